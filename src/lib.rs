@@ -1,0 +1,4 @@
+//! One file for every scheduled job.
+
+mod model;
+mod schedule;
