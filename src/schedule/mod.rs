@@ -1,1 +1,34 @@
 //! When a job runs. Pure: nothing here reads a clock, a file or the environment.
+//!
+//! [`Schedule`] is what the user wrote, [`Timing`] adds the zone and yields instants, and [`translate`]
+//! and [`native`] turn a timing into expressions for a scheduler. `docs/time-zones.md` gives the method.
+
+mod caption;
+mod clock_change;
+mod cover;
+mod cron;
+mod dates;
+mod days;
+mod describe;
+mod expression;
+mod parse;
+mod restate;
+mod rule;
+mod sets;
+mod timetable;
+mod timing;
+mod translate;
+mod window;
+mod words;
+mod zone;
+
+pub use clock_change::{Difference, Handling, Missing, Repeated, clock_change_difference};
+pub use dates::{Dates, Start};
+pub use days::Days;
+pub use expression::Expression;
+pub use parse::Schedule;
+pub use rule::{Part, Rule};
+pub use sets::{Times, Values};
+pub use timing::Timing;
+pub use translate::{Target, Translation, native, native_overlapping, native_single, translate};
+pub use zone::{Offsets, TZDB_VERSION, Zone};

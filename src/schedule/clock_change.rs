@@ -1,0 +1,109 @@
+//! Where a scheduler that takes the zone itself departs from schedplan's rule for clock changes.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use super::timing::{End, Timing};
+use super::translate::native;
+
+/// What a scheduler does with a time that the clocks skip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    Skipped,
+    AtTheJump,
+    AnHourLater,
+    Unknown,
+}
+
+/// What a scheduler does with a time that occurs twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeated {
+    First,
+    Second,
+    Twice,
+    Unknown,
+}
+
+/// How a scheduler treats clock changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handling {
+    pub missing: Missing,
+    pub repeated: Repeated,
+    /// Whether an expression with the hour `*` follows elapsed time, whatever the other two fields say.
+    pub hourly_follows_elapsed_time: bool,
+}
+
+/// The first run that a scheduler gets wrong. It displays after the scheduler's name:
+/// `runs this twice on 2027-11-07`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// The local date of the affected time.
+    pub date: Date,
+    effect: &'static str,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.effect, self.date)
+    }
+}
+
+/// The first difference at a clock change in the 28 years after `after`.
+pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Timestamp) -> Option<Difference> {
+    const CHANGES: usize = 2 * 28;
+    let elapsed = timing.schedule.follows_elapsed_time();
+    if elapsed
+        && handling.hourly_follows_elapsed_time
+        && native(timing).expressions.iter().all(|e| e.hours().is_none())
+    {
+        return None;
+    }
+    let tz = timing.zone.tz();
+    let mut offset = i64::from(tz.to_offset(after).seconds());
+    tz.following(after).take(CHANGES).find_map(|change| {
+        let (at, before) = (change.timestamp().as_second(), offset);
+        offset = change.offset().seconds().into();
+        let (low, high) = (at + before.min(offset), at + before.max(offset) - 1);
+        let next = |from| timing.on_wall(from, high, End::First);
+        let scheduled = |wall| timing.on_wall(wall, wall, End::First).is_some();
+        std::iter::successors(next(low), |wall| next(wall + 1)).find_map(|wall| {
+            let effect = if offset < before {
+                repeated(handling.repeated, elapsed)
+            } else {
+                let lands = if elapsed && handling.missing == Missing::AtTheJump {
+                    at + offset
+                } else {
+                    wall + offset - before
+                };
+                // Slots that coincide are one run, so there is then none to lose or to add.
+                missing(handling.missing, elapsed).filter(|_| !scheduled(lands))
+            };
+            let date = Offset::UTC.to_datetime(Timestamp::from_second(wall).ok()?).date();
+            Some(Difference { date, effect: effect? })
+        })
+    })
+}
+
+fn missing(handling: Missing, elapsed: bool) -> Option<&'static str> {
+    match (handling, elapsed) {
+        (Missing::Skipped, false) => Some("skips this run"),
+        (Missing::Unknown, false) => Some("may skip this run"),
+        (Missing::AtTheJump | Missing::AnHourLater, true) => Some("adds a run for the skipped hour"),
+        (Missing::Unknown, true) => Some("may add a run for the skipped hour"),
+        (Missing::AtTheJump | Missing::AnHourLater, false) | (Missing::Skipped, true) => None,
+    }
+}
+
+fn repeated(handling: Repeated, elapsed: bool) -> Option<&'static str> {
+    match (handling, elapsed) {
+        (Repeated::Twice, false) => Some("runs this twice"),
+        (Repeated::Second, false) => Some("runs this late, when its time comes round again,"),
+        (Repeated::Unknown, false) => Some("may run this twice"),
+        (Repeated::First | Repeated::Second, true) => Some("skips the runs of the repeated hour"),
+        (Repeated::Unknown, true) => Some("may skip the runs of the repeated hour"),
+        (Repeated::First, false) | (Repeated::Twice, true) => None,
+    }
+}

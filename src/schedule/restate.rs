@@ -1,0 +1,73 @@
+//! The same instants as tidy schedule texts, in the same zone or another.
+
+use super::caption::shifts;
+use super::days::Days;
+use super::describe::{clock, counted_weekdays, weekday_ranges};
+use super::expression::ranges;
+use super::parse::Schedule;
+use super::rule::{Part, Rule};
+use super::sets::Values;
+use super::timetable;
+use super::timing::Timing;
+use super::translate::{Target, translate};
+use super::words::{WEEKDAYS, WEEKENDS, interval};
+use super::zone::Zone;
+
+impl Timing {
+    /// Texts that name exactly these slots on `zone`'s clock, in words where words can say them:
+    /// `0 22 * * 1-5` in UTC is `tue-sat 07:00` in Seoul.
+    pub fn restate(&self, zone: &Zone) -> Option<Vec<String>> {
+        let slots = timetable::in_utc(self).into_rows();
+        let shifted = |shift: i32| -> Option<Vec<Part>> {
+            let parts = self.schedule.parts().iter();
+            let moved = parts.flat_map(|part| {
+                part.times.shifted(shift).map(|(carry, times)| (part.days.shifted(carry), times))
+            });
+            moved.map(|(days, times)| Some(Part { days: days?, times })).collect()
+        };
+        let covered = std::iter::once_with(|| {
+            let expressions = translate(self, &Target::several(zone.clone())).ok()?.expressions;
+            Some(expressions.iter().map(|e| Part { days: *e.day_fields(), times: e.times() }).collect())
+        });
+        let candidates = shifts(self, zone).into_iter().map(shifted).chain(covered).flatten();
+        let candidates =
+            candidates.map(|parts| Part::merge(parts).iter().flat_map(texts).collect::<Vec<_>>());
+        candidates.chain([self.schedule.texts().to_vec()]).find(|texts| {
+            let restated = Schedule::parse(texts).map(|schedule| Timing { schedule, zone: zone.clone() });
+            restated.is_ok_and(|restated| timetable::in_utc(&restated).into_rows() == slots)
+        })
+    }
+}
+
+fn texts(part: &Part) -> Vec<String> {
+    const MOST_LISTED: usize = 4;
+    let Part { days, times } = part;
+    let rules: Vec<String> = Rule::factor(*days, times).map(|rule| rule.to_string()).collect();
+    match (times.period(), day_words(days)) {
+        (Some(step), _) if *days == Days::EVERY && times.first() == Some(0) && times.len() > 2 => {
+            vec![format!("every {}", interval(step))]
+        }
+        (_, Some(days)) if times.len() <= MOST_LISTED * rules.len() => {
+            vec![format!("{days} {}", times.iter().map(clock).collect::<Vec<_>>().join(","))]
+        }
+        _ => rules,
+    }
+}
+
+fn day_words(days: &Days) -> Option<String> {
+    let short = |name: &str| name.to_lowercase().chars().take(3).collect::<String>();
+    let counted: Vec<_> = counted_weekdays(days).collect();
+    days.months.unless(Values::MONTHS).is_none().then_some(())?;
+    Some(match (days.dates, days.last_date, days.weekdays, &counted[..]) {
+        (Values::DATES, _, Values::WEEKDAYS, _) => "daily".to_owned(),
+        (Values::DATES, _, WEEKDAYS, []) => "weekdays".to_owned(),
+        (Values::DATES, _, WEEKENDS, []) => "weekends".to_owned(),
+        (Values::DATES, _, weekdays, []) => weekday_ranges(weekdays, "-", short).join(","),
+        (Values::DATES, _, Values::NONE, [(place, day)]) => format!("{place} {}", short(day)),
+        (Values::NONE, true, Values::WEEKDAYS, _) => "last day".to_owned(),
+        (dates, false, Values::WEEKDAYS, _) if dates.runs().count() <= 6 => {
+            format!("day {}", ranges(dates, "-", |date| date.to_string()).join(","))
+        }
+        _ => return None,
+    })
+}

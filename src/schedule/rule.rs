@@ -1,0 +1,84 @@
+//! One line of a schedule, as parsed.
+
+use std::fmt;
+
+use super::days::Days;
+use super::expression::Field;
+use super::sets::{Times, Values};
+
+/// Each of `minutes` in each of `hours` on `days`.
+///
+/// It displays as cron with numbers only, plus `L`, `5L`, `1#2` and both day fields where it has them.
+/// Cron reads two day fields as alternatives, so that text is wrong for a rule that
+/// [`needs_both_day_fields`](Self::needs_both_day_fields).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rule {
+    pub minutes: Values,
+    pub hours: Values,
+    pub days: Days,
+}
+
+impl Rule {
+    /// Disjoint rules that make up `times` on `days`.
+    pub(super) fn factor(days: Days, times: &Times) -> impl Iterator<Item = Self> + use<> {
+        times.products().into_iter().map(move |(minutes, hours)| Self { minutes, hours, days })
+    }
+
+    pub fn times(&self) -> Times {
+        Times::product(self.minutes, self.hours)
+    }
+
+    /// Whether a day must match both a restricted day of the month and a restricted day of the week.
+    pub fn needs_both_day_fields(&self) -> bool {
+        !self.days.either && self.days.restricts_dates() && self.days.restricts_weekdays()
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let days = &self.days;
+        let mut dates = Field::Date.items(days.dates);
+        dates.extend(days.last_date.then(|| "L".to_owned()));
+        let mut weekdays = Field::Weekday.items(days.weekdays);
+        for (nth, counted) in (1..).zip(days.nth_weekdays) {
+            weekdays.extend(counted.iter().map(|day| format!("{day}#{nth}")));
+        }
+        weekdays.extend(days.last_weekdays.iter().map(|day| format!("{day}L")));
+        let (minutes, hours) = (Field::Minute.items(self.minutes), Field::Hour.items(self.hours));
+        let fields = [minutes, hours, dates, Field::Month.items(days.months), weekdays];
+        f.write_str(&fields.map(|items| items.join(",")).join(" "))
+    }
+}
+
+/// Times and the days that have them. `days` is never `either`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub days: Days,
+    pub times: Times,
+}
+
+impl Part {
+    /// Joins the parts that share their days, and then those that share their times and differ by weekday.
+    pub(super) fn merge(parts: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut by_days: Vec<Self> = Vec::new();
+        for part in parts {
+            match by_days.iter_mut().find(|known| known.days == part.days) {
+                Some(known) => known.times = known.times | part.times,
+                None => by_days.push(part),
+            }
+        }
+        let mut merged: Vec<Self> = Vec::new();
+        for part in by_days {
+            let Days { weekdays, .. } = part.days;
+            let alike =
+                |known: &&mut Self| known.times == part.times && part.days == Days { weekdays, ..known.days };
+            match merged.iter_mut().find(alike) {
+                Some(known) => {
+                    known.days = Days { weekdays: known.days.weekdays | weekdays, ..known.days }.tidied()
+                }
+                None => merged.push(part),
+            }
+        }
+        merged
+    }
+}

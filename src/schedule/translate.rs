@@ -1,0 +1,205 @@
+//! Turns a timing into expressions on a scheduler's clock: cover its slots, then compare.
+
+use super::cover::{self, Cover, Overlap};
+use super::expression::Expression;
+use super::rule::Rule;
+use super::sets::{Times, Values};
+use super::timetable::{self, Showing, Slots, Timetable};
+use super::timing::Timing;
+use super::window::{self, DaySet};
+use super::zone::Zone;
+use crate::model::Fault;
+
+/// What a scheduler takes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// The clock on which it reads expressions.
+    pub clock: Zone,
+    /// Whether a job gets one expression only.
+    pub single: bool,
+}
+
+impl Target {
+    /// A scheduler that takes any number of expressions for a job.
+    pub fn several(clock: Zone) -> Self {
+        Self { clock, single: false }
+    }
+
+    /// A scheduler that takes one expression for a job.
+    pub fn single(clock: Zone) -> Self {
+        Self { clock, single: true }
+    }
+}
+
+/// Expressions that wake a job in the minute of each of its slots.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Translation {
+    pub expressions: Vec<Expression>,
+    /// Whether they wake it once for each slot and never else. If not, a gate must turn the rest away.
+    pub exact: bool,
+}
+
+impl Translation {
+    /// Whether two wake-ups ever come less than `minutes` apart on the wall clock. Two in one minute are one.
+    pub fn wakes_closer_than(&self, minutes: u16) -> bool {
+        let all = self.expressions.iter().fold(Times::default(), |all, expression| all | expression.times());
+        let overnight = all.first().zip(all.last()).map(|(first, last)| first + super::sets::DAY - last);
+        if all.shortest_gap().into_iter().chain(overnight).all(|gap| gap >= minutes.into()) {
+            return false;
+        }
+        let mut table = Timetable::default();
+        for expression in &self.expressions {
+            table.add(expression.times(), &DaySet::of(expression.day_fields()).0);
+        }
+        timetable::shortest_gap(&table) < minutes.into()
+    }
+}
+
+/// Expressions on the target's clock. They overlap only where days of the month meet days of the week,
+/// which counts as not exact.
+pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
+    let clock = &target.clock;
+    let slots = timetable::slots(timing, clock);
+    let first_pass = timetable::on_clock(slots.iter().filter(|slots| !slots.clock_repeats));
+    let second_pass = timetable::on_clock(slots.iter().filter(|slots| slots.clock_repeats));
+    let wanted = first_pass.len() + second_pass.len();
+    if wanted == 0 {
+        let help = "schedplan compares 28 years of runs; choose days that come round more often";
+        return Err(Fault::new(
+            format!("the schedule has no run in {} in the coming years", timing.zone),
+            help,
+        ));
+    }
+    let compare = |expressions: Vec<Expression>| {
+        let exact = wake_ups(&expressions, clock) == Some(wanted);
+        Translation { expressions, exact }
+    };
+    if target.single {
+        let only = cover::single(&timetable::on_clock(slots.iter()));
+        return Ok(compare(vec![if second_pass.rows().is_empty() { only } else { wildcard(only) }]));
+    }
+    let covered = |all_year| {
+        let mut expressions = cover(timing, &slots, all_year).expressions(Overlap::Allowed);
+        expressions.extend(for_repeated_hours(&second_pass, &expressions));
+        compare(expressions)
+    };
+    let plain = covered(true);
+    if plain.exact || slots.len() == timing.schedule.parts().len() {
+        return Ok(plain);
+    }
+    // A date that is always in summer time, or never, can be said exactly with a list of months.
+    Ok(Some(covered(false)).filter(|by_season| by_season.exact).unwrap_or(plain))
+}
+
+/// Shifts each part by every distance at which it runs. With `all_year`, a common shift is applied on all of
+/// the part's days, which gives fewer and plainer expressions.
+fn cover(timing: &Timing, slots: &[Slots], all_year: bool) -> Cover {
+    let mut cover = Cover::default();
+    for group in slots.chunk_by(|a, b| (a.part, a.shift) == (b.part, b.shift)) {
+        let (mut times, mut days) = (Times::default(), DaySet::NONE);
+        for slots in group.iter().filter(|slots| !slots.clock_repeats) {
+            times = times | slots.times;
+            days.add(&slots.days);
+        }
+        let Slots { part, shift, .. } = group[0];
+        if all_year {
+            let scheduled = DaySet::of(&timing.schedule.parts()[part].days);
+            if days.len() * 4 >= scheduled.len() {
+                days = scheduled;
+            }
+        }
+        for (carry, times) in times.shifted(shift) {
+            cover.add(times, &days.shifted(carry));
+        }
+    }
+    cover
+}
+
+/// Extra expressions for the slots in the clock's repeated hour, in which Debian's cron wakes wildcard lines only.
+fn for_repeated_hours(slots: &Timetable, expressions: &[Expression]) -> Vec<Expression> {
+    let mut cover = Cover::default();
+    for (times, days) in slots.rows() {
+        let days = DaySet(*days);
+        let wakes = |expression: &&Expression| {
+            expression.is_wildcard() && days.without(&DaySet::of(expression.day_fields())).is_empty()
+        };
+        cover.add(
+            expressions.iter().filter(wakes).fold(*times, |rest, woken| rest.without(&woken.times())),
+            &days,
+        );
+    }
+    cover.expressions(Overlap::Allowed).into_iter().map(wildcard).collect()
+}
+
+/// The wildcard line with the fewest wake-ups that has all of `expression`'s.
+fn wildcard(expression: Expression) -> Expression {
+    let Expression(rule) = expression;
+    let steps = (1..=30).map(|step| (0..60).step_by(step).collect::<Values>());
+    let by_minute = steps
+        .filter(|&minutes| minutes & rule.minutes == rule.minutes)
+        .map(|minutes| Rule { minutes, ..rule });
+    let candidates =
+        [rule, Rule { hours: Values::HOURS, ..rule }].into_iter().chain(by_minute).map(Expression);
+    candidates.filter(Expression::is_wildcard).min_by_key(|wider| wider.times().len()).unwrap_or(expression)
+}
+
+/// How often `expressions` fire in the window; `None` if that depends on the daemon.
+///
+/// A cover has a wake-up for every slot, so it is exact if it has no more wake-ups than there are slots.
+fn wake_ups(expressions: &[Expression], clock: &Zone) -> Option<usize> {
+    let mut total = on_wall(expressions);
+    if !clock.changes_clocks() {
+        return Some(total);
+    }
+    for region in timetable::regions(clock, clock).iter().filter(|region| region.showing != Showing::First) {
+        for expression in expressions {
+            let times = (expression.times() & region.times).len();
+            if times == 0 {
+                continue;
+            }
+            let affected = times * DaySet::of(expression.day_fields()).and(&region.days).shifted(0).len();
+            if affected > 0 && !expression.is_wildcard() {
+                return None;
+            }
+            total = if region.showing == Showing::Second { total + affected } else { total - affected };
+        }
+    }
+    Some(total)
+}
+
+fn on_wall(expressions: &[Expression]) -> usize {
+    expressions
+        .iter()
+        .map(|Expression(rule)| rule.minutes.len() * rule.hours.len() * window::count(&rule.days))
+        .sum()
+}
+
+/// Expressions on the job's own clock, no two of which fire in the same minute.
+///
+/// They are exact unless the schedule has `L`, `#` or both day fields. How the scheduler treats a clock
+/// change is a separate matter: see [`clock_change_difference`](super::clock_change_difference).
+pub fn native(timing: &Timing) -> Translation {
+    on_own_clock(timing, |cover, _| cover.expressions(Overlap::Forbidden))
+}
+
+/// Like [`native`], but "the 13th or a Friday" is two expressions instead of every day. Both fire on a
+/// Friday the 13th, so that is not exact: it suits a gate that knows which expression woke it.
+pub fn native_overlapping(timing: &Timing) -> Translation {
+    on_own_clock(timing, |cover, _| cover.expressions(Overlap::Allowed))
+}
+
+/// One expression on the job's own clock.
+pub fn native_single(timing: &Timing) -> Translation {
+    on_own_clock(timing, |_, table| vec![cover::single(table)])
+}
+
+fn on_own_clock(timing: &Timing, express: impl Fn(&Cover, &Timetable) -> Vec<Expression>) -> Translation {
+    let (mut cover, mut table) = (Cover::default(), Timetable::default());
+    for part in timing.schedule.parts() {
+        let days = DaySet::of(&part.days).shifted(0);
+        cover.add(part.times, &days);
+        table.add(part.times, &days.0);
+    }
+    let expressions = express(&cover, &table);
+    Translation { exact: on_wall(&expressions) == table.len(), expressions }
+}
