@@ -1,4 +1,8 @@
-//! One file for every scheduled job.
+//! schedplan compiles one `schedules.yaml` for many schedulers, shows the difference from what is
+//! there, and replaces what it owns. The command line is the product; see `docs/architecture.md`.
 
 mod model;
 mod schedule;
+mod spec;
+mod sys;
+mod yaml;

@@ -1,5 +1,13 @@
 //! The plain data that every layer shares.
 
 mod diagnostic;
+mod marker;
+mod name;
+mod place;
+mod resource;
 
-pub use diagnostic::Fault;
+pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
+pub use marker::Marker;
+pub use name::{Name, is_identifier};
+pub use place::{Place, Source};
+pub use resource::{Change, Claim, Foreign, Observed, Resource};

@@ -1,0 +1,94 @@
+//! The mark of ownership that schedplan leaves in what it writes.
+
+use std::fmt;
+
+use super::{Fault, Name};
+
+const VERSION: u32 = 1;
+const TAG: &str = "schedplan:v";
+
+/// What may stand before a marker on its line: a comment's opening, or a job file's key.
+const LEADERS: [&str; 6] = ["#", "- #", "//", "<!--", "<?", "\"owner\": \""];
+
+/// `schedplan:v1 PROJECT/BACKEND/JOB`, and ` attached` where only the schedule is owned.
+/// What all of a backend's jobs share has no job.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Marker {
+    pub project: Name,
+    pub backend: Name,
+    pub job: Option<Name>,
+    pub attached: bool,
+    version: u32,
+}
+
+impl Marker {
+    pub fn new(project: &Name, backend: &Name, job: Option<&Name>) -> Self {
+        let (project, backend) = (project.clone(), backend.clone());
+        Self { project, backend, job: job.cloned(), attached: false, version: VERSION }
+    }
+
+    pub fn attached(self) -> Self {
+        Self { attached: true, ..self }
+    }
+
+    /// Reads a line that holds a marker, bare or in a comment. A note may follow it.
+    pub fn parse(line: &str) -> Option<Self> {
+        let line = line.trim_start_matches('\u{feff}').trim();
+        let bare = LEADERS.iter().find_map(|leader| line.strip_prefix(leader)).unwrap_or(line);
+        let mut words = bare.trim_start().strip_prefix(TAG)?.split([' ', '\t', '"']).filter(|w| !w.is_empty());
+        let version = words.next()?.parse().ok()?;
+        let names: Vec<Name> = words.next()?.split('/').map(Name::parse).collect::<Result<_, _>>().ok()?;
+        let marker = match names.as_slice() {
+            [project, backend] => Self::new(project, backend, None),
+            [project, backend, job] => Self::new(project, backend, Some(job)),
+            _ => return None,
+        };
+        Some(Self { version, attached: words.next() == Some("attached"), ..marker })
+    }
+
+    /// The first marker in a text. Ours always precedes users' text, so that can't pose as one.
+    pub fn find(text: &str) -> Option<Self> {
+        text.lines().find_map(Self::parse)
+    }
+
+    /// Whether this is the given backend's. One from a later release is refused rather than misread.
+    pub fn belongs_to(&self, project: &Name, backend: &Name) -> Result<bool, Fault> {
+        let ours = self.project == *project && self.backend == *backend;
+        if ours && self.version > VERSION {
+            return Err(Fault::new(format!("`{self}` was written by a newer schedplan"), "upgrade schedplan"));
+        }
+        Ok(ours)
+    }
+}
+
+impl fmt::Display for Marker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{TAG}{} {}/{}", self.version, self.project, self.backend)?;
+        if let Some(job) = &self.job {
+            write!(f, "/{job}")?;
+        }
+        f.write_str(if self.attached { " attached" } else { "" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_marker_is_read_back_from_every_kind_of_comment() {
+        let marker = Marker::new(&Name::like("p"), &Name::like("b"), Some(&Name::like("j")));
+        for (before, after) in [("# ", ""), ("  - # ", " (note)\r"), ("<!-- ", " -->"), ("\"owner\": \"", "\",")] {
+            assert_eq!(Marker::parse(&format!("{before}{marker}{after}")), Some(marker.clone()));
+        }
+        assert!(Marker::parse("# schedplan:v1 p/b/j attached").unwrap().attached);
+        assert_eq!(Marker::parse("echo schedplan:v1 p/b/j"), None);
+    }
+
+    #[test]
+    fn owners_match_exactly_and_a_newer_marker_is_refused() {
+        let (p, b) = (Name::like("p"), Name::like("b"));
+        assert_eq!(Marker::parse("# schedplan:v1 p2/b/j").unwrap().belongs_to(&p, &b), Ok(false));
+        assert!(Marker::parse("# schedplan:v2 p/b/j").unwrap().belongs_to(&p, &b).is_err());
+    }
+}

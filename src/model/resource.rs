@@ -1,0 +1,75 @@
+//! What a backend wants, what it finds, and the difference.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{Marker, Name};
+
+/// One thing that schedplan owns: a file, a part of one, or an object behind an API.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resource {
+    /// What plans call it, and its identity within the backend: a path, a service's name.
+    pub id: String,
+    /// None for what all of the backend's jobs share.
+    pub job: Option<Name>,
+    /// The file that is or holds it, if any.
+    pub file: Option<PathBuf>,
+    /// The owned text alone, with LF line ends. Plans take the schedule's meaning from the
+    /// comment in it that holds the caption.
+    pub text: String,
+    /// On an observed resource, what is wrong even if the text is right: "is not enabled".
+    pub defect: Option<String>,
+}
+
+impl Resource {
+    pub fn new(id: impl Into<String>, job: Option<&Name>, file: Option<PathBuf>, text: String) -> Self {
+        Self { id: id.into(), job: job.cloned(), file, text, defect: None }
+    }
+}
+
+/// Something that isn't ours, and matters to a resource that we want.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Foreign {
+    /// Its `job` is the job of ours that it concerns. Plans mask its text.
+    pub resource: Resource,
+    pub claim: Claim,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// Unmarked, with the id of a wanted resource. `--adopt` replaces it.
+    InTheWay,
+    /// Hand-written, under an id of its own, and runs the same job. `--adopt` removes it.
+    Twin,
+    /// Another owner's, with the id of a wanted resource. Never taken.
+    OwnedBy(Marker),
+}
+
+/// What a backend found. An apply is refused if this changes after the plan is made.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Observed {
+    pub owned: Vec<Resource>,
+    pub foreign: Vec<Foreign>,
+    /// The markers of other owners in the same place, from which orphans are found.
+    pub others: BTreeSet<Marker>,
+    /// The whole of a document that is shared with others. Backed up, if it is no file.
+    pub shared: Option<Vec<u8>>,
+}
+
+/// One resource to add (no `before`), remove (no `after`) or replace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub id: String,
+    pub job: Option<Name>,
+    pub before: Option<Resource>,
+    pub after: Option<Resource>,
+    /// Whether `before` is hand-written, and taken over by `--adopt`.
+    pub adopts: bool,
+}
+
+impl Change {
+    /// The file that this touches.
+    pub fn file(&self) -> Option<&PathBuf> {
+        self.after.iter().chain(&self.before).find_map(|resource| resource.file.as_ref())
+    }
+}

@@ -1,0 +1,225 @@
+//! The whole spec: its backends, and each job's layers merged for each of them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::read_job::{ACTIONS, read_job};
+use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
+use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, Source, did_you_mean};
+use crate::schedule::Zone;
+use crate::yaml::{self, Entry, Map};
+
+pub const FILE_NAME: &str = "schedules.yaml";
+const VERSION: u32 = 1;
+const MAX_JOBS: usize = 20_000;
+const MAX_BACKENDS: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// Absolute.
+    pub path: PathBuf,
+    pub project: Name,
+    pub backends: Vec<BackendSpec>,
+    /// The jobs without their overrides, in the spec's order.
+    pub jobs: Vec<Arc<Job>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct BackendSpec {
+    pub name: Name,
+    pub place: Place,
+    /// Unchecked, with `type`, `default` and `name_prefix` among them.
+    pub options: Map,
+    /// The jobs that it runs, with their overrides.
+    pub jobs: Vec<Arc<Job>>,
+}
+
+impl Spec {
+    /// The spec in the current folder or the nearest one above it.
+    pub fn find() -> Result<Option<PathBuf>> {
+        let here = std::env::current_dir().context("can't find the current folder")?;
+        let names = |folder: &Path| [folder.join(FILE_NAME), folder.join("schedules.yml")];
+        Ok(here.ancestors().flat_map(names).find(|path| path.symlink_metadata().is_ok()))
+    }
+
+    /// The folder from which relative paths start.
+    pub fn dir(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// Reads as much as it can, and adds every fault to `found`. Nothing may be written from the
+    /// result while `found` has errors.
+    pub fn read(path: &Path, source: &Arc<Source>, found: &mut Diagnostics) -> Option<Self> {
+        let top = top_level(source, found).map_err(|fault| found.push(fault)).ok()?;
+        let start = Place::new(source, 0..0);
+        let mut require = |key: &str, missing: bool, help: &str| {
+            if missing {
+                let place = top.entry(key).map_or(&start, |entry| &entry.key.place);
+                found.push(Diagnostic::error(format!("the spec has no `{key}`"), help).at(place));
+            }
+        };
+        require("project", top.get("project").is_none(), "add `project: NAME`; it names what schedplan owns");
+        let no_backends = top.get("backends").is_none_or(|node| node.as_map().is_some_and(Map::is_empty));
+        require("backends", no_backends, "add `backends:`, and under it where the jobs run");
+        require("jobs", top.get("jobs").is_none(), "add jobs under `jobs:`; to remove every job, write `jobs: {}`");
+        let project = top.get("project").and_then(|node| found.take(Name::parse(node.text()?), &node.place));
+
+        let backends = top.map("backends");
+        let backends = backends.iter().map(|entry| {
+            let (name, options) = named(entry, "backend", found);
+            BackendSpec { name, place: entry.key.place.clone(), options, jobs: Vec::new() }
+        });
+        let project = project.unwrap_or_else(|| Name::like(""));
+        let mut spec = Self { path: path.to_owned(), project, backends: backends.collect(), jobs: Vec::new() };
+
+        if let Some(node) = top.get("timezone") {
+            found.take(node.text().map(Zone::parse).transpose(), &node.place);
+        }
+        let defaults = spec.layer(&top.map("defaults"), "`defaults`", found);
+        let defaults = Layer { keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys), ..defaults };
+        for entry in top.map("jobs").iter() {
+            spec.add_job(entry, &defaults, found);
+        }
+        Some(spec)
+    }
+
+    /// Checks the keys of a job or of the defaults, and sets its overrides apart.
+    fn layer(&self, keys: &Map, within: &str, found: &mut Diagnostics) -> Layer {
+        check_keys(keys, &[JOB_KEYS], within, found);
+        for node in keys.items("backends") {
+            self.check_backend(node.text(), &node.place, found);
+        }
+        let mut overrides = Vec::new();
+        for entry in keys.map("overrides").iter() {
+            self.check_backend(Some(entry.name()), &entry.key.place, found);
+            let all = body(entry, "an override", found);
+            let (keys, options) = (all.filter(is_job_key), all.filter(|entry| !is_job_key(entry)));
+            check_keys(&keys, &[JOB_KEYS], within, found);
+            overrides.push(Override { backend: entry.name().to_owned(), place: entry.key.place.clone(), keys, options });
+        }
+        Layer { keys: keys.clone(), overrides }
+    }
+
+    fn check_backend(&self, name: Option<&str>, place: &Place, found: &mut Diagnostics) {
+        let names = || self.backends.iter().map(|backend| &*backend.name);
+        if let Some(name) = name.filter(|name| !self.backends.is_empty() && !names().any(|known| known == *name)) {
+            let help = format!("add it under `backends`, or {}", did_you_mean(name, names()));
+            found.push(Diagnostic::error(format!("the spec has no backend `{name}`"), help).at(place));
+        }
+    }
+
+    fn add_job(&mut self, entry: &Entry, defaults: &Layer, found: &mut Diagnostics) {
+        let (name, keys) = named(entry, "job", found);
+        let own = self.layer(&keys, &format!("job `{name}`"), found);
+        let origin = Origin { place: entry.key.place.clone(), keys: merge(&defaults.keys, &own.keys), options: Map::new() };
+        let Some(job) = read_job(&self.project, &name, origin, found).map(Arc::new) else { return };
+
+        let listed = job.origin.keys.get("backends");
+        if listed.is_some_and(|node| node.items().is_empty()) {
+            let help = "name a backend; to stop the job, write `enabled: false`";
+            found.push(Diagnostic::error(format!("job `{name}` has no backend"), help).at(job.place_of("backends")));
+        } else if listed.is_none() && self.backends.len() > 1 {
+            let names = self.backends.iter().map(|backend| &*backend.name).collect::<Vec<_>>().join(", ");
+            let message = format!("job `{name}` names no backends, so each of these will run it: {names}");
+            let help = "say where it runs with `backends: [NAME]`, on the job or in `defaults`";
+            found.push(Diagnostic::warning("every-backend", message, help).at(&entry.key.place));
+        }
+        for backend in &mut self.backends {
+            let layers: Vec<_> = defaults.overrides.iter().chain(&own.overrides).filter(|it| it.backend == *backend.name).collect();
+            if listed.is_some_and(|node| !node.items().iter().any(|item| item.text() == Some(&backend.name))) {
+                if let Some(unused) = own.overrides.iter().find(|it| it.backend == *backend.name) {
+                    let message = format!("job `{name}` has an override for `{}`, which doesn't run it", backend.name);
+                    let help = "add the backend to the job's `backends`, or remove the override";
+                    found.push(Diagnostic::warning("unused-override", message, help).at(&unused.place));
+                }
+            } else if layers.is_empty() {
+                backend.jobs.push(job.clone());
+            } else {
+                let mut origin = job.origin.clone();
+                for layer in layers {
+                    origin.keys = merge(&origin.keys, &layer.keys);
+                    // Nulls stay, to clear the backend's own options later.
+                    let cleared = layer.options.filter(|entry| entry.value.is_null());
+                    origin.options = origin.options.overlaid(&layer.options).iter().chain(cleared.iter()).cloned().collect();
+                }
+                backend.jobs.extend(read_job(&self.project, &name, origin, found).map(Arc::new));
+            }
+        }
+        self.jobs.push(job);
+    }
+
+    /// The job of this name, or an error that suggests one.
+    pub fn job(&self, name: &str) -> Result<&Arc<Job>, Fault> {
+        let names = self.jobs.iter().map(|job| &*job.name);
+        let job = self.jobs.iter().find(|job| *job.name == *name);
+        job.ok_or_else(|| Fault::new(format!("the spec has no job `{name}`"), did_you_mean(name, names)))
+    }
+}
+
+/// The defaults, or a job's own keys.
+struct Layer {
+    keys: Map,
+    overrides: Vec<Override>,
+}
+
+struct Override {
+    backend: String,
+    place: Place,
+    keys: Map,
+    options: Map,
+}
+
+/// The top-level keys, or the one fault that makes reading on pointless.
+fn top_level(source: &Arc<Source>, found: &mut Diagnostics) -> Result<Map, Diagnostic> {
+    let document = yaml::parse(source, found)?;
+    let Some(top) = document.as_map() else {
+        let message = if document.is_null() { "the spec is empty" } else { "the spec must be a map of keys" };
+        let help = "it needs `project`, `timezone`, `backends` and `jobs`, each with `: ` after it; `schedplan init` writes one";
+        return Err(Diagnostic::error(message, help).at(&Place::new(source, document.place.range())).unquoted());
+    };
+    if let Some(node) = top.get("version").filter(|node| node.text().is_some_and(|text| text.parse() != Ok(VERSION))) {
+        let message = format!("this schedplan reads version {VERSION} of the spec");
+        return Err(Diagnostic::error(message, "upgrade schedplan, or remove `version`").at(&node.place));
+    }
+    for (key, most) in [("jobs", MAX_JOBS), ("backends", MAX_BACKENDS)] {
+        if let Some(extra) = top.map(key).iter().nth(most) {
+            let message = format!("the spec has more than the limit of {most} {key}");
+            return Err(Diagnostic::error(message, "split it into several projects").at(&extra.key.place));
+        }
+    }
+    check_keys(&top.filter(|entry| !entry.name().starts_with("x-")), &[SPEC_KEYS], "the spec", found);
+    Ok(top.clone())
+}
+
+fn named(entry: &Entry, what: &str, found: &mut Diagnostics) -> (Name, Map) {
+    let name = found.take(Name::parse(entry.name()), &entry.key.place).unwrap_or_else(|| Name::like(entry.name()));
+    (name, body(entry, &format!("a {what}"), found))
+}
+
+/// The keys under an entry, which may have none.
+fn body(entry: &Entry, what: &str, found: &mut Diagnostics) -> Map {
+    if !entry.value.is_null() && entry.value.as_map().is_none() {
+        let message = format!("`{}` is read as {what}, and must be a map of keys", entry.name());
+        found.push(Diagnostic::error(message, "check its indentation, and put its keys on the lines under it").at(&entry.key.place));
+    }
+    entry.value.as_map().cloned().unwrap_or_default()
+}
+
+/// In an override, `secrets` is the job's list of names, or as a map the backend's sources for them.
+fn is_job_key(entry: &Entry) -> bool {
+    match entry.name() {
+        "backends" | "overrides" => false,
+        "secrets" => entry.value.as_map().is_none(),
+        name => JOB_KEYS.iter().any(|key| key.name == name),
+    }
+}
+
+/// `upper` over `lower`. An action replaces the one below it, whichever kind that is.
+fn merge(lower: &Map, upper: &Map) -> Map {
+    if !ACTIONS.iter().any(|action| upper.get(action).is_some()) {
+        return lower.overlaid(upper);
+    }
+    lower.filter(|entry| !ACTIONS.contains(&entry.name()) || upper.get(entry.name()).is_some()).overlaid(upper)
+}

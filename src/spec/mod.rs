@@ -1,0 +1,16 @@
+//! `schedules.yaml`, read into validated jobs. Backends' options stay raw.
+
+mod job;
+mod keys;
+mod load;
+mod quantity;
+mod read_job;
+mod request;
+mod shape;
+
+pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Retry};
+pub use keys::{BACKEND_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
+pub use load::{BackendSpec, FILE_NAME, Spec};
+pub use quantity::Period;
+pub use request::{Http, Part};
+pub use shape::{Key, Shape, check_keys};

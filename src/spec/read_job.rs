@@ -1,0 +1,274 @@
+//! From a job's merged keys to a [`Job`].
+//!
+//! The keys' shapes are checked beforehand. A faulty value is reported and left at its default,
+//! so that one pass finds every fault.
+
+use std::collections::BTreeMap;
+
+use super::quantity::parse_size;
+use super::{Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Notify, Origin, Overlap, Period, Retry};
+use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
+use crate::schedule::{Dates, Schedule, Start, Timing, Zone};
+use crate::yaml::{Map, Node};
+
+pub const ACTIONS: [&str; 3] = ["command", "http", "enqueue"];
+
+pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnostics) -> Option<Job> {
+    let keys = &origin.keys.clone();
+    let mut reader = Reader { name, place: &origin.place.clone(), found };
+    let secrets = reader.secrets(keys);
+    let job = Job {
+        name: name.clone(),
+        description: keys.text("description").map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()),
+        timing: reader.timing(keys)?,
+        action: reader.action(keys, &secrets),
+        shell: reader.parsed(keys, "shell", shell_words),
+        enabled: keys.flag("enabled").unwrap_or(true),
+        workdir: reader.line(keys, "workdir"),
+        env: reader.env(keys, &secrets),
+        secrets,
+        except: reader.except(keys),
+        start: reader.parsed(keys, "start", Start::parse),
+        timeout: reader.parsed(keys, "timeout", positive),
+        retry: reader.retry(keys),
+        precheck: reader.script(keys, "precheck"),
+        overlap: if keys.is("overlap", "allow") { Overlap::Allow } else { Overlap::Forbid },
+        catch_up: [("latest", CatchUp::Latest), ("all", CatchUp::All)]
+            .into_iter()
+            .find_map(|(word, value)| keys.is("catch_up", word).then_some(value))
+            .unwrap_or_default(),
+        jitter: reader.parsed(keys, "jitter", Period::parse).filter(|jitter| !jitter.is_zero()),
+        lock: reader.lock(keys, project),
+        notify: reader.notify(&keys.map("notify")),
+        log: reader.log(&keys.map("log")),
+        origin,
+    };
+    check_lock(&job, found);
+    Some(job)
+}
+
+struct Reader<'a> {
+    name: &'a Name,
+    place: &'a Place,
+    found: &'a mut Diagnostics,
+}
+
+impl Reader<'_> {
+    fn error(&mut self, place: &Place, message: impl Into<String>, help: impl Into<String>) {
+        self.found.push(Diagnostic::error(message, help).at(place));
+    }
+
+    fn parsed<T>(&mut self, keys: &Map, key: &str, parse: impl Fn(&str) -> Result<T, Fault>) -> Option<T> {
+        let node = keys.get(key)?;
+        self.found.take(parse(node.text()?), &node.place)
+    }
+
+    /// The map under `key`, once each of its `required` keys is reported if missing.
+    fn section(&mut self, keys: &Map, key: &str, required: &[(&str, &str)]) -> Option<Map> {
+        let entry = keys.entry(key)?;
+        let section = entry.value.as_map()?;
+        for (name, example) in required.iter().filter(|(name, _)| section.get(name).is_none()) {
+            self.error(&entry.key.place, format!("`{key}` needs `{name}`"), format!("add `{name}: {example}`"));
+        }
+        Some(section.clone())
+    }
+
+    /// A path or a name: one line that isn't blank.
+    fn line(&mut self, keys: &Map, key: &str) -> Option<String> {
+        self.parsed(keys, key, |text| match text.trim() {
+            text if text.is_empty() || text.contains(char::is_control) => {
+                Err(Fault::new(format!("`{key}` must be one line of text"), "write its value, or remove the key"))
+            }
+            text => Ok(text.to_owned()),
+        })
+    }
+
+    /// Shell text. The newline that ends a YAML block is no part of it.
+    fn script(&mut self, keys: &Map, key: &str) -> Option<String> {
+        let node = keys.get(key)?;
+        let text = node.text().unwrap_or("?");
+        if text.trim().is_empty() {
+            self.error(&node.place, format!("`{key}` is empty"), "write what to run, or remove the key");
+        }
+        Some(text.trim_start_matches('\n').trim_end_matches('\n').to_owned())
+    }
+
+    /// The name of a variable. What is wrongly put there is often the secret itself, so it isn't shown.
+    fn variable(&mut self, key: &str, node: Option<&Node>) -> Option<String> {
+        let node = node?;
+        let name = node.text()?.trim();
+        if !is_identifier(name) {
+            let help = "give only the variable's name, of letters, digits and `_`, such as API_TOKEN; its value stays out of the spec";
+            self.found.push(Diagnostic::error(format!("`{key}` takes names of variables"), help).at(&node.place).unquoted());
+            return None;
+        }
+        Some(name.to_owned())
+    }
+
+    fn timing(&mut self, keys: &Map) -> Option<Timing> {
+        let (job, place) = (self.name, self.place);
+        if keys.get("timezone").is_none() {
+            self.error(place, format!("job `{job}` has no time zone"), "add `timezone: Asia/Seoul`, or your own, at the top of the spec");
+        }
+        let zone = self.parsed(keys, "timezone", Zone::parse).unwrap_or_else(Zone::utc);
+        let nodes = keys.items("schedule");
+        if nodes.is_empty() {
+            self.error(place, format!("job `{job}` has no `schedule`"), "add one, such as `schedule: mon 09:00`");
+        }
+        let texts: Option<Vec<&str>> = nodes.iter().map(Node::text).collect();
+        let place_of = |index: usize| nodes.get(index).map_or(place, |node| &node.place);
+        let schedule = match texts.filter(|texts| !texts.is_empty()).map(|texts| Schedule::parse(&texts)) {
+            Some(Ok(schedule)) => schedule,
+            faulty => {
+                let faults = faulty.and_then(Result::err).unwrap_or_default();
+                self.found.extend(faults.into_iter().map(|(index, fault)| fault.at(place_of(index))));
+                Schedule::parse(&["daily 12:00"]).ok()?
+            }
+        };
+        for (index, code, fault) in schedule.warnings() {
+            self.found.push(Diagnostic::warning(code, fault.message, fault.help).at(place_of(index)));
+        }
+        Some(Timing { schedule, zone })
+    }
+
+    fn action(&mut self, keys: &Map, secrets: &[String]) -> Option<Action> {
+        let given: Vec<_> = keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
+        if let [first, second, ..] = given.as_slice() {
+            let message = format!("job `{}` has both `{}` and `{}`", self.name, first.name(), second.name());
+            self.error(&second.key.place, message, "keep one action, or put the other under `overrides`");
+        }
+        match given.first()?.name() {
+            "command" => self.script(keys, "command").map(Action::Command),
+            "http" => Some(Action::Http(Http::read(keys.get("http")?, secrets, self.found))),
+            _ => {
+                let keys = self.section(keys, "enqueue", &[("queue", "emails")]).unwrap_or_default();
+                Some(Action::Enqueue(Enqueue {
+                    queue: self.line(&keys, "queue").unwrap_or_default(),
+                    name: self.line(&keys, "name").unwrap_or_else(|| self.name.to_string()),
+                    data: keys.get("data").map_or_else(|| serde_json::json!({}), Node::to_json),
+                }))
+            }
+        }
+    }
+
+    fn secrets(&mut self, keys: &Map) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        let names = keys.items("secrets").iter().filter_map(|node| self.variable("secrets", Some(node)));
+        names.filter(|name| seen.insert(name.clone())).collect()
+    }
+
+    fn env(&mut self, keys: &Map, secrets: &[String]) -> BTreeMap<String, String> {
+        let mut env = BTreeMap::new();
+        for entry in keys.map("env").iter() {
+            let name = entry.name();
+            let (message, help) = if !is_identifier(name) {
+                let shown = name.split('=').next().unwrap_or(name);
+                (format!("`{shown}` in `env` can't name a variable"), "write `NAME: value`, with letters, digits and `_` in the name")
+            } else if secrets.iter().any(|secret| secret == name) && !entry.value.is_null() {
+                (format!("`{name}` is in both `env` and `secrets`"), "remove it from `env`: a secret's value stays out of the spec")
+            } else {
+                env.extend(entry.value.text().map(|value| (name.to_owned(), value.to_owned())));
+                continue;
+            };
+            self.found.push(Diagnostic::error(message, help).at(&entry.key.place).unquoted());
+        }
+        env
+    }
+
+    fn except(&mut self, keys: &Map) -> Dates {
+        let mut dates = Dates::default();
+        for node in keys.items("except") {
+            self.found.take(node.text().map_or(Ok(()), |text| dates.add(text)), &node.place);
+        }
+        dates
+    }
+
+    /// A count that lies in a range.
+    fn count(&mut self, keys: &Map, key: &str, range: std::ops::RangeInclusive<u32>) -> Option<u32> {
+        let node = keys.get(key)?;
+        let count = node.text()?.trim().parse().ok()?;
+        if !range.contains(&count) {
+            self.error(&node.place, format!("`{key}` can't be {count}"), format!("choose from {} to {}", range.start(), range.end()));
+            return None;
+        }
+        Some(count)
+    }
+
+    fn retry(&mut self, keys: &Map) -> Retry {
+        let Some(keys) = &self.section(keys, "retry", &[("attempts", "3")]) else { return Retry::default() };
+        Retry {
+            attempts: self.count(keys, "attempts", 1..=Retry::MAX_ATTEMPTS).unwrap_or(1),
+            delay: self.parsed(keys, "delay", Period::parse).unwrap_or_default(),
+            backoff: if keys.is("backoff", "exponential") { Backoff::Exponential } else { Backoff::Fixed },
+        }
+    }
+
+    fn lock(&mut self, keys: &Map, project: &Name) -> Option<Lock> {
+        let keys = &self.section(keys, "lock", &[("url_env", "LOCK_URL"), ("at_most_for", "30m")])?;
+        let name = self.line(keys, "name").unwrap_or_else(|| format!("{project}-{}", self.name));
+        let at_least_for = self.parsed(keys, "at_least_for", Period::parse).unwrap_or_default();
+        let at_most_for = self.parsed(keys, "at_most_for", positive);
+        let url_env = self.variable("url_env", keys.get("url_env"))?;
+        Some(Lock { name, url_env, at_most_for: at_most_for?, at_least_for })
+    }
+
+    fn notify(&mut self, keys: &Map) -> Notify {
+        let on_failure = &keys.map("on_failure");
+        Notify {
+            command: self.script(on_failure, "command"),
+            webhook_env: self.variable("webhook_env", on_failure.get("webhook_env")),
+            heartbeat_env: self.variable("heartbeat_env", keys.get("heartbeat_env")),
+        }
+    }
+
+    fn log(&mut self, keys: &Map) -> Log {
+        let usual = Log::default();
+        Log {
+            path: self.line(keys, "path"),
+            max_size: self.parsed(keys, "max_size", parse_size).unwrap_or(usual.max_size),
+            keep: self.count(keys, "keep", 0..=100).unwrap_or(usual.keep),
+        }
+    }
+}
+
+fn positive(text: &str) -> Result<Period, Fault> {
+    let period = Period::parse(text)?;
+    if period.is_zero() { Err(Fault::new("this can't be zero", "give a length such as 30m, or remove the key")) } else { Ok(period) }
+}
+
+/// `bash` is `bash -ec`; `bash -l` is `bash -l -ec`; words that end in a `-c` option are whole.
+fn shell_words(text: &str) -> Result<Vec<String>, Fault> {
+    let words = shlex::split(text).filter(|words| !words.is_empty());
+    let mut words = words.ok_or_else(|| Fault::new(format!("`{text}` names no shell"), "write it like `bash` or `bash -lc`"))?;
+    if !words.last().is_some_and(|last| last.starts_with('-') && !last.starts_with("--") && last.ends_with('c')) {
+        words.push("-ec".to_owned());
+    }
+    Ok(words)
+}
+
+/// A lock must outlast the run, and be free again by the next one.
+fn check_lock(job: &Job, found: &mut Diagnostics) {
+    let Some(Lock { name, at_most_for: most, at_least_for: least, .. }) = &job.lock else { return };
+    let gap = Period::from(job.timing.shortest_gap());
+    let mut report = |diagnostic: Diagnostic| found.push(diagnostic.at(job.place_of("lock")));
+    if name.chars().count() > 64 {
+        report(Diagnostic::error(format!("the lock's name `{name}` is over 64 characters"), "set a shorter `lock.name`"));
+    }
+    if least > most {
+        let message = format!("`at_least_for` ({least}) is longer than `at_most_for` ({most})");
+        report(Diagnostic::error(message, "shorten `at_least_for`"));
+    }
+    let held = format!("job `{}` keeps its lock for at least {least}, and runs {gap} apart", job.name);
+    if *least > gap {
+        report(Diagnostic::error(held, "shorten `at_least_for`, or the lock skips runs"));
+    } else if *least == gap {
+        report(Diagnostic::warning("lock-spans-gap", held, "shorten `at_least_for` a little, or the next run may find the lock held"));
+    } else if *least <= job.jitter.unwrap_or_default() {
+        let message = format!("a quick run of `{}` frees its lock before a host that starts late has tried it", job.name);
+        report(Diagnostic::warning("lock-freed-early", message, "set `at_least_for` above the hosts' clock difference plus any `jitter`, such as 30s"));
+    }
+    if let Some(run) = job.longest_run().map(Period::from).filter(|run| run > most) {
+        let message = format!("job `{}` may run for {run} with its timeout and retries, but its lock expires after {most}", job.name);
+        report(Diagnostic::error(message, "raise `at_most_for`, or lower `timeout`"));
+    }
+}

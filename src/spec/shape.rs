@@ -1,0 +1,109 @@
+//! Keys as data. One description checks a spec, and gives the JSON Schema and the reference.
+
+use crate::model::{Diagnostic, Diagnostics, did_you_mean};
+use crate::yaml::{Entry, Map, Node, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    /// A sentence or two, which editors and the manual show. It states the default.
+    pub doc: &'static str,
+}
+
+/// What a key takes. Null always fits, and means that the key isn't set.
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    Text,
+    Flag,
+    /// A whole number, not negative.
+    Count,
+    /// One of these words, in any case.
+    OneOf(&'static [&'static str]),
+    /// A text, or a list of them.
+    Texts,
+    /// Any keys, with text values.
+    TextMap,
+    /// These keys and no others.
+    Keys(&'static [Key]),
+    AnyMap,
+    AnyList,
+    Any,
+}
+
+impl Key {
+    pub const fn new(name: &'static str, shape: Shape, doc: &'static str) -> Self {
+        Self { name, shape, doc }
+    }
+}
+
+/// Reports each key of `map` that is unknown or holds the wrong kind of value. `within` names the map.
+pub fn check_keys(map: &Map, known: &[&[Key]], within: &str, found: &mut Diagnostics) {
+    let known = || known.iter().copied().flatten();
+    for entry in map.iter() {
+        match known().find(|key| key.name == entry.name()) {
+            Some(key) => check_value(entry, key.shape, found),
+            None => {
+                let help = match entry.name().split_once([':', '=', '：']) {
+                    Some(_) => "write a key, a colon and a space before the value".to_owned(),
+                    None => did_you_mean(entry.name(), known().map(|key| key.name)),
+                };
+                let unknown = Diagnostic::error(format!("unknown key `{}` in {within}", entry.name()), help);
+                found.push(hide_urls(unknown.at(&entry.key.place), &entry.value));
+            }
+        }
+    }
+}
+
+fn check_value(entry: &Entry, shape: Shape, found: &mut Diagnostics) {
+    let (name, node) = (entry.name(), &entry.value);
+    let is_text = |node: &Node| node.text().is_some();
+    let quotes = "if the text begins with `[` or `{`, or holds `: `, put it in quotes";
+    let (fits, wanted, help) = match shape {
+        _ if node.is_null() => return,
+        Shape::Text => (is_text(node), "text", quotes.to_owned()),
+        Shape::Flag => (node.flag().is_some(), "true or false", format!("write `{name}: true` or `{name}: false`")),
+        Shape::Count => {
+            let fits = node.text().is_some_and(|text| text.trim().parse::<u32>().is_ok());
+            (fits, "a whole number", format!("write it like `{name}: 3`"))
+        }
+        Shape::OneOf(words) => {
+            let typed = node.text().unwrap_or("").trim();
+            (words.iter().any(|word| word.eq_ignore_ascii_case(typed)), "one of its words", format!("choose from: {}", words.join(", ")))
+        }
+        Shape::Texts => (node.items().iter().all(is_text), "text, or a list of texts", format!("write `{name}: [one, two]`; {quotes}")),
+        Shape::AnyList => (node.as_list().is_some(), "a list", "begin each item with `- `".to_owned()),
+        Shape::TextMap | Shape::Keys(_) | Shape::AnyMap => {
+            let example = if let Shape::Keys([first, ..]) = shape { first.name } else { "KEY" };
+            (node.as_map().is_some(), "a map", format!("write `{name}: {{{example}: …}}`, or indent its keys under it"))
+        }
+        Shape::Any => (true, "", String::new()),
+    };
+    if !fits {
+        let place = if is_text(node) { &node.place } else { &entry.key.place };
+        let wrong = Diagnostic::error(format!("`{name}` must be {wanted}"), help).at(place);
+        found.push(if name == "secrets" { wrong.unquoted() } else { hide_urls(wrong, node) });
+    }
+    match (shape, node.as_map()) {
+        (Shape::Keys(keys), Some(map)) => check_keys(map, &[keys], &format!("`{name}`"), found),
+        (Shape::TextMap, Some(map)) => map.iter().for_each(|entry| check_value(entry, Shape::Text, found)),
+        _ if holds(node, &|text| text.contains('\0')) => {
+            let message = format!("`{name}` holds a NUL character, which no command or variable can");
+            found.push(Diagnostic::error(message, "remove the `\\0`").at(&entry.key.place));
+        }
+        _ => {}
+    }
+}
+
+/// A URL under a misspelt key may be a webhook's, which is a secret.
+fn hide_urls(diagnostic: Diagnostic, value: &Node) -> Diagnostic {
+    if holds(value, &|text| text.contains("://")) { diagnostic.unquoted() } else { diagnostic }
+}
+
+fn holds(node: &Node, test: &impl Fn(&str) -> bool) -> bool {
+    match &node.value {
+        Value::List(items) => items.iter().any(|item| holds(item, test)),
+        Value::Map(map) => map.iter().any(|entry| test(entry.name()) || holds(&entry.value, test)),
+        _ => node.text().is_some_and(test),
+    }
+}

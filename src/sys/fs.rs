@@ -1,0 +1,129 @@
+//! Reading within a limit, and writing all or nothing.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::model::Fault;
+
+/// The largest file that schedplan reads whole.
+pub const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// Who may read a new file. An existing file keeps its mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// 0644, less the umask.
+    Shared,
+    /// 0600, in folders of 0700.
+    Private,
+}
+
+/// A file's bytes, or None if there is no such file. Any other failure is an error.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    match read {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("can't read {}", path.display())),
+        Ok(size) if size as u64 > MAX_FILE_BYTES => Err(Fault::new(
+            format!("{} is larger than the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20),
+            "check that this is the right file, or split it",
+        )
+        .into()),
+        Ok(_) => Ok(Some(bytes)),
+    }
+}
+
+/// As [`read`], for a file that must be UTF-8.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    read(path)?.map(|bytes| text(bytes, &path.display().to_string())).transpose()
+}
+
+/// Bytes as UTF-8 text, or an error that names their origin and the line.
+pub fn text(bytes: Vec<u8>, origin: &str) -> Result<String> {
+    String::from_utf8(bytes).map_err(|error| {
+        let good = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
+        let line = good.filter(|byte| **byte == b'\n').count() + 1;
+        Fault::new(format!("{origin}:{line}: the text is not UTF-8"), "save the file as UTF-8").into()
+    })
+}
+
+/// A folder's entries in order of name; none if there is no such folder.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = match entries {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        other => other.with_context(|| format!("can't list {}", folder.display()))?,
+    };
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(paths)
+}
+
+/// Replaces a file in one step, through any symlink, keeping its mode and owner.
+pub fn write(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
+    replace(path, bytes, access).with_context(|| format!("can't write {}", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+    let path = resolve(path);
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_folder(folder, access)?;
+    let old = fs::metadata(&path).ok();
+    let mode = if access == Access::Private { 0o600 } else { 0o644 };
+    // The dot keeps cron.d and systemd from reading a file that a crash leaves behind.
+    let mut file = tempfile::Builder::new()
+        .prefix(".schedplan-")
+        .permissions(Permissions::from_mode(old.as_ref().map_or(mode, |old| old.mode() & 0o777)))
+        .tempfile_in(folder)?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Some(old) = old {
+        // Only root may give a file away; anyone else's edit makes it theirs, as in an editor.
+        let _ = std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_data()?;
+    file.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// The file that a path leads to, which needn't exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// Makes a folder and its parents.
+pub fn create_folder(folder: &Path, access: Access) -> io::Result<()> {
+    let mode = if access == Access::Private { 0o700 } else { 0o755 };
+    DirBuilder::new().recursive(true).mode(mode).create(folder)
+}
+
+/// Removes a file, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("can't remove {}", path.display())),
+    }
+}
+
+/// `base` joined with `path`, with `.` and `..` worked out from the text alone.
+pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut joined = PathBuf::new();
+    for part in base.join(path).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if joined.file_name().is_some() => drop(joined.pop()),
+            other => joined.push(other),
+        }
+    }
+    joined
+}
+
+/// The way from the folder `from` to `to`, both absolute; empty if they are the same.
+pub fn relative(from: &Path, to: &Path) -> PathBuf {
+    let common = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components().skip(common).map(|_| Component::ParentDir).chain(to.components().skip(common)).collect()
+}

@@ -1,0 +1,50 @@
+//! The little that schedplan asks of git.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::Host;
+use crate::model::Fault;
+
+/// The top of the repository that holds a folder; the folder itself if there is none.
+pub fn root(folder: &Path) -> &Path {
+    folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder)
+}
+
+/// The files of a repository whose present bytes git could give back. Without git, none.
+pub fn held(host: &Host, folder: &Path) -> HashSet<PathBuf> {
+    let root = root(folder);
+    let listed = |which: &str| {
+        let names = host.run_ok(git(root).args(["ls-files", "-z", which]), b"").ok()?;
+        Some(names.split(|byte| *byte == 0).map(|name| root.join(OsStr::from_bytes(name))).collect::<HashSet<_>>())
+    };
+    let clean = || Some(&listed("--cached")? - &listed("--modified")?);
+    root.join(".git").exists().then(clean).flatten().unwrap_or_default()
+}
+
+/// A file's bytes at a commit, or None if it wasn't there.
+pub fn show(host: &Host, folder: &Path, revision: &str, file: &str) -> Result<Option<Vec<u8>>> {
+    let wanted = format!("{revision}^{{commit}}");
+    let found = host.run(git(folder).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &wanted]), b"")?;
+    if !found.status.success() {
+        let why = String::from_utf8_lossy(&found.stderr);
+        let message = format!("git finds no commit `{revision}` here\n{why}");
+        return Err(Fault::new(message.trim_end(), "check the name; a shallow checkout needs `git fetch` first").into());
+    }
+    let commit = String::from_utf8_lossy(&found.stdout).trim().to_owned();
+    if host.run_ok(git(folder).args(["ls-tree", &commit, "--", file]), b"")?.is_empty() {
+        return Ok(None);
+    }
+    host.run_ok(git(folder).args(["cat-file", "blob", &format!("{commit}:./{file}")]), b"").map(Some)
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
+    command
+}

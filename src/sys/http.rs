@@ -1,0 +1,132 @@
+//! HTTP: one client, and JSON APIs with retries.
+
+use std::io::Read;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
+use reqwest::{Method, Url};
+use serde_json::Value;
+
+use super::Host;
+use super::fs::MAX_FILE_BYTES;
+use crate::model::Fault;
+
+const ATTEMPTS: u32 = 5;
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// Makes ring the cryptography of the one TLS stack. Called on first use, to keep start-up quick.
+pub fn install_tls() {
+    let _already_installed = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// A client with schedplan's name, whose requests end within `limit`.
+pub fn client(limit: Option<Duration>) -> ClientBuilder {
+    install_tls();
+    Client::builder().user_agent("schedplan").timeout(limit)
+}
+
+/// A request's failure without its URL, which may be a secret.
+pub fn without_url(error: reqwest::Error) -> anyhow::Error {
+    error.without_url().into()
+}
+
+/// An API's answer. `body` is null if it wasn't JSON.
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub body: Value,
+    retry_after: Option<Duration>,
+}
+
+impl Reply {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// What the server says went wrong, where APIs usually put it.
+    pub fn message(&self) -> &str {
+        let found = ["/message", "/error/message"].iter().find_map(|at| self.body.pointer(at)?.as_str());
+        found.unwrap_or("no reason given")
+    }
+}
+
+/// A JSON API behind a bearer token.
+pub struct Api {
+    name: &'static str,
+    base: Url,
+    client: Client,
+    pub token: String,
+    pause: Duration,
+}
+
+impl Api {
+    /// The API called `name` in messages, at the address in `variable`, else at `default`.
+    pub fn new(host: &Host, name: &'static str, variable: &str, default: &str, token: String) -> Result<Self> {
+        let base = Url::parse(&host.var(variable).unwrap_or_else(|| default.to_owned())).ok();
+        let base = base.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let base = base.ok_or_else(|| Fault::new(format!("{variable} is no URL"), format!("write it like {default}")))?;
+        let client = client(Some(host.patience())).build().context("can't set up HTTP")?;
+        Ok(Self { name, base, client, token: token.trim().to_owned(), pause: host.patience() / 40 })
+    }
+
+    /// A request to the path of these segments, each of which is escaped.
+    pub fn request(&self, method: Method, segments: &[&str]) -> RequestBuilder {
+        let mut url = self.base.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
+        }
+        self.client.request(method, url).header("Accept", "application/json")
+    }
+
+    /// Sends a request that is safe to repeat, and repeats it after a 429, a 5xx, a lost connection,
+    /// or a reply for which `again` is true. The last reply is returned, whatever its status.
+    pub fn send(&self, request: &RequestBuilder, again: impl Fn(&Reply) -> bool) -> Result<Reply> {
+        self.repeat(request, |result| result.as_ref().map_or(true, |reply| reply.status >= 500 || again(reply)))
+    }
+
+    /// Sends a request that must not take effect twice: only a 429 is tried again.
+    pub fn send_once(&self, request: &RequestBuilder) -> Result<Reply> {
+        self.repeat(request, |_| false)
+    }
+
+    /// The body of a successful reply, or an error saying that we couldn't do `what`.
+    pub fn success(&self, reply: Reply, what: &str) -> Result<Value> {
+        if reply.is_success() {
+            return Ok(reply.body);
+        }
+        let said = if self.token.is_empty() { reply.message().to_owned() } else { reply.message().replace(&self.token, "***") };
+        let help = match reply.status {
+            401 => "the token is wrong or has expired: get a new one",
+            403 | 404 => "check the names, and that the token may do this",
+            429 | 500.. => "try again in a while",
+            _ => "mend what the server names, and try again",
+        };
+        bail!(Fault::new(format!("can't {what}: {} answered {}: {said}", self.name, reply.status), help))
+    }
+
+    fn repeat(&self, request: &RequestBuilder, again: impl Fn(&Result<Reply>) -> bool) -> Result<Reply> {
+        let mut result = self.attempt(request);
+        for doubling in 0..ATTEMPTS - 1 {
+            let reply = result.as_ref().ok();
+            let wait = reply.and_then(|reply| reply.retry_after).unwrap_or(self.pause * (1 << doubling));
+            if wait > LONGEST_WAIT || !(reply.is_some_and(|reply| reply.status == 429) || again(&result)) {
+                break;
+            }
+            std::thread::sleep(wait);
+            result = self.attempt(request);
+        }
+        result.with_context(|| format!("no answer from {}", self.name))
+    }
+
+    fn attempt(&self, request: &RequestBuilder) -> Result<Reply> {
+        let request = request.try_clone().ok_or_else(|| anyhow!("the request is not valid"))?;
+        let response = request.bearer_auth(&self.token).send().map_err(without_url)?;
+        let status = response.status().as_u16();
+        let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let mut bytes = Vec::new();
+        response.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(|error| anyhow!("{}", error.kind()))?;
+        let body = serde_json::from_slice(&bytes).unwrap_or_default();
+        Ok(Reply { status, body, retry_after: seconds.map(Duration::from_secs) })
+    }
+}

@@ -1,0 +1,11 @@
+//! The machine: its clock, files, processes and network.
+
+pub mod fs;
+pub mod git;
+mod host;
+pub mod http;
+pub mod process;
+pub mod redis;
+pub mod shell;
+
+pub use host::Host;

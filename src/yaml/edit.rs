@@ -1,0 +1,1 @@
+//! Edits to users' YAML that leave every other byte as it is.

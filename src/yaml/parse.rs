@@ -1,0 +1,199 @@
+//! From the parser's events to a tree, within limits.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle};
+
+use super::{Entry, Form, Map, Node, Value};
+use crate::model::{Diagnostic, Diagnostics, Place, Source};
+
+const MAX_DEPTH: usize = 64;
+/// These two count an alias as all that it stands for.
+const MAX_VALUES: usize = 1_000_000;
+const MAX_TEXT_BYTES: usize = 64 << 20;
+
+/// Reads one document; an empty one is null. Faults that leave a usable tree, such as a key given
+/// twice, go to `found`.
+pub fn parse(source: &Arc<Source>, found: &mut Diagnostics) -> Result<Node, Diagnostic> {
+    let parser = Parser::new_from_str(&source.text);
+    let mut reader = Reader { source, parser, found, anchors: HashMap::new(), size: Size::default() };
+    let mut document = Node::default();
+    loop {
+        match reader.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(document),
+            (event, range) if event.is_node() => {
+                let (node, _) = reader.node(event, range.clone(), 0)?;
+                if document.is_null() {
+                    document = node;
+                } else if !node.is_null() {
+                    let help = "remove the `---` line above this, so that the file is one document";
+                    return Err(reader.error("a second YAML document begins here", help, range));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+}
+
+struct Reader<'a> {
+    source: &'a Arc<Source>,
+    parser: Parser<'a, StrInput<'a>>,
+    found: &'a mut Diagnostics,
+    /// Each anchor's node, size and height.
+    anchors: HashMap<usize, (Node, Size, usize)>,
+    size: Size,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, Range<usize>), Diagnostic> {
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or_default())),
+            Some(Err(error)) => Err(syntax_error(self.source, &error)),
+            None => Ok((Event::stream_end(), 0..0)),
+        }
+    }
+
+    fn error(&self, message: impl Into<String>, help: &str, range: Range<usize>) -> Diagnostic {
+        Diagnostic::error(message, help).at(&Place::new(self.source, range))
+    }
+
+    /// The node that begins with `event`, and how many levels lie below it.
+    fn node(&mut self, event: Event<'a>, range: Range<usize>, depth: usize) -> Result<(Node, usize), Diagnostic> {
+        let (anchor, before) = (event.anchor_id(), self.size);
+        self.grow(Size { values: 1, bytes: 0 }, depth, &range)?;
+        let place = Place::new(self.source, range.clone());
+        let (node, height) = match event {
+            Event::Scalar { value, style, tag, .. } => {
+                self.grow(Size { values: 0, bytes: value.len() }, depth, &range)?;
+                if let Some(tag) = tag.as_ref().filter(|tag| !tag.is_yaml_core_schema()) {
+                    let message = format!("YAML reads `{}` as a tag, and drops it from the value", tag.original());
+                    self.found.push(Diagnostic::error(message, "put the whole value in quotes").at(&place));
+                }
+                let typed = matches!(style, ScalarStyle::Plain { .. }) && !tag.is_some_and(|tag| tag.suffix() == "str");
+                let value = match &*value {
+                    "" | "~" | "null" | "Null" | "NULL" if typed => Value::Null,
+                    text if typed => Value::Plain(text.into()),
+                    text => Value::Text(text.into()),
+                };
+                (Node { value, place, form: Form::Block }, 0)
+            }
+            Event::SequenceStart { style, .. } => self.collection(false, style, range, depth)?,
+            Event::MappingStart { style, .. } => self.collection(true, style, range, depth)?,
+            other => {
+                let known = other.alias_id().and_then(|id| self.anchors.get(&id)).cloned();
+                let Some((node, size, height)) = known else {
+                    return Err(self.error("this alias stands inside its own anchor", "write the value out", range));
+                };
+                self.grow(size, depth + height, &range)?;
+                (Node { place, form: Form::Alias, ..node }, height)
+            }
+        };
+        if let Some(id) = anchor {
+            let size = Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
+            self.anchors.insert(id, (node.clone(), size, height));
+        }
+        Ok((node, height))
+    }
+
+    fn grow(&mut self, by: Size, depth: usize, range: &Range<usize>) -> Result<(), Diagnostic> {
+        self.size = Size { values: self.size.values + by.values, bytes: self.size.bytes + by.bytes };
+        let message = if depth > MAX_DEPTH {
+            format!("the YAML is nested deeper than the limit of {MAX_DEPTH} levels")
+        } else if self.size.values > MAX_VALUES {
+            format!("the YAML holds more than the limit of {MAX_VALUES} values, with its aliases written out")
+        } else if self.size.bytes > MAX_TEXT_BYTES {
+            format!("the YAML is over the limit of {} MiB, with its aliases written out", MAX_TEXT_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(self.error(message, "simplify the file, or split it", range.clone()))
+    }
+
+    fn collection(&mut self, is_map: bool, style: StructureStyle, start: Range<usize>, depth: usize) -> Result<(Node, usize), Diagnostic> {
+        let form = if style == StructureStyle::Flow { Form::Flow } else { Form::Block };
+        let (mut children, mut height, mut end) = (Vec::new(), 0, start.end);
+        loop {
+            let (event, range) = self.next()?;
+            if !event.is_node() {
+                end = if form == Form::Flow { range.end } else { end };
+                break;
+            }
+            let (child, below) = self.node(event, range, depth + 1)?;
+            (height, end) = (height.max(below + 1), end.max(child.place.range().end));
+            children.push(child);
+        }
+        let value = if is_map { Value::Map(self.map(children)) } else { Value::List(children.into()) };
+        Ok((Node { value, place: Place::new(self.source, start.start..end), form }, height))
+    }
+
+    /// Pairs keys with values, and merges in what `<<` names.
+    fn map(&mut self, children: Vec<Node>) -> Map {
+        let mut entries = Vec::with_capacity(children.len() / 2);
+        let (mut merges, mut seen) = (Vec::new(), HashMap::<Arc<str>, Place>::new());
+        let mut children = children.into_iter();
+        while let (Some(key), Some(value)) = (children.next(), children.next()) {
+            let name = match &key.value {
+                Value::Plain(name) if &**name == "<<" => {
+                    merges.extend_from_slice(value.items());
+                    continue;
+                }
+                Value::Plain(name) | Value::Text(name) => name.clone(),
+                Value::Null => "null".into(),
+                _ => {
+                    let help = "if a value begins with `{` or `[`, put it in quotes";
+                    self.found.push(Diagnostic::error("a key must be text", help).at(&key.place));
+                    continue;
+                }
+            };
+            match seen.insert(name.clone(), key.place.clone()) {
+                Some(first) => {
+                    let help = format!("it is on line {} too: keep one", first.line().map_or(0, |(_, line)| line));
+                    self.found.push(Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.place).unquoted());
+                }
+                None => entries.push(Entry { key, value, comment: None }),
+            }
+        }
+        let mut merged = HashSet::new();
+        for other in &merges {
+            let Some(map) = other.as_map() else {
+                self.found.push(Diagnostic::error("`<<` merges maps only", "write `<<: *anchor`").at(&other.place));
+                continue;
+            };
+            let new = map.iter().filter(|entry| !seen.contains_key(entry.name()) && merged.insert(entry.name()));
+            entries.extend(new.cloned());
+        }
+        entries.into_iter().collect()
+    }
+}
+
+/// The parser's complaint, with the cause that people most often mean by it.
+fn syntax_error(source: &Arc<Source>, error: &ScanError) -> Diagnostic {
+    let at = source.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+    let line = source.text.get(source.line_at(at).1).unwrap_or("");
+    let indentation = || line.chars().take_while(|c| c.is_whitespace());
+    let value = line.split_once(": ").map_or(line, |(_, value)| value).trim_start_matches([' ', '-', '[']);
+    let help = if source.text.contains('\0') {
+        "the file holds NUL bytes, as UTF-16 does: save it as UTF-8"
+    } else if indentation().any(|c| c == '\t') {
+        "this line is indented with a tab, which YAML forbids: use spaces"
+    } else if line.contains(['\u{a0}', '\u{3000}']) {
+        "this line holds a no-break or wide space: retype it with plain spaces"
+    } else if value.starts_with(['*', '@', '`', '%', '?']) {
+        "a value that begins with `*`, `@`, `%` or `?` needs quotes, as in \"*/5 * * * *\"; an alias needs its `&anchor` above it"
+    } else if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        "the file is nested far deeper than the limit of 64 levels: simplify it"
+    } else if value.contains(": ") || value.starts_with(['"', '\'']) {
+        "quote the whole of a value that holds `: ` or begins with a quote, or put it on its own line under `|`"
+    } else {
+        "check the indentation, quotes and brackets here and on the line above; a key needs `: ` after it"
+    };
+    Diagnostic::error(format!("this isn't valid YAML: {}", error.info()), help).at(&Place::new(source, at..at + 1))
+}
