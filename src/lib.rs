@@ -2,6 +2,7 @@
 //! there, and replaces what it owns. The command line is the product; see `docs/architecture.md`.
 
 mod model;
+mod runner;
 mod schedule;
 mod spec;
 mod sys;

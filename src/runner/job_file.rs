@@ -1,0 +1,119 @@
+//! The snapshot of one job that `apply` writes and `exec` runs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::State;
+use crate::model::{Fault, Marker, Name};
+use crate::spec::Job;
+use crate::sys::{Host, fs};
+
+/// The version of job files, ledgers and history.
+pub(super) const VERSION: u32 = 1;
+
+/// A released format: only add to it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JobFile {
+    pub project: Name,
+    pub backend: Name,
+    /// The project's folder on the machine that runs the job. Absolute, or from `~`.
+    pub root: PathBuf,
+    /// As written: absolute, from `~`, or from `root`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub env_file: Option<String>,
+    /// The project's state folder. An exported file has none, and finds it when it runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<PathBuf>,
+    pub job: Job,
+}
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    owner: String,
+    version: u32,
+    #[serde(flatten)]
+    file: &'a JobFile,
+}
+
+impl JobFile {
+    /// The folder of a backend's live job files.
+    pub fn live_folder(host: &Host, project: &Name, backend: &Name) -> Result<PathBuf> {
+        Ok(State::new(host.state_dir(project)?).job_files().join(&**backend))
+    }
+
+    /// Its name in that folder.
+    pub fn file_name(&self) -> String {
+        format!("{}.json", self.job.name)
+    }
+
+    pub fn marker(&self) -> Marker {
+        Marker::new(&self.project, &self.backend, Some(&self.job.name))
+    }
+
+    /// The file's text, with the marker on its second line.
+    pub fn render(&self) -> Result<String, Fault> {
+        let stored = Stored { owner: self.marker().to_string(), version: VERSION, file: self };
+        serde_json::to_string_pretty(&stored).map(|text| text + "\n").map_err(|error| {
+            Fault::new(
+                format!("can't describe job `{}` in a job file: {error}", self.job.name),
+                "keep the project and the state folder under names that are UTF-8",
+            )
+        })
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Fault> {
+        versioned(text.trim_start_matches('\u{feff}').as_bytes(), "the job file")?.map_err(|error| {
+            Fault::new(format!("this is no valid job file: {error}"), "write it again with `schedplan apply`")
+        })
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let help =
+            "write it again with `schedplan apply`, or remove what still starts it with `schedplan destroy`";
+        let missing = || Fault::new(format!("there is no job file at {}", path.display()), help);
+        let text = fs::read_text(path)?.ok_or_else(missing)?;
+        Self::parse(&text).with_context(|| format!("can't use {}", path.display()))
+    }
+
+    /// A path of the spec, on this machine: absolute, from `~`, or from the project's folder.
+    pub fn resolve(&self, host: &Host, written: &str) -> Result<PathBuf> {
+        let expand = |path: &Path| match path.strip_prefix("~") {
+            Ok(rest) => host.home().map(|home| home.join(rest)),
+            Err(_) => Ok(path.to_owned()),
+        };
+        Ok(fs::join(&expand(&self.root)?, expand(Path::new(written))?))
+    }
+
+    /// The folder that the job runs in.
+    pub fn workdir(&self, host: &Host) -> Result<PathBuf> {
+        self.resolve(host, self.job.workdir.as_deref().unwrap_or("."))
+    }
+
+    /// Where its ledger, history and log are.
+    pub fn state(&self, host: &Host) -> Result<State> {
+        self.state
+            .clone()
+            .map_or_else(|| State::of_this_user(host, &self.project), |folder| Ok(State::new(folder)))
+    }
+}
+
+/// Reads a stored object. The outer error is one from a newer release; the inner, a damaged one.
+pub(super) fn versioned<T: DeserializeOwned>(
+    bytes: &[u8],
+    what: &str,
+) -> Result<serde_json::Result<T>, Fault> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u64,
+    }
+    match serde_json::from_slice(bytes) {
+        Ok(Header { version }) if version > u64::from(VERSION) => Err(Fault::new(
+            format!("{what} was written by a newer schedplan, in version {version} of the format"),
+            "upgrade schedplan",
+        )),
+        header => Ok(header.and_then(|_| serde_json::from_slice(bytes))),
+    }
+}
