@@ -1,7 +1,12 @@
 //! schedplan compiles one `schedules.yaml` for many schedulers, shows the difference from what is
 //! there, and replaces what it owns. The command line is the product; see `docs/architecture.md`.
 
+mod backends;
+pub mod cli;
+mod import;
 mod model;
+mod plan;
+mod report;
 mod runner;
 mod schedule;
 mod spec;

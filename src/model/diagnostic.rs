@@ -115,9 +115,9 @@ impl Diagnostics {
         self.iter().any(Diagnostic::is_error)
     }
 
-    /// The warnings, or everything as an error if there is one among them.
-    pub fn finish(self) -> Result<Self, Self> {
-        if self.has_errors() { Err(self) } else { Ok(self) }
+    /// Everything as an error, if there is one among them.
+    pub fn check(&self) -> Result<(), Self> {
+        if self.has_errors() { Err(self.clone()) } else { Ok(()) }
     }
 }
 

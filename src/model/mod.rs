@@ -5,9 +5,11 @@ mod marker;
 mod name;
 mod place;
 mod resource;
+mod secret;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use marker::Marker;
 pub use name::{Name, is_identifier};
 pub use place::{Place, Source};
 pub use resource::{Change, Claim, Foreign, Observed, Resource};
+pub use secret::{Hide, looks_secret, mask};

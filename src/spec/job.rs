@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Http, Period};
@@ -100,6 +101,26 @@ impl Job {
             }
         }
         all
+    }
+
+    /// The slots after an instant at which it really runs: none while it is disabled, before `start`,
+    /// or on a date in `except`.
+    pub fn runs_after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> {
+        let zone = &self.timing.zone;
+        let just_before = |instant: Timestamp| instant.checked_sub(SignedDuration::from_secs(1)).ok();
+        let first = self.start.and_then(|start| just_before(start.instant(zone)));
+        let mut slots = self.timing.after(first.map_or(instant, |first| first.max(instant)));
+        std::iter::from_fn(move || {
+            loop {
+                let slot = slots.next().filter(|_| self.enabled)?;
+                let date = zone.tz().to_datetime(slot).date();
+                let Some(pause) = self.except.ranges().iter().find(|range| range.contains(&date)) else {
+                    return Some(slot);
+                };
+                let resumes = pause.end().tomorrow().and_then(|day| day.to_zoned(zone.tz().clone())).ok()?;
+                slots = self.timing.after(just_before(resumes.timestamp())?.max(slot));
+            }
+        })
     }
 
     /// The longest that all attempts and their delays can take, if there is a timeout.

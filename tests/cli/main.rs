@@ -1,1 +1,26 @@
-//! The first suite.
+//! The binary, used as people use it. This suite needs only Rust, git and sh.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod conformance;
+
+mod adoption;
+mod airflow;
+mod attach;
+mod bullmq;
+mod cloud_scheduler;
+mod crontab;
+mod day_two;
+mod doctor;
+mod github;
+mod import;
+mod init;
+mod inline;
+mod kubernetes;
+mod launchd;
+mod live;
+mod render;
+mod runner;
+mod systemd;

@@ -1,1 +1,16 @@
-//! The second suite.
+//! The second suite: real daemons and tools judge what schedplan writes. A missing tool is a failure.
+//! See docs/development.md.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod airflow;
+mod bullmq;
+mod cron;
+mod github;
+mod inline;
+mod kubernetes;
+mod launchd;
+mod locks;
+mod systemd;

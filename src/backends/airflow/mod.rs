@@ -1,0 +1,3 @@
+//! The `airflow` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("airflow");

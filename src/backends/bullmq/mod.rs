@@ -1,0 +1,3 @@
+//! The `bullmq` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("bullmq");

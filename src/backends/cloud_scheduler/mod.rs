@@ -1,0 +1,3 @@
+//! The `cloud-scheduler` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("cloud-scheduler");

@@ -1,0 +1,3 @@
+//! The `crontab` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("crontab");

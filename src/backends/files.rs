@@ -1,0 +1,69 @@
+//! Resources that are whole files in a folder, each with a marker.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Setup;
+use crate::model::{Change, Marker, Observed, Resource};
+use crate::sys::fs::{self, Access};
+
+/// Text as a resource holds it, however an editor or a checkout saved it.
+pub fn normalised(bytes: &[u8]) -> String {
+    let mut text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
+}
+
+/// The files in a folder that have one of these extensions, with their normalised text.
+pub fn scan(folder: &Path, extensions: &[&str]) -> Result<Vec<(PathBuf, String)>> {
+    let mut files = Vec::new();
+    for path in fs::list(folder)? {
+        let wanted = path.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known));
+        // A unit that is masked is a link to a device.
+        if wanted && path.metadata().map_or(true, |about| about.is_file()) {
+            files.extend(fs::read(&path)?.map(|bytes| (path, normalised(&bytes))));
+        }
+    }
+    Ok(files)
+}
+
+/// Adds what a folder holds to `into`. A file in which only the schedule is owned counts as unmarked.
+pub fn observe(setup: &Setup, folder: &Path, extensions: &[&str], desired: &[Resource], into: &mut Observed) -> Result<()> {
+    sort(setup, scan(folder, extensions)?, desired, into)
+}
+
+/// As [`observe`], for files that are already read.
+pub fn sort(setup: &Setup, files: Vec<(PathBuf, String)>, desired: &[Resource], into: &mut Observed) -> Result<()> {
+    let wanted: HashMap<&str, &Resource> = desired.iter().map(|resource| (resource.id.as_str(), resource)).collect();
+    for (path, text) in files {
+        let marker = Marker::find(&text).filter(|marker| !marker.attached);
+        let found = setup.file(None, path, text);
+        let wanted = wanted.get(found.id.as_str()).copied();
+        setup.sort(found, marker, wanted, into)?;
+    }
+    Ok(())
+}
+
+/// Writes or removes the file of one change.
+pub fn apply_one(change: &Change, access: Access) -> Result<()> {
+    match (change.file(), &change.after) {
+        (Some(path), Some(after)) => fs::write(path, after.text.as_bytes(), access),
+        (Some(path), None) => fs::remove(path),
+        (None, _) => Ok(()),
+    }
+}
+
+/// Applies changes to files meant for a repository. Removals go first: a job whose name changes only
+/// in case keeps its file on a disk that ignores case.
+pub fn apply(changes: &[Change], done: &mut dyn FnMut(&Change)) -> Result<()> {
+    let (writes, removals): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.after.is_some());
+    for change in removals.into_iter().chain(writes) {
+        apply_one(change, Access::Shared)?;
+        done(change);
+    }
+    Ok(())
+}

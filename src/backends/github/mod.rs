@@ -1,0 +1,3 @@
+//! The `github` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("github");

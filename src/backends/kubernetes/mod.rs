@@ -1,0 +1,3 @@
+//! The `kubernetes` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("kubernetes");

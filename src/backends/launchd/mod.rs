@@ -1,0 +1,3 @@
+//! The `launchd` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("launchd");

@@ -1,0 +1,67 @@
+//! What a running scheduler reports, for `status`, `trigger`, `suspend` and `doctor`.
+
+use jiff::Timestamp;
+
+use crate::model::{Fault, Name};
+
+/// A scheduler's word on its jobs.
+#[derive(Debug)]
+pub enum Live {
+    /// With the reason: "set RENDER_API_KEY to ask Render".
+    Unknown(String),
+    Known(Vec<Status>),
+}
+
+#[derive(Debug)]
+pub struct Status {
+    pub job: Name,
+    /// The schedule that is really deployed, in the scheduler's syntax.
+    pub deployed: Option<String>,
+    pub last: Option<LastRun>,
+    /// Anything else worth showing, by a name that JSON output uses as a key: `waiting`, 3.
+    pub facts: Vec<(&'static str, serde_json::Value)>,
+    /// Any of these makes `status` unhealthy.
+    pub problems: Vec<Fault>,
+}
+
+impl Status {
+    pub fn new(job: &Name) -> Self {
+        Self { job: job.clone(), deployed: None, last: None, facts: Vec::new(), problems: Vec::new() }
+    }
+}
+
+#[derive(Debug)]
+pub struct LastRun {
+    pub at: Option<Timestamp>,
+    /// In a word or two: `ok`, `failed`, `running`.
+    pub outcome: String,
+    pub link: Option<String>,
+}
+
+/// What came of a trigger.
+#[derive(Debug)]
+pub enum Triggered {
+    /// The scheduler took the request. The sentence says where to follow the run.
+    Started(String),
+    /// It ran here, to the end, with this exit code.
+    Ran(u8),
+}
+
+/// Something that still runs though its job is gone from the spec.
+#[derive(Debug)]
+pub struct Stray {
+    /// The scheduler's id for it.
+    pub id: String,
+    pub name: String,
+    pub link: Option<String>,
+}
+
+/// One of `doctor`'s checks.
+#[derive(Debug)]
+pub enum Finding {
+    Fine(String),
+    /// May stop a job, or couldn't be checked.
+    Doubt(Fault),
+    /// Will stop a job.
+    Problem(Fault),
+}

@@ -1,0 +1,1 @@
+//! What the backends that install on a machine share.

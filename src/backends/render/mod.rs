@@ -1,0 +1,3 @@
+//! The `render` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("render");

@@ -1,0 +1,119 @@
+//! What the spec gives one backend.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::model::{Claim, Foreign, Marker, Name, Observed, Place, Resource};
+use crate::spec::{BackendSpec, Job};
+use crate::sys::{Host, fs, git};
+use crate::yaml::Map;
+
+#[derive(Debug)]
+pub struct Setup {
+    pub project: Name,
+    /// The backend's name.
+    pub name: Name,
+    /// The spec's folder, absolute.
+    pub dir: PathBuf,
+    /// The top of the repository that holds the spec, else the spec's folder.
+    pub repository: PathBuf,
+    /// Their shapes are checked, but [`Kind::build`](super::Kind::build) runs even if that failed.
+    pub options: Map,
+    /// The backend's name in the spec.
+    pub place: Place,
+    pub jobs: Vec<Arc<Job>>,
+    home: Option<PathBuf>,
+}
+
+impl Setup {
+    pub fn new(host: &Host, project: &Name, dir: &Path, backend: &BackendSpec) -> Self {
+        Self {
+            project: project.clone(),
+            name: backend.name.clone(),
+            dir: dir.to_owned(),
+            repository: git::root(dir).to_owned(),
+            options: backend.options.clone(),
+            place: backend.place.clone(),
+            jobs: backend.jobs.clone(),
+            home: host.home().ok(),
+        }
+    }
+
+    /// The backend's options under the job's override.
+    pub fn options_for(&self, job: &Job) -> Map {
+        self.options.overlaid(&job.origin.options)
+    }
+
+    /// Where the spec sets one of the backend's options; failing that, the backend's name.
+    pub fn place_of(&self, option: &str) -> &Place {
+        self.options.get(option).map_or(&self.place, |node| &node.place)
+    }
+
+    /// What goes before a job's name in its resource's.
+    pub fn prefix(&self) -> String {
+        self.options.text("name_prefix").map_or_else(|| format!("{}-", self.project), str::to_owned)
+    }
+
+    /// The name of a job's resource, before any platform's spelling: ASCII letters, digits, `-`, `_` and `.`.
+    pub fn resource_name(&self, job: &Job) -> String {
+        job.origin.options.text("name").map_or_else(|| format!("{}{}", self.prefix(), job.name), str::to_owned)
+    }
+
+    /// The hand-written thing whose schedule alone this job owns.
+    pub fn attachment(job: &Job) -> Option<&str> {
+        job.origin.options.text("attach").map(str::trim)
+    }
+
+    pub fn marker(&self, job: Option<&Name>) -> Marker {
+        Marker::new(&self.project, &self.name, job)
+    }
+
+    /// The marker and a word to readers, for the first comment of a generated text.
+    pub fn banner(&self, job: Option<&Name>) -> String {
+        format!("{} (generated: edit the spec, then run schedplan apply)", self.marker(job))
+    }
+
+    /// A path of this machine as the spec writes it: absolute, from `~`, or from the spec's folder.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        match (path.strip_prefix("~/"), &self.home) {
+            (Some(rest), Some(home)) => fs::join(home, rest),
+            _ => fs::join(&self.dir, path),
+        }
+    }
+
+    /// The `path` option, if it is set.
+    pub fn path(&self) -> Option<PathBuf> {
+        self.options.text("path").map(|path| self.resolve(path.trim()))
+    }
+
+    /// A path as plans show it: from the spec's folder inside the repository, else from `~`.
+    pub fn show(&self, path: &Path) -> String {
+        let at_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
+        let inside = path.starts_with(&self.repository) && self.repository.parent().is_some();
+        let shown = if inside { fs::relative(&self.dir, path) } else { at_home().unwrap_or_else(|| path.to_owned()) };
+        if shown.as_os_str().is_empty() { ".".to_owned() } else { shown.display().to_string() }
+    }
+
+    /// A resource that is a whole file.
+    pub fn file(&self, job: Option<&Name>, path: PathBuf, text: String) -> Resource {
+        Resource::new(self.show(&path), job, Some(path), text)
+    }
+
+    /// Files something that was found under its owner. `wanted` is the desired resource with the same id.
+    pub fn sort(&self, found: Resource, marker: Option<Marker>, wanted: Option<&Resource>, into: &mut Observed) -> Result<()> {
+        if let Some(marker) = &marker {
+            if marker.belongs_to(&self.project, &self.name)? {
+                into.owned.push(Resource { job: marker.job.clone(), ..found });
+                return Ok(());
+            }
+            into.others.insert(marker.clone());
+        }
+        if let Some(wanted) = wanted {
+            let resource = Resource { job: wanted.job.clone(), ..found };
+            into.foreign.push(Foreign { resource, claim: marker.map_or(Claim::InTheWay, Claim::OwnedBy) });
+        }
+        Ok(())
+    }
+}

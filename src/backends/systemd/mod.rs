@@ -1,0 +1,3 @@
+//! The `systemd` backend.
+
+pub const KIND: super::Kind = super::unbuilt::kind("systemd");

@@ -1,0 +1,112 @@
+//! `schedplan apply`, and the steps that `destroy` shares with it.
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use serde_json::json;
+
+use super::context::tell;
+use super::project::Project;
+use super::{AMISS, Context, ERROR, FINE, Format};
+use crate::backends::{Instance, Reach};
+use crate::model::{Diagnostics, Fault, Name};
+use crate::plan::{self, Counts, Goal, Lock, Plan, Progress};
+use crate::report::plan::View;
+use crate::report::style::{GREEN, paint};
+use crate::report::{self, diagnostics};
+
+/// Show the plan, ask, and make the changes
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan apply
+  schedplan apply --backend render --yes
+  schedplan apply --adopt            after `import`: replace the hand-written jobs")]
+pub struct Args {
+    /// Take over what is in the way, and remove hand-written twins
+    #[arg(long)]
+    adopt: bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let project = cx.load()?;
+    let backends = cx.present(cx.chosen(&project)?)?;
+    note_unchosen(cx, &project);
+    let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
+    reconcile(cx, &project.spec.project, &backends, goal, project.warnings_for(&backends))
+}
+
+/// Names the backends that `default: false` left out.
+pub fn note_unchosen(cx: &Context, project: &Project) {
+    let left: Vec<_> = project.backends.iter().filter(|it| !it.is_default()).map(|it| &*it.setup.name).collect();
+    if cx.flags.backends.is_empty() && !left.is_empty() {
+        cx.note(&format!("used only when --backend names it: {}", left.join(", ")));
+    }
+}
+
+/// Plans, shows, asks and applies.
+pub fn reconcile(cx: &Context, project: &Name, backends: &[&Instance], goal: Goal, mut found: Diagnostics) -> Result<u8> {
+    let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
+    // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
+    let held = cx.flags.yes.then(lock).transpose()?;
+    let plan = plan::make(&cx.host, project, backends, goal, &mut found)?;
+    let view = View::new(&plan, &found);
+    let as_json = cx.flags.format == Format::Json;
+    if !as_json {
+        cx.print_plan(&view)?;
+    } else if cx.flags.yes {
+        cx.warn(&found);
+    } else {
+        tell(&report::plan::text(&view));
+        cx.warn(&found);
+    }
+
+    let mut progress = Progress::default();
+    let outcome = (|| {
+        if plan.is_empty() {
+            return Ok(FINE);
+        }
+        if plan.adopts() && goal != Goal::Adopting {
+            bail!(Fault::new("something that schedplan didn't write is in the way, so nothing was written", "add --adopt to replace it"));
+        }
+        if !cx.confirm(if goal == Goal::Nothing { "Remove these?" } else { "Apply these changes?" })? {
+            cx.note("nothing was written");
+            return Ok(AMISS);
+        }
+        let held = held.map_or_else(lock, Ok)?;
+        let bar = progress_bar(&plan, backends);
+        let applied = plan::apply(&cx.host, &plan, backends, &held, &mut progress, &mut |_| bar.inc(1));
+        bar.finish_and_clear();
+        Ok(applied.map_or_else(|error| failed(&error, &plan, &progress), |()| FINE))
+    })();
+
+    let applied = matches!(outcome, Ok(FINE));
+    let backup = progress.backup.as_deref().filter(|_| progress.began());
+    if as_json {
+        let mut value = report::plan::json(&view);
+        value["applied"] = json!(applied);
+        value["backup"] = json!(backup.map(|folder| folder.to_string_lossy()));
+        cx.print_json(&value)?;
+    } else if applied && !plan.is_empty() {
+        let Counts { add, change, remove } = plan.counts();
+        let line = format!("Applied: {add} added, {change} changed, {remove} removed.");
+        cx.print(&format!("{}\n", if cx.flags.format == Format::Text { paint(GREEN.bold(), line) } else { format!("\n{line}") }))?;
+    }
+    if let Some(folder) = backup {
+        cx.note(&format!("what was there before is kept in {}", cx.host.show(folder)));
+    }
+    outcome
+}
+
+fn failed(error: &anyhow::Error, plan: &Plan, progress: &Progress) -> u8 {
+    tell(&diagnostics::text(&diagnostics::of_error(error)));
+    tell(&if progress.began() { report::plan::progress(plan, progress) } else { "Nothing was written.\n".to_owned() });
+    ERROR
+}
+
+/// Shown on a terminal, where changes go over the network.
+fn progress_bar(plan: &Plan, backends: &[&Instance]) -> ProgressBar {
+    let parts = || plan.sections.iter().zip(backends);
+    let slow = parts().any(|(section, instance)| !section.changes.is_empty() && instance.backend.reach() == Reach::Remote);
+    let count = parts().map(|(section, _)| section.changes.len() as u64).sum();
+    ProgressBar::with_draw_target(Some(count), if slow { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() })
+}

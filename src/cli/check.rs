@@ -1,0 +1,106 @@
+//! `schedplan check`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::context::tell;
+use super::project::Project;
+use super::{AMISS, Context, FINE, Format};
+use crate::backends::Reach;
+use crate::model::{Diagnostic, Diagnostics};
+use crate::plan::{self, Goal, Plan, Verb};
+use crate::report::diagnostics;
+use crate::report::plan::View;
+use crate::sys::{fs, git};
+
+/// For CI: fail if the repository's files differ from the spec
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan check
+  schedplan check --strict
+  schedplan check --backend crontab    check this machine's crontab")]
+pub struct Args {
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    check(cx, &args).inspect_err(|error| annotate(cx, &diagnostics::of_error(error)))
+}
+
+fn check(cx: &Context, args: &Args) -> Result<u8> {
+    let project = cx.load()?;
+    let in_reach = |reach| reach == Reach::Repository || !cx.flags.backends.is_empty();
+    let (chosen, live): (Vec<_>, Vec<_>) = cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.backend.reach()));
+    let backends = cx.present(chosen)?;
+    let mut found = project.warnings_for(&backends);
+
+    // The others aren't looked at, but a spec that they can't compile is faulty all the same.
+    let mut elsewhere = Diagnostics::default();
+    plan::compile(&cx.host, &live, &mut elsewhere)?;
+    found.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
+
+    let plan = plan::make(&cx.host, &project.spec.project, &backends, Goal::Spec, &mut found)?;
+    let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
+    let notes = plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
+    cx.print_plan(&View { mend: mend.clone(), ..View::new(&plan, &found) })?;
+    notes.iter().for_each(|note| cx.note(note));
+    if !live.is_empty() {
+        let names: Vec<_> = live.iter().map(|it| &*it.setup.name).collect();
+        cx.note(&format!("not in the repository, so checked only when --backend names it: {}", names.join(", ")));
+    }
+    super::apply::note_unchosen(cx, &project);
+
+    let warned = args.strict && !found.is_empty();
+    if warned {
+        cx.note("--strict fails on warnings");
+    }
+    found.extend(drift(&project, &plan, mend.as_deref().unwrap_or("")));
+    annotate(cx, &found);
+    Ok(if plan.is_empty() && !warned { FINE } else { AMISS })
+}
+
+fn mend(cx: &Context, plan: &Plan) -> String {
+    let drifted = plan.sections.iter().filter(|section| !section.changes.is_empty());
+    let backends: String = drifted.map(|section| format!(" --backend {}", section.backend)).collect();
+    cx.command_line(&format!("apply{backends}{}", if plan.adopts() { " --adopt" } else { "" }))
+}
+
+/// An error at each job that has drifted.
+fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for (section, instance) in plan.sections.iter().flat_map(|section| {
+        project.backends.iter().find(|it| it.setup.name == section.backend).map(|instance| (section, instance))
+    }) {
+        for change in section.jobs() {
+            let what = change.job.map_or_else(|| format!("backend `{}`", section.backend), |job| format!("job `{job}`"));
+            let state = match change.verb {
+                Verb::Add => "is missing from",
+                Verb::Change => "differs from the spec in",
+                Verb::Remove => "is gone from the spec, but still in",
+            };
+            let place = change.job.and_then(|name| instance.job(name)).map_or(&instance.setup.place, |job| &job.origin.place);
+            errors.push(Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`")).at(place));
+        }
+    }
+    errors
+}
+
+/// On GitHub Actions, marks the lines in the pull request.
+fn annotate(cx: &Context, all: &Diagnostics) {
+    let (Some("true"), Ok(here)) = (cx.host.var("GITHUB_ACTIONS").as_deref(), std::env::current_dir()) else { return };
+    let from_top = |name: &str| {
+        let home = cx.host.home().ok().zip(name.strip_prefix("~/")).map(|(home, rest)| home.join(rest));
+        let path = home.unwrap_or_else(|| fs::join(&here, Path::new(name)));
+        fs::relative(git::root(&here), &path).display().to_string()
+    };
+    let commands = diagnostics::annotations(all, from_top);
+    // The runner reads both streams, and JSON must stay JSON.
+    if cx.flags.format != Format::Text || cx.print(&commands).is_err() {
+        tell(&commands);
+    }
+}

@@ -1,0 +1,120 @@
+//! The flags that every command takes, and the terminal.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
+use clap::{ColorChoice, ValueEnum, ValueHint};
+
+use crate::model::{Diagnostics, Fault};
+use crate::report::plan::{self, View};
+use crate::report::style::{BOLD, paint, printable};
+use crate::report::{diagnostics, table};
+use crate::sys::Host;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Flags {
+    /// The spec [default: schedules.yaml, here or in a parent folder]
+    #[arg(short, long, global = true, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub file: Option<PathBuf>,
+    /// Use this backend alone; may be repeated
+    #[arg(short, long = "backend", global = true, value_name = "NAME", value_delimiter = ',')]
+    pub backends: Vec<String>,
+    /// How to print results
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = Format::Text)]
+    pub format: Format,
+    /// When to use colours
+    #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    color: ColorChoice,
+    /// Ask no questions
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+impl Flags {
+    pub fn set_colours(&self) {
+        match self.color {
+            ColorChoice::Auto => {}
+            ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+            ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        }
+    }
+}
+
+pub struct Context {
+    pub host: Host,
+    pub flags: Flags,
+}
+
+impl Context {
+    /// Prints a result. A reader that has gone away changes neither the work nor the exit code.
+    pub fn print(&self, text: &str) -> Result<()> {
+        let mut out = anstream::stdout().lock();
+        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            other => other.context("can't write the output"),
+        }
+    }
+
+    pub fn print_json(&self, value: &serde_json::Value) -> Result<()> {
+        // The stream drops this one control character, which JSON leaves bare.
+        self.print(&format!("{value:#}\n").replace('\u{7f}', "\\u007f"))
+    }
+
+    /// Prints rows as aligned text, or as a Markdown table if that is the format.
+    pub fn print_table(&self, header: &[&str], rows: &[Vec<String>]) -> Result<()> {
+        self.print(&if self.flags.format == Format::Markdown { table::markdown(header, rows) } else { table::text(header, rows) })
+    }
+
+    /// Prints a plan, and then its warnings, where they are seen before a prompt.
+    pub fn print_plan(&self, view: &View) -> Result<()> {
+        match self.flags.format {
+            Format::Text => self.print(&plan::text(view))?,
+            Format::Json => self.print_json(&plan::json(view))?,
+            Format::Markdown => self.print(&plan::markdown(view))?,
+        }
+        if !view.warnings.is_empty() {
+            tell("\n");
+        }
+        self.warn(view.warnings);
+        Ok(())
+    }
+
+    pub fn warn(&self, warnings: &Diagnostics) {
+        tell(&diagnostics::text(warnings));
+    }
+
+    /// Says something beside the result.
+    pub fn note(&self, text: &str) {
+        tell(&format!("{}: {}\n", paint(BOLD, "note"), printable(text)));
+    }
+
+    /// Whether there is somebody to ask.
+    pub fn is_interactive(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// Asks a question whose answer is no unless the user says yes, or gave `--yes`.
+    pub fn confirm(&self, question: &str) -> Result<bool> {
+        if self.flags.yes {
+            return Ok(true);
+        }
+        ensure!(self.is_interactive(), Fault::new("this needs your consent, and there is no terminal to ask on", "add --yes"));
+        let answer = dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true).interact_opt();
+        Ok(answer.context("can't ask")? == Some(true))
+    }
+}
+
+/// Writes to standard error, where a failure has nowhere left to be reported.
+pub fn tell(text: &str) {
+    let _ = anstream::stderr().lock().write_all(text.as_bytes());
+}

@@ -1,0 +1,42 @@
+//! `schedplan destroy`.
+
+use anyhow::Result;
+
+use super::apply::{note_unchosen, reconcile};
+use super::{Context, ERROR};
+use crate::model::{Diagnostics, Name};
+use crate::plan::{self, Goal};
+use crate::report::diagnostics;
+
+/// Remove all that the project owns. History and logs stay
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan destroy
+  schedplan destroy --backend crontab --yes
+  schedplan destroy --project pynews --backend old    remove orphans, with or without a spec")]
+pub struct Args {
+    /// Look for this project's markers in the usual places, whatever the spec says
+    #[arg(long, value_name = "NAME")]
+    project: Option<Name>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let Some(name) = args.project else {
+        let project = cx.load()?;
+        note_unchosen(cx, &project);
+        let backends = cx.present(cx.chosen(&project)?)?;
+        return reconcile(cx, &project.spec.project, &backends, Goal::Nothing, Diagnostics::default());
+    };
+    // A spec, if there is one that loads, only adds places to look in.
+    let known = cx.load().map(|project| project.backends).unwrap_or_default();
+    let mut unread = Vec::new();
+    let owners = plan::leftovers(&cx.host, &name, &cx.folder()?, &known, &mut unread);
+    let chosen: Vec<_> = owners.iter().filter(|owner| cx.chooses(owner) || cx.flags.backends.is_empty()).collect();
+    if chosen.is_empty() {
+        cx.note(&format!("nothing of project `{name}` was found in the usual places"));
+    }
+    let code = reconcile(cx, &name, &chosen, Goal::Nothing, Diagnostics::default())?;
+    unread.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
+    Ok(if unread.is_empty() { code } else { ERROR })
+}

@@ -1,0 +1,85 @@
+//! `schedplan diff`.
+
+use std::collections::HashMap;
+
+use anyhow::{Context as _, Result};
+
+use super::project::Project;
+use super::{AMISS, Context, FINE};
+use crate::backends::{Instance, Reach};
+use crate::model::{Name, Source};
+use crate::plan::{self, Goal, Plan};
+use crate::report::plan::{Runs, View};
+use crate::sys::{fs, git};
+
+const NEXT_RUNS: usize = 3;
+
+/// Show what `apply` would change, and write nothing
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan diff
+  schedplan diff --backend crontab --exit-code
+  schedplan diff --base origin/main --format markdown")]
+pub struct Args {
+    /// Compare with this commit's spec, and not with the schedulers
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "adopt")]
+    base: Option<String>,
+    /// Exit with 1 if there are changes
+    #[arg(long)]
+    exit_code: bool,
+    /// Show what `apply --adopt` would do
+    #[arg(long)]
+    adopt: bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let project = cx.load()?;
+    let plan = match &args.base {
+        Some(revision) => against_commit(cx, &project, revision)?,
+        None => against_schedulers(cx, &project, if args.adopt { Goal::Adopting } else { Goal::Spec })?,
+    };
+    Ok(if args.exit_code && !plan.is_empty() { AMISS } else { FINE })
+}
+
+fn against_schedulers(cx: &Context, project: &Project, goal: Goal) -> Result<Plan> {
+    let backends = cx.present(cx.chosen(project)?)?;
+    let mut found = project.warnings_for(&backends);
+    let plan = plan::make(&cx.host, &project.spec.project, &backends, goal, &mut found)?;
+    let reach = [Reach::Repository, Reach::Machine];
+    let notes = plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    cx.print_plan(&View::new(&plan, &found))?;
+    notes.iter().for_each(|note| cx.note(note));
+    super::apply::note_unchosen(cx, project);
+    Ok(plan)
+}
+
+fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Plan> {
+    let (host, path) = (&cx.host, &project.spec.path);
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let read = |bytes| -> Result<Project> {
+        let name = format!("{revision}:{file}");
+        let source = Source::new(&name, fs::text(bytes, &name)?);
+        Project::read(host, path, &source).with_context(|| format!("in the spec at {revision}"))
+    };
+    let base = git::show(host, project.spec.dir(), revision, &file)?.map(read).transpose()?;
+    // A reviewer sees every backend: nothing here needs the scheduler.
+    let backends = cx.named_or_all(project)?;
+    let earlier = base.iter().flat_map(|base| &base.backends);
+    let earlier: Vec<_> = earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.setup.name)).collect();
+    let mut found = project.warnings_for(&backends);
+    let plan = plan::against_base(host, &project.spec.project, &earlier, &backends, &mut found)?;
+
+    let (now, mut runs) = (host.now(), HashMap::<(Name, Name), [Runs; 2]>::new());
+    for (is_base, instances) in [(true, &earlier), (false, &backends)] {
+        for Instance { setup, .. } in instances {
+            for job in &setup.jobs {
+                let next = job.runs_after(now).take(NEXT_RUNS).map(|instant| (instant, job.timing.zone.clone()));
+                let [before, after] = runs.entry((setup.name.clone(), job.name.clone())).or_default();
+                *(if is_base { before } else { after }) = next.collect();
+            }
+        }
+    }
+    cx.print_plan(&View { runs, ..View::new(&plan, &found) })?;
+    Ok(plan)
+}

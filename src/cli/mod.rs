@@ -1,0 +1,123 @@
+//! The command line: one file a command. Only this layer prints, asks and exits.
+
+mod apply;
+mod calendar;
+mod check;
+mod completions;
+mod context;
+mod destroy;
+mod diff;
+mod doctor;
+mod exec;
+mod explain;
+mod history;
+mod import;
+mod init;
+mod logs;
+mod next;
+mod project;
+mod run;
+mod schema;
+mod status;
+mod suspend;
+mod trigger;
+mod validate;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use self::context::{Context, Flags, Format};
+use crate::report::diagnostics;
+use crate::sys::Host;
+
+/// Exit code: all is well.
+const FINE: u8 = 0;
+/// Exit code: drift, an unhealthy job or machine, or a declined prompt.
+const AMISS: u8 = 1;
+/// Exit code: any error.
+const ERROR: u8 = 2;
+
+/// One file for every scheduled job: compiled for each scheduler, diffed, and applied
+#[derive(Parser)]
+#[command(
+    name = "schedplan",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  schedplan init                     write a schedules.yaml
+  schedplan diff                     see what would change
+  schedplan apply --backend render   make the changes
+  schedplan check                    in CI: fail on drift
+
+Exit codes: 0 fine; 1 drift, unhealthy or declined; 2 any error."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Import(import::Args),
+    Validate(validate::Args),
+    #[command(visible_alias = "plan")]
+    Diff(diff::Args),
+    Apply(apply::Args),
+    Check(check::Args),
+    Destroy(destroy::Args),
+    Next(next::Args),
+    Explain(explain::Args),
+    Calendar(calendar::Args),
+    Run(run::Args),
+    Trigger(trigger::Args),
+    Status(status::Args),
+    History(history::Args),
+    Logs(logs::Args),
+    Doctor(doctor::Args),
+    Suspend(suspend::Args),
+    Exec(exec::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+}
+
+/// Runs the command that this process's arguments name, and gives its exit code.
+pub fn main() -> ExitCode {
+    let Cli { command, flags } = Cli::parse();
+    flags.set_colours();
+    let outcome = Host::from_env().and_then(|host| dispatch(&Context { host, flags }, command));
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        context::tell(&format!("{}\n", diagnostics::text(&diagnostics::of_error(&error)).trim_end()));
+        ERROR
+    }))
+}
+
+fn dispatch(cx: &Context, command: Command) -> Result<u8> {
+    match command {
+        Command::Init(args) => init::run(cx, args),
+        Command::Import(args) => import::run(cx, args),
+        Command::Validate(args) => validate::run(cx, args),
+        Command::Diff(args) => diff::run(cx, args),
+        Command::Apply(args) => apply::run(cx, args),
+        Command::Check(args) => check::run(cx, args),
+        Command::Destroy(args) => destroy::run(cx, args),
+        Command::Next(args) => next::run(cx, args),
+        Command::Explain(args) => explain::run(cx, args),
+        Command::Calendar(args) => calendar::run(cx, args),
+        Command::Run(args) => run::run(cx, args),
+        Command::Trigger(args) => trigger::run(cx, args),
+        Command::Status(args) => status::run(cx, args),
+        Command::History(args) => history::run(cx, args),
+        Command::Logs(args) => logs::run(cx, args),
+        Command::Doctor(args) => doctor::run(cx, args),
+        Command::Suspend(args) => suspend::run(cx, args),
+        Command::Exec(args) => exec::run(cx, args),
+        Command::Schema(args) => schema::run(cx, args),
+        Command::Completions(args) => completions::run(cx, args),
+    }
+}

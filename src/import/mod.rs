@@ -1,0 +1,1 @@
+//! From what people have today to a spec.

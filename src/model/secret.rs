@@ -1,0 +1,159 @@
+//! Telling likely secrets in text that people wrote, and hiding them.
+
+use super::is_identifier;
+
+const HIDDEN: &str = "***";
+const SECRET_WORDS: [&str; 14] =
+    ["secret", "token", "password", "passwd", "pass", "pwd", "key", "apikey", "credential", "credentials", "auth", "authorization", "webhook", "dsn"];
+
+/// Whether a variable's name or value suggests a secret.
+pub fn looks_secret(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let named = name.split(['_', '-', '.']).any(|word| SECRET_WORDS.contains(&word))
+        || ["secret", "token", "password"].iter().any(|word| name.ends_with(word));
+    (named && name != "pwd") || value.split_whitespace().any(is_secret_url)
+}
+
+/// A URL with a password, a query, or a long random part, as webhooks and heartbeats have.
+fn is_secret_url(word: &str) -> bool {
+    let Some((_, rest)) = word.split_once("://") else { return false };
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let random = |part: &str| part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
+    let keyed = |pair: &str| pair.split_once('=').is_some_and(|(name, _)| looks_secret(name, ""));
+    authority.split_once('@').is_some_and(|(user, _)| user.contains(':') || random(user))
+        || authority.starts_with("hooks.")
+        || path.split(['/', '?', '&']).any(|part| random(part) || keyed(part))
+}
+
+/// Which values [`mask`] hides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hide {
+    EveryValue,
+    LikelySecrets,
+}
+
+/// A text with the values of variables hidden, line for line. It knows the forms of shell, units,
+/// YAML, JSON and plists.
+pub fn mask(text: &str, hide: Hide) -> String {
+    let hides = |name: &str, value: &str| hide == Hide::EveryValue || looks_secret(name, value);
+    // The name that a `key` line gave, and the indentation under which a hidden value goes on.
+    let (mut named, mut inside) = (None::<&str>, None::<usize>);
+    let mut lines = Vec::new();
+    for line in text.split('\n') {
+        let body = line.trim_start().trim_start_matches("- ");
+        let lead = line.strip_suffix(body).unwrap_or("");
+        inside = inside.filter(|depth| lead.len() > *depth || body.is_empty());
+        let pair = body.split_once(": ").map(|(key, value)| (key, key.trim_matches(['"', '\'']), value));
+        let is_variable = |name: &str| is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase());
+        let previous = named.take();
+        lines.push(match pair {
+            _ if inside.is_some() => format!("{lead}{HIDDEN}"),
+            Some((key, name, value))
+                if (name == "value" && hides(previous.unwrap_or("key"), value))
+                    || (is_variable(name) && hides(name, value))
+                    || (name != "key" && !name.contains(' ') && looks_secret(name, "")) =>
+            {
+                inside = Some(lead.len());
+                format!("{lead}{key}: {HIDDEN}")
+            }
+            _ if body.starts_with("<string>") && previous.is_some_and(|name| hides(name, body)) => {
+                format!("{lead}<string>{HIDDEN}</string>")
+            }
+            _ => {
+                let in_plist = body.strip_prefix("<key>").and_then(|rest| rest.split_once("</key>"));
+                let in_plist = in_plist.filter(|(name, _)| is_variable(name) || looks_secret(name, ""));
+                named = in_plist.map(|(name, _)| name).or(pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name));
+                match in_plist {
+                    Some((name, rest)) if !rest.trim().is_empty() && hides(name, rest) => format!("{lead}<key>{name}</key>{HIDDEN}"),
+                    _ => mask_words(line, &hides),
+                }
+            }
+        });
+    }
+    lines.join("\n")
+}
+
+/// Hides `NAME=value`, `--token value`, `Bearer value`, `{key: NAME, value: …}` and secret URLs.
+fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
+    let (mut out, mut open, mut next_is_secret) = (Vec::new(), None::<char>, false);
+    for word in line.split(' ') {
+        if let Some(quote) = open {
+            open = open.filter(|_| !word.contains(quote));
+            continue;
+        }
+        let bare = word.trim_start_matches(['"', '\'', '(', '{']);
+        let assigned = word.match_indices('=').find_map(|(at, _)| {
+            let (before, value) = word.split_at(at + 1);
+            let name = before.trim_end_matches('=').rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).next()?;
+            let variable = is_identifier(name) && (before.len() == name.len() + 1 || !name.contains(char::is_lowercase));
+            // `ExecStart=` and its kin are a unit's directives.
+            let directive = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) && !name.contains('_');
+            (looks_secret(name, "") || (variable && !directive && hides(name, value))).then_some((before, value))
+        });
+        let hidden = match assigned {
+            _ if word.is_empty() => None,
+            _ if bare.eq_ignore_ascii_case("bearer") || bare.eq_ignore_ascii_case("basic") => None,
+            _ if next_is_secret => Some(("", word)),
+            _ if is_secret_url(word) && assigned.is_none_or(|(before, _)| before.contains("://")) => {
+                word.find("://").map(|at| word.split_at(at + 3))
+            }
+            other => other,
+        };
+        if !word.is_empty() {
+            let introduces = (bare.starts_with("--") || bare.ends_with(':')) && !bare.contains('=') && bare != "key:";
+            next_is_secret = bare.eq_ignore_ascii_case("bearer")
+                || (next_is_secret && hidden.is_none())
+                || (introduces && looks_secret(bare.trim_end_matches(':'), ""))
+                || (bare == "value:" && hides(line, line))
+                || matches!(bare, "-u" | "--user") && line.contains("curl");
+        }
+        out.push(match hidden {
+            Some((before, _)) => {
+                open = ['"', '\''].into_iter().find(|quote| word.matches(*quote).count() % 2 == 1 && !word.ends_with(*quote));
+                format!("{before}{HIDDEN}")
+            }
+            None => word.to_owned(),
+        });
+    }
+    out.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_hidden_in_every_format_and_lines_keep_their_numbers() {
+        for text in [
+            "0 9 * * 1 API=s3cr3t run",
+            "0 9 * * 1 API='one s3cr3t' run",
+            "0 9 * * 1 export api=s3cr3t; run",
+            "Environment=\"NAME=one s3cr3t\" B=s3cr3t",
+            "envVars:\n  - key: NAME\n    value: s3cr3t\n",
+            "  - key: NAME\n    value: |\n      s3cr3t\n\n      s3cr3t\n  - key: B\n",
+            "  - {key: NAME, value: s3cr3t}",
+            "env:\n  NAME: s3cr3t\n",
+            "<key>NAME</key>\n<string>s3cr3t</string>",
+            "<key>NAME</key><string>s3cr3t</string>",
+            "curl -H 'Authorization: Bearer s3cr3t' https://example.com",
+            "curl -u me:s3cr3t https://example.com",
+            "curl https://hooks.example.com/s3cr3t",
+            "curl 'https://example.com/run?token=s3cr3t'",
+            "dump postgres://me:s3cr3t@db/app",
+            "run --password=s3cr3t --api-key s3cr3t",
+            "  \"Authorization\": \"s3cr3t\",",
+        ] {
+            let masked = mask(text, Hide::EveryValue);
+            assert!(!masked.contains("s3cr3t"), "{masked}");
+            assert_eq!(masked.lines().count(), text.lines().count());
+        }
+    }
+
+    #[test]
+    fn commands_and_schedules_stay_readable() {
+        let unit = "OnCalendar=Mon 09:00\nExecStart=/bin/run --days=7 https://example.com/feed\n";
+        assert_eq!(mask(unit, Hide::EveryValue), unit);
+        let service = "schedule: 0 0 * * 1\n- key: MODE\n  value: fast\n- key: API_TOKEN\n  value: x1\n";
+        assert_eq!(mask(service, Hide::LikelySecrets), service.replace("x1", "***"));
+    }
+}

@@ -1,0 +1,176 @@
+//! From what backends want and what they find, to changes.
+
+use std::collections::{HashMap, HashSet};
+use std::thread;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::{Plan, Section};
+use crate::backends::Instance;
+use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Place, Resource};
+use crate::sys::Host;
+
+/// What a plan leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// The spec. What is in the way is shown as taken over, with a warning that this needs `--adopt`.
+    Spec,
+    /// The spec, with hand-written twins removed too.
+    Adopting,
+    /// Nothing owned.
+    Nothing,
+}
+
+/// What each backend wants. Two resources that are one are an error.
+pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> Result<Vec<Vec<Resource>>> {
+    let compiled = each(backends, found, |instance, found| Ok(instance.backend.desired(host, found)))?;
+    let mut taken = HashMap::new();
+    for (instance, resources) in backends.iter().zip(&compiled) {
+        let location = instance.backend.location();
+        for resource in resources {
+            // Without regard to case, as on a Mac's disk.
+            let home = resource.file.as_ref().map_or_else(|| location.as_str().into(), |file| file.to_string_lossy());
+            let key = (home.to_lowercase(), resource.id.to_lowercase());
+            if let Some((other, first)) = taken.insert(key, (instance, resource)) {
+                let owner = |instance: &Instance, resource: &Resource| match &resource.job {
+                    Some(job) => format!("job `{job}` on `{}`", instance.setup.name),
+                    None => format!("backend `{}`", instance.setup.name),
+                };
+                let message = format!("{} and {} both make {}", owner(other, first), owner(instance, resource), resource.id);
+                let help = "rename one job, or set `name` in its override, or give a backend its own `name_prefix` or `path`";
+                found.push(Diagnostic::error(message, help).at(place_of(instance, resource.job.as_ref())));
+            }
+        }
+    }
+    Ok(compiled)
+}
+
+/// Plans the way from what is there to the goal. Warnings go to `found`; errors end it.
+pub fn make(host: &Host, project: &Name, backends: &[&Instance], goal: Goal, found: &mut Diagnostics) -> Result<Plan> {
+    let compiled = if goal == Goal::Nothing { vec![Vec::new(); backends.len()] } else { compile(host, backends, found)? };
+    found.check()?;
+    let pairs: Vec<_> = backends.iter().zip(&compiled).collect();
+    let seen = each(&pairs, found, |(instance, desired), found| {
+        let observed = observe(host, instance, desired)?;
+        observed.foreign.iter().for_each(|foreign| found.extend(complaint(instance, foreign, goal)));
+        let changes = changes(desired, &observed, goal);
+        instance.backend.review(host, &changes, found);
+        Ok((observed, changes))
+    })?;
+    found.check()?;
+    let parts = backends.iter().zip(compiled).zip(seen);
+    let sections = parts.map(|((instance, desired), (observed, changes))| section(instance, changes, desired, observed));
+    Ok(Plan { project: project.clone(), sections: sections.collect() })
+}
+
+/// Plans the way from what an earlier spec's backends want. It reads no scheduler.
+pub fn against_base(host: &Host, project: &Name, base: &[&Instance], backends: &[&Instance], found: &mut Diagnostics) -> Result<Plan> {
+    let mut earlier: Vec<_> = base.iter().zip(compile(host, base, &mut Diagnostics::default())?).collect();
+    let mut sections = Vec::new();
+    let mut add = |instance: &Instance, owned, desired: Vec<Resource>, found: &mut Diagnostics| {
+        let observed = Observed { owned, ..Observed::default() };
+        let changes = changes(&desired, &observed, Goal::Spec);
+        instance.backend.review(host, &changes, found);
+        sections.push(section(instance, changes, desired, observed));
+    };
+    for (instance, desired) in backends.iter().zip(compile(host, backends, found)?) {
+        let same = earlier.iter().position(|(old, _)| old.setup.name == instance.setup.name && old.kind.name == instance.kind.name);
+        add(instance, same.map(|at| earlier.remove(at).1).unwrap_or_default(), desired, found);
+    }
+    for (instance, owned) in earlier {
+        add(instance, owned, Vec::new(), found);
+    }
+    found.check()?;
+    Ok(Plan { project: project.clone(), sections })
+}
+
+fn section(instance: &Instance, changes: Vec<Change>, desired: Vec<Resource>, observed: Observed) -> Section {
+    let (backend, location) = (instance.setup.name.clone(), instance.backend.location());
+    Section { backend, kind: instance.kind.name, location, changes, desired, observed }
+}
+
+pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
+    let observed = instance.backend.observe(host, desired);
+    observed.with_context(|| format!("can't read {} ({})", instance.setup.name, instance.backend.location()))
+}
+
+/// Additions and replacements in the spec's order, then removals.
+pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> Vec<Change> {
+    let claimed = |claim: Claim| observed.foreign.iter().filter(move |it| it.claim == claim).map(|it| &it.resource);
+    let mut there: HashMap<&str, (&Resource, bool)> = HashMap::with_capacity(observed.owned.len());
+    there.extend(claimed(Claim::InTheWay).map(|resource| (resource.id.as_str(), (resource, true))));
+    there.extend(observed.owned.iter().map(|resource| (resource.id.as_str(), (resource, false))));
+    let change = |about: &Resource, before: Option<&Resource>, after: Option<&Resource>, adopts| Change {
+        id: about.id.clone(),
+        job: about.job.clone(),
+        before: before.cloned(),
+        after: after.cloned(),
+        adopts,
+    };
+    let mut changes = Vec::new();
+    for after in desired {
+        match there.get(after.id.as_str()) {
+            Some((before, false)) if before.text == after.text && before.defect.is_none() => {}
+            Some((before, adopts)) => changes.push(change(after, Some(before), Some(after), *adopts)),
+            None => changes.push(change(after, None, Some(after), false)),
+        }
+    }
+    let wanted: HashSet<&str> = desired.iter().map(|resource| resource.id.as_str()).collect();
+    let unwanted = observed.owned.iter().filter(|resource| !wanted.contains(resource.id.as_str()));
+    changes.extend(unwanted.map(|before| change(before, Some(before), None, false)));
+    if goal == Goal::Adopting {
+        let mut seen = HashSet::new();
+        let twins = claimed(Claim::Twin).filter(|twin| seen.insert(&twin.id));
+        changes.extend(twins.map(|twin| change(twin, Some(twin), None, true)));
+    }
+    changes
+}
+
+fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: Goal) -> Option<Diagnostic> {
+    let (id, backend) = (&resource.id, &instance.setup.name);
+    let whose = resource.job.as_ref().map_or_else(|| format!("backend `{backend}`"), |job| format!("job `{job}` on `{backend}`"));
+    let rename = "give the job another `name` in its override";
+    let diagnostic = match claim {
+        Claim::OwnedBy(marker) => {
+            let message = format!("{whose} needs {id}, which belongs to {}/{}", marker.project, marker.backend);
+            let destroy = format!("schedplan destroy --project {} --backend {}", marker.project, marker.backend);
+            Diagnostic::error(message, format!("{rename}; or, if that owner is gone, run `{destroy}`"))
+        }
+        _ if goal == Goal::Adopting => return None,
+        Claim::InTheWay => Diagnostic::warning(
+            "in-the-way",
+            format!("{whose} needs {id}, which schedplan didn't write"),
+            format!("replace it with `schedplan apply --adopt`, or {rename}"),
+        ),
+        Claim::Twin => Diagnostic::warning(
+            "twin",
+            format!("{whose} has a hand-written twin, {id}, so it will run twice"),
+            "`schedplan apply --adopt` removes the twin",
+        ),
+    };
+    Some(diagnostic.at(place_of(instance, resource.job.as_ref())))
+}
+
+fn place_of<'a>(instance: &'a Instance, job: Option<&Name>) -> &'a Place {
+    job.and_then(|name| instance.job(name)).map_or(&instance.setup.place, |job| &job.origin.place)
+}
+
+/// Does some work for each backend, side by side. Results and diagnostics keep the backends' order.
+fn each<T: Sync, R: Send>(items: &[T], found: &mut Diagnostics, work: impl Fn(&T, &mut Diagnostics) -> Result<R> + Sync) -> Result<Vec<R>> {
+    if let [only] = items {
+        return Ok(vec![work(only, found)?]);
+    }
+    let run = |item| {
+        let mut own = Diagnostics::default();
+        (work(item, &mut own), own)
+    };
+    thread::scope(|scope| {
+        let started: Vec<_> = items.iter().map(|item| thread::Builder::new().spawn_scoped(scope, || run(item))).collect();
+        let results = started.into_iter().map(|thread| {
+            let (result, own) = thread?.join().map_err(|_| anyhow!("a backend stopped unexpectedly"))?;
+            found.extend(own);
+            result
+        });
+        results.collect()
+    })
+}

@@ -1,0 +1,97 @@
+//! A plan's changes as people count them: by job.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::{Meaning, Plan, Section};
+use crate::model::{Change, Name, Resource};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verb {
+    Add,
+    Change,
+    Remove,
+}
+
+impl Verb {
+    pub fn of(change: &Change) -> Self {
+        Self::between(change.before.is_some(), change.after.is_some())
+    }
+
+    fn between(before: bool, after: bool) -> Self {
+        match (before, after) {
+            (false, _) => Self::Add,
+            (true, true) => Self::Change,
+            (true, false) => Self::Remove,
+        }
+    }
+}
+
+/// All that changes for one job on one backend.
+#[derive(Debug)]
+pub struct JobPlan<'a> {
+    /// None for what the backend's jobs share.
+    pub job: Option<&'a Name>,
+    pub verb: Verb,
+    pub before: Option<Meaning>,
+    pub after: Option<Meaning>,
+    pub changes: Vec<&'a Change>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Counts {
+    pub add: usize,
+    pub change: usize,
+    pub remove: usize,
+}
+
+impl Section {
+    /// Its changes by job, with what the jobs share last.
+    pub fn jobs(&self) -> Vec<JobPlan<'_>> {
+        let changed: HashSet<_> = self.changes.iter().map(|change| change.job.as_ref()).collect();
+        let (before, after) = (by_job(&self.observed.owned, &changed), by_job(&self.desired, &changed));
+        let (mut jobs, mut index) = (Vec::<JobPlan>::new(), HashMap::new());
+        for change in &self.changes {
+            let job = change.job.as_ref();
+            let at = *index.entry(job).or_insert(jobs.len());
+            if at == jobs.len() {
+                let verb = Verb::between(before.contains_key(&job), after.contains_key(&job));
+                let meaning = |all: &HashMap<_, Vec<&str>>| job.and(all.get(&job)).and_then(|texts| Meaning::find(texts));
+                jobs.push(JobPlan { job, verb, before: meaning(&before), after: meaning(&after), changes: Vec::new() });
+            }
+            if let Some(plan) = jobs.get_mut(at) {
+                plan.changes.push(change);
+                plan.verb = if change.before.is_some() && plan.verb == Verb::Add { Verb::Change } else { plan.verb };
+            }
+        }
+        jobs.sort_by_key(|plan| plan.job.is_none());
+        jobs
+    }
+}
+
+fn by_job<'a>(resources: &'a [Resource], among: &HashSet<Option<&Name>>) -> HashMap<Option<&'a Name>, Vec<&'a str>> {
+    let mut texts = HashMap::<_, Vec<_>>::new();
+    for resource in resources.iter().filter(|resource| among.contains(&resource.job.as_ref())) {
+        texts.entry(resource.job.as_ref()).or_default().push(resource.text.as_str());
+    }
+    texts
+}
+
+impl Plan {
+    /// Jobs, on each backend. What they share counts only where it alone changes.
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for jobs in self.sections.iter().map(Section::jobs) {
+            for plan in jobs.iter().filter(|plan| plan.job.is_some() || jobs.len() == 1) {
+                *match plan.verb {
+                    Verb::Add => &mut counts.add,
+                    Verb::Change => &mut counts.change,
+                    Verb::Remove => &mut counts.remove,
+                } += 1;
+            }
+        }
+        counts
+    }
+}

@@ -1,0 +1,123 @@
+//! Errors and warnings, in each format.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use super::style::printable;
+use super::table::escaped;
+use crate::model::{Diagnostic, Diagnostics, Fault, Hide, Severity, mask};
+
+/// So many warnings of one code are shown, and the rest counted. JSON has them all.
+const MOST_WARNINGS: usize = 5;
+const MOST_ERRORS: usize = 200;
+/// A longer line isn't quoted, and a longer message is cut.
+const LONGEST: usize = 2_000;
+
+/// Those to show, in the order of their lines, and a sentence for each kind that has more.
+fn chosen(all: &Diagnostics) -> (Vec<&Diagnostic>, Vec<String>) {
+    let mut shown: Vec<_> = all.iter().collect();
+    shown.sort_by_key(|one| (one.is_error(), one.place.source().is_none(), one.place.range().start));
+    let mut counts = BTreeMap::<Option<&str>, usize>::new();
+    let most = |code: Option<&str>| if code.is_some() { MOST_WARNINGS } else { MOST_ERRORS };
+    shown.retain(|one| {
+        let count = counts.entry(code(one)).or_default();
+        *count += 1;
+        *count <= most(code(one))
+    });
+    let more = counts.into_iter().filter(|(code, count)| *count > most(*code)).map(|(code, count)| {
+        let what = code.map_or_else(|| "errors".to_owned(), |code| format!("`{code}` warnings"));
+        format!("… and {} more {what}; --format json lists them all", count - most(code))
+    });
+    (shown, more.collect())
+}
+
+fn code(diagnostic: &Diagnostic) -> Option<&'static str> {
+    if let Severity::Warning(code) = diagnostic.severity { Some(code) } else { None }
+}
+
+fn cut(text: &str) -> String {
+    let kept = text.get(..text.floor_char_boundary(LONGEST)).unwrap_or(text);
+    format!("{}{}", printable(kept), if kept.len() < text.len() { "…" } else { "" })
+}
+
+pub fn text(all: &Diagnostics) -> String {
+    let (shown, more) = chosen(all);
+    shown.into_iter().map(one).chain(more).map(|text| text + "\n\n").collect()
+}
+
+/// With its own line alone: a neighbour may hold a secret.
+fn one(diagnostic: &Diagnostic) -> String {
+    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let title = level.secondary_title(super::style::paint(super::style::BOLD, cut(&diagnostic.message)));
+    let mut group = Group::with_title(code(diagnostic).into_iter().fold(title, |title, code| title.id(code)));
+    if let Some(source) = diagnostic.place.source() {
+        let range = diagnostic.place.range();
+        let (number, line) = source.line_at(range.start);
+        let text = source.text.get(line.clone()).unwrap_or("");
+        let within = |at: usize| at.clamp(line.start, line.end) - line.start;
+        group = if diagnostic.quotable && text.len() <= LONGEST && mask(text, Hide::LikelySecrets) == text {
+            let marked = AnnotationKind::Primary.span(within(range.start)..within(range.end));
+            group.element(Snippet::source(text).path(&source.name).line_start(number).annotation(marked))
+        } else {
+            group.element(Origin::path(&source.name).line(number))
+        };
+    }
+    if !diagnostic.help.is_empty() {
+        group = group.element(Level::HELP.message(cut(&diagnostic.help)));
+    }
+    Renderer::styled().render(&[group])
+}
+
+/// Any error as diagnostics. What was being done comes before the cause.
+pub fn of_error(error: &anyhow::Error) -> Diagnostics {
+    let mut doing = String::new();
+    for cause in error.chain() {
+        let explained = |one: &Diagnostic| Diagnostic { message: format!("{doing}{}", one.message), ..one.clone() };
+        if let Some(all) = cause.downcast_ref::<Diagnostics>() {
+            let mut errors = Diagnostics::default();
+            errors.extend(all.iter().filter(|one| one.is_error()).map(explained));
+            return errors;
+        } else if let Some(one) = cause.downcast_ref::<Diagnostic>() {
+            return explained(one).into();
+        } else if let Some(Fault { message, help }) = cause.downcast_ref() {
+            return explained(&Diagnostic::error(message, help)).into();
+        }
+        let _ = write!(doing, "{cause}: ");
+    }
+    Diagnostic::error(doing.trim_end_matches([':', ' ']), "").into()
+}
+
+pub fn json<'a>(all: impl Iterator<Item = &'a Diagnostic>) -> Value {
+    let one = |one: &Diagnostic| {
+        let (file, line) = one.place.line().unzip();
+        json!({"code": code(one), "message": one.message, "help": one.help, "file": file, "line": line})
+    };
+    all.map(one).collect()
+}
+
+/// A list, or nothing if there is nothing to say.
+pub fn markdown(all: &Diagnostics) -> String {
+    let (shown, more) = chosen(all);
+    let item = |one: &Diagnostic| {
+        let kind = code(one).map_or_else(|| "**Error**".to_owned(), |code| format!("**Warning** `{code}`"));
+        format!("{kind}: {}<br>{}", escaped(&cut(&one.message)), escaped(&cut(&one.help)))
+    };
+    let list: String = shown.into_iter().map(item).chain(more).map(|item| format!("- {item}\n")).collect();
+    if list.is_empty() { list } else { format!("\n{list}") }
+}
+
+/// As GitHub Actions' workflow commands. `file` gives a source's path from the repository's top.
+pub fn annotations(all: &Diagnostics, file: impl Fn(&str) -> String) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let line = |one: &Diagnostic| {
+        let level = if one.is_error() { "error" } else { "warning" };
+        let at = one.place.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
+        let title = code(one).map_or_else(|| "schedplan".to_owned(), |code| format!("schedplan ({code})"));
+        format!("::{level} {}title={title}::{}\n", at.unwrap_or_default(), data(&format!("{}\n{}", cut(&one.message), cut(&one.help))))
+    };
+    chosen(all).0.into_iter().map(line).collect()
+}

@@ -1,0 +1,62 @@
+//! A plan for a pull request.
+
+use std::fmt::Write;
+
+use super::{Runs, View, name, remark, when};
+use crate::plan::{JobPlan, Section, Verb};
+use crate::report::style::wall_time;
+use crate::report::table::{self, escaped, fenced};
+use crate::report::{diagnostics, lines};
+
+/// A comment on GitHub holds 65,536 characters. The tables come first, and diffs take what is left.
+const ROOM: usize = 60_000;
+
+pub fn markdown(view: &View) -> String {
+    let mut head = format!("### schedplan: {}\n\n**{}**\n", escaped(&view.plan.project), view.summary());
+    if let Some(command) = &view.mend {
+        let _ = write!(head, "\nWhat is there differs from the spec. To mend it, run:\n\n{}", fenced("sh", command));
+    }
+    let warnings = diagnostics::markdown(view.warnings);
+    let changed = view.plan.sections.iter().filter(|section| !section.changes.is_empty());
+    let parts: Vec<_> = changed.map(|section| (section, section.jobs())).map(|(section, jobs)| (overview(view, section, &jobs), details(&jobs))).collect();
+    let mut room = ROOM.saturating_sub(head.len() + warnings.len() + parts.iter().map(|(table, _)| table.len()).sum::<usize>());
+    for (table, details) in parts {
+        head += &table;
+        match room.checked_sub(details.len()) {
+            Some(left) => (room, head) = (left, head + &details),
+            None => head += "\nThe lines are too many to show here: `schedplan diff` shows them.\n",
+        }
+    }
+    head + &warnings
+}
+
+fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
+    let times = |runs: &Runs| runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect::<Vec<_>>().join("\n");
+    let row = |job: &JobPlan| {
+        let verb = match job.verb {
+            Verb::Add => "add",
+            Verb::Change => "change",
+            Verb::Remove => "remove",
+        };
+        let (local, converted) = when(job);
+        let mut cells = vec![verb.to_owned(), name(job).to_owned(), local + &converted.map(|time| format!("\n({time})")).unwrap_or_default()];
+        if !view.runs.is_empty() {
+            let runs = view.runs(section, job).map(|both| both.each_ref().map(times)).unwrap_or_default();
+            cells.extend(runs.map(|cell| if cell.is_empty() { "none".to_owned() } else { cell }));
+        }
+        cells
+    };
+    let header = ["", "Job", "Schedule", "Next runs before", "Next runs after"];
+    let header = header.get(..if view.runs.is_empty() { 3 } else { 5 }).unwrap_or_default();
+    let table = table::markdown(header, &jobs.iter().map(row).collect::<Vec<_>>());
+    format!("\n#### {} ({})\n\n{table}", escaped(&section.backend), escaped(&section.location))
+}
+
+fn details(jobs: &[JobPlan]) -> String {
+    let mut patch = String::new();
+    for change in jobs.iter().flat_map(|job| &job.changes) {
+        let remark = remark(change).map(|remark| format!(" {remark}")).unwrap_or_default();
+        let _ = write!(patch, "@@ {}{remark} @@\n{}", change.id, lines::plain(&lines::of(change)));
+    }
+    format!("\n<details><summary>The lines that change</summary>\n\n{}\n</details>\n", fenced("diff", &patch))
+}

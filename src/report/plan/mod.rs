@@ -1,0 +1,82 @@
+//! A plan, in each format.
+
+mod json;
+mod markdown;
+mod text;
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+pub use json::json;
+pub use markdown::markdown;
+pub use text::{progress, text};
+
+use crate::model::{Diagnostics, Name};
+use crate::plan::{Counts, JobPlan, Meaning, Plan, Section, Verb};
+use crate::schedule::Zone;
+
+/// A plan, and what goes with it.
+pub struct View<'a> {
+    pub plan: &'a Plan,
+    pub warnings: &'a Diagnostics,
+    /// By backend and job, where the plan compares two specs.
+    pub runs: HashMap<(Name, Name), [Runs; 2]>,
+    /// The command that mends the drift, for `check`.
+    pub mend: Option<String>,
+}
+
+/// A job's next runs, before a change or after it.
+pub type Runs = Vec<(Timestamp, Zone)>;
+
+impl<'a> View<'a> {
+    pub fn new(plan: &'a Plan, warnings: &'a Diagnostics) -> Self {
+        Self { plan, warnings, runs: HashMap::new(), mend: None }
+    }
+
+    fn runs(&self, section: &Section, job: &JobPlan) -> Option<&[Runs; 2]> {
+        self.runs.get(&(section.backend.clone(), job.job?.clone()))
+    }
+
+    /// `Plan: 0 to add, 1 to change, 0 to remove.`
+    fn summary(&self) -> String {
+        if self.plan.is_empty() {
+            return "No changes.".to_owned();
+        }
+        let Counts { add, change, remove } = self.plan.counts();
+        format!("Plan: {add} to add, {change} to change, {remove} to remove.")
+    }
+}
+
+fn sign(verb: Verb) -> char {
+    match verb {
+        Verb::Add => '+',
+        Verb::Change => '~',
+        Verb::Remove => '-',
+    }
+}
+
+fn name<'a>(job: &JobPlan<'a>) -> &'a str {
+    job.job.map_or("(shared by the jobs)", |name| name)
+}
+
+/// `Mon 09:00 KST → Mon 08:00 KST`, and the time on the scheduler's clock if that is another.
+fn when<'a>(job: &'a JobPlan) -> (String, Option<&'a str>) {
+    let local = match (&job.before, &job.after) {
+        (Some(before), Some(after)) if before.local != after.local => format!("{} → {}", before.local, after.local),
+        (Some(before), Some(after)) if before.zone != after.zone => format!("{}, {} → {}", after.local, before.zone, after.zone),
+        (_, Some(only)) | (Some(only), None) => only.local.clone(),
+        (None, None) => String::new(),
+    };
+    (local, job.after.as_ref().and_then(|after: &Meaning| after.converted.as_deref()))
+}
+
+/// What the lines alone wouldn't tell about a change.
+fn remark(change: &crate::model::Change) -> Option<&str> {
+    match (&change.before, &change.after) {
+        (_, None) if change.adopts => Some("is a hand-written twin, and is removed"),
+        _ if change.adopts => Some("is hand-written, and is taken over"),
+        (Some(before), Some(_)) => before.defect.as_deref(),
+        _ => None,
+    }
+}
