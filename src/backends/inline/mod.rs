@@ -1,0 +1,1 @@
+//! Shell for what a hosted scheduler lacks.

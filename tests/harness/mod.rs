@@ -1,0 +1,20 @@
+//! What both suites share: a machine of their own for each test, and servers on loopback.
+#![allow(dead_code, reason = "each suite uses a part")]
+
+mod outcome;
+mod sandbox;
+pub mod server;
+
+pub use outcome::Outcome;
+pub use sandbox::{Sandbox, repository};
+
+/// One shell word that stands for exactly this text.
+pub fn quote(text: &str) -> String {
+    shlex::try_quote(text).unwrap().into_owned()
+}
+
+/// YAML as a reader that we didn't write takes it.
+#[track_caller]
+pub fn yaml(text: &str) -> serde_json::Value {
+    yaml_serde::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_else(|error| panic!("{error}:\n{text}"))
+}
