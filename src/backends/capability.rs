@@ -124,7 +124,9 @@ impl Profile {
         let actions = || actions().map(|(_, words)| format!("`{words}`")).collect::<Vec<_>>().join(" or ");
         if job.action.is_none() && !attached {
             let help = format!("add {}", actions());
-            found.push(Diagnostic::error(format!("job `{name}` has nothing to run"), help).at(&job.origin.place));
+            found.push(
+                Diagnostic::error(format!("job `{name}` has nothing to run"), help).at(&job.origin.place),
+            );
         }
         for (feature, words, _) in Feature::of(job).filter(|(_, _, set)| *set) {
             let key = key_of(words);
@@ -133,17 +135,28 @@ impl Profile {
                 if shared() {
                     continue;
                 }
-                let message = format!("job `{name}` is attached on `{backend}`, so its `{key}` has no effect");
-                Diagnostic::warning("attach-ignores", message, format!("set it in the attached file, and {}", clear()))
+                let message =
+                    format!("job `{name}` is attached on `{backend}`, so its `{key}` has no effect");
+                Diagnostic::warning(
+                    "attach-ignores",
+                    message,
+                    format!("set it in the attached file, and {}", clear()),
+                )
             } else if attached && feature != Feature::Disabled {
-                let message = format!("job `{name}` sets `{words}`, but backend `{backend}` owns only its schedule");
+                let message =
+                    format!("job `{name}` sets `{words}`, but backend `{backend}` owns only its schedule");
                 Diagnostic::error(message, format!("set it in the attached file, and {}", clear()))
             } else if self.support(feature).is_none() {
-                let when = if self.when.is_empty() { String::new() } else { format!(" with `{}`", self.when) };
-                let message = format!("job `{name}` sets `{words}`, which backend `{backend}` can't honour{when}");
+                let when =
+                    if self.when.is_empty() { String::new() } else { format!(" with `{}`", self.when) };
+                let message =
+                    format!("job `{name}` sets `{words}`, which backend `{backend}` can't honour{when}");
                 let help = match feature {
                     Feature::Command | Feature::Http | Feature::Enqueue => {
-                        format!("it takes {}: give that under `overrides: {{{backend}: …}}`, or run the job elsewhere", actions())
+                        format!(
+                            "it takes {}: give that under `overrides: {{{backend}: …}}`, or run the job elsewhere",
+                            actions()
+                        )
                     }
                     _ => format!("{}, or run the job elsewhere", clear()),
                 };

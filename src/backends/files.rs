@@ -22,7 +22,8 @@ pub fn normalised(bytes: &[u8]) -> String {
 pub fn scan(folder: &Path, extensions: &[&str]) -> Result<Vec<(PathBuf, String)>> {
     let mut files = Vec::new();
     for path in fs::list(folder)? {
-        let wanted = path.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known));
+        let wanted =
+            path.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known));
         // A unit that is masked is a link to a device.
         if wanted && path.metadata().map_or(true, |about| about.is_file()) {
             files.extend(fs::read(&path)?.map(|bytes| (path, normalised(&bytes))));
@@ -32,13 +33,25 @@ pub fn scan(folder: &Path, extensions: &[&str]) -> Result<Vec<(PathBuf, String)>
 }
 
 /// Adds what a folder holds to `into`. A file in which only the schedule is owned counts as unmarked.
-pub fn observe(setup: &Setup, folder: &Path, extensions: &[&str], desired: &[Resource], into: &mut Observed) -> Result<()> {
+pub fn observe(
+    setup: &Setup,
+    folder: &Path,
+    extensions: &[&str],
+    desired: &[Resource],
+    into: &mut Observed,
+) -> Result<()> {
     sort(setup, scan(folder, extensions)?, desired, into)
 }
 
 /// As [`observe`], for files that are already read.
-pub fn sort(setup: &Setup, files: Vec<(PathBuf, String)>, desired: &[Resource], into: &mut Observed) -> Result<()> {
-    let wanted: HashMap<&str, &Resource> = desired.iter().map(|resource| (resource.id.as_str(), resource)).collect();
+pub fn sort(
+    setup: &Setup,
+    files: Vec<(PathBuf, String)>,
+    desired: &[Resource],
+    into: &mut Observed,
+) -> Result<()> {
+    let wanted: HashMap<&str, &Resource> =
+        desired.iter().map(|resource| (resource.id.as_str(), resource)).collect();
     for (path, text) in files {
         let marker = Marker::find(&text).filter(|marker| !marker.attached);
         let found = setup.file(None, path, text);

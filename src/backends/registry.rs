@@ -32,7 +32,14 @@ pub struct Instance {
 
 impl Instance {
     /// Builds a backend. Errors go to `found`.
-    pub fn new(host: &Host, kind: &'static Kind, project: &Name, dir: &Path, spec: &BackendSpec, found: &mut Diagnostics) -> Self {
+    pub fn new(
+        host: &Host,
+        kind: &'static Kind,
+        project: &Name,
+        dir: &Path,
+        spec: &BackendSpec,
+        found: &mut Diagnostics,
+    ) -> Self {
         let setup = Arc::new(Setup::new(host, project, dir, spec));
         let mut earned = Diagnostics::default();
         let backend = (kind.build)(setup.clone(), host, &mut earned);
@@ -93,7 +100,11 @@ fn kind_of(backend: &BackendSpec, found: &mut Diagnostics) -> Option<&'static Ki
     let kind = KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name));
     if kind.is_none() {
         let choice = did_you_mean(name, KINDS.iter().map(|kind| kind.name));
-        let help = if given.is_some() { choice } else { format!("a backend of another name needs `type`; {choice}") };
+        let help = if given.is_some() {
+            choice
+        } else {
+            format!("a backend of another name needs `type`; {choice}")
+        };
         let place = given.map_or(&backend.place, |node| &node.place);
         found.push(Diagnostic::error(format!("`{name}` is not a type of backend"), help).at(place));
     }
@@ -108,11 +119,15 @@ fn check_override(kind: &Kind, backend: &BackendSpec, job: &Job, found: &mut Dia
     let mut known = kind.override_keys();
     let among = |keys: &[&[Key]], name: &str| keys.iter().copied().flatten().any(|key| key.name == name);
     let misplaced = |name: &str| {
-        !among(&known, name) && (among(&kind.backend_keys(), name) || matches!(name, "backends" | "overrides"))
+        !among(&known, name)
+            && (among(&kind.backend_keys(), name) || matches!(name, "backends" | "overrides"))
     };
     for entry in options.iter().filter(|entry| misplaced(entry.name())) {
         let message = format!("`{}` can't be set in a job's override for `{}`", entry.name(), backend.name);
-        let help = format!("move it out of `overrides`; for another value of an option, add a second backend with `type: {}`", kind.name);
+        let help = format!(
+            "move it out of `overrides`; for another value of an option, add a second backend with `type: {}`",
+            kind.name
+        );
         found.push(Diagnostic::error(message, help).at(&entry.key.place));
     }
     let rest = options.filter(|entry| !misplaced(entry.name()));
@@ -126,8 +141,13 @@ fn check_name(options: &Map, key: &str, found: &mut Diagnostics) {
     const LONGEST: usize = 128;
     let Some((text, node)) = options.get(key).and_then(|node| Some((node.text()?, node))) else { return };
     let begins_well = text.chars().next().map_or(key == "name_prefix", |first| first.is_ascii_alphanumeric());
-    if !begins_well || text.len() > LONGEST || text.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)) {
-        let help = format!("use up to {LONGEST} ASCII letters, digits, `-`, `_` and `.`, beginning with a letter or digit");
+    if !begins_well
+        || text.len() > LONGEST
+        || text.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c))
+    {
+        let help = format!(
+            "use up to {LONGEST} ASCII letters, digits, `-`, `_` and `.`, beginning with a letter or digit"
+        );
         found.push(Diagnostic::error(format!("`{key}` can't name a resource"), help).at(&node.place));
     }
 }

@@ -58,7 +58,10 @@ impl Setup {
 
     /// The name of a job's resource, before any platform's spelling: ASCII letters, digits, `-`, `_` and `.`.
     pub fn resource_name(&self, job: &Job) -> String {
-        job.origin.options.text("name").map_or_else(|| format!("{}{}", self.prefix(), job.name), str::to_owned)
+        job.origin
+            .options
+            .text("name")
+            .map_or_else(|| format!("{}{}", self.prefix(), job.name), str::to_owned)
     }
 
     /// The hand-written thing whose schedule alone this job owns.
@@ -92,7 +95,8 @@ impl Setup {
     pub fn show(&self, path: &Path) -> String {
         let at_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
         let inside = path.starts_with(&self.repository) && self.repository.parent().is_some();
-        let shown = if inside { fs::relative(&self.dir, path) } else { at_home().unwrap_or_else(|| path.to_owned()) };
+        let shown =
+            if inside { fs::relative(&self.dir, path) } else { at_home().unwrap_or_else(|| path.to_owned()) };
         if shown.as_os_str().is_empty() { ".".to_owned() } else { shown.display().to_string() }
     }
 
@@ -102,7 +106,13 @@ impl Setup {
     }
 
     /// Files something that was found under its owner. `wanted` is the desired resource with the same id.
-    pub fn sort(&self, found: Resource, marker: Option<Marker>, wanted: Option<&Resource>, into: &mut Observed) -> Result<()> {
+    pub fn sort(
+        &self,
+        found: Resource,
+        marker: Option<Marker>,
+        wanted: Option<&Resource>,
+        into: &mut Observed,
+    ) -> Result<()> {
         if let Some(marker) = &marker {
             if marker.belongs_to(&self.project, &self.name)? {
                 into.owned.push(Resource { job: marker.job.clone(), ..found });

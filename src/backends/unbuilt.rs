@@ -17,7 +17,9 @@ pub const fn kind(name: &'static str) -> Kind {
         profiles: &[],
         usual_places: &[],
         build: |setup, _, found| {
-            found.push(Diagnostic::error("this build doesn't have this backend", "use another").at(&setup.place));
+            found.push(
+                Diagnostic::error("this build doesn't have this backend", "use another").at(&setup.place),
+            );
             Box::new(Unbuilt)
         },
     }

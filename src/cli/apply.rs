@@ -37,14 +37,21 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 
 /// Names the backends that `default: false` left out.
 pub fn note_unchosen(cx: &Context, project: &Project) {
-    let left: Vec<_> = project.backends.iter().filter(|it| !it.is_default()).map(|it| &*it.setup.name).collect();
+    let left: Vec<_> =
+        project.backends.iter().filter(|it| !it.is_default()).map(|it| &*it.setup.name).collect();
     if cx.flags.backends.is_empty() && !left.is_empty() {
         cx.note(&format!("used only when --backend names it: {}", left.join(", ")));
     }
 }
 
 /// Plans, shows, asks and applies.
-pub fn reconcile(cx: &Context, project: &Name, backends: &[&Instance], goal: Goal, mut found: Diagnostics) -> Result<u8> {
+pub fn reconcile(
+    cx: &Context,
+    project: &Name,
+    backends: &[&Instance],
+    goal: Goal,
+    mut found: Diagnostics,
+) -> Result<u8> {
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
@@ -66,7 +73,10 @@ pub fn reconcile(cx: &Context, project: &Name, backends: &[&Instance], goal: Goa
             return Ok(FINE);
         }
         if plan.adopts() && goal != Goal::Adopting {
-            bail!(Fault::new("something that schedplan didn't write is in the way, so nothing was written", "add --adopt to replace it"));
+            bail!(Fault::new(
+                "something that schedplan didn't write is in the way, so nothing was written",
+                "add --adopt to replace it"
+            ));
         }
         if !cx.confirm(if goal == Goal::Nothing { "Remove these?" } else { "Apply these changes?" })? {
             cx.note("nothing was written");
@@ -89,7 +99,10 @@ pub fn reconcile(cx: &Context, project: &Name, backends: &[&Instance], goal: Goa
     } else if applied && !plan.is_empty() {
         let Counts { add, change, remove } = plan.counts();
         let line = format!("Applied: {add} added, {change} changed, {remove} removed.");
-        cx.print(&format!("{}\n", if cx.flags.format == Format::Text { paint(GREEN.bold(), line) } else { format!("\n{line}") }))?;
+        cx.print(&format!(
+            "{}\n",
+            if cx.flags.format == Format::Text { paint(GREEN.bold(), line) } else { format!("\n{line}") }
+        ))?;
     }
     if let Some(folder) = backup {
         cx.note(&format!("what was there before is kept in {}", cx.host.show(folder)));
@@ -99,14 +112,22 @@ pub fn reconcile(cx: &Context, project: &Name, backends: &[&Instance], goal: Goa
 
 fn failed(error: &anyhow::Error, plan: &Plan, progress: &Progress) -> u8 {
     tell(&diagnostics::text(&diagnostics::of_error(error)));
-    tell(&if progress.began() { report::plan::progress(plan, progress) } else { "Nothing was written.\n".to_owned() });
+    tell(&if progress.began() {
+        report::plan::progress(plan, progress)
+    } else {
+        "Nothing was written.\n".to_owned()
+    });
     ERROR
 }
 
 /// Shown on a terminal, where changes go over the network.
 fn progress_bar(plan: &Plan, backends: &[&Instance]) -> ProgressBar {
     let parts = || plan.sections.iter().zip(backends);
-    let slow = parts().any(|(section, instance)| !section.changes.is_empty() && instance.backend.reach() == Reach::Remote);
+    let slow = parts()
+        .any(|(section, instance)| !section.changes.is_empty() && instance.backend.reach() == Reach::Remote);
     let count = parts().map(|(section, _)| section.changes.len() as u64).sum();
-    ProgressBar::with_draw_target(Some(count), if slow { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() })
+    ProgressBar::with_draw_target(
+        Some(count),
+        if slow { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() },
+    )
 }

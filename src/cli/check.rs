@@ -34,7 +34,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 fn check(cx: &Context, args: &Args) -> Result<u8> {
     let project = cx.load()?;
     let in_reach = |reach| reach == Reach::Repository || !cx.flags.backends.is_empty();
-    let (chosen, live): (Vec<_>, Vec<_>) = cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.backend.reach()));
+    let (chosen, live): (Vec<_>, Vec<_>) =
+        cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.backend.reach()));
     let backends = cx.present(chosen)?;
     let mut found = project.warnings_for(&backends);
 
@@ -45,13 +46,17 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
 
     let plan = plan::make(&cx.host, &project.spec.project, &backends, Goal::Spec, &mut found)?;
     let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
-    let notes = plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    let notes =
+        plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
     let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
     cx.print_plan(&View { mend: mend.clone(), ..View::new(&plan, &found) })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {
         let names: Vec<_> = live.iter().map(|it| &*it.setup.name).collect();
-        cx.note(&format!("not in the repository, so checked only when --backend names it: {}", names.join(", ")));
+        cx.note(&format!(
+            "not in the repository, so checked only when --backend names it: {}",
+            names.join(", ")
+        ));
     }
     super::apply::note_unchosen(cx, &project);
 
@@ -74,17 +79,29 @@ fn mend(cx: &Context, plan: &Plan) -> String {
 fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for (section, instance) in plan.sections.iter().flat_map(|section| {
-        project.backends.iter().find(|it| it.setup.name == section.backend).map(|instance| (section, instance))
+        project
+            .backends
+            .iter()
+            .find(|it| it.setup.name == section.backend)
+            .map(|instance| (section, instance))
     }) {
         for change in section.jobs() {
-            let what = change.job.map_or_else(|| format!("backend `{}`", section.backend), |job| format!("job `{job}`"));
+            let what = change
+                .job
+                .map_or_else(|| format!("backend `{}`", section.backend), |job| format!("job `{job}`"));
             let state = match change.verb {
                 Verb::Add => "is missing from",
                 Verb::Change => "differs from the spec in",
                 Verb::Remove => "is gone from the spec, but still in",
             };
-            let place = change.job.and_then(|name| instance.job(name)).map_or(&instance.setup.place, |job| &job.origin.place);
-            errors.push(Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`")).at(place));
+            let place = change
+                .job
+                .and_then(|name| instance.job(name))
+                .map_or(&instance.setup.place, |job| &job.origin.place);
+            errors.push(
+                Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`"))
+                    .at(place),
+            );
         }
     }
     errors
@@ -92,7 +109,9 @@ fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
 
 /// On GitHub Actions, marks the lines in the pull request.
 fn annotate(cx: &Context, all: &Diagnostics) {
-    let (Some("true"), Ok(here)) = (cx.host.var("GITHUB_ACTIONS").as_deref(), std::env::current_dir()) else { return };
+    let (Some("true"), Ok(here)) = (cx.host.var("GITHUB_ACTIONS").as_deref(), std::env::current_dir()) else {
+        return;
+    };
     let from_top = |name: &str| {
         let home = cx.host.home().ok().zip(name.strip_prefix("~/")).map(|(home, rest)| home.join(rest));
         let path = home.unwrap_or_else(|| fs::join(&here, Path::new(name)));

@@ -72,7 +72,11 @@ impl Context {
 
     /// Prints rows as aligned text, or as a Markdown table if that is the format.
     pub fn print_table(&self, header: &[&str], rows: &[Vec<String>]) -> Result<()> {
-        self.print(&if self.flags.format == Format::Markdown { table::markdown(header, rows) } else { table::text(header, rows) })
+        self.print(&if self.flags.format == Format::Markdown {
+            table::markdown(header, rows)
+        } else {
+            table::text(header, rows)
+        })
     }
 
     /// Prints a plan, and then its warnings, where they are seen before a prompt.
@@ -108,8 +112,15 @@ impl Context {
         if self.flags.yes {
             return Ok(true);
         }
-        ensure!(self.is_interactive(), Fault::new("this needs your consent, and there is no terminal to ask on", "add --yes"));
-        let answer = dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true).interact_opt();
+        ensure!(
+            self.is_interactive(),
+            Fault::new("this needs your consent, and there is no terminal to ask on", "add --yes")
+        );
+        let answer = dialoguer::Confirm::new()
+            .with_prompt(question)
+            .default(false)
+            .wait_for_newline(true)
+            .interact_opt();
         Ok(answer.context("can't ask")? == Some(true))
     }
 }

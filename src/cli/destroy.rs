@@ -32,7 +32,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let known = cx.load().map(|project| project.backends).unwrap_or_default();
     let mut unread = Vec::new();
     let owners = plan::leftovers(&cx.host, &name, &cx.folder()?, &known, &mut unread);
-    let chosen: Vec<_> = owners.iter().filter(|owner| cx.chooses(owner) || cx.flags.backends.is_empty()).collect();
+    let chosen: Vec<_> =
+        owners.iter().filter(|owner| cx.chooses(owner) || cx.flags.backends.is_empty()).collect();
     if chosen.is_empty() {
         cx.note(&format!("nothing of project `{name}` was found in the usual places"));
     }

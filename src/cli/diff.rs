@@ -47,7 +47,8 @@ fn against_schedulers(cx: &Context, project: &Project, goal: Goal) -> Result<Pla
     let mut found = project.warnings_for(&backends);
     let plan = plan::make(&cx.host, &project.spec.project, &backends, goal, &mut found)?;
     let reach = [Reach::Repository, Reach::Machine];
-    let notes = plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    let notes =
+        plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
     cx.print_plan(&View::new(&plan, &found))?;
     notes.iter().for_each(|note| cx.note(note));
     super::apply::note_unchosen(cx, project);
@@ -66,7 +67,8 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
     // A reviewer sees every backend: nothing here needs the scheduler.
     let backends = cx.named_or_all(project)?;
     let earlier = base.iter().flat_map(|base| &base.backends);
-    let earlier: Vec<_> = earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.setup.name)).collect();
+    let earlier: Vec<_> =
+        earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.setup.name)).collect();
     let mut found = project.warnings_for(&backends);
     let plan = plan::against_base(host, &project.spec.project, &earlier, &backends, &mut found)?;
 
@@ -74,7 +76,8 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
     for (is_base, instances) in [(true, &earlier), (false, &backends)] {
         for Instance { setup, .. } in instances {
             for job in &setup.jobs {
-                let next = job.runs_after(now).take(NEXT_RUNS).map(|instant| (instant, job.timing.zone.clone()));
+                let next =
+                    job.runs_after(now).take(NEXT_RUNS).map(|instant| (instant, job.timing.zone.clone()));
                 let [before, after] = runs.entry((setup.name.clone(), job.name.clone())).or_default();
                 *(if is_base { before } else { after }) = next.collect();
             }

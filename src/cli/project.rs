@@ -30,9 +30,12 @@ impl Context {
 
     pub fn load(&self) -> Result<Project> {
         let help = "name it with --file, or write one with `schedplan init` or `schedplan import`";
-        let path = self.spec_path()?.ok_or_else(|| Fault::new(format!("there is no {FILE_NAME} here or in a parent folder"), help))?;
+        let path = self
+            .spec_path()?
+            .ok_or_else(|| Fault::new(format!("there is no {FILE_NAME} here or in a parent folder"), help))?;
         let name = self.host.show(&path);
-        let text = fs::read_text(&path)?.ok_or_else(|| Fault::new(format!("there is no file {name}"), help))?;
+        let text =
+            fs::read_text(&path)?.ok_or_else(|| Fault::new(format!("there is no file {name}"), help))?;
         Ok(Project::read(&self.host, &path, &Source::new(name, text))?)
     }
 
@@ -56,7 +59,11 @@ impl Context {
 
     /// The backends that `--backend` names, else all of them: for commands that only look.
     pub fn named_or_all<'a>(&self, project: &'a Project) -> Result<Vec<&'a Instance>> {
-        if self.flags.backends.is_empty() { Ok(project.backends.iter().collect()) } else { self.chosen(project) }
+        if self.flags.backends.is_empty() {
+            Ok(project.backends.iter().collect())
+        } else {
+            self.chosen(project)
+        }
     }
 
     /// The chosen backends that this machine has. One that it lacks is passed over, or is an error if named.
@@ -78,7 +85,8 @@ impl Context {
 
     /// `schedplan WORDS`, with the `--file` that this command was given.
     pub fn command_line(&self, words: &str) -> String {
-        let file = self.flags.file.as_ref().map(|file| format!(" --file {}", shell::quote(&file.to_string_lossy())));
+        let file =
+            self.flags.file.as_ref().map(|file| format!(" --file {}", shell::quote(&file.to_string_lossy())));
         format!("schedplan {words}{}", file.unwrap_or_default())
     }
 

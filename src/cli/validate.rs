@@ -29,7 +29,11 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let errors = || found.iter().filter(|one| one.is_error());
     let warnings = || found.iter().filter(|one| !one.is_error());
     let valid = !found.has_errors();
-    let verdict = if valid { format!("The spec is valid: {summary}.\n") } else { format!("The spec has {}.\n", counted(errors().count(), "error")) };
+    let verdict = if valid {
+        format!("The spec is valid: {summary}.\n")
+    } else {
+        format!("The spec has {}.\n", counted(errors().count(), "error"))
+    };
     match cx.flags.format {
         Format::Text if valid => cx.print(&verdict).map(|()| cx.warn(&found))?,
         Format::Text => super::context::tell(&(diagnostics::text(&found) + &verdict)),
@@ -51,5 +55,8 @@ fn examine(cx: &Context) -> Result<(Diagnostics, String)> {
     let backends = cx.named_or_all(&project)?;
     let mut found = project.warnings_for(&backends);
     plan::compile(&cx.host, &backends, &mut found)?;
-    Ok((found, format!("{} on {}", counted(project.spec.jobs.len(), "job"), counted(backends.len(), "backend"))))
+    Ok((
+        found,
+        format!("{} on {}", counted(project.spec.jobs.len(), "job"), counted(backends.len(), "backend")),
+    ))
 }

@@ -35,7 +35,8 @@ impl Marker {
     pub fn parse(line: &str) -> Option<Self> {
         let line = line.trim_start_matches('\u{feff}').trim();
         let bare = LEADERS.iter().find_map(|leader| line.strip_prefix(leader)).unwrap_or(line);
-        let mut words = bare.trim_start().strip_prefix(TAG)?.split([' ', '\t', '"']).filter(|w| !w.is_empty());
+        let mut words =
+            bare.trim_start().strip_prefix(TAG)?.split([' ', '\t', '"']).filter(|w| !w.is_empty());
         let version = words.next()?.parse().ok()?;
         let names: Vec<Name> = words.next()?.split('/').map(Name::parse).collect::<Result<_, _>>().ok()?;
         let marker = match names.as_slice() {
@@ -55,7 +56,10 @@ impl Marker {
     pub fn belongs_to(&self, project: &Name, backend: &Name) -> Result<bool, Fault> {
         let ours = self.project == *project && self.backend == *backend;
         if ours && self.version > VERSION {
-            return Err(Fault::new(format!("`{self}` was written by a newer schedplan"), "upgrade schedplan"));
+            return Err(Fault::new(
+                format!("`{self}` was written by a newer schedplan"),
+                "upgrade schedplan",
+            ));
         }
         Ok(ours)
     }
@@ -78,7 +82,9 @@ mod tests {
     #[test]
     fn a_marker_is_read_back_from_every_kind_of_comment() {
         let marker = Marker::new(&Name::like("p"), &Name::like("b"), Some(&Name::like("j")));
-        for (before, after) in [("# ", ""), ("  - # ", " (note)\r"), ("<!-- ", " -->"), ("\"owner\": \"", "\",")] {
+        for (before, after) in
+            [("# ", ""), ("  - # ", " (note)\r"), ("<!-- ", " -->"), ("\"owner\": \"", "\",")]
+        {
             assert_eq!(Marker::parse(&format!("{before}{marker}{after}")), Some(marker.clone()));
         }
         assert!(Marker::parse("# schedplan:v1 p/b/j attached").unwrap().attached);

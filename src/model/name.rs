@@ -73,5 +73,6 @@ impl TryFrom<String> for Name {
 
 /// Whether this can name a shell variable.
 pub fn is_identifier(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -39,7 +39,11 @@ pub struct Place {
 impl Place {
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
         let clamp = |at: usize| u32::try_from(source.text.floor_char_boundary(at)).unwrap_or(u32::MAX);
-        Self { source: Some(source.clone()), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
+        Self {
+            source: Some(source.clone()),
+            start: clamp(range.start),
+            end: clamp(range.end.max(range.start)),
+        }
     }
 
     pub fn source(&self) -> Option<&Arc<Source>> {

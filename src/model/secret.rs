@@ -3,8 +3,22 @@
 use super::is_identifier;
 
 const HIDDEN: &str = "***";
-const SECRET_WORDS: [&str; 14] =
-    ["secret", "token", "password", "passwd", "pass", "pwd", "key", "apikey", "credential", "credentials", "auth", "authorization", "webhook", "dsn"];
+const SECRET_WORDS: [&str; 14] = [
+    "secret",
+    "token",
+    "password",
+    "passwd",
+    "pass",
+    "pwd",
+    "key",
+    "apikey",
+    "credential",
+    "credentials",
+    "auth",
+    "authorization",
+    "webhook",
+    "dsn",
+];
 
 /// Whether a variable's name or value suggests a secret.
 pub fn looks_secret(name: &str, value: &str) -> bool {
@@ -18,7 +32,9 @@ pub fn looks_secret(name: &str, value: &str) -> bool {
 fn is_secret_url(word: &str) -> bool {
     let Some((_, rest)) = word.split_once("://") else { return false };
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let random = |part: &str| part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
+    let random = |part: &str| {
+        part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+    };
     let keyed = |pair: &str| pair.split_once('=').is_some_and(|(name, _)| looks_secret(name, ""));
     authority.split_once('@').is_some_and(|(user, _)| user.contains(':') || random(user))
         || authority.starts_with("hooks.")
@@ -44,7 +60,8 @@ pub fn mask(text: &str, hide: Hide) -> String {
         let lead = line.strip_suffix(body).unwrap_or("");
         inside = inside.filter(|depth| lead.len() > *depth || body.is_empty());
         let pair = body.split_once(": ").map(|(key, value)| (key, key.trim_matches(['"', '\'']), value));
-        let is_variable = |name: &str| is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase());
+        let is_variable =
+            |name: &str| is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase());
         let previous = named.take();
         lines.push(match pair {
             _ if inside.is_some() => format!("{lead}{HIDDEN}"),
@@ -62,9 +79,13 @@ pub fn mask(text: &str, hide: Hide) -> String {
             _ => {
                 let in_plist = body.strip_prefix("<key>").and_then(|rest| rest.split_once("</key>"));
                 let in_plist = in_plist.filter(|(name, _)| is_variable(name) || looks_secret(name, ""));
-                named = in_plist.map(|(name, _)| name).or(pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name));
+                named = in_plist
+                    .map(|(name, _)| name)
+                    .or(pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name));
                 match in_plist {
-                    Some((name, rest)) if !rest.trim().is_empty() && hides(name, rest) => format!("{lead}<key>{name}</key>{HIDDEN}"),
+                    Some((name, rest)) if !rest.trim().is_empty() && hides(name, rest) => {
+                        format!("{lead}<key>{name}</key>{HIDDEN}")
+                    }
                     _ => mask_words(line, &hides),
                 }
             }
@@ -84,11 +105,18 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
         let bare = word.trim_start_matches(['"', '\'', '(', '{']);
         let assigned = word.match_indices('=').find_map(|(at, _)| {
             let (before, value) = word.split_at(at + 1);
-            let name = before.trim_end_matches('=').rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).next()?;
-            let variable = is_identifier(name) && (before.len() == name.len() + 1 || !name.contains(char::is_lowercase));
+            let name = before
+                .trim_end_matches('=')
+                .rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c))
+                .next()?;
+            let variable =
+                is_identifier(name) && (before.len() == name.len() + 1 || !name.contains(char::is_lowercase));
             // `ExecStart=` and its kin are a unit's directives.
-            let directive = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) && !name.contains('_');
-            (looks_secret(name, "") || (variable && !directive && hides(name, value))).then_some((before, value))
+            let directive = name.starts_with(char::is_uppercase)
+                && name.contains(char::is_lowercase)
+                && !name.contains('_');
+            (looks_secret(name, "") || (variable && !directive && hides(name, value)))
+                .then_some((before, value))
         });
         let hidden = match assigned {
             _ if word.is_empty() => None,
@@ -100,7 +128,8 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
             other => other,
         };
         if !word.is_empty() {
-            let introduces = (bare.starts_with("--") || bare.ends_with(':')) && !bare.contains('=') && bare != "key:";
+            let introduces =
+                (bare.starts_with("--") || bare.ends_with(':')) && !bare.contains('=') && bare != "key:";
             next_is_secret = bare.eq_ignore_ascii_case("bearer")
                 || (next_is_secret && hidden.is_none())
                 || (introduces && looks_secret(bare.trim_end_matches(':'), ""))
@@ -109,7 +138,9 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
         }
         out.push(match hidden {
             Some((before, _)) => {
-                open = ['"', '\''].into_iter().find(|quote| word.matches(*quote).count() % 2 == 1 && !word.ends_with(*quote));
+                open = ['"', '\'']
+                    .into_iter()
+                    .find(|quote| word.matches(*quote).count() % 2 == 1 && !word.ends_with(*quote));
                 format!("{before}{HIDDEN}")
             }
             None => word.to_owned(),

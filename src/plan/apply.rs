@@ -32,12 +32,22 @@ impl Progress {
 }
 
 /// Applies a plan to the backends that it was made from, and stops at the first failure.
-pub fn apply(host: &Host, plan: &Plan, backends: &[&Instance], _held: &Lock, progress: &mut Progress, tick: &mut dyn FnMut(&Change)) -> Result<()> {
+pub fn apply(
+    host: &Host,
+    plan: &Plan,
+    backends: &[&Instance],
+    _held: &Lock,
+    progress: &mut Progress,
+    tick: &mut dyn FnMut(&Change),
+) -> Result<()> {
     progress.backup = backup::save(host, plan, backends)?;
     let parts = || plan.sections.iter().zip(backends);
     for (section, instance) in parts().filter(|(section, _)| !section.changes.is_empty()) {
         let now = observe(host, instance, &section.desired)?;
-        ensure!(same_for_us(&now, &section.observed) && now.shared == section.observed.shared, stale(section));
+        ensure!(
+            same_for_us(&now, &section.observed) && now.shared == section.observed.shared,
+            stale(section)
+        );
     }
     let mut written = false;
     for (section, instance) in parts() {
@@ -56,12 +66,22 @@ pub fn apply(host: &Host, plan: &Plan, backends: &[&Instance], _held: &Lock, pro
     Ok(())
 }
 
-fn apply_section(host: &Host, section: &Section, instance: &Instance, reread: bool, done: &mut dyn FnMut(&Change)) -> Result<()> {
+fn apply_section(
+    host: &Host,
+    section: &Section,
+    instance: &Instance,
+    reread: bool,
+    done: &mut dyn FnMut(&Change),
+) -> Result<()> {
     // An earlier backend may have written to the same document.
     let fresh = if reread { Some(observe(host, instance, &section.desired)?) } else { None };
     let observed = fresh.as_ref().unwrap_or(&section.observed);
     ensure!(same_for_us(observed, &section.observed), stale(section));
-    instance.backend.apply(host, &Work { changes: &section.changes, desired: &section.desired, observed }, done)?;
+    instance.backend.apply(
+        host,
+        &Work { changes: &section.changes, desired: &section.desired, observed },
+        done,
+    )?;
 
     let left = changes(&section.desired, &observe(host, instance, &section.desired)?, Goal::Spec);
     if let Some(change) = left.first() {
@@ -78,5 +98,8 @@ fn same_for_us(a: &Observed, b: &Observed) -> bool {
 }
 
 fn stale(section: &Section) -> Fault {
-    Fault::new(format!("{} changed after the plan was made", section.location), "run the command again for a fresh plan")
+    Fault::new(
+        format!("{} changed after the plan was made", section.location),
+        "run the command again for a fresh plan",
+    )
 }

@@ -23,11 +23,15 @@ pub fn save(host: &Host, plan: &Plan, backends: &[&Instance]) -> Result<Option<P
         for change in &section.changes {
             let (name, bytes) = match (change.file(), &section.observed.shared, &change.before) {
                 (Some(file), ..) => {
-                    let name = folder.join(file.strip_prefix(&instance.setup.repository).or(file.strip_prefix("/"))?);
+                    let name = folder
+                        .join(file.strip_prefix(&instance.setup.repository).or(file.strip_prefix("/"))?);
                     let in_git = || file.starts_with(&instance.setup.repository);
                     if copies.contains_key(&name)
                         || !file.exists()
-                        || (in_git() && held.get_or_insert_with(|| git::held(host, &instance.setup.dir)).contains(file))
+                        || (in_git()
+                            && held
+                                .get_or_insert_with(|| git::held(host, &instance.setup.dir))
+                                .contains(file))
                     {
                         continue;
                     }
@@ -35,7 +39,10 @@ pub fn save(host: &Host, plan: &Plan, backends: &[&Instance]) -> Result<Option<P
                 }
                 (None, Some(_), _) if copies.contains_key(&folder.join(section.kind)) => continue,
                 (None, Some(shared), _) => (folder.join(section.kind), Some(shared.clone())),
-                (None, None, before) => (folder.join(&*Name::like(&change.id)), before.as_ref().map(|it| it.text.clone().into_bytes())),
+                (None, None, before) => (
+                    folder.join(&*Name::like(&change.id)),
+                    before.as_ref().map(|it| it.text.clone().into_bytes()),
+                ),
             };
             copies.extend(bytes.filter(|bytes| !bytes.is_empty()).map(|bytes| (name, bytes)));
         }
@@ -46,9 +53,11 @@ pub fn save(host: &Host, plan: &Plan, backends: &[&Instance]) -> Result<Option<P
     let all = host.state_dir(&plan.project)?.join("backups");
     let stamp = host.now().strftime("%Y%m%dT%H%M%S%.6fZ");
     let folder = all.join(format!("{stamp}{}", if plan.adopts() { ADOPTED } else { "" }));
-    let saved = copies.iter().try_for_each(|(name, bytes)| fs::write(&folder.join(name), bytes, Access::Private));
+    let saved =
+        copies.iter().try_for_each(|(name, bytes)| fs::write(&folder.join(name), bytes, Access::Private));
     saved.context("can't make a backup")?;
-    let routine = fs::list(&all)?.into_iter().filter(|old| *old != folder && !old.to_string_lossy().ends_with(ADOPTED));
+    let routine =
+        fs::list(&all)?.into_iter().filter(|old| *old != folder && !old.to_string_lossy().ends_with(ADOPTED));
     for old in routine.rev().skip(KEPT - 1) {
         // One that stays is only clutter.
         let _ = std::fs::remove_dir_all(old);

@@ -29,14 +29,22 @@ pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> 
         let location = instance.backend.location();
         for resource in resources {
             // Without regard to case, as on a Mac's disk.
-            let home = resource.file.as_ref().map_or_else(|| location.as_str().into(), |file| file.to_string_lossy());
+            let home = resource
+                .file
+                .as_ref()
+                .map_or_else(|| location.as_str().into(), |file| file.to_string_lossy());
             let key = (home.to_lowercase(), resource.id.to_lowercase());
             if let Some((other, first)) = taken.insert(key, (instance, resource)) {
                 let owner = |instance: &Instance, resource: &Resource| match &resource.job {
                     Some(job) => format!("job `{job}` on `{}`", instance.setup.name),
                     None => format!("backend `{}`", instance.setup.name),
                 };
-                let message = format!("{} and {} both make {}", owner(other, first), owner(instance, resource), resource.id);
+                let message = format!(
+                    "{} and {} both make {}",
+                    owner(other, first),
+                    owner(instance, resource),
+                    resource.id
+                );
                 let help = "rename one job, or set `name` in its override, or give a backend its own `name_prefix` or `path`";
                 found.push(Diagnostic::error(message, help).at(place_of(instance, resource.job.as_ref())));
             }
@@ -46,8 +54,18 @@ pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> 
 }
 
 /// Plans the way from what is there to the goal. Warnings go to `found`; errors end it.
-pub fn make(host: &Host, project: &Name, backends: &[&Instance], goal: Goal, found: &mut Diagnostics) -> Result<Plan> {
-    let compiled = if goal == Goal::Nothing { vec![Vec::new(); backends.len()] } else { compile(host, backends, found)? };
+pub fn make(
+    host: &Host,
+    project: &Name,
+    backends: &[&Instance],
+    goal: Goal,
+    found: &mut Diagnostics,
+) -> Result<Plan> {
+    let compiled = if goal == Goal::Nothing {
+        vec![Vec::new(); backends.len()]
+    } else {
+        compile(host, backends, found)?
+    };
     found.check()?;
     let pairs: Vec<_> = backends.iter().zip(&compiled).collect();
     let seen = each(&pairs, found, |(instance, desired), found| {
@@ -59,12 +77,19 @@ pub fn make(host: &Host, project: &Name, backends: &[&Instance], goal: Goal, fou
     })?;
     found.check()?;
     let parts = backends.iter().zip(compiled).zip(seen);
-    let sections = parts.map(|((instance, desired), (observed, changes))| section(instance, changes, desired, observed));
+    let sections =
+        parts.map(|((instance, desired), (observed, changes))| section(instance, changes, desired, observed));
     Ok(Plan { project: project.clone(), sections: sections.collect() })
 }
 
 /// Plans the way from what an earlier spec's backends want. It reads no scheduler.
-pub fn against_base(host: &Host, project: &Name, base: &[&Instance], backends: &[&Instance], found: &mut Diagnostics) -> Result<Plan> {
+pub fn against_base(
+    host: &Host,
+    project: &Name,
+    base: &[&Instance],
+    backends: &[&Instance],
+    found: &mut Diagnostics,
+) -> Result<Plan> {
     let mut earlier: Vec<_> = base.iter().zip(compile(host, base, &mut Diagnostics::default())?).collect();
     let mut sections = Vec::new();
     let mut add = |instance: &Instance, owned, desired: Vec<Resource>, found: &mut Diagnostics| {
@@ -74,7 +99,9 @@ pub fn against_base(host: &Host, project: &Name, base: &[&Instance], backends: &
         sections.push(section(instance, changes, desired, observed));
     };
     for (instance, desired) in backends.iter().zip(compile(host, backends, found)?) {
-        let same = earlier.iter().position(|(old, _)| old.setup.name == instance.setup.name && old.kind.name == instance.kind.name);
+        let same = earlier.iter().position(|(old, _)| {
+            old.setup.name == instance.setup.name && old.kind.name == instance.kind.name
+        });
         add(instance, same.map(|at| earlier.remove(at).1).unwrap_or_default(), desired, found);
     }
     for (instance, owned) in earlier {
@@ -96,7 +123,8 @@ pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) ->
 
 /// Additions and replacements in the spec's order, then removals.
 pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> Vec<Change> {
-    let claimed = |claim: Claim| observed.foreign.iter().filter(move |it| it.claim == claim).map(|it| &it.resource);
+    let claimed =
+        |claim: Claim| observed.foreign.iter().filter(move |it| it.claim == claim).map(|it| &it.resource);
     let mut there: HashMap<&str, (&Resource, bool)> = HashMap::with_capacity(observed.owned.len());
     there.extend(claimed(Claim::InTheWay).map(|resource| (resource.id.as_str(), (resource, true))));
     there.extend(observed.owned.iter().map(|resource| (resource.id.as_str(), (resource, false))));
@@ -128,12 +156,17 @@ pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> 
 
 fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: Goal) -> Option<Diagnostic> {
     let (id, backend) = (&resource.id, &instance.setup.name);
-    let whose = resource.job.as_ref().map_or_else(|| format!("backend `{backend}`"), |job| format!("job `{job}` on `{backend}`"));
+    let whose = resource
+        .job
+        .as_ref()
+        .map_or_else(|| format!("backend `{backend}`"), |job| format!("job `{job}` on `{backend}`"));
     let rename = "give the job another `name` in its override";
     let diagnostic = match claim {
         Claim::OwnedBy(marker) => {
-            let message = format!("{whose} needs {id}, which belongs to {}/{}", marker.project, marker.backend);
-            let destroy = format!("schedplan destroy --project {} --backend {}", marker.project, marker.backend);
+            let message =
+                format!("{whose} needs {id}, which belongs to {}/{}", marker.project, marker.backend);
+            let destroy =
+                format!("schedplan destroy --project {} --backend {}", marker.project, marker.backend);
             Diagnostic::error(message, format!("{rename}; or, if that owner is gone, run `{destroy}`"))
         }
         _ if goal == Goal::Adopting => return None,
@@ -156,7 +189,11 @@ fn place_of<'a>(instance: &'a Instance, job: Option<&Name>) -> &'a Place {
 }
 
 /// Does some work for each backend, side by side. Results and diagnostics keep the backends' order.
-fn each<T: Sync, R: Send>(items: &[T], found: &mut Diagnostics, work: impl Fn(&T, &mut Diagnostics) -> Result<R> + Sync) -> Result<Vec<R>> {
+fn each<T: Sync, R: Send>(
+    items: &[T],
+    found: &mut Diagnostics,
+    work: impl Fn(&T, &mut Diagnostics) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
     if let [only] = items {
         return Ok(vec![work(only, found)?]);
     }
@@ -165,7 +202,8 @@ fn each<T: Sync, R: Send>(items: &[T], found: &mut Diagnostics, work: impl Fn(&T
         (work(item, &mut own), own)
     };
     thread::scope(|scope| {
-        let started: Vec<_> = items.iter().map(|item| thread::Builder::new().spawn_scoped(scope, || run(item))).collect();
+        let started: Vec<_> =
+            items.iter().map(|item| thread::Builder::new().spawn_scoped(scope, || run(item))).collect();
         let results = started.into_iter().map(|thread| {
             let (result, own) = thread?.join().map_err(|_| anyhow!("a backend stopped unexpectedly"))?;
             found.extend(own);

@@ -20,10 +20,15 @@ impl Lock {
     pub fn take(host: &Host, waiting: impl FnOnce()) -> Result<Self> {
         let path = std::env::temp_dir().join(format!("schedplan-{}", host.uid()));
         let failed = || format!("can't lock {}", path.display());
-        let folder = fs::create_folder(&path, Access::Private).and_then(|()| File::open(&path)).with_context(failed)?;
+        let folder = fs::create_folder(&path, Access::Private)
+            .and_then(|()| File::open(&path))
+            .with_context(failed)?;
         ensure!(
             folder.metadata().with_context(failed)?.uid() == host.uid(),
-            Fault::new(format!("{} belongs to another user", path.display()), "have it removed, or set TMPDIR to a folder of your own")
+            Fault::new(
+                format!("{} belongs to another user", path.display()),
+                "have it removed, or set TMPDIR to a folder of your own"
+            )
         );
         if let Err(error) = folder.try_lock() {
             if matches!(error, TryLockError::WouldBlock) {

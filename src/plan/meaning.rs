@@ -24,8 +24,12 @@ impl Meaning {
 
     fn parse(line: &str) -> Option<Self> {
         let line = line.trim();
-        let comment = ["# ", "// ", "<!-- "].iter().find_map(|leader| line.strip_prefix(leader))?.trim_end_matches(" -->");
-        let (caption, converted) = comment.split_once(" = ").map_or((comment, None), |(a, b)| (a, Some(b.to_owned())));
+        let comment = ["# ", "// ", "<!-- "]
+            .iter()
+            .find_map(|leader| line.strip_prefix(leader))?
+            .trim_end_matches(" -->");
+        let (caption, converted) =
+            comment.split_once(" = ").map_or((comment, None), |(a, b)| (a, Some(b.to_owned())));
         let (local, zone) = match caption.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")) {
             Some((local, zone)) => (local, Zone::parse(zone).ok().filter(|_| zone.len() > 3).map(|_| zone)?),
             None => (caption, caption.ends_with(" UTC").then_some("UTC")?),
@@ -44,7 +48,8 @@ mod tests {
     fn every_caption_is_read_back_past_a_description() {
         for zone in ["Asia/Seoul", "UTC", "America/New_York", "Asia/Kathmandu"] {
             for text in ["mon 08:00", "every 15m", "@hourly", "0 8-18 * * 1-5", "last day 00:30"] {
-                let timing = Timing { schedule: Schedule::parse(&[text]).unwrap(), zone: Zone::parse(zone).unwrap() };
+                let timing =
+                    Timing { schedule: Schedule::parse(&[text]).unwrap(), zone: Zone::parse(zone).unwrap() };
                 let written = format!("# Sums up the day (sales)\n  # {}\n", timing.caption_on(&Zone::utc()));
                 let meaning = Meaning::find(&[&written]).unwrap();
                 assert_eq!((meaning.local, meaning.zone.as_str()), (timing.brief(), zone));

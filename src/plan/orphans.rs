@@ -12,8 +12,20 @@ use crate::sys::Host;
 use crate::yaml::Map;
 
 /// A backend with no jobs, made to reach what a marker names.
-fn bare(host: &Host, kind: &'static Kind, project: &Name, name: &Name, dir: &Path, options: &Map) -> Instance {
-    let spec = BackendSpec { name: name.clone(), place: Place::default(), options: options.clone(), jobs: Vec::new() };
+fn bare(
+    host: &Host,
+    kind: &'static Kind,
+    project: &Name,
+    name: &Name,
+    dir: &Path,
+    options: &Map,
+) -> Instance {
+    let spec = BackendSpec {
+        name: name.clone(),
+        place: Place::default(),
+        options: options.clone(),
+        jobs: Vec::new(),
+    };
     // Options that only writing needs are missing, and that is no fault here.
     Instance::new(host, kind, project, dir, &spec, &mut Diagnostics::default())
 }
@@ -22,7 +34,8 @@ fn bare(host: &Host, kind: &'static Kind, project: &Name, name: &Name, dir: &Pat
 fn usual_places(host: &Host, dir: &Path) -> Vec<Instance> {
     let nobody = Name::like("schedplan-looks-for-orphans");
     let places = KINDS.iter().flat_map(|kind| kind.usual_places.iter().map(move |options| (*kind, options)));
-    let places = places.map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
+    let places = places
+        .map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
     places.filter(|place| place.backend.absent(host).is_none()).collect()
 }
 
@@ -41,16 +54,26 @@ fn by_backend<'a>(markers: &'a BTreeSet<Marker>, project: &Name) -> BTreeMap<&'a
 
 /// Warns of the project's resources that none of the spec's `backends` owns: in the usual places within
 /// `reach`, and where `plan` looked. Gives a note for each place that couldn't be read.
-pub fn warn_of_orphans(host: &Host, plan: &Plan, dir: &Path, backends: &[Instance], reach: &[Reach], found: &mut Diagnostics) -> Vec<String> {
+pub fn warn_of_orphans(
+    host: &Host,
+    plan: &Plan,
+    dir: &Path,
+    backends: &[Instance],
+    reach: &[Reach],
+    found: &mut Diagnostics,
+) -> Vec<String> {
     let project = &plan.project;
     let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
         for (name, jobs) in by_backend(markers, project) {
             if backends.iter().any(|known| known.setup.name == *name && same_place(known, place)) {
                 continue;
             }
-            let listed: Vec<_> = jobs.iter().take(5).copied().chain((jobs.len() > 5).then_some("…")).collect();
+            let listed: Vec<_> =
+                jobs.iter().take(5).copied().chain((jobs.len() > 5).then_some("…")).collect();
             let (location, listed) = (place.backend.location(), listed.join(", "));
-            let message = format!("{location} still holds jobs of backend `{name}`, which the spec no longer puts there: {listed}");
+            let message = format!(
+                "{location} still holds jobs of backend `{name}`, which the spec no longer puts there: {listed}"
+            );
             let help = format!("remove them with `schedplan destroy --project {project} --backend {name}`");
             found.push(Diagnostic::warning("orphan", message, help));
         }
@@ -69,7 +92,11 @@ pub fn warn_of_orphans(host: &Host, plan: &Plan, dir: &Path, backends: &[Instanc
                 Ok(observed) => warn(&place, &observed.others),
                 Err(error) => {
                     let why = format!("{error:#}");
-                    notes.push(format!("{} wasn't searched for orphans: {}", place.backend.location(), why.lines().next().unwrap_or("")));
+                    notes.push(format!(
+                        "{} wasn't searched for orphans: {}",
+                        place.backend.location(),
+                        why.lines().next().unwrap_or("")
+                    ));
                 }
             }
         }
@@ -79,9 +106,17 @@ pub fn warn_of_orphans(host: &Host, plan: &Plan, dir: &Path, backends: &[Instanc
 
 /// A backend for each of the project's owners in the usual places, and for each that is left behind in
 /// a place of the spec's `backends`. Places that can't be read go to `unread`.
-pub fn leftovers(host: &Host, project: &Name, dir: &Path, backends: &[Instance], unread: &mut Vec<anyhow::Error>) -> Vec<Instance> {
+pub fn leftovers(
+    host: &Host,
+    project: &Name,
+    dir: &Path,
+    backends: &[Instance],
+    unread: &mut Vec<anyhow::Error>,
+) -> Vec<Instance> {
     let usual = usual_places(host, dir);
-    let near = backends.iter().filter(|known| known.backend.reach() != Reach::Remote && known.backend.absent(host).is_none());
+    let near = backends
+        .iter()
+        .filter(|known| known.backend.reach() != Reach::Remote && known.backend.absent(host).is_none());
     let mut owners = Vec::<Instance>::new();
     for place in usual.iter().chain(near) {
         let Ok(observed) = observe(host, place, &[]).map_err(|error| unread.push(error)) else { continue };

@@ -58,12 +58,21 @@ impl Section {
             let at = *index.entry(job).or_insert(jobs.len());
             if at == jobs.len() {
                 let verb = Verb::between(before.contains_key(&job), after.contains_key(&job));
-                let meaning = |all: &HashMap<_, Vec<&str>>| job.and(all.get(&job)).and_then(|texts| Meaning::find(texts));
-                jobs.push(JobPlan { job, verb, before: meaning(&before), after: meaning(&after), changes: Vec::new() });
+                let meaning = |all: &HashMap<_, Vec<&str>>| {
+                    job.and(all.get(&job)).and_then(|texts| Meaning::find(texts))
+                };
+                jobs.push(JobPlan {
+                    job,
+                    verb,
+                    before: meaning(&before),
+                    after: meaning(&after),
+                    changes: Vec::new(),
+                });
             }
             if let Some(plan) = jobs.get_mut(at) {
                 plan.changes.push(change);
-                plan.verb = if change.before.is_some() && plan.verb == Verb::Add { Verb::Change } else { plan.verb };
+                plan.verb =
+                    if change.before.is_some() && plan.verb == Verb::Add { Verb::Change } else { plan.verb };
             }
         }
         jobs.sort_by_key(|plan| plan.job.is_none());
@@ -71,7 +80,10 @@ impl Section {
     }
 }
 
-fn by_job<'a>(resources: &'a [Resource], among: &HashSet<Option<&Name>>) -> HashMap<Option<&'a Name>, Vec<&'a str>> {
+fn by_job<'a>(
+    resources: &'a [Resource],
+    among: &HashSet<Option<&Name>>,
+) -> HashMap<Option<&'a Name>, Vec<&'a str>> {
     let mut texts = HashMap::<_, Vec<_>>::new();
     for resource in resources.iter().filter(|resource| among.contains(&resource.job.as_ref())) {
         texts.entry(resource.job.as_ref()).or_default().push(resource.text.as_str());

@@ -75,7 +75,8 @@ fn one(diagnostic: &Diagnostic) -> String {
 pub fn of_error(error: &anyhow::Error) -> Diagnostics {
     let mut doing = String::new();
     for cause in error.chain() {
-        let explained = |one: &Diagnostic| Diagnostic { message: format!("{doing}{}", one.message), ..one.clone() };
+        let explained =
+            |one: &Diagnostic| Diagnostic { message: format!("{doing}{}", one.message), ..one.clone() };
         if let Some(all) = cause.downcast_ref::<Diagnostics>() {
             let mut errors = Diagnostics::default();
             errors.extend(all.iter().filter(|one| one.is_error()).map(explained));
@@ -117,7 +118,11 @@ pub fn annotations(all: &Diagnostics, file: impl Fn(&str) -> String) -> String {
         let level = if one.is_error() { "error" } else { "warning" };
         let at = one.place.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
         let title = code(one).map_or_else(|| "schedplan".to_owned(), |code| format!("schedplan ({code})"));
-        format!("::{level} {}title={title}::{}\n", at.unwrap_or_default(), data(&format!("{}\n{}", cut(&one.message), cut(&one.help))))
+        format!(
+            "::{level} {}title={title}::{}\n",
+            at.unwrap_or_default(),
+            data(&format!("{}\n{}", cut(&one.message), cut(&one.help)))
+        )
     };
     chosen(all).0.into_iter().map(line).collect()
 }

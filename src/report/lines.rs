@@ -15,7 +15,8 @@ pub type Line = (char, String);
 /// What goes is masked, since people wrote or may have edited it. What comes is the spec's, which
 /// holds no secrets.
 pub fn of(change: &Change) -> Vec<Line> {
-    let [before, after] = [&change.before, &change.after].map(|side| side.as_ref().map_or("", |it: &Resource| &it.text));
+    let [before, after] =
+        [&change.before, &change.after].map(|side| side.as_ref().map_or("", |it: &Resource| &it.text));
     let masked = mask(before, if change.adopts { Hide::EveryValue } else { Hide::LikelySecrets });
     let masked: Vec<&str> = masked.split('\n').collect();
     let [old, new] = [before, after].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
@@ -27,7 +28,9 @@ pub fn of(change: &Change) -> Vec<Line> {
         }
         for line in group.iter().flat_map(|op| diff.iter_changes(op)) {
             let (sign, text) = match line.tag() {
-                ChangeTag::Delete => ('-', line.old_index().and_then(|at| masked.get(at).copied()).unwrap_or("")),
+                ChangeTag::Delete => {
+                    ('-', line.old_index().and_then(|at| masked.get(at).copied()).unwrap_or(""))
+                }
                 ChangeTag::Insert => ('+', line.value()),
                 ChangeTag::Equal => (' ', line.value()),
             };
@@ -39,5 +42,8 @@ pub fn of(change: &Change) -> Vec<Line> {
 
 /// As in a patch.
 pub fn plain(lines: &[Line]) -> String {
-    lines.iter().map(|(sign, text)| if *sign == '@' { "@@\n".to_owned() } else { format!("{sign}{text}\n") }).collect()
+    lines
+        .iter()
+        .map(|(sign, text)| if *sign == '@' { "@@\n".to_owned() } else { format!("{sign}{text}\n") })
+        .collect()
 }

@@ -34,7 +34,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// `Mon 2027-01-04 09:00 KST`.
 pub fn wall_time(instant: Timestamp, zone: &Zone) -> String {
-    instant.to_zoned(zone.tz().clone()).strftime("%a %Y-%m-%d %H:%M %Z").to_string()
+    instant.to_zoned_datetime(zone.tz().clone()).strftime("%a %Y-%m-%d %H:%M %Z").to_string()
 }
 
 /// `2027-01-04T09:00:00+09:00`.

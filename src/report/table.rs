@@ -19,8 +19,12 @@ pub fn text(header: &[&str], rows: &[Vec<String>]) -> String {
     let header: Vec<String> = header.iter().map(|title| paint(BOLD, title.to_uppercase())).collect();
     let all = || std::iter::once(&header).filter(|header| !header.is_empty()).chain(rows);
     let columns = 0..all().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<_> = columns.map(|at| all().filter_map(|row| row.get(at)).map(|cell| width(cell)).max().unwrap_or(0)).collect();
-    let line = |row: &Vec<String>| row.iter().zip(&widths).map(|(cell, width)| padded(cell, width + 2)).collect::<String>();
+    let widths: Vec<_> = columns
+        .map(|at| all().filter_map(|row| row.get(at)).map(|cell| width(cell)).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| padded(cell, width + 2)).collect::<String>()
+    };
     all().map(|row| format!("{}\n", line(row).trim_end())).collect()
 }
 
@@ -28,7 +32,8 @@ pub fn text(header: &[&str], rows: &[Vec<String>]) -> String {
 pub fn markdown(header: &[&str], rows: &[Vec<String>]) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let cell = |text: &String| escaped(&anstream::adapter::strip_str(text).to_string());
-    let top = line(header.iter().map(|title| (*title).to_owned()).collect()) + &"|---".repeat(header.len()) + "|\n";
+    let top =
+        line(header.iter().map(|title| (*title).to_owned()).collect()) + &"|---".repeat(header.len()) + "|\n";
     top + &rows.iter().map(|row| line(row.iter().map(cell).collect())).collect::<String>()
 }
 
@@ -39,7 +44,9 @@ pub fn escaped(text: &str) -> String {
         match c {
             '\n' => out.push_str("<br>"),
             '@' => out.push_str("@<!---->"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => out.extend(['\\', c]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' | '#' => {
+                out.extend(['\\', c])
+            }
             c => out.push(c),
         }
     }

@@ -77,7 +77,8 @@ impl Job {
     /// Where the spec sets a job key or an option for this job; failing that, the job's name.
     pub fn place_of(&self, key: &str) -> &Place {
         let entry = self.origin.keys.entry(key).or_else(|| self.origin.options.entry(key));
-        let place = entry.map(|entry| if entry.value.text().is_some() { &entry.value.place } else { &entry.key.place });
+        let place = entry
+            .map(|entry| if entry.value.text().is_some() { &entry.value.place } else { &entry.key.place });
         place.unwrap_or(&self.origin.place)
     }
 
@@ -87,7 +88,9 @@ impl Job {
 
     /// The words that run `command` and `precheck`, each of which follows as one more argument.
     pub fn shell_words(&self) -> Vec<&str> {
-        self.shell.as_ref().map_or_else(|| vec!["sh", "-ec"], |words| words.iter().map(String::as_str).collect())
+        self.shell
+            .as_ref()
+            .map_or_else(|| vec!["sh", "-ec"], |words| words.iter().map(String::as_str).collect())
     }
 
     /// Every variable that the backend must supply: `secrets`, and what `*_env` keys name outside `env`.
@@ -117,7 +120,8 @@ impl Job {
                 let Some(pause) = self.except.ranges().iter().find(|range| range.contains(&date)) else {
                     return Some(slot);
                 };
-                let resumes = pause.end().tomorrow().and_then(|day| day.to_zoned(zone.tz().clone())).ok()?;
+                let resumes =
+                    pause.end().tomorrow().and_then(|day| day.to_zoned_datetime(zone.tz().clone())).ok()?;
                 slots = self.timing.after(just_before(resumes.timestamp())?.max(slot));
             }
         })
@@ -125,7 +129,8 @@ impl Job {
 
     /// The longest that all attempts and their delays can take, if there is a timeout.
     pub fn longest_run(&self) -> Option<Duration> {
-        let delays = (1..self.retry.attempts).map(|failures| self.retry.delay_after(failures)).sum::<Duration>();
+        let delays =
+            (1..self.retry.attempts).map(|failures| self.retry.delay_after(failures)).sum::<Duration>();
         Some(self.timeout?.duration().saturating_mul(self.retry.attempts).saturating_add(delays))
     }
 }

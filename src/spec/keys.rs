@@ -7,7 +7,11 @@ pub const SPEC_KEYS: &[Key] = &[
     Key::new("version", Count, "The version of the spec's format. Default: 1, the only one."),
     Key::new("project", Text, "Names what schedplan owns. Required."),
     Key::new("timezone", Text, "The zone of every job that names none, such as Asia/Seoul."),
-    Key::new("backends", AnyMap, "Where jobs run, by the name that `--backend` takes. At least one is required."),
+    Key::new(
+        "backends",
+        AnyMap,
+        "Where jobs run, by the name that `--backend` takes. At least one is required.",
+    ),
     Key::new("defaults", AnyMap, "Job keys for every job. A job's own value wins, and maps merge by key."),
     Key::new("jobs", AnyMap, "The jobs, by name. Required; `{}` removes every job."),
 ];
@@ -20,16 +24,29 @@ pub const BACKEND_KEYS: &[Key] = &[
 ];
 
 /// What every override takes.
-pub const NAME_KEY: Key = Key::new("name", Text, "The resource's name on this backend. Default: `PROJECT-JOB`.");
+pub const NAME_KEY: Key =
+    Key::new("name", Text, "The resource's name on this backend. Default: `PROJECT-JOB`.");
 
 pub const JOB_KEYS: &[Key] = &[
     Key::new("description", Text, "Any text. It is written as a comment beside the job."),
-    Key::new("schedule", Texts, "When it runs: words such as `mon 09:00` or `every 15m`, cron such as `0 9 * * 1`, or a list of either. Required."),
-    Key::new("timezone", Text, "The zone of the schedule: an IANA name, UTC, KST or JST. Default: the spec's."),
+    Key::new(
+        "schedule",
+        Texts,
+        "When it runs: words such as `mon 09:00` or `every 15m`, cron such as `0 9 * * 1`, or a list of either. Required.",
+    ),
+    Key::new(
+        "timezone",
+        Text,
+        "The zone of the schedule: an IANA name, UTC, KST or JST. Default: the spec's.",
+    ),
     Key::new("except", Texts, "Local dates and `FROM..TO` ranges with no run."),
     Key::new("start", Text, "No run, and no catch-up, before this local date or time."),
     Key::new("command", Text, "What to run, as under `sh -ec`. It may have several lines."),
-    Key::new("shell", Text, "Runs `command` and `precheck` in place of `sh`: a shell such as `bash`, which is given `-ec`, or a whole prefix such as `bash -lc`."),
+    Key::new(
+        "shell",
+        Text,
+        "Runs `command` and `precheck` in place of `sh`: a shell such as `bash`, which is given `-ec`, or a whole prefix such as `bash -lc`.",
+    ),
     Key::new("http", Keys(HTTP), "A request to send, in place of a command. A status outside 2xx fails."),
     Key::new("enqueue", Keys(ENQUEUE), "A job to add to a queue, in place of a command."),
     Key::new("backends", Texts, "The names of the backends that run it. Default: all."),
@@ -37,20 +54,40 @@ pub const JOB_KEYS: &[Key] = &[
     Key::new("workdir", Text, "The folder to run in. Default: the spec's."),
     Key::new("env", TextMap, "Variables for the job. They are written into generated files, so no secrets."),
     Key::new("secrets", Texts, "Names of variables that the backend must supply."),
-    Key::new("timeout", Text, "The limit for each attempt, such as `30m`, `1h30m` or `PT30S`. Default: none."),
+    Key::new(
+        "timeout",
+        Text,
+        "The limit for each attempt, such as `30m`, `1h30m` or `PT30S`. Default: none.",
+    ),
     Key::new("retry", Keys(RETRY), "Tries again after a failure."),
     Key::new("precheck", Text, "A command to run first. Exit 1 skips the run, and anything higher fails it."),
-    Key::new("overlap", OneOf(&["forbid", "allow"]), "Whether a run may start during the one before. Default: `forbid`."),
-    Key::new("catch_up", OneOf(&["none", "latest", "all"]), "Which missed runs to make up after downtime or sleep; `all` goes oldest first, 100 at most. Default: `none`."),
+    Key::new(
+        "overlap",
+        OneOf(&["forbid", "allow"]),
+        "Whether a run may start during the one before. Default: `forbid`.",
+    ),
+    Key::new(
+        "catch_up",
+        OneOf(&["none", "latest", "all"]),
+        "Which missed runs to make up after downtime or sleep; `all` goes oldest first, 100 at most. Default: `none`.",
+    ),
     Key::new("jitter", Text, "A random delay of up to this long before each run."),
     Key::new("lock", Keys(LOCK), "One run across hosts, by ShedLock's protocol on PostgreSQL or Redis."),
     Key::new("notify", Keys(NOTIFY), "Who hears of runs and failures."),
     Key::new("log", Keys(LOG), "Where and how much of the output the runner keeps."),
-    Key::new("overrides", AnyMap, "By backend: job keys, and that backend's options, for this job alone. `null` clears a key."),
+    Key::new(
+        "overrides",
+        AnyMap,
+        "By backend: job keys, and that backend's options, for this job alone. `null` clears a key.",
+    ),
 ];
 
 const HTTP: &[Key] = &[
-    Key::new("url", Text, "Required. Here, in headers and in the body, `${NAME}` stands for a declared secret."),
+    Key::new(
+        "url",
+        Text,
+        "Required. Here, in headers and in the body, `${NAME}` stands for a declared secret.",
+    ),
     Key::new("method", Text, "Default: GET, or POST if there is a body."),
     Key::new("headers", TextMap, "Headers, by name."),
     Key::new("body", Any, "Text is sent as it is; a map or list is sent as JSON."),
@@ -65,19 +102,31 @@ const ENQUEUE: &[Key] = &[
 const RETRY: &[Key] = &[
     Key::new("attempts", Count, "How many in all, counting the first: 1 to 100. Required."),
     Key::new("delay", Text, "The wait before the second attempt. Default: none."),
-    Key::new("backoff", OneOf(&["fixed", "exponential"]), "With `exponential`, the wait doubles each time. Default: `fixed`."),
+    Key::new(
+        "backoff",
+        OneOf(&["fixed", "exponential"]),
+        "With `exponential`, the wait doubles each time. Default: `fixed`.",
+    ),
 ];
 
 const LOCK: &[Key] = &[
     Key::new("name", Text, "The lock's name, of 64 characters at most. Default: `PROJECT-JOB`."),
     Key::new("url_env", Text, "The variable that holds the store's postgres:// or redis:// URL. Required."),
     Key::new("at_most_for", Text, "When the lock of a holder that crashed expires. Required."),
-    Key::new("at_least_for", Text, "How long the lock is kept after a quick run, to cover hosts that start late. Default: no longer than the run."),
+    Key::new(
+        "at_least_for",
+        Text,
+        "How long the lock is kept after a quick run, to cover hosts that start late. Default: no longer than the run.",
+    ),
 ];
 
 const NOTIFY: &[Key] = &[
     Key::new("on_failure", Keys(ON_FAILURE), "What to do when the last attempt has failed."),
-    Key::new("heartbeat_env", Text, "The variable that holds a Healthchecks-style URL, pinged at each start, success and failure."),
+    Key::new(
+        "heartbeat_env",
+        Text,
+        "The variable that holds a Healthchecks-style URL, pinged at each start, success and failure.",
+    ),
 ];
 
 const ON_FAILURE: &[Key] = &[

@@ -63,7 +63,11 @@ impl Spec {
         require("project", top.get("project").is_none(), "add `project: NAME`; it names what schedplan owns");
         let no_backends = top.get("backends").is_none_or(|node| node.as_map().is_some_and(Map::is_empty));
         require("backends", no_backends, "add `backends:`, and under it where the jobs run");
-        require("jobs", top.get("jobs").is_none(), "add jobs under `jobs:`; to remove every job, write `jobs: {}`");
+        require(
+            "jobs",
+            top.get("jobs").is_none(),
+            "add jobs under `jobs:`; to remove every job, write `jobs: {}`",
+        );
         let project = top.get("project").and_then(|node| found.take(Name::parse(node.text()?), &node.place));
 
         let backends = top.map("backends");
@@ -72,13 +76,17 @@ impl Spec {
             BackendSpec { name, place: entry.key.place.clone(), options, jobs: Vec::new() }
         });
         let project = project.unwrap_or_else(|| Name::like(""));
-        let mut spec = Self { path: path.to_owned(), project, backends: backends.collect(), jobs: Vec::new() };
+        let mut spec =
+            Self { path: path.to_owned(), project, backends: backends.collect(), jobs: Vec::new() };
 
         if let Some(node) = top.get("timezone") {
             found.take(node.text().map(Zone::parse).transpose(), &node.place);
         }
         let defaults = spec.layer(&top.map("defaults"), "`defaults`", found);
-        let defaults = Layer { keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys), ..defaults };
+        let defaults = Layer {
+            keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys),
+            ..defaults
+        };
         for entry in top.map("jobs").iter() {
             spec.add_job(entry, &defaults, found);
         }
@@ -97,14 +105,21 @@ impl Spec {
             let all = body(entry, "an override", found);
             let (keys, options) = (all.filter(is_job_key), all.filter(|entry| !is_job_key(entry)));
             check_keys(&keys, &[JOB_KEYS], within, found);
-            overrides.push(Override { backend: entry.name().to_owned(), place: entry.key.place.clone(), keys, options });
+            overrides.push(Override {
+                backend: entry.name().to_owned(),
+                place: entry.key.place.clone(),
+                keys,
+                options,
+            });
         }
         Layer { keys: keys.clone(), overrides }
     }
 
     fn check_backend(&self, name: Option<&str>, place: &Place, found: &mut Diagnostics) {
         let names = || self.backends.iter().map(|backend| &*backend.name);
-        if let Some(name) = name.filter(|name| !self.backends.is_empty() && !names().any(|known| known == *name)) {
+        if let Some(name) =
+            name.filter(|name| !self.backends.is_empty() && !names().any(|known| known == *name))
+        {
             let help = format!("add it under `backends`, or {}", did_you_mean(name, names()));
             found.push(Diagnostic::error(format!("the spec has no backend `{name}`"), help).at(place));
         }
@@ -113,13 +128,19 @@ impl Spec {
     fn add_job(&mut self, entry: &Entry, defaults: &Layer, found: &mut Diagnostics) {
         let (name, keys) = named(entry, "job", found);
         let own = self.layer(&keys, &format!("job `{name}`"), found);
-        let origin = Origin { place: entry.key.place.clone(), keys: merge(&defaults.keys, &own.keys), options: Map::new() };
+        let origin = Origin {
+            place: entry.key.place.clone(),
+            keys: merge(&defaults.keys, &own.keys),
+            options: Map::new(),
+        };
         let Some(job) = read_job(&self.project, &name, origin, found).map(Arc::new) else { return };
 
         let listed = job.origin.keys.get("backends");
         if listed.is_some_and(|node| node.items().is_empty()) {
             let help = "name a backend; to stop the job, write `enabled: false`";
-            found.push(Diagnostic::error(format!("job `{name}` has no backend"), help).at(job.place_of("backends")));
+            found.push(
+                Diagnostic::error(format!("job `{name}` has no backend"), help).at(job.place_of("backends")),
+            );
         } else if listed.is_none() && self.backends.len() > 1 {
             let names = self.backends.iter().map(|backend| &*backend.name).collect::<Vec<_>>().join(", ");
             let message = format!("job `{name}` names no backends, so each of these will run it: {names}");
@@ -127,10 +148,17 @@ impl Spec {
             found.push(Diagnostic::warning("every-backend", message, help).at(&entry.key.place));
         }
         for backend in &mut self.backends {
-            let layers: Vec<_> = defaults.overrides.iter().chain(&own.overrides).filter(|it| it.backend == *backend.name).collect();
-            if listed.is_some_and(|node| !node.items().iter().any(|item| item.text() == Some(&backend.name))) {
+            let layers: Vec<_> = defaults
+                .overrides
+                .iter()
+                .chain(&own.overrides)
+                .filter(|it| it.backend == *backend.name)
+                .collect();
+            if listed.is_some_and(|node| !node.items().iter().any(|item| item.text() == Some(&backend.name)))
+            {
                 if let Some(unused) = own.overrides.iter().find(|it| it.backend == *backend.name) {
-                    let message = format!("job `{name}` has an override for `{}`, which doesn't run it", backend.name);
+                    let message =
+                        format!("job `{name}` has an override for `{}`, which doesn't run it", backend.name);
                     let help = "add the backend to the job's `backends`, or remove the override";
                     found.push(Diagnostic::warning("unused-override", message, help).at(&unused.place));
                 }
@@ -142,7 +170,13 @@ impl Spec {
                     origin.keys = merge(&origin.keys, &layer.keys);
                     // Nulls stay, to clear the backend's own options later.
                     let cleared = layer.options.filter(|entry| entry.value.is_null());
-                    origin.options = origin.options.overlaid(&layer.options).iter().chain(cleared.iter()).cloned().collect();
+                    origin.options = origin
+                        .options
+                        .overlaid(&layer.options)
+                        .iter()
+                        .chain(cleared.iter())
+                        .cloned()
+                        .collect();
                 }
                 backend.jobs.extend(read_job(&self.project, &name, origin, found).map(Arc::new));
             }
@@ -177,9 +211,13 @@ fn top_level(source: &Arc<Source>, found: &mut Diagnostics) -> Result<Map, Diagn
     let Some(top) = document.as_map() else {
         let message = if document.is_null() { "the spec is empty" } else { "the spec must be a map of keys" };
         let help = "it needs `project`, `timezone`, `backends` and `jobs`, each with `: ` after it; `schedplan init` writes one";
-        return Err(Diagnostic::error(message, help).at(&Place::new(source, document.place.range())).unquoted());
+        return Err(Diagnostic::error(message, help)
+            .at(&Place::new(source, document.place.range()))
+            .unquoted());
     };
-    if let Some(node) = top.get("version").filter(|node| node.text().is_some_and(|text| text.parse() != Ok(VERSION))) {
+    if let Some(node) =
+        top.get("version").filter(|node| node.text().is_some_and(|text| text.parse() != Ok(VERSION)))
+    {
         let message = format!("this schedplan reads version {VERSION} of the spec");
         return Err(Diagnostic::error(message, "upgrade schedplan, or remove `version`").at(&node.place));
     }
@@ -194,7 +232,8 @@ fn top_level(source: &Arc<Source>, found: &mut Diagnostics) -> Result<Map, Diagn
 }
 
 fn named(entry: &Entry, what: &str, found: &mut Diagnostics) -> (Name, Map) {
-    let name = found.take(Name::parse(entry.name()), &entry.key.place).unwrap_or_else(|| Name::like(entry.name()));
+    let name =
+        found.take(Name::parse(entry.name()), &entry.key.place).unwrap_or_else(|| Name::like(entry.name()));
     (name, body(entry, &format!("a {what}"), found))
 }
 
@@ -202,7 +241,10 @@ fn named(entry: &Entry, what: &str, found: &mut Diagnostics) -> (Name, Map) {
 fn body(entry: &Entry, what: &str, found: &mut Diagnostics) -> Map {
     if !entry.value.is_null() && entry.value.as_map().is_none() {
         let message = format!("`{}` is read as {what}, and must be a map of keys", entry.name());
-        found.push(Diagnostic::error(message, "check its indentation, and put its keys on the lines under it").at(&entry.key.place));
+        found.push(
+            Diagnostic::error(message, "check its indentation, and put its keys on the lines under it")
+                .at(&entry.key.place),
+        );
     }
     entry.value.as_map().cloned().unwrap_or_default()
 }
@@ -221,5 +263,7 @@ fn merge(lower: &Map, upper: &Map) -> Map {
     if !ACTIONS.iter().any(|action| upper.get(action).is_some()) {
         return lower.overlaid(upper);
     }
-    lower.filter(|entry| !ACTIONS.contains(&entry.name()) || upper.get(entry.name()).is_some()).overlaid(upper)
+    lower
+        .filter(|entry| !ACTIONS.contains(&entry.name()) || upper.get(entry.name()).is_some())
+        .overlaid(upper)
 }

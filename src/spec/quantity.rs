@@ -22,12 +22,15 @@ impl Period {
         let span = if lower == "0" { Ok(Span::new()) } else { lower.parse::<Span>() };
         let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
         let millis = length.ok().and_then(|length| u64::try_from(length.as_millis()).ok());
-        millis.map(|millis| Self(Duration::from_millis(millis))).filter(|period| *period <= Self::MAX).ok_or_else(|| {
-            Fault::new(
-                format!("`{text}` is not a length of time between 0s and 366d"),
-                "write a number and its unit, such as 45s, 30m, 1h30m, 2d or PT30S",
-            )
-        })
+        millis
+            .map(|millis| Self(Duration::from_millis(millis)))
+            .filter(|period| *period <= Self::MAX)
+            .ok_or_else(|| {
+                Fault::new(
+                    format!("`{text}` is not a length of time between 0s and 366d"),
+                    "write a number and its unit, such as 45s, 30m, 1h30m, 2d or PT30S",
+                )
+            })
     }
 
     pub fn duration(self) -> Duration {
@@ -87,7 +90,10 @@ pub fn parse_size(text: &str) -> Result<u64, Fault> {
     };
     let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, unit)| number * f64::from(unit));
     bytes.filter(|bytes| (1e3..=1e12).contains(bytes)).map(|bytes| bytes as u64).ok_or_else(|| {
-        Fault::new(format!("`{text}` is not a size between 1KB and 1000GB"), "write it like 500KB, 10MB or 1GiB")
+        Fault::new(
+            format!("`{text}` is not a size between 1KB and 1000GB"),
+            "write it like 500KB, 10MB or 1GiB",
+        )
     })
 }
 
@@ -97,7 +103,14 @@ mod tests {
 
     #[test]
     fn lengths_of_time_are_read_in_every_spelling_and_written_in_one() {
-        for (text, written) in [("90m", "1h30m"), ("1H 30M", "1h30m"), ("PT30S", "30s"), ("2 days", "48h"), ("1.5s", "1s500ms"), ("0", "0s")] {
+        for (text, written) in [
+            ("90m", "1h30m"),
+            ("1H 30M", "1h30m"),
+            ("PT30S", "30s"),
+            ("2 days", "48h"),
+            ("1.5s", "1s500ms"),
+            ("0", "0s"),
+        ] {
             let period = Period::parse(text).unwrap();
             assert_eq!(period.to_string(), written);
             assert_eq!(Period::parse(written), Ok(period));
@@ -109,7 +122,9 @@ mod tests {
 
     #[test]
     fn sizes_take_decimal_and_binary_units() {
-        for (text, bytes) in [("1 MB", 1_000_000), ("1.5kb", 1500), ("2MiB", 2 << 20), ("4096", 4096), ("10M", 10_000_000)] {
+        for (text, bytes) in
+            [("1 MB", 1_000_000), ("1.5kb", 1500), ("2MiB", 2 << 20), ("4096", 4096), ("10M", 10_000_000)]
+        {
             assert_eq!(parse_size(text), Ok(bytes));
         }
         for text in ["10", "MB", "-1MB", "inf", "1,5MB"] {

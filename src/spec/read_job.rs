@@ -6,7 +6,9 @@
 use std::collections::BTreeMap;
 
 use super::quantity::parse_size;
-use super::{Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Notify, Origin, Overlap, Period, Retry};
+use super::{
+    Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Notify, Origin, Overlap, Period, Retry,
+};
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
 use crate::schedule::{Dates, Schedule, Start, Timing, Zone};
 use crate::yaml::{Map, Node};
@@ -19,7 +21,10 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
     let secrets = reader.secrets(keys);
     let job = Job {
         name: name.clone(),
-        description: keys.text("description").map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()),
+        description: keys
+            .text("description")
+            .map(|text| text.trim().to_owned())
+            .filter(|text| !text.is_empty()),
         timing: reader.timing(keys)?,
         action: reader.action(keys, &secrets),
         shell: reader.parsed(keys, "shell", shell_words),
@@ -68,7 +73,11 @@ impl Reader<'_> {
         let entry = keys.entry(key)?;
         let section = entry.value.as_map()?;
         for (name, example) in required.iter().filter(|(name, _)| section.get(name).is_none()) {
-            self.error(&entry.key.place, format!("`{key}` needs `{name}`"), format!("add `{name}: {example}`"));
+            self.error(
+                &entry.key.place,
+                format!("`{key}` needs `{name}`"),
+                format!("add `{name}: {example}`"),
+            );
         }
         Some(section.clone())
     }
@@ -76,9 +85,10 @@ impl Reader<'_> {
     /// A path or a name: one line that isn't blank.
     fn line(&mut self, keys: &Map, key: &str) -> Option<String> {
         self.parsed(keys, key, |text| match text.trim() {
-            text if text.is_empty() || text.contains(char::is_control) => {
-                Err(Fault::new(format!("`{key}` must be one line of text"), "write its value, or remove the key"))
-            }
+            text if text.is_empty() || text.contains(char::is_control) => Err(Fault::new(
+                format!("`{key}` must be one line of text"),
+                "write its value, or remove the key",
+            )),
             text => Ok(text.to_owned()),
         })
     }
@@ -99,7 +109,11 @@ impl Reader<'_> {
         let name = node.text()?.trim();
         if !is_identifier(name) {
             let help = "give only the variable's name, of letters, digits and `_`, such as API_TOKEN; its value stays out of the spec";
-            self.found.push(Diagnostic::error(format!("`{key}` takes names of variables"), help).at(&node.place).unquoted());
+            self.found.push(
+                Diagnostic::error(format!("`{key}` takes names of variables"), help)
+                    .at(&node.place)
+                    .unquoted(),
+            );
             return None;
         }
         Some(name.to_owned())
@@ -108,12 +122,20 @@ impl Reader<'_> {
     fn timing(&mut self, keys: &Map) -> Option<Timing> {
         let (job, place) = (self.name, self.place);
         if keys.get("timezone").is_none() {
-            self.error(place, format!("job `{job}` has no time zone"), "add `timezone: Asia/Seoul`, or your own, at the top of the spec");
+            self.error(
+                place,
+                format!("job `{job}` has no time zone"),
+                "add `timezone: Asia/Seoul`, or your own, at the top of the spec",
+            );
         }
         let zone = self.parsed(keys, "timezone", Zone::parse).unwrap_or_else(Zone::utc);
         let nodes = keys.items("schedule");
         if nodes.is_empty() {
-            self.error(place, format!("job `{job}` has no `schedule`"), "add one, such as `schedule: mon 09:00`");
+            self.error(
+                place,
+                format!("job `{job}` has no `schedule`"),
+                "add one, such as `schedule: mon 09:00`",
+            );
         }
         let texts: Option<Vec<&str>> = nodes.iter().map(Node::text).collect();
         let place_of = |index: usize| nodes.get(index).map_or(place, |node| &node.place);
@@ -132,7 +154,8 @@ impl Reader<'_> {
     }
 
     fn action(&mut self, keys: &Map, secrets: &[String]) -> Option<Action> {
-        let given: Vec<_> = keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
+        let given: Vec<_> =
+            keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
         if let [first, second, ..] = given.as_slice() {
             let message = format!("job `{}` has both `{}` and `{}`", self.name, first.name(), second.name());
             self.error(&second.key.place, message, "keep one action, or put the other under `overrides`");
@@ -163,9 +186,15 @@ impl Reader<'_> {
             let name = entry.name();
             let (message, help) = if !is_identifier(name) {
                 let shown = name.split('=').next().unwrap_or(name);
-                (format!("`{shown}` in `env` can't name a variable"), "write `NAME: value`, with letters, digits and `_` in the name")
+                (
+                    format!("`{shown}` in `env` can't name a variable"),
+                    "write `NAME: value`, with letters, digits and `_` in the name",
+                )
             } else if secrets.iter().any(|secret| secret == name) && !entry.value.is_null() {
-                (format!("`{name}` is in both `env` and `secrets`"), "remove it from `env`: a secret's value stays out of the spec")
+                (
+                    format!("`{name}` is in both `env` and `secrets`"),
+                    "remove it from `env`: a secret's value stays out of the spec",
+                )
             } else {
                 env.extend(entry.value.text().map(|value| (name.to_owned(), value.to_owned())));
                 continue;
@@ -188,7 +217,11 @@ impl Reader<'_> {
         let node = keys.get(key)?;
         let count = node.text()?.trim().parse().ok()?;
         if !range.contains(&count) {
-            self.error(&node.place, format!("`{key}` can't be {count}"), format!("choose from {} to {}", range.start(), range.end()));
+            self.error(
+                &node.place,
+                format!("`{key}` can't be {count}"),
+                format!("choose from {} to {}", range.start(), range.end()),
+            );
             return None;
         }
         Some(count)
@@ -233,14 +266,23 @@ impl Reader<'_> {
 
 fn positive(text: &str) -> Result<Period, Fault> {
     let period = Period::parse(text)?;
-    if period.is_zero() { Err(Fault::new("this can't be zero", "give a length such as 30m, or remove the key")) } else { Ok(period) }
+    if period.is_zero() {
+        Err(Fault::new("this can't be zero", "give a length such as 30m, or remove the key"))
+    } else {
+        Ok(period)
+    }
 }
 
 /// `bash` is `bash -ec`; `bash -l` is `bash -l -ec`; words that end in a `-c` option are whole.
 fn shell_words(text: &str) -> Result<Vec<String>, Fault> {
     let words = shlex::split(text).filter(|words| !words.is_empty());
-    let mut words = words.ok_or_else(|| Fault::new(format!("`{text}` names no shell"), "write it like `bash` or `bash -lc`"))?;
-    if !words.last().is_some_and(|last| last.starts_with('-') && !last.starts_with("--") && last.ends_with('c')) {
+    let mut words = words.ok_or_else(|| {
+        Fault::new(format!("`{text}` names no shell"), "write it like `bash` or `bash -lc`")
+    })?;
+    if !words
+        .last()
+        .is_some_and(|last| last.starts_with('-') && !last.starts_with("--") && last.ends_with('c'))
+    {
         words.push("-ec".to_owned());
     }
     Ok(words)
@@ -252,7 +294,10 @@ fn check_lock(job: &Job, found: &mut Diagnostics) {
     let gap = Period::from(job.timing.shortest_gap());
     let mut report = |diagnostic: Diagnostic| found.push(diagnostic.at(job.place_of("lock")));
     if name.chars().count() > 64 {
-        report(Diagnostic::error(format!("the lock's name `{name}` is over 64 characters"), "set a shorter `lock.name`"));
+        report(Diagnostic::error(
+            format!("the lock's name `{name}` is over 64 characters"),
+            "set a shorter `lock.name`",
+        ));
     }
     if least > most {
         let message = format!("`at_least_for` ({least}) is longer than `at_most_for` ({most})");
@@ -262,13 +307,27 @@ fn check_lock(job: &Job, found: &mut Diagnostics) {
     if *least > gap {
         report(Diagnostic::error(held, "shorten `at_least_for`, or the lock skips runs"));
     } else if *least == gap {
-        report(Diagnostic::warning("lock-spans-gap", held, "shorten `at_least_for` a little, or the next run may find the lock held"));
+        report(Diagnostic::warning(
+            "lock-spans-gap",
+            held,
+            "shorten `at_least_for` a little, or the next run may find the lock held",
+        ));
     } else if *least <= job.jitter.unwrap_or_default() {
-        let message = format!("a quick run of `{}` frees its lock before a host that starts late has tried it", job.name);
-        report(Diagnostic::warning("lock-freed-early", message, "set `at_least_for` above the hosts' clock difference plus any `jitter`, such as 30s"));
+        let message = format!(
+            "a quick run of `{}` frees its lock before a host that starts late has tried it",
+            job.name
+        );
+        report(Diagnostic::warning(
+            "lock-freed-early",
+            message,
+            "set `at_least_for` above the hosts' clock difference plus any `jitter`, such as 30s",
+        ));
     }
     if let Some(run) = job.longest_run().map(Period::from).filter(|run| run > most) {
-        let message = format!("job `{}` may run for {run} with its timeout and retries, but its lock expires after {most}", job.name);
+        let message = format!(
+            "job `{}` may run for {run} with its timeout and retries, but its lock expires after {most}",
+            job.name
+        );
         report(Diagnostic::error(message, "raise `at_most_for`, or lower `timeout`"));
     }
 }

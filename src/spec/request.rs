@@ -63,19 +63,30 @@ impl Http {
         };
         let url = keys.text("url").unwrap_or("").trim().to_owned();
         if !is_url(&url) {
-            fault("url", "`http` needs a `url` that begins with https:// or http://".into(), "write the whole URL, with no spaces");
+            fault(
+                "url",
+                "`http` needs a `url` that begins with https:// or http://".into(),
+                "write the whole URL, with no spaces",
+            );
         }
         let mut headers = BTreeMap::new();
         for entry in keys.map("headers").iter().filter(|entry| !entry.value.is_null()) {
             let value = entry.value.text().unwrap_or("").trim();
-            if HeaderName::try_from(entry.name()).is_err() || HeaderValue::from_bytes(value.as_bytes()).is_err() {
+            if HeaderName::try_from(entry.name()).is_err()
+                || HeaderValue::from_bytes(value.as_bytes()).is_err()
+            {
                 let message = format!("`{}` is not a valid HTTP header", entry.name());
-                fault("headers", message, "use letters, digits and `-` in its name, and one line as its value");
+                fault(
+                    "headers",
+                    message,
+                    "use letters, digits and `-` in its name, and one line as its value",
+                );
             }
             headers.insert(entry.name().to_owned(), value.to_owned());
         }
         let body = keys.get("body").map(|body| {
-            if body.text().is_none() && !headers.keys().any(|name| name.eq_ignore_ascii_case("content-type")) {
+            if body.text().is_none() && !headers.keys().any(|name| name.eq_ignore_ascii_case("content-type"))
+            {
                 headers.insert("Content-Type".to_owned(), "application/json".to_owned());
             }
             body.text().map_or_else(|| body.to_json().to_string(), str::to_owned)
@@ -83,11 +94,19 @@ impl Http {
         let usual = if body.is_some() { "POST" } else { "GET" };
         let method = keys.text("method").unwrap_or(usual).trim().to_ascii_uppercase();
         if !METHODS.contains(&method.as_str()) {
-            fault("method", format!("`{method}` is not an HTTP method"), &format!("choose from: {}", METHODS.join(", ")));
+            fault(
+                "method",
+                format!("`{method}` is not an HTTP method"),
+                &format!("choose from: {}", METHODS.join(", ")),
+            );
         }
         let http = Self { url, method, headers, body };
         for name in http.secrets().filter(|name| !declared.iter().any(|known| known == name)) {
-            fault("", format!("`http` uses ${{{name}}}, which is not a declared secret"), &format!("add `secrets: [{name}]` to the job"));
+            fault(
+                "",
+                format!("`http` uses ${{{name}}}, which is not a declared secret"),
+                &format!("add `secrets: [{name}]` to the job"),
+            );
         }
         http
     }
@@ -98,7 +117,9 @@ fn is_url(text: &str) -> bool {
     let web = |url: reqwest::Url| matches!(url.scheme(), "http" | "https") && text.contains("://");
     let fits = match Part::split(text).as_slice() {
         [Part::Secret(_), ..] => true,
-        [Part::Text(start), Part::Secret(_), ..] => start.starts_with("https://") || start.starts_with("http://"),
+        [Part::Text(start), Part::Secret(_), ..] => {
+            start.starts_with("https://") || start.starts_with("http://")
+        }
         _ => reqwest::Url::parse(text).is_ok_and(web),
     };
     fits && !text.contains(|c: char| c.is_whitespace() || c.is_control())

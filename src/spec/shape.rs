@@ -62,20 +62,34 @@ fn check_value(entry: &Entry, shape: Shape, found: &mut Diagnostics) {
     let (fits, wanted, help) = match shape {
         _ if node.is_null() => return,
         Shape::Text => (is_text(node), "text", quotes.to_owned()),
-        Shape::Flag => (node.flag().is_some(), "true or false", format!("write `{name}: true` or `{name}: false`")),
+        Shape::Flag => {
+            (node.flag().is_some(), "true or false", format!("write `{name}: true` or `{name}: false`"))
+        }
         Shape::Count => {
             let fits = node.text().is_some_and(|text| text.trim().parse::<u32>().is_ok());
             (fits, "a whole number", format!("write it like `{name}: 3`"))
         }
         Shape::OneOf(words) => {
             let typed = node.text().unwrap_or("").trim();
-            (words.iter().any(|word| word.eq_ignore_ascii_case(typed)), "one of its words", format!("choose from: {}", words.join(", ")))
+            (
+                words.iter().any(|word| word.eq_ignore_ascii_case(typed)),
+                "one of its words",
+                format!("choose from: {}", words.join(", ")),
+            )
         }
-        Shape::Texts => (node.items().iter().all(is_text), "text, or a list of texts", format!("write `{name}: [one, two]`; {quotes}")),
+        Shape::Texts => (
+            node.items().iter().all(is_text),
+            "text, or a list of texts",
+            format!("write `{name}: [one, two]`; {quotes}"),
+        ),
         Shape::AnyList => (node.as_list().is_some(), "a list", "begin each item with `- `".to_owned()),
         Shape::TextMap | Shape::Keys(_) | Shape::AnyMap => {
             let example = if let Shape::Keys([first, ..]) = shape { first.name } else { "KEY" };
-            (node.as_map().is_some(), "a map", format!("write `{name}: {{{example}: …}}`, or indent its keys under it"))
+            (
+                node.as_map().is_some(),
+                "a map",
+                format!("write `{name}: {{{example}: …}}`, or indent its keys under it"),
+            )
         }
         Shape::Any => (true, "", String::new()),
     };

@@ -21,7 +21,12 @@ pub fn held(host: &Host, folder: &Path) -> HashSet<PathBuf> {
     let root = root(folder);
     let listed = |which: &str| {
         let names = host.run_ok(git(root).args(["ls-files", "-z", which]), b"").ok()?;
-        Some(names.split(|byte| *byte == 0).map(|name| root.join(OsStr::from_bytes(name))).collect::<HashSet<_>>())
+        Some(
+            names
+                .split(|byte| *byte == 0)
+                .map(|name| root.join(OsStr::from_bytes(name)))
+                .collect::<HashSet<_>>(),
+        )
     };
     let clean = || Some(&listed("--cached")? - &listed("--modified")?);
     root.join(".git").exists().then(clean).flatten().unwrap_or_default()
@@ -30,11 +35,16 @@ pub fn held(host: &Host, folder: &Path) -> HashSet<PathBuf> {
 /// A file's bytes at a commit, or None if it wasn't there.
 pub fn show(host: &Host, folder: &Path, revision: &str, file: &str) -> Result<Option<Vec<u8>>> {
     let wanted = format!("{revision}^{{commit}}");
-    let found = host.run(git(folder).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &wanted]), b"")?;
+    let found =
+        host.run(git(folder).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &wanted]), b"")?;
     if !found.status.success() {
         let why = String::from_utf8_lossy(&found.stderr);
         let message = format!("git finds no commit `{revision}` here\n{why}");
-        return Err(Fault::new(message.trim_end(), "check the name; a shallow checkout needs `git fetch` first").into());
+        return Err(Fault::new(
+            message.trim_end(),
+            "check the name; a shallow checkout needs `git fetch` first",
+        )
+        .into());
     }
     let commit = String::from_utf8_lossy(&found.stdout).trim().to_owned();
     if host.run_ok(git(folder).args(["ls-tree", &commit, "--", file]), b"")?.is_empty() {

@@ -86,7 +86,8 @@ impl Host {
         if !localtime.exists() {
             return Ok("UTC".to_owned());
         }
-        let message = format!("can't tell this machine's time zone: {} is no link to one", localtime.display());
+        let message =
+            format!("can't tell this machine's time zone: {} is no link to one", localtime.display());
         Err(Fault::new(message, "set `host_timezone` on the backend").into())
     }
 

@@ -62,10 +62,17 @@ pub struct Api {
 
 impl Api {
     /// The API called `name` in messages, at the address in `variable`, else at `default`.
-    pub fn new(host: &Host, name: &'static str, variable: &str, default: &str, token: String) -> Result<Self> {
+    pub fn new(
+        host: &Host,
+        name: &'static str,
+        variable: &str,
+        default: &str,
+        token: String,
+    ) -> Result<Self> {
         let base = Url::parse(&host.var(variable).unwrap_or_else(|| default.to_owned())).ok();
         let base = base.filter(|url| matches!(url.scheme(), "http" | "https"));
-        let base = base.ok_or_else(|| Fault::new(format!("{variable} is no URL"), format!("write it like {default}")))?;
+        let base = base
+            .ok_or_else(|| Fault::new(format!("{variable} is no URL"), format!("write it like {default}")))?;
         let client = client(Some(host.patience())).build().context("can't set up HTTP")?;
         Ok(Self { name, base, client, token: token.trim().to_owned(), pause: host.patience() / 40 })
     }
@@ -82,7 +89,9 @@ impl Api {
     /// Sends a request that is safe to repeat, and repeats it after a 429, a 5xx, a lost connection,
     /// or a reply for which `again` is true. The last reply is returned, whatever its status.
     pub fn send(&self, request: &RequestBuilder, again: impl Fn(&Reply) -> bool) -> Result<Reply> {
-        self.repeat(request, |result| result.as_ref().map_or(true, |reply| reply.status >= 500 || again(reply)))
+        self.repeat(request, |result| {
+            result.as_ref().map_or(true, |reply| reply.status >= 500 || again(reply))
+        })
     }
 
     /// Sends a request that must not take effect twice: only a 429 is tried again.
@@ -95,7 +104,11 @@ impl Api {
         if reply.is_success() {
             return Ok(reply.body);
         }
-        let said = if self.token.is_empty() { reply.message().to_owned() } else { reply.message().replace(&self.token, "***") };
+        let said = if self.token.is_empty() {
+            reply.message().to_owned()
+        } else {
+            reply.message().replace(&self.token, "***")
+        };
         let help = match reply.status {
             401 => "the token is wrong or has expired: get a new one",
             403 | 404 => "check the names, and that the token may do this",
@@ -123,7 +136,8 @@ impl Api {
         let request = request.try_clone().ok_or_else(|| anyhow!("the request is not valid"))?;
         let response = request.bearer_auth(&self.token).send().map_err(without_url)?;
         let status = response.status().as_u16();
-        let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let seconds =
+            response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         let mut bytes = Vec::new();
         response.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(|error| anyhow!("{}", error.kind()))?;
         let body = serde_json::from_slice(&bytes).unwrap_or_default();

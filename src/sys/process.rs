@@ -50,7 +50,8 @@ pub fn failure(command: &Command, output: &Output) -> anyhow::Error {
 
 /// Where a program is, on a `PATH`.
 pub fn find(program: &str, path: &str) -> Option<PathBuf> {
-    let runnable = |file: &PathBuf| file.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0);
+    let runnable =
+        |file: &PathBuf| file.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0);
     std::env::split_paths(path).map(|folder| folder.join(program)).find(runnable)
 }
 

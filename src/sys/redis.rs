@@ -9,8 +9,12 @@ use crate::model::Fault;
 /// A connection on which nothing waits longer than `limit`. No error holds the URL, a secret.
 pub fn connect(url: &str, limit: Duration) -> Result<redis::Connection> {
     super::http::install_tls();
-    let client = redis::Client::open(url)
-        .map_err(|_| Fault::new("the Redis URL isn't valid", "write it as redis://USER:PASSWORD@HOST:6379, or rediss:// for TLS"))?;
+    let client = redis::Client::open(url).map_err(|_| {
+        Fault::new(
+            "the Redis URL isn't valid",
+            "write it as redis://USER:PASSWORD@HOST:6379, or rediss:// for TLS",
+        )
+    })?;
     let connection = client.get_connection_with_timeout(limit).context("can't connect to Redis")?;
     connection.set_read_timeout(Some(limit))?;
     connection.set_write_timeout(Some(limit))?;

@@ -89,12 +89,20 @@ fn one_line(node: &Node) -> Option<String> {
 fn inline(node: &Node, in_flow: bool) -> String {
     match &node.value {
         Value::Null => "null".to_owned(),
-        Value::Plain(text) | Value::Text(text) if in_flow && text.contains([',', '[', ']', '{', '}', ':', '?']) => quoted(text),
+        Value::Plain(text) | Value::Text(text)
+            if in_flow && text.contains([',', '[', ']', '{', '}', ':', '?']) =>
+        {
+            quoted(text)
+        }
         Value::Plain(text) if is_plain_syntax(text) => text.to_string(),
         Value::Plain(text) | Value::Text(text) => scalar(text).into_owned(),
-        Value::List(items) => format!("[{}]", items.iter().map(|item| inline(item, true)).collect::<Vec<_>>().join(", ")),
+        Value::List(items) => {
+            format!("[{}]", items.iter().map(|item| inline(item, true)).collect::<Vec<_>>().join(", "))
+        }
         Value::Map(map) => {
-            let pairs = map.iter().map(|entry| format!("{}: {}", inline(&entry.key, true), inline(&entry.value, true)));
+            let pairs = map
+                .iter()
+                .map(|entry| format!("{}: {}", inline(&entry.key, true), inline(&entry.value, true)));
             format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
         }
     }
@@ -121,7 +129,8 @@ fn is_plain_syntax(text: &str) -> bool {
 
 /// Whether some reader would take this, unquoted, for a number, date, boolean or null.
 fn looks_typed(text: &str) -> bool {
-    const WORDS: [&str; 14] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", "=", "<<", ".inf", ".nan"];
+    const WORDS: [&str; 14] =
+        ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", "=", "<<", ".inf", ".nan"];
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     unsigned.trim_start_matches(['.', '_']).starts_with(|c: char| c.is_ascii_digit())
         || WORDS.iter().any(|word| unsigned.eq_ignore_ascii_case(word))
@@ -156,20 +165,26 @@ mod tests {
     #[test]
     fn any_text_is_read_back_the_same_by_us_and_by_libyaml() {
         let pieces = [
-            "a", " ", "\n", "\t", "\r", ":", ": ", "#", " #", "'", "\"", "\\", "-", "- ", "?", ",", "[", "}", "*", "&", "!", "|",
-            ">", "%", "@", "on", "No", "null", "~", "1", ".", "e", "12:30", "0x", "한", "\u{85}", "\u{2028}", "\u{feff}", "---",
-            "...", "<<", "${{", "\u{1b}", "\u{a0}", "😀", "+",
+            "a", " ", "\n", "\t", "\r", ":", ": ", "#", " #", "'", "\"", "\\", "-", "- ", "?", ",", "[", "}",
+            "*", "&", "!", "|", ">", "%", "@", "on", "No", "null", "~", "1", ".", "e", "12:30", "0x", "한",
+            "\u{85}", "\u{2028}", "\u{feff}", "---", "...", "<<", "${{", "\u{1b}", "\u{a0}", "😀", "+",
         ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..4000 {
-            let text: String = (0..random.usize(0..6)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text: String =
+                (0..random.usize(0..6)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let inner = Map::new().with(&text, &text).commented(&text);
             let node = Map::new().with("a", Node::list([inner.clone()])).with("b", Node::from(inner).flow());
             let node = Node::from(node.with("c", Node::list([&text])));
             let written = super::emit(&node);
-            let theirs: serde_json::Value = yaml_serde::from_str(&written).unwrap_or_else(|e| panic!("{written}: {e}"));
+            let theirs: serde_json::Value =
+                yaml_serde::from_str(&written).unwrap_or_else(|e| panic!("{written}: {e}"));
             assert_eq!(theirs, node.to_json(), "{written}");
-            assert_eq!(parse(&Source::new("", &written), &mut Diagnostics::default()).unwrap(), node, "{written}");
+            assert_eq!(
+                parse(&Source::new("", &written), &mut Diagnostics::default()).unwrap(),
+                node,
+                "{written}"
+            );
         }
     }
 }

@@ -134,7 +134,9 @@ impl PartialEq for Node {
         match (&self.value, &other.value) {
             (Value::Null, Value::Null) => true,
             (Value::List(a), Value::List(b)) => a == b,
-            (Value::Map(a), Value::Map(b)) => a.0.len() == b.0.len() && a.iter().zip(b.iter()).all(|(a, b)| same(a, b)),
+            (Value::Map(a), Value::Map(b)) => {
+                a.0.len() == b.0.len() && a.iter().zip(b.iter()).all(|(a, b)| same(a, b))
+            }
             _ => self.text().is_some() && self.text() == other.text(),
         }
     }
@@ -237,7 +239,10 @@ impl Map {
             };
             let merged = lower.value.as_map().zip(entry.value.as_map()).map(|(a, b)| a.overlaid(b));
             lower.key = entry.key.clone();
-            lower.value = merged.map_or_else(|| entry.value.clone(), |map| Node { value: Value::Map(map), ..entry.value.clone() });
+            lower.value = merged.map_or_else(
+                || entry.value.clone(),
+                |map| Node { value: Value::Map(map), ..entry.value.clone() },
+            );
         }
         entries.into_iter().filter(|entry| !entry.value.is_null()).collect()
     }
@@ -251,7 +256,10 @@ impl FromIterator<Entry> for Map {
 
 impl<K: Into<Node>, V: Into<Node>> FromIterator<(K, V)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        pairs.into_iter().map(|(key, value)| Entry { key: key.into(), value: value.into(), comment: None }).collect()
+        pairs
+            .into_iter()
+            .map(|(key, value)| Entry { key: key.into(), value: value.into(), comment: None })
+            .collect()
     }
 }
 

@@ -66,7 +66,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The node that begins with `event`, and how many levels lie below it.
-    fn node(&mut self, event: Event<'a>, range: Range<usize>, depth: usize) -> Result<(Node, usize), Diagnostic> {
+    fn node(
+        &mut self,
+        event: Event<'a>,
+        range: Range<usize>,
+        depth: usize,
+    ) -> Result<(Node, usize), Diagnostic> {
         let (anchor, before) = (event.anchor_id(), self.size);
         self.grow(Size { values: 1, bytes: 0 }, depth, &range)?;
         let place = Place::new(self.source, range.clone());
@@ -74,10 +79,12 @@ impl<'a> Reader<'a> {
             Event::Scalar { value, style, tag, .. } => {
                 self.grow(Size { values: 0, bytes: value.len() }, depth, &range)?;
                 if let Some(tag) = tag.as_ref().filter(|tag| !tag.is_yaml_core_schema()) {
-                    let message = format!("YAML reads `{}` as a tag, and drops it from the value", tag.original());
+                    let message =
+                        format!("YAML reads `{}` as a tag, and drops it from the value", tag.original());
                     self.found.push(Diagnostic::error(message, "put the whole value in quotes").at(&place));
                 }
-                let typed = matches!(style, ScalarStyle::Plain { .. }) && !tag.is_some_and(|tag| tag.suffix() == "str");
+                let typed = matches!(style, ScalarStyle::Plain { .. })
+                    && !tag.is_some_and(|tag| tag.suffix() == "str");
                 let value = match &*value {
                     "" | "~" | "null" | "Null" | "NULL" if typed => Value::Null,
                     text if typed => Value::Plain(text.into()),
@@ -90,14 +97,19 @@ impl<'a> Reader<'a> {
             other => {
                 let known = other.alias_id().and_then(|id| self.anchors.get(&id)).cloned();
                 let Some((node, size, height)) = known else {
-                    return Err(self.error("this alias stands inside its own anchor", "write the value out", range));
+                    return Err(self.error(
+                        "this alias stands inside its own anchor",
+                        "write the value out",
+                        range,
+                    ));
                 };
                 self.grow(size, depth + height, &range)?;
                 (Node { place, form: Form::Alias, ..node }, height)
             }
         };
         if let Some(id) = anchor {
-            let size = Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
+            let size =
+                Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
             self.anchors.insert(id, (node.clone(), size, height));
         }
         Ok((node, height))
@@ -110,14 +122,23 @@ impl<'a> Reader<'a> {
         } else if self.size.values > MAX_VALUES {
             format!("the YAML holds more than the limit of {MAX_VALUES} values, with its aliases written out")
         } else if self.size.bytes > MAX_TEXT_BYTES {
-            format!("the YAML is over the limit of {} MiB, with its aliases written out", MAX_TEXT_BYTES >> 20)
+            format!(
+                "the YAML is over the limit of {} MiB, with its aliases written out",
+                MAX_TEXT_BYTES >> 20
+            )
         } else {
             return Ok(());
         };
         Err(self.error(message, "simplify the file, or split it", range.clone()))
     }
 
-    fn collection(&mut self, is_map: bool, style: StructureStyle, start: Range<usize>, depth: usize) -> Result<(Node, usize), Diagnostic> {
+    fn collection(
+        &mut self,
+        is_map: bool,
+        style: StructureStyle,
+        start: Range<usize>,
+        depth: usize,
+    ) -> Result<(Node, usize), Diagnostic> {
         let form = if style == StructureStyle::Flow { Form::Flow } else { Form::Block };
         let (mut children, mut height, mut end) = (Vec::new(), 0, start.end);
         loop {
@@ -155,8 +176,11 @@ impl<'a> Reader<'a> {
             };
             match seen.insert(name.clone(), key.place.clone()) {
                 Some(first) => {
-                    let help = format!("it is on line {} too: keep one", first.line().map_or(0, |(_, line)| line));
-                    self.found.push(Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.place).unquoted());
+                    let help =
+                        format!("it is on line {} too: keep one", first.line().map_or(0, |(_, line)| line));
+                    self.found.push(
+                        Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.place).unquoted(),
+                    );
                 }
                 None => entries.push(Entry { key, value, comment: None }),
             }
@@ -164,10 +188,12 @@ impl<'a> Reader<'a> {
         let mut merged = HashSet::new();
         for other in &merges {
             let Some(map) = other.as_map() else {
-                self.found.push(Diagnostic::error("`<<` merges maps only", "write `<<: *anchor`").at(&other.place));
+                self.found
+                    .push(Diagnostic::error("`<<` merges maps only", "write `<<: *anchor`").at(&other.place));
                 continue;
             };
-            let new = map.iter().filter(|entry| !seen.contains_key(entry.name()) && merged.insert(entry.name()));
+            let new =
+                map.iter().filter(|entry| !seen.contains_key(entry.name()) && merged.insert(entry.name()));
             entries.extend(new.cloned());
         }
         entries.into_iter().collect()
@@ -195,5 +221,6 @@ fn syntax_error(source: &Arc<Source>, error: &ScanError) -> Diagnostic {
     } else {
         "check the indentation, quotes and brackets here and on the line above; a key needs `: ` after it"
     };
-    Diagnostic::error(format!("this isn't valid YAML: {}", error.info()), help).at(&Place::new(source, at..at + 1))
+    Diagnostic::error(format!("this isn't valid YAML: {}", error.info()), help)
+        .at(&Place::new(source, at..at + 1))
 }

@@ -44,7 +44,10 @@ impl Outcome {
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "didn't want {text:?}, got {self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "didn't want {text:?}, got {self}"
+        );
         self
     }
 

@@ -34,16 +34,19 @@ impl Sandbox {
     pub fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
         let root = guard.path().canonicalize().unwrap();
-        let [home, dir, system, state, bin, tmp] = ["home", "project", "system", "stand-ins", "bin", "tmp"].map(|name| {
-            fs::create_dir(root.join(name)).unwrap();
-            root.join(name)
-        });
+        let [home, dir, system, state, bin, tmp] = ["home", "project", "system", "stand-ins", "bin", "tmp"]
+            .map(|name| {
+                fs::create_dir(root.join(name)).unwrap();
+                root.join(name)
+            });
         for program in fs::read_dir(repository("tests/stand-ins")).unwrap().map(Result::unwrap) {
             std::os::unix::fs::symlink(program.path(), bin.join(program.file_name())).unwrap();
         }
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", bin.display());
-        let folders = [("HOME", &home), ("SCHEDPLAN_SYSROOT", &system), ("STAND_IN_STATE", &state), ("TMPDIR", &tmp)];
-        let mut vars: BTreeMap<_, OsString> = folders.map(|(name, folder)| (name.to_owned(), folder.into())).into();
+        let folders =
+            [("HOME", &home), ("SCHEDPLAN_SYSROOT", &system), ("STAND_IN_STATE", &state), ("TMPDIR", &tmp)];
+        let mut vars: BTreeMap<_, OsString> =
+            folders.map(|(name, folder)| (name.to_owned(), folder.into())).into();
         vars.insert("PATH".to_owned(), path.into());
         for api in ["SCHEDPLAN_RENDER_API", "GITHUB_API_URL", "SCHEDPLAN_CLOUD_SCHEDULER_API"] {
             vars.insert(api.to_owned(), "unset".into());

@@ -23,7 +23,11 @@ impl Request {
 }
 
 pub enum Response {
-    Reply { status: u16, headers: Vec<(&'static str, String)>, body: String },
+    Reply {
+        status: u16,
+        headers: Vec<(&'static str, String)>,
+        body: String,
+    },
     /// Breaks off with something that is no answer.
     Drop,
     /// Says nothing for as long as the server lives.
@@ -32,7 +36,11 @@ pub enum Response {
 
 impl Response {
     pub fn json(status: u16, body: Value) -> Self {
-        Self::Reply { status, headers: vec![("Content-Type", "application/json".to_owned())], body: body.to_string() }
+        Self::Reply {
+            status,
+            headers: vec![("Content-Type", "application/json".to_owned())],
+            body: body.to_string(),
+        }
     }
 
     pub fn status(status: u16) -> Self {
@@ -57,14 +65,23 @@ impl Server {
             for mut incoming in listener.incoming_requests() {
                 let mut body = String::new();
                 let _ = incoming.as_reader().read_to_string(&mut body);
-                let header = |header: &tiny_http::Header| (header.field.to_string().to_lowercase(), header.value.to_string());
+                let header = |header: &tiny_http::Header| {
+                    (header.field.to_string().to_lowercase(), header.value.to_string())
+                };
                 let headers = incoming.headers().iter().map(header).collect();
-                let request = Request { method: incoming.method().to_string(), path: incoming.url().to_owned(), headers, body };
+                let request = Request {
+                    method: incoming.method().to_string(),
+                    path: incoming.url().to_owned(),
+                    headers,
+                    body,
+                };
                 log.lock().unwrap().push(request.clone());
                 match answer(&request) {
                     Response::Reply { status, headers, body } => {
                         let mut reply = tiny_http::Response::from_string(body).with_status_code(status);
-                        headers.iter().for_each(|(name, value)| reply.add_header(tiny_http::Header::from_bytes(*name, &**value).unwrap()));
+                        headers.iter().for_each(|(name, value)| {
+                            reply.add_header(tiny_http::Header::from_bytes(*name, &**value).unwrap())
+                        });
                         let _ = incoming.respond(reply);
                     }
                     Response::Drop => {

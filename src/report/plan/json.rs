@@ -24,7 +24,8 @@ pub fn json(view: &View) -> Value {
 }
 
 fn job(view: &View, section: &Section, plan: &JobPlan) -> Value {
-    let times = |runs: &super::Runs| runs.iter().map(|(instant, zone)| rfc3339(*instant, zone)).collect::<Vec<_>>();
+    let times =
+        |runs: &super::Runs| runs.iter().map(|(instant, zone)| rfc3339(*instant, zone)).collect::<Vec<_>>();
     json!({
         "job": plan.job,
         "action": plan.verb,

@@ -14,12 +14,21 @@ const ROOM: usize = 60_000;
 pub fn markdown(view: &View) -> String {
     let mut head = format!("### schedplan: {}\n\n**{}**\n", escaped(&view.plan.project), view.summary());
     if let Some(command) = &view.mend {
-        let _ = write!(head, "\nWhat is there differs from the spec. To mend it, run:\n\n{}", fenced("sh", command));
+        let _ = write!(
+            head,
+            "\nWhat is there differs from the spec. To mend it, run:\n\n{}",
+            fenced("sh", command)
+        );
     }
     let warnings = diagnostics::markdown(view.warnings);
     let changed = view.plan.sections.iter().filter(|section| !section.changes.is_empty());
-    let parts: Vec<_> = changed.map(|section| (section, section.jobs())).map(|(section, jobs)| (overview(view, section, &jobs), details(&jobs))).collect();
-    let mut room = ROOM.saturating_sub(head.len() + warnings.len() + parts.iter().map(|(table, _)| table.len()).sum::<usize>());
+    let parts: Vec<_> = changed
+        .map(|section| (section, section.jobs()))
+        .map(|(section, jobs)| (overview(view, section, &jobs), details(&jobs)))
+        .collect();
+    let mut room = ROOM.saturating_sub(
+        head.len() + warnings.len() + parts.iter().map(|(table, _)| table.len()).sum::<usize>(),
+    );
     for (table, details) in parts {
         head += &table;
         match room.checked_sub(details.len()) {
@@ -31,7 +40,9 @@ pub fn markdown(view: &View) -> String {
 }
 
 fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
-    let times = |runs: &Runs| runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect::<Vec<_>>().join("\n");
+    let times = |runs: &Runs| {
+        runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect::<Vec<_>>().join("\n")
+    };
     let row = |job: &JobPlan| {
         let verb = match job.verb {
             Verb::Add => "add",
@@ -39,7 +50,11 @@ fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
             Verb::Remove => "remove",
         };
         let (local, converted) = when(job);
-        let mut cells = vec![verb.to_owned(), name(job).to_owned(), local + &converted.map(|time| format!("\n({time})")).unwrap_or_default()];
+        let mut cells = vec![
+            verb.to_owned(),
+            name(job).to_owned(),
+            local + &converted.map(|time| format!("\n({time})")).unwrap_or_default(),
+        ];
         if !view.runs.is_empty() {
             let runs = view.runs(section, job).map(|both| both.each_ref().map(times)).unwrap_or_default();
             cells.extend(runs.map(|cell| if cell.is_empty() { "none".to_owned() } else { cell }));

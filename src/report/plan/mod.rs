@@ -63,8 +63,12 @@ fn name<'a>(job: &JobPlan<'a>) -> &'a str {
 /// `Mon 09:00 KST → Mon 08:00 KST`, and the time on the scheduler's clock if that is another.
 fn when<'a>(job: &'a JobPlan) -> (String, Option<&'a str>) {
     let local = match (&job.before, &job.after) {
-        (Some(before), Some(after)) if before.local != after.local => format!("{} → {}", before.local, after.local),
-        (Some(before), Some(after)) if before.zone != after.zone => format!("{}, {} → {}", after.local, before.zone, after.zone),
+        (Some(before), Some(after)) if before.local != after.local => {
+            format!("{} → {}", before.local, after.local)
+        }
+        (Some(before), Some(after)) if before.zone != after.zone => {
+            format!("{}, {} → {}", after.local, before.zone, after.zone)
+        }
         (_, Some(only)) | (Some(only), None) => only.local.clone(),
         (None, None) => String::new(),
     };

@@ -23,7 +23,8 @@ pub fn text(view: &View) -> String {
     let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
     let _ = writeln!(out, "{gap}{}", paint(BOLD, view.summary()));
     if let Some(command) = &view.mend {
-        let _ = writeln!(out, "What is there differs from the spec. To mend it, run: {}", paint(BOLD, command));
+        let _ =
+            writeln!(out, "What is there differs from the spec. To mend it, run: {}", paint(BOLD, command));
     }
     out
 }
@@ -41,13 +42,23 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
     let (sign, (local, converted)) = (sign(job.verb), when(job));
     let converted = converted.map(|time| format!("   ({time})")).unwrap_or_default();
     let meaning = format!("   {local}{converted}");
-    let _ = writeln!(out, "  {}{}", paint(colour(sign).bold(), format!("{sign} {}", name(job))), printable(meaning.trim_end()));
+    let _ = writeln!(
+        out,
+        "  {}{}",
+        paint(colour(sign).bold(), format!("{sign} {}", name(job))),
+        printable(meaning.trim_end())
+    );
     for (label, runs) in ["before:", "after: "].iter().zip(view.runs(section, job).into_iter().flatten()) {
         let times: Vec<_> = runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect();
-        let _ = writeln!(out, "    next runs {label} {}", if times.is_empty() { "none".to_owned() } else { times.join(", ") });
+        let _ = writeln!(
+            out,
+            "    next runs {label} {}",
+            if times.is_empty() { "none".to_owned() } else { times.join(", ") }
+        );
     }
     for change in &job.changes {
-        let is_file = change.file().is_some_and(|file| file.ends_with(change.id.rsplit('/').next().unwrap_or("")));
+        let is_file =
+            change.file().is_some_and(|file| file.ends_with(change.id.rsplit('/').next().unwrap_or("")));
         match remark(change) {
             Some(remark) => drop(writeln!(out, "    {} {}", printable(&change.id), paint(YELLOW, remark))),
             None if is_file || job.changes.len() > 1 => drop(writeln!(out, "    {}", printable(&change.id))),

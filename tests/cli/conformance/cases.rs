@@ -12,13 +12,17 @@ const SWEEP: Job = ("sweep", "daily 03:30", "nightly");
 /// Each file of the project, the home and the system, with the inode that a rewrite would change.
 fn files(rig: &Rig<impl Subject>) -> BTreeMap<std::path::PathBuf, (u64, String)> {
     let sandbox = &rig.sandbox;
-    let under = |top: &std::path::PathBuf| sandbox.files(top).into_iter().map(|(name, text)| (top.join(name), text)).collect::<Vec<_>>();
+    let under = |top: &std::path::PathBuf| {
+        sandbox.files(top).into_iter().map(|(name, text)| (top.join(name), text)).collect::<Vec<_>>()
+    };
     let all = [&sandbox.dir, &sandbox.home, &sandbox.system].into_iter().flat_map(under);
     all.map(|(path, text)| (path.clone(), (path.metadata().unwrap().ino(), text))).collect()
 }
 
 pub fn a_job_is_added_and_a_second_apply_writes_nothing(rig: &mut Rig<impl Subject>) {
-    rig.apply("alpha", &[REPORT]).says("+ report   Mon 09:00 KST").says("Plan: 1 to add, 0 to change, 0 to remove.");
+    rig.apply("alpha", &[REPORT])
+        .says("+ report   Mon 09:00 KST")
+        .says("Plan: 1 to add, 0 to change, 0 to remove.");
     let before = (rig.holdings(), files(rig));
     rig.run("alpha", "apply").ok().says("No changes.");
     assert_eq!((rig.holdings(), files(rig)), before);
@@ -39,7 +43,9 @@ pub fn a_changed_job_is_replaced(rig: &mut Rig<impl Subject>) {
     rig.apply("alpha", &[REPORT, SWEEP]);
     let first = rig.holdings();
     let outcome = rig.apply("alpha", &[("report", "mon 08:00", "earlier"), SWEEP]);
-    outcome.says("~ report   Mon 09:00 KST → Mon 08:00 KST").says("Plan: 0 to add, 1 to change, 0 to remove.");
+    outcome
+        .says("~ report   Mon 09:00 KST → Mon 08:00 KST")
+        .says("Plan: 0 to add, 1 to change, 0 to remove.");
     assert_eq!(rig.delivered("alpha", "report").as_deref(), Some("earlier"));
     rig.apply("alpha", &[REPORT, SWEEP]);
     assert_eq!(rig.holdings(), first);
@@ -87,7 +93,11 @@ pub fn two_projects_live_side_by_side(rig: &mut Rig<impl Subject>) {
     rig.run("alpha", "destroy --yes").ok();
     rig.run("alpha-2", "check").ok();
     assert_eq!(rig.delivered("alpha", "report"), None);
-    assert_eq!(rig.holdings().keys().collect::<Vec<_>>(), second_alone.keys().collect::<Vec<_>>(), "{both:#?}");
+    assert_eq!(
+        rig.holdings().keys().collect::<Vec<_>>(),
+        second_alone.keys().collect::<Vec<_>>(),
+        "{both:#?}"
+    );
 }
 
 pub fn awkward_text_stays_text(rig: &mut Rig<impl Subject>) {
@@ -100,7 +110,8 @@ pub fn awkward_text_stays_text(rig: &mut Rig<impl Subject>) {
         "<a>&amp; --> ]]> */ \"\"\" ''' key: value",
     ];
     let names: Vec<String> = (0..texts.len()).map(|index| format!("job{index}")).collect();
-    let jobs: Vec<Job> = names.iter().zip(texts).map(|(name, text)| (name.as_str(), "mon 09:00", text)).collect();
+    let jobs: Vec<Job> =
+        names.iter().zip(texts).map(|(name, text)| (name.as_str(), "mon 09:00", text)).collect();
     rig.apply("alpha", &jobs).says("Plan: 6 to add");
     for (name, _, text) in jobs {
         assert_eq!(rig.delivered("alpha", name).as_deref(), Some(text));
@@ -110,7 +121,11 @@ pub fn awkward_text_stays_text(rig: &mut Rig<impl Subject>) {
 
 pub fn the_result_depends_on_the_spec_alone(rig: &mut Rig<impl Subject>) {
     rig.apply("alpha", &[REPORT, SWEEP]);
-    rig.sandbox.at("2031-07-01T00:00:00Z").set("TZ", "America/New_York").set("LC_ALL", "ko_KR.UTF-8").set("TZDIR", "/none");
+    rig.sandbox
+        .at("2031-07-01T00:00:00Z")
+        .set("TZ", "America/New_York")
+        .set("LC_ALL", "ko_KR.UTF-8")
+        .set("TZDIR", "/none");
     let spec = rig.sandbox.path("alpha.yaml");
     let mut elsewhere = rig.sandbox.command("check --backend main --file");
     crate::harness::Outcome::from(elsewhere.arg(spec).current_dir(&rig.sandbox.home).output().unwrap()).ok();
@@ -130,7 +145,8 @@ pub fn random_edits_and_applies_converge(rig: &mut Rig<impl Subject>) {
             let name = random.choice(NAMES).unwrap();
             match random.u8(0..3) {
                 0 => model.remove(name),
-                _ => model.insert(name, (name, random.choice(SCHEDULES).unwrap(), random.choice(TEXTS).unwrap())),
+                _ => model
+                    .insert(name, (name, random.choice(SCHEDULES).unwrap(), random.choice(TEXTS).unwrap())),
             };
         }
         if let Some((name, ..)) = random.choice(&applied).filter(|_| random.bool()) {
@@ -140,7 +156,11 @@ pub fn random_edits_and_applies_converge(rig: &mut Rig<impl Subject>) {
         random.shuffle(&mut applied);
         rig.apply("alpha", &applied);
         for name in NAMES {
-            assert_eq!(rig.delivered("alpha", name).as_deref(), model.get(name).map(|(.., text)| *text), "{name} of {applied:?}");
+            assert_eq!(
+                rig.delivered("alpha", name).as_deref(),
+                model.get(name).map(|(.., text)| *text),
+                "{name} of {applied:?}"
+            );
         }
     }
     rig.run("alpha", "destroy --yes").ok();
