@@ -3,7 +3,7 @@
 use super::days::{Days, Month};
 use super::expression::Expression;
 use super::rule::Rule;
-use super::sets::{Times, Values, group};
+use super::sets::{Times, Values};
 use super::timetable::{Table, Timetable, join_rows};
 use super::window::{DaySet, count};
 
@@ -50,8 +50,11 @@ fn day_fields(pattern: &Pattern) -> Vec<Days> {
     let words = |half: usize| {
         (1..=12).map(move |month: u8| (month, Values(pattern[half + usize::from(month) - 1].into())))
     };
-    let by_weekday =
-        group(words(0)).into_iter().map(|(weekdays, months)| Days { months, weekdays, ..Days::EVERY });
+    let by_weekday = Values::group(words(0)).into_iter().map(|(weekdays, months)| Days {
+        months,
+        weekdays,
+        ..Days::EVERY
+    });
     // A month joins any group whose dates it has as far as it goes: `31` needs no list of months.
     let mut by_date: Vec<Days> = Vec::new();
     let mut longest_first: Vec<_> = words(12).collect();

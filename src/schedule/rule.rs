@@ -20,7 +20,7 @@ pub struct Rule {
 
 impl Rule {
     /// Disjoint rules that make up `times` on `days`.
-    pub(super) fn factor(days: Days, times: &Times) -> impl Iterator<Item = Self> + use<> {
+    pub fn factor(days: Days, times: &Times) -> impl Iterator<Item = Self> + use<> {
         times.products().into_iter().map(move |(minutes, hours)| Self { minutes, hours, days })
     }
 

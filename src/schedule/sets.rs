@@ -71,6 +71,18 @@ impl Values {
     pub fn unless(self, all: Self) -> Option<Self> {
         (self != all).then_some(self)
     }
+
+    /// Each distinct set that isn't empty, with the keys that have it.
+    pub fn group(sets: impl Iterator<Item = (u8, Self)>) -> Vec<(Self, Self)> {
+        let mut groups: Vec<(Self, Self)> = Vec::new();
+        for (key, set) in sets.filter(|(_, set)| !set.is_empty()) {
+            match groups.iter_mut().find(|(known, _)| *known == set) {
+                Some((_, keys)) => *keys = *keys | Self::one(key),
+                None => groups.push((set, Self::one(key))),
+            }
+        }
+        groups
+    }
 }
 
 impl BitOr for Values {
@@ -184,12 +196,12 @@ impl Times {
 
     /// Few pairs of minutes and hours whose products are disjoint and make up these times, earliest first.
     pub fn products(&self) -> Vec<(Values, Values)> {
-        let by_hour = group((0..).zip(self.0.map(Values)));
+        let by_hour = Values::group((0..).zip(self.0.map(Values)));
         if by_hour.len() <= 1 {
             return by_hour;
         }
         let hours_with = |minute| (0..24).filter(|&hour| self.0[hour as usize] >> minute & 1 == 1).collect();
-        let by_minute = group(self.minutes().iter().map(|minute| (minute, hours_with(minute))));
+        let by_minute = Values::group(self.minutes().iter().map(|minute| (minute, hours_with(minute))));
         if by_hour.len() <= by_minute.len() {
             return by_hour;
         }
@@ -197,18 +209,6 @@ impl Times {
         pairs.sort_by_key(|(minutes, hours)| (hours.first(), minutes.first()));
         pairs
     }
-}
-
-/// Each distinct set that isn't empty, with the keys that have it.
-pub(super) fn group(sets: impl Iterator<Item = (u8, Values)>) -> Vec<(Values, Values)> {
-    let mut groups: Vec<(Values, Values)> = Vec::new();
-    for (key, set) in sets.filter(|(_, set)| !set.is_empty()) {
-        match groups.iter_mut().find(|(known, _)| *known == set) {
-            Some((_, keys)) => *keys = *keys | Values::one(key),
-            None => groups.push((set, Values::one(key))),
-        }
-    }
-    groups
 }
 
 impl BitOr for Times {

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::days::Month;
 use super::parse::Schedule;
 use super::sets::{DAY, Times};
-use super::timetable::{self, Table};
+use super::timetable::{self, Showing, Table};
+use super::window::DaySet;
 use super::zone::Zone;
 
 /// A schedule and the zone whose wall clock it reads. Each instant at which it is due is a slot.
@@ -153,6 +154,31 @@ impl Timing {
             days.iter().for_each(|dates| feed(&dates.to_le_bytes()));
         }
         format!("{hash:016x}")
+    }
+
+    /// Whether a clock change in the window skips or repeats a scheduled time.
+    pub fn meets_clock_changes(&self) -> bool {
+        let regions = timetable::regions(&self.zone, &Zone::utc());
+        regions.iter().filter(|region| region.showing != Showing::First).any(|region| {
+            self.schedule.parts().iter().any(|part| {
+                !(part.times & region.times).is_empty()
+                    && !DaySet::of(&part.days).and(&region.days).is_empty()
+            })
+        })
+    }
+
+    /// The Unix time from which a run that starts is no longer for a slot before `instant`, if runs start
+    /// less than `lateness` seconds after their slot, and before the next.
+    pub fn starts_from(&self, instant: Timestamp, lateness: i64) -> i64 {
+        let border = floor(instant);
+        let Some(previous) = self.slots(border - 1, End::Last).next() else { return border };
+        // A scheduler may start a skipped time at the jump.
+        let earliest = |slot: i64| {
+            let jumped = self.stretch(slot).filter(|it| slot < it.start + it.offset - it.before);
+            jumped.map_or(slot, |it| it.start.max(previous.as_second() + 60))
+        };
+        let next = self.slots(border, End::First).next().map_or(i64::MAX, |slot| earliest(slot.as_second()));
+        next.min(previous.as_second() + lateness).max(border)
     }
 
     /// The least time between two slots, clock changes included: 23 hours for a daily job in New York.

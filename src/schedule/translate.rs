@@ -40,6 +40,34 @@ pub struct Translation {
 }
 
 impl Translation {
+    /// Whether two expressions ever fire in the same minute.
+    pub fn overlaps(&self) -> bool {
+        self.table().len() != on_wall(&self.expressions)
+    }
+
+    /// The same wake-ups with an expression for each hour, and for each minute where there are just two, so
+    /// that a late run can tell from its expression which time woke it.
+    pub fn by_hour(&self) -> Self {
+        let mut expressions = Vec::new();
+        for &Expression(rule) in &self.expressions {
+            let each_minute = rule.minutes.iter().map(Values::one);
+            let minutes = if rule.minutes.len() == 2 { each_minute.collect() } else { vec![rule.minutes] };
+            for hours in rule.hours.iter().map(Values::one) {
+                expressions
+                    .extend(minutes.iter().map(|&minutes| Expression(Rule { minutes, hours, ..rule })));
+            }
+        }
+        Self { expressions, exact: self.exact }
+    }
+
+    fn table(&self) -> Timetable {
+        let mut table = Timetable::default();
+        for expression in &self.expressions {
+            table.add(expression.times(), &DaySet::of(expression.day_fields()).shifted(0).0);
+        }
+        table
+    }
+
     /// Whether two wake-ups ever come less than `minutes` apart on the wall clock. Two in one minute are one.
     pub fn wakes_closer_than(&self, minutes: u16) -> bool {
         let all = self.expressions.iter().fold(Times::default(), |all, expression| all | expression.times());
@@ -47,11 +75,7 @@ impl Translation {
         if all.shortest_gap().into_iter().chain(overnight).all(|gap| gap >= minutes.into()) {
             return false;
         }
-        let mut table = Timetable::default();
-        for expression in &self.expressions {
-            table.add(expression.times(), &DaySet::of(expression.day_fields()).0);
-        }
-        timetable::shortest_gap(&table) < minutes.into()
+        timetable::shortest_gap(&self.table()) < minutes.into()
     }
 }
 

@@ -61,7 +61,7 @@ pub struct Offsets {
     pub early: Vec<(i64, i32)>,
     /// A POSIX `TZ` string.
     pub rule: &'static str,
-    /// The lowest and the highest offset, in seconds ahead of UTC.
+    /// The lower and the higher offset, in seconds ahead of UTC. There is no third.
     pub range: (i32, i32),
 }
 
@@ -153,10 +153,12 @@ impl Zone {
             let early = actual.len() - if fixed { 1 } else { shared };
             let ends = actual.iter().zip(actual.iter().skip(1)).take(early);
             let seconds = || actual.iter().map(|period| period.offset * 60);
-            (early <= MOST_EARLY && early < actual.len()).then_some(Offsets {
+            let range = (seconds().min()?, seconds().max()?);
+            let two_at_most = seconds().all(|offset| offset == range.0 || offset == range.1);
+            (early <= MOST_EARLY && early < actual.len() && two_at_most).then_some(Offsets {
                 early: ends.map(|(period, next)| (i64::from(next.start) * 60, period.offset * 60)).collect(),
                 rule,
-                range: (seconds().min()?, seconds().max()?),
+                range,
             })
         });
         offsets.ok_or_else(|| {

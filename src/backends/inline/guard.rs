@@ -1,0 +1,67 @@
+//! What decides whether and when a scheduled start goes on: the gate, `start`, `except` and `jitter`.
+
+use jiff::Timestamp;
+use jiff::civil::{Date, Time};
+
+use super::text::{Lines, say};
+use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, gate};
+use crate::model::Fault;
+use crate::spec::Job;
+
+/// One `if` block, which a run by hand can pass over; or nothing.
+pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
+    let mut checks = Lines::default();
+    if !platform.translation.exact {
+        checks.append(&gate::lines(&job.timing, platform)?);
+    }
+    dates(job, platform.wake, &mut checks);
+
+    let mut body = Lines::default();
+    if !checks.is_empty() {
+        let note = say(&format!("$2; {FORCE_VARIABLE}=1 runs it anyway"));
+        body.add(format!("sp_stop() {{ {note}; exit \"$1\"; }}"));
+        body.add("sp_now=$(date +%s) || sp_stop 1 'date failed'");
+        body.append(&checks);
+    }
+    if let Some(jitter) = job.jitter {
+        body.add(format!("# Wait a random time of up to {jitter}."));
+        body.add(format!("sleep $(($(od -An -N4 -tu4 /dev/urandom) % {}))", jitter.seconds() + 1));
+    }
+
+    let mut lines = Lines::default();
+    if !platform.translation.exact {
+        lines.add(format!("# Due {}. Cron can't say that, so spare wake-ups stop here.", job.timing.brief()));
+    }
+    if !body.is_empty() {
+        let unforced = format!("[ \"${{{FORCE_VARIABLE}:-}}\" != 1 ]");
+        let test = match platform.wake {
+            Wake::ByClock => unforced,
+            Wake::Named => format!("[ -n \"${{{WAKE_VARIABLE}:-}}\" ] && {unforced}"),
+        };
+        lines.block(format!("if {test}; then"), &body, "fi");
+    }
+    Ok(lines)
+}
+
+/// `start` and `except` become Unix times, which need no time-zone rule and so serve every zone.
+fn dates(job: &Job, wake: Wake, lines: &mut Lines) {
+    let zone = &job.timing.zone;
+    let border = |instant| job.timing.starts_from(instant, wake.lateness());
+    if let Some(start) = job.start {
+        let from = border(start.instant(zone));
+        lines.add(format!("[ \"$sp_now\" -ge {from} ] || sp_stop 0 'no run before {start} in {zone}'"));
+    }
+    if job.except.is_empty() {
+        return;
+    }
+    let midnight = |date: Option<Date>| {
+        let instant = date.and_then(|date| zone.tz().to_timestamp(date.to_datetime(Time::midnight())).ok());
+        border(instant.unwrap_or(Timestamp::MAX))
+    };
+    lines.add(format!("# No run on these dates in {zone}. The Unix times take in each date's late starts."));
+    lines.add("sp_except() { [ \"$sp_now\" -lt \"$2\" ] || [ \"$sp_now\" -ge \"$3\" ] || sp_stop 0 \"no run on $1\"; }");
+    for (text, range) in job.except.texts().iter().zip(job.except.ranges()) {
+        let (from, to) = (midnight(Some(*range.start())), midnight(range.end().tomorrow().ok()));
+        lines.add(format!("sp_except {text} {from} {to}"));
+    }
+}

@@ -1,0 +1,54 @@
+//! Heartbeats, and word of a failure. None of it can change the job's own status.
+
+use super::action::in_shell;
+use super::text::{Lines, say};
+use crate::spec::{Job, Notify};
+
+/// Defines what is sent when the script ends, however that comes about.
+pub(super) fn trap(job: &Job, project: &str) -> Lines {
+    let Notify { command, webhook_env, heartbeat_env } = &job.notify;
+    let (mut lines, mut body) = (Lines::default(), Lines::default());
+    if job.notify == Notify::default() {
+        return lines;
+    }
+    let undelivered = say("a notification was not delivered");
+    if webhook_env.is_some() || heartbeat_env.is_some() {
+        // Silent, because curl's messages quote the URL, which is a secret.
+        lines.add(format!("sp_send() {{ curl -fsg -o /dev/null --max-time 10 \"$@\" || {undelivered}; }}"));
+    }
+    body.add("sp_status=$?");
+    if let Some(url) = heartbeat_env {
+        let mut ping = Lines::default();
+        ping.add(format!("sp_url=${{{url}:-}}"));
+        ping.add("sp_path=${sp_url%%\\?*}");
+        ping.add("sp_send --url \"${sp_path%/}$1${sp_url#\"$sp_path\"}\"");
+        lines.block("sp_ping() {", &ping, "}");
+        body.add("[ \"$sp_status\" != 0 ] || { sp_ping ''; return; }");
+        body.add("sp_ping /fail");
+    } else {
+        body.add("[ \"$sp_status\" != 0 ] || return 0");
+    }
+    if let Some(url) = webhook_env {
+        // Slack reads `text`, and Discord `content`.
+        body.add(format!("sp_text=\"schedplan: {project}/{} failed with status $sp_status\"", job.name));
+        body.add(format!("sp_send -H 'Content-Type: application/json' --url \"${{{url}:-}}\" \\"));
+        body.add(r#"  --data-raw "{\"text\": \"$sp_text\", \"content\": \"$sp_text\"}""#);
+    }
+    if let Some(command) = command {
+        let variables = format!("SCHEDPLAN_JOB={} SCHEDPLAN_EXIT_CODE=$sp_status", job.name);
+        body.add(format!("{variables} {} ||", in_shell(&["sh", "-ec"], command)));
+        body.add(format!("  {undelivered}"));
+    }
+    lines.block("sp_finish() {", &body, "}");
+    lines.add("trap sp_finish EXIT");
+    lines
+}
+
+/// Tells the heartbeat that the attempts begin.
+pub(super) fn start(job: &Job) -> Lines {
+    let mut lines = Lines::default();
+    if job.notify.heartbeat_env.is_some() {
+        lines.add("sp_ping /start");
+    }
+    lines
+}

@@ -1,0 +1,87 @@
+//! Lines and words of shell.
+
+use std::borrow::Cow;
+
+use crate::sys::shell::quote;
+
+/// Lines of a script. One may hold a user's text with newlines of its own, which are never indented.
+#[derive(Default)]
+pub(super) struct Lines(Vec<String>);
+
+impl Lines {
+    pub fn add(&mut self, line: impl Into<String>) {
+        self.0.push(line.into());
+    }
+
+    pub fn append(&mut self, more: &Self) {
+        self.0.extend_from_slice(&more.0);
+    }
+
+    /// Adds `body` indented, between two lines.
+    pub fn block(&mut self, open: impl Into<String>, body: &Self, close: &str) {
+        self.add(open);
+        self.indent(body);
+        self.add(close);
+    }
+
+    pub fn indent(&mut self, body: &Self) {
+        self.0.extend(body.0.iter().map(|line| format!("  {line}")));
+    }
+
+    /// Adds `words` between `before` and `after`, continued over as many lines as they need.
+    pub fn wrapped(&mut self, before: &str, words: &[String], joint: &str, after: &str) {
+        const WIDTH: usize = 88;
+        let mut line = before.to_owned();
+        for (index, word) in words.iter().enumerate() {
+            if index > 0 {
+                line.push_str(joint);
+                if line.len() + word.len() > WIDTH {
+                    self.add(format!("{line}\\"));
+                    line = "  ".to_owned();
+                }
+            }
+            line.push_str(word);
+        }
+        self.add(line + after);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn text(&self) -> String {
+        self.0.join("\n")
+    }
+}
+
+/// One word for exactly this text, in double quotes if that spares escaping its single ones.
+pub(super) fn word(text: &str) -> Cow<'_, str> {
+    if text.contains('\'') && !text.contains(['"', '$', '`', '\\']) {
+        return format!("\"{text}\"").into();
+    }
+    quote(text)
+}
+
+/// A command that prints a note on stderr. `text` may expand variables, and is never a user's.
+pub(super) fn say(text: &str) -> String {
+    format!("echo \"schedplan: {text}\" >&2")
+}
+
+/// Whether `sh -e` might stop partway through `text`. A `;` in quotes, as in `python -c`, is harmless.
+pub(super) fn has_several_commands(text: &str) -> bool {
+    let substitutes = text.contains("$(") || text.contains('`');
+    let (mut letters, mut quote) = (text.chars(), None);
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            ('\n', _) | (';', None) => return true,
+            (';', Some('"')) if substitutes => return true,
+            ('\\', None | Some('"')) => _ = letters.next(),
+            ('\'' | '"', None) => quote = Some(letter),
+            _ if quote == Some(letter) => quote = None,
+            _ => {}
+        }
+    }
+    // These run text from elsewhere in the same shell.
+    let runs_more = |command: &str| matches!(command.split_whitespace().next(), Some("eval" | "."));
+    text.split('&').next_back().is_some_and(runs_more)
+}
