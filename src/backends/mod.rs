@@ -1,6 +1,7 @@
 //! The schedulers. Each is a module that implements [`Backend`], and a line in the registry.
 
 mod capability;
+pub mod clock;
 mod files;
 pub mod inline;
 mod live;
