@@ -41,6 +41,16 @@ pub enum Support {
     Inline,
 }
 
+impl Support {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::Runner => "runner",
+            Self::Inline => "inline",
+        }
+    }
+}
+
 /// One column of the support table.
 #[derive(Debug)]
 pub struct Profile {

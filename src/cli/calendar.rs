@@ -1,9 +1,52 @@
 //! `schedplan calendar`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `calendar`")
+use super::next::{instant, just_before};
+use super::{Context, FINE, Format};
+use crate::report::calendar::Week;
+use crate::schedule::Zone;
+
+const USUAL_COLUMNS: usize = 120;
+
+/// Draw a week's runs, and mark jobs that start together
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan calendar
+  schedplan calendar --from 2027-03-08 --timezone UTC")]
+pub struct Args {
+    /// The first day [default: today]
+    #[arg(long, value_name = "DATE")]
+    from: Option<String>,
+    /// The clock to draw it on [default: the spec's]
+    #[arg(long, visible_alias = "tz", value_name = "ZONE", value_parser = Zone::parse)]
+    timezone: Option<Zone>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let project = cx.load()?;
+    let zone = args.timezone.or_else(|| project.spec.main_zone().cloned()).unwrap_or_else(Zone::utc);
+    let from = args.from.map_or_else(|| Ok(cx.host.now()), |text| instant(&text, &zone))?;
+    let midnight = from.to_zoned_datetime(zone.tz().clone()).start_of_day()?;
+    let jobs = project.timings(&cx.named_or_all(&project)?);
+    let week = Week::new(
+        jobs.iter().map(|timed| (timed.label(), timed.job)),
+        midnight.date(),
+        just_before(midnight.timestamp()),
+        &zone,
+    );
+    match cx.flags.format {
+        Format::Text => cx.print(&week.text(columns(cx)))?,
+        Format::Markdown => cx.print(&week.markdown())?,
+        Format::Json => cx.print_json(&week.json())?,
+    }
+    Ok(FINE)
+}
+
+fn columns(cx: &Context) -> usize {
+    let terminal =
+        || rustix::termios::tcgetwinsize(std::io::stdout()).ok().map(|size| usize::from(size.ws_col));
+    let told = cx.host.var("COLUMNS").and_then(|text| text.parse().ok());
+    told.or_else(terminal).filter(|columns| *columns > 0).unwrap_or(USUAL_COLUMNS)
 }

@@ -1,9 +1,92 @@
 //! `schedplan explain`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Result, bail};
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `explain`")
+use super::{Context, FINE, Format};
+use crate::backends::{self, KINDS};
+use crate::model::{Diagnostic, Diagnostics, Fault, Name, Source};
+use crate::report::explanation::Explained;
+use crate::schedule::{Schedule, Zone};
+use crate::spec::{FILE_NAME, Spec};
+use crate::yaml::{self, Map, Node};
+
+/// Say in English when a job or a schedule runs, and what each backend makes of it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan explain crawler
+  schedplan explain \"0 8-18 * * 1-5\" --timezone Asia/Seoul
+  schedplan explain mon 08:00 --timezone KST --backend render")]
+pub struct Args {
+    /// A job of the spec, or a schedule in cron or in words
+    #[arg(required = true, value_name = "JOB|SCHEDULE")]
+    what: Vec<String>,
+    /// The schedule's zone; with it, no spec is needed [default: the spec's]
+    #[arg(long, visible_alias = "tz", value_name = "ZONE", value_parser = Zone::parse)]
+    timezone: Option<Zone>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let what = args.what.join(" ");
+    let is_name = Name::parse(&what).is_ok();
+    let no_zone = || Fault::new("a schedule needs a zone", "add --timezone, such as --timezone Asia/Seoul");
+    let explained = match args.timezone {
+        Some(zone) if !is_name || cx.spec_path()?.is_none() => schedule(cx, &what, &zone)?,
+        Some(_) => bail!(Fault::new(
+            format!("`{what}` is no schedule"),
+            "a job has its own zone: leave out --timezone"
+        )),
+        None if !is_name && cx.spec_path()?.is_none() => bail!(no_zone()),
+        None => {
+            let project = cx.load()?;
+            if is_name {
+                Explained::new(&cx.host, project.spec.job(&what)?, true, &cx.named_or_all(&project)?)
+            } else {
+                schedule(cx, &what, project.spec.main_zone().ok_or_else(no_zone)?)?
+            }
+        }
+    };
+    match cx.flags.format {
+        Format::Text => cx.print(&explained.text())?,
+        Format::Markdown => cx.print(&explained.markdown())?,
+        Format::Json => cx.print_json(&serde_json::to_value(&explained)?)?,
+    }
+    Ok(FINE)
+}
+
+/// Explains a schedule as a job on every type of backend.
+fn schedule(cx: &Context, text: &str, zone: &Zone) -> Result<Explained> {
+    let parsed = match Schedule::parse(&[text]).map_err(|faults| faults.into_iter().next()) {
+        Ok(parsed) => parsed,
+        Err(fault) => bail!(fault.map_or_else(|| Fault::new("this is no schedule", ""), |(_, fault)| fault)),
+    };
+    let mut warnings = Diagnostics::default();
+    warnings.extend(
+        parsed
+            .warnings()
+            .into_iter()
+            .map(|(_, code, fault)| Diagnostic::warning(code, fault.message, fault.help)),
+    );
+    cx.warn(&warnings);
+
+    let types = || KINDS.iter().map(|kind| kind.name);
+    if let Some(unknown) = cx.flags.backends.iter().find(|name| !types().any(|known| known == *name)) {
+        bail!(Fault::new(
+            format!("`{unknown}` is not a type of backend"),
+            crate::model::did_you_mean(unknown, types())
+        ));
+    }
+    let chosen = types().filter(|name| cx.flags.backends.is_empty() || cx.names(name));
+    let spec = Map::new()
+        .with("project", "example")
+        .with("timezone", zone.name())
+        .with("backends", chosen.map(|name| (name, Node::default())).collect::<Map>())
+        .with("jobs", Map::new().with("job", Map::new().with("schedule", text).with("command", "true")));
+    // Options that these bare backends lack have no bearing on the times.
+    let ignored = &mut Diagnostics::default();
+    let spec =
+        Spec::read(&cx.folder()?.join(FILE_NAME), &Source::new(FILE_NAME, yaml::emit(&spec.into())), ignored);
+    let spec = spec.ok_or_else(|| ignored.clone())?;
+    let instances = backends::configure(&cx.host, &spec, ignored);
+    Ok(Explained::new(&cx.host, spec.job("job")?, false, &instances.iter().collect::<Vec<_>>()))
 }

@@ -1,9 +1,98 @@
 //! `schedplan next`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `next`")
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use super::project::Timed;
+use super::{Context, FINE, Format};
+use crate::model::Fault;
+use crate::report::style::{rfc3339, wall_time};
+use crate::schedule::{Start, Zone};
+
+/// List the coming runs, in the job's zone and in UTC
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan next
+  schedplan next crawler --count 3
+  schedplan next crawler --from 2027-03-01 --format json")]
+pub struct Args {
+    /// One job [default: all]
+    job: Option<String>,
+    /// Start at this local date or time, or at an instant such as 2027-03-01T00:00:00Z [default: now]
+    #[arg(long, value_name = "WHEN")]
+    from: Option<String>,
+    /// How many runs, 100000 at most
+    #[arg(short = 'n', long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(0..=100_000))]
+    count: u32,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let project = cx.load()?;
+    let named = args.job.as_deref().map(|name| project.spec.job(name)).transpose()?;
+    let mut jobs = project.timings(&cx.named_or_all(&project)?);
+    jobs.retain(|timed| named.is_none_or(|job| job.name == timed.job.name));
+    let zone = named.and(jobs.first()).map(|timed| &timed.job.timing.zone).or(project.spec.main_zone());
+    let after = match &args.from {
+        Some(text) => just_before(instant(text, zone.unwrap_or(&Zone::utc()))?),
+        None => cx.host.now(),
+    };
+    let runs = merged(&jobs, after).take(args.count as usize);
+
+    if cx.flags.format == Format::Json {
+        let one = |(at, timed): (Timestamp, &Timed)| {
+            let mut run = json!({"job": timed.job.name, "local": rfc3339(at, &timed.job.timing.zone), "utc": at.to_string()});
+            if !timed.only_on.is_empty() {
+                run["backends"] = json!(timed.only_on);
+            }
+            run
+        };
+        cx.print_json(&json!({"version": 1, "runs": runs.map(one).collect::<Vec<_>>()}))?;
+    } else {
+        let utc = Zone::utc();
+        let row = |(at, timed): (Timestamp, &Timed)| {
+            vec![timed.label(), wall_time(at, &timed.job.timing.zone), wall_time(at, &utc)]
+        };
+        let rows: Vec<_> = runs.map(row).collect();
+        if rows.is_empty() {
+            cx.print("No coming runs.\n")?
+        } else {
+            cx.print_table(&["Job", "Local", "UTC"], &rows)?
+        }
+    }
+    for timed in jobs.iter().filter(|timed| !timed.job.enabled) {
+        cx.note(&format!("job `{}` has `enabled: false`", timed.label()));
+    }
+    Ok(FINE)
+}
+
+/// An instant with its offset, or a date or time on a zone's wall clock.
+pub fn instant(text: &str, zone: &Zone) -> Result<Timestamp, Fault> {
+    text.trim().parse().or_else(|_| Start::parse(text).map(|local| local.instant(zone))).map_err(|_| {
+        Fault::new(
+            format!("`{text}` is not a date or time"),
+            "write it like 2027-03-01, \"2027-03-01 09:00\" or 2027-03-01T00:00:00Z",
+        )
+    })
+}
+
+/// What to search after, for a run at this very instant to count.
+pub fn just_before(instant: Timestamp) -> Timestamp {
+    instant.checked_sub(SignedDuration::from_nanos(1)).unwrap_or(instant)
+}
+
+/// All the jobs' runs in order of time, then of the spec.
+fn merged<'a>(jobs: &'a [Timed], after: Timestamp) -> impl Iterator<Item = (Timestamp, &'a Timed<'a>)> {
+    let mut runs: Vec<_> = jobs.iter().map(|timed| timed.job.runs_after(after)).collect();
+    let mut next = move |index: usize| Some(Reverse((runs.get_mut(index)?.next()?, index)));
+    let mut soonest: BinaryHeap<_> = (0..jobs.len()).filter_map(&mut next).collect();
+    std::iter::from_fn(move || {
+        let Reverse((at, index)) = soonest.pop()?;
+        soonest.extend(next(index));
+        Some((at, jobs.get(index)?))
+    })
 }

@@ -1,5 +1,6 @@
 //! Finding and loading the spec, and choosing among its backends.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,8 +8,8 @@ use anyhow::{Context as _, Result, bail};
 
 use super::Context;
 use crate::backends::{self, Instance};
-use crate::model::{Diagnostics, Fault, Source, did_you_mean};
-use crate::spec::{FILE_NAME, Spec};
+use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
+use crate::spec::{FILE_NAME, Job, Spec};
 use crate::sys::{Host, fs, shell};
 
 /// A valid spec, with its backends built.
@@ -17,6 +18,24 @@ pub struct Project {
     pub backends: Vec<Instance>,
     /// The spec's own. Each backend keeps those about itself.
     pub warnings: Diagnostics,
+}
+
+/// A job, as some of its backends time it.
+pub struct Timed<'a> {
+    pub job: &'a Job,
+    /// Those backends, or none if all agree.
+    pub only_on: Vec<&'a str>,
+}
+
+impl Timed<'_> {
+    /// `report`, or `report (staging)`.
+    pub fn label(&self) -> String {
+        if self.only_on.is_empty() {
+            self.job.name.to_string()
+        } else {
+            format!("{} ({})", self.job.name, self.only_on.join(", "))
+        }
+    }
 }
 
 impl Context {
@@ -110,6 +129,27 @@ impl Project {
             return Err(found);
         }
         Ok(Self { spec, backends, warnings: found })
+    }
+
+    /// Each job once for each way that these backends time it, in the spec's order.
+    pub fn timings<'a>(&'a self, backends: &[&'a Instance]) -> Vec<Timed<'a>> {
+        let mut ways = HashMap::<&Name, Vec<Timed>>::new();
+        for (setup, job) in backends.iter().flat_map(|it| it.setup.jobs.iter().map(|job| (&it.setup, job))) {
+            let when = |job: &'a Job| (&job.timing, &job.except, job.start, job.enabled);
+            let known = ways.entry(&job.name).or_default();
+            match known.iter_mut().find(|way| when(way.job) == when(job)) {
+                Some(way) => way.only_on.push(&setup.name),
+                None => known.push(Timed { job, only_on: vec![&setup.name] }),
+            }
+        }
+        let mut all = Vec::new();
+        for mut known in self.spec.jobs.iter().filter_map(|job| ways.remove(&job.name)) {
+            if let [everywhere] = known.as_mut_slice() {
+                everywhere.only_on.clear();
+            }
+            all.extend(known);
+        }
+        all
     }
 
     /// The warnings so far about the spec and these backends.

@@ -1,9 +1,24 @@
 //! `schedplan schema`.
 
-/// Not in this build
+use anyhow::Result;
+
+use super::{Context, FINE, Format};
+use crate::report::reference;
+
+/// Print the spec's JSON Schema, for editors
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan schema > schedules.schema.json
+  schedplan schema --format markdown    every key, and what each backend honours
+
+Then begin the spec with: # yaml-language-server: $schema=schedules.schema.json")]
 pub struct Args {}
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `schema`")
+pub fn run(cx: &Context, Args {}: Args) -> Result<u8> {
+    match cx.flags.format {
+        Format::Markdown => cx.print(&reference::markdown())?,
+        Format::Text | Format::Json => cx.print_json(&reference::schema())?,
+    }
+    Ok(FINE)
 }

@@ -1,7 +1,10 @@
 //! Plans, diagnostics and calendars as text, JSON and Markdown. Rendering reads and prints nothing.
 
+pub mod calendar;
 pub mod diagnostics;
+pub mod explanation;
 mod lines;
 pub mod plan;
+pub mod reference;
 pub mod style;
 pub mod table;

@@ -21,6 +21,8 @@ pub struct Spec {
     /// Absolute.
     pub path: PathBuf,
     pub project: Name,
+    /// The top-level `timezone`.
+    pub zone: Option<Zone>,
     pub backends: Vec<BackendSpec>,
     /// The jobs without their overrides, in the spec's order.
     pub jobs: Vec<Arc<Job>>,
@@ -76,12 +78,10 @@ impl Spec {
             BackendSpec { name, place: entry.key.place.clone(), options, jobs: Vec::new() }
         });
         let project = project.unwrap_or_else(|| Name::like(""));
-        let mut spec =
-            Self { path: path.to_owned(), project, backends: backends.collect(), jobs: Vec::new() };
+        let backends = backends.collect();
+        let zone = top.get("timezone").and_then(|node| found.take(Zone::parse(node.text()?), &node.place));
+        let mut spec = Self { path: path.to_owned(), project, zone, backends, jobs: Vec::new() };
 
-        if let Some(node) = top.get("timezone") {
-            found.take(node.text().map(Zone::parse).transpose(), &node.place);
-        }
         let defaults = spec.layer(&top.map("defaults"), "`defaults`", found);
         let defaults = Layer {
             keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys),
@@ -182,6 +182,11 @@ impl Spec {
             }
         }
         self.jobs.push(job);
+    }
+
+    /// The zone that people think in: the spec's, else its first job's.
+    pub fn main_zone(&self) -> Option<&Zone> {
+        self.zone.as_ref().or_else(|| self.jobs.first().map(|job| &job.timing.zone))
     }
 
     /// The job of this name, or an error that suggests one.

@@ -1,0 +1,241 @@
+//! A week's runs as a picture. It is drawn in ASCII, whose width no terminal disputes.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthChar;
+
+use super::style::{BOLD, DIM, GREEN, RED, counted, paint, printable, rfc3339};
+use super::table::{self, padded, width};
+use crate::schedule::Zone;
+use crate::spec::Job;
+
+const DAYS: usize = 7;
+const MOST_COLLISIONS: usize = 8;
+
+pub struct Week<'a> {
+    zone: &'a Zone,
+    days: Vec<Date>,
+    rows: Vec<Row<'a>>,
+    /// The jobs that start at each instant, by their rows.
+    starting: HashMap<Timestamp, Vec<usize>>,
+}
+
+struct Row<'a> {
+    label: String,
+    job: &'a Job,
+    runs: Vec<Timestamp>,
+}
+
+impl<'a> Week<'a> {
+    /// The seven days that follow `after` on a zone's clock, beginning with `first`.
+    pub fn new(
+        jobs: impl Iterator<Item = (String, &'a Job)>,
+        first: Date,
+        after: Timestamp,
+        zone: &'a Zone,
+    ) -> Self {
+        let days: Vec<Date> =
+            std::iter::successors(Some(first), |day| day.tomorrow().ok()).take(DAYS).collect();
+        let within =
+            |at: &Timestamp| days.last().is_some_and(|last| zone.tz().to_datetime(*at).date() <= *last);
+        let row = |(label, job): (String, &'a Job)| Row {
+            label,
+            job,
+            runs: job.runs_after(after).take_while(within).collect(),
+        };
+        let rows: Vec<Row> = jobs.map(row).collect();
+        let mut starting = HashMap::<_, Vec<usize>>::new();
+        for (index, row) in rows.iter().enumerate() {
+            for at in &row.runs {
+                let there = starting.entry(*at).or_default();
+                // One job on two backends is no collision, and its rows are neighbours.
+                if there
+                    .last()
+                    .and_then(|last| rows.get(*last))
+                    .is_none_or(|last| last.job.name != row.job.name)
+                {
+                    there.push(index);
+                }
+            }
+        }
+        starting.retain(|_, rows| rows.len() > 1);
+        Self { zone, days, rows, starting }
+    }
+
+    /// Each set of jobs that start together, with the instants, by the first of them.
+    fn collisions(&self) -> Vec<(Vec<&str>, Vec<Timestamp>)> {
+        let mut sets = HashMap::<&[usize], Vec<Timestamp>>::new();
+        self.starting.iter().for_each(|(at, rows)| sets.entry(rows).or_default().push(*at));
+        let named = |(rows, mut instants): (&[usize], Vec<Timestamp>)| {
+            instants.sort_unstable();
+            (rows.iter().filter_map(|row| Some(&*self.rows.get(*row)?.job.name)).collect(), instants)
+        };
+        let mut all: Vec<(Vec<&str>, _)> = sets.into_iter().map(named).collect();
+        all.sort_unstable_by_key(|(_, instants)| instants.first().copied());
+        all
+    }
+
+    fn collision_lines(&self) -> Vec<String> {
+        let all = self.collisions();
+        let line = |(jobs, instants): &(Vec<&str>, Vec<Timestamp>)| {
+            let first =
+                instants.first().map(|at| self.zone.tz().to_datetime(*at).strftime("%a %H:%M").to_string());
+            let again =
+                if instants.len() > 1 { format!(" and {} more", instants.len() - 1) } else { String::new() };
+            format!("{}{again}: {}", first.unwrap_or_default(), jobs.join(", "))
+        };
+        let rest = (all.len() > MOST_COLLISIONS).then(|| format!("and {} more", all.len() - MOST_COLLISIONS));
+        all.iter().take(MOST_COLLISIONS).map(line).chain(rest).collect()
+    }
+
+    /// No line is wider than `columns`, down to 24 of them.
+    pub fn text(&self, columns: usize) -> String {
+        let columns = columns.max(24);
+        let names =
+            self.rows.iter().map(|row| width(&row.label)).max().unwrap_or(0).clamp(3, (columns / 3).min(28));
+        let drawn = |cells: usize| names + 1 + DAYS * (cells + 1) + 1;
+        let cells = [24, 12, 8, 6, 4, 3, 2].into_iter().find(|cells| drawn(*cells) <= columns).unwrap_or(1);
+        let mut out = String::new();
+        let mut line = |text: String| drop(writeln!(out, "{}", text.trim_end()));
+
+        let span = self.days.first().map(ToString::to_string).unwrap_or_default();
+        line(paint(BOLD, clipped(&format!("Week from {span}, {}", self.zone), columns)));
+        let title = |day: &Date| {
+            day.strftime(if cells >= 6 { "%a %d" } else { "%a" })
+                .to_string()
+                .chars()
+                .take(cells)
+                .collect::<String>()
+        };
+        line(format!(
+            "{:names$}  {}",
+            "",
+            self.days.iter().map(|day| padded(&title(day), cells + 1)).collect::<String>()
+        ));
+        if cells >= 8 {
+            let marks = if cells >= 12 { 4 } else { 2 };
+            let hours: String =
+                (0..marks).map(|mark| padded(&(mark * 24 / marks).to_string(), cells / marks)).collect();
+            line(format!(
+                "{:names$}  {}",
+                "",
+                paint(DIM, format!("{hours} ").repeat(self.days.len()).trim_end())
+            ));
+        }
+        for row in &self.rows {
+            let about = if row.job.enabled {
+                row.job.description.clone().unwrap_or_else(|| row.job.timing.brief())
+            } else {
+                "disabled".to_owned()
+            };
+            let room = columns.saturating_sub(drawn(cells) + 1);
+            let about = if room >= 8 {
+                paint(DIM, clipped(about.lines().next().unwrap_or(""), room))
+            } else {
+                String::new()
+            };
+            line(format!(
+                "{} |{} {about}",
+                padded(&clipped(&row.label, names), names),
+                self.strip(row, cells)
+            ));
+        }
+        line(String::new());
+        let key = [
+            format!("a cell is {}", counted(24 / cells, "hour")),
+            "o one run".into(),
+            "# several".into(),
+            "! with another job".into(),
+        ];
+        if width(&key.join("   ")) <= columns {
+            line(key.join("   "))
+        } else {
+            key.into_iter().for_each(&mut line)
+        }
+        for (index, collision) in self.collision_lines().iter().enumerate() {
+            if index == 0 {
+                line(format!("\n{}", paint(BOLD, "Starting together")));
+            }
+            line(format!("  {}", clipped(collision, columns - 2)));
+        }
+        out
+    }
+
+    /// A row's days, of so many cells each.
+    fn strip(&self, row: &Row, cells: usize) -> String {
+        let mut marks = HashMap::<(Date, usize), char>::new();
+        for at in &row.runs {
+            let local = self.zone.tz().to_datetime(*at);
+            let mark = marks.entry((local.date(), local.hour() as usize * cells / 24)).or_insert('.');
+            *mark = match *mark {
+                _ if self.starting.contains_key(at) => '!',
+                '.' => 'o',
+                '!' => '!',
+                _ => '#',
+            };
+        }
+        let cell = |day: Date, cell: usize| match marks.get(&(day, cell)) {
+            Some('!') => paint(RED.bold(), '!'),
+            Some(mark) => paint(GREEN.bold(), mark),
+            None => paint(DIM, '.'),
+        };
+        self.days.iter().map(|day| (0..cells).map(|at| cell(*day, at)).collect::<String>() + "|").collect()
+    }
+
+    pub fn markdown(&self) -> String {
+        let titles: Vec<String> = self.days.iter().map(|day| day.strftime("%a %m-%d").to_string()).collect();
+        let header: Vec<&str> =
+            std::iter::once(self.zone.name()).chain(titles.iter().map(String::as_str)).collect();
+        let cell = |row: &Row, day: &Date| {
+            let runs: Vec<_> =
+                row.runs.iter().filter(|at| self.zone.tz().to_datetime(**at).date() == *day).collect();
+            let time = |at: &&Timestamp| self.zone.tz().to_datetime(**at).strftime("%H:%M").to_string();
+            let times = if runs.len() > 3 {
+                counted(runs.len(), "run")
+            } else {
+                runs.iter().map(time).collect::<Vec<_>>().join(" ")
+            };
+            times + if runs.iter().any(|at| self.starting.contains_key(at)) { " !" } else { "" }
+        };
+        let row = |row: &Row| {
+            std::iter::once(row.label.clone()).chain(self.days.iter().map(|day| cell(row, day))).collect()
+        };
+        let together: String = self
+            .collision_lines()
+            .iter()
+            .map(|line| format!("\n- Starting together, {}", table::escaped(line)))
+            .collect();
+        table::markdown(&header, &self.rows.iter().map(row).collect::<Vec<_>>()) + &together + "\n"
+    }
+
+    pub fn json(&self) -> Value {
+        let times =
+            |instants: &[Timestamp]| instants.iter().map(|at| rfc3339(*at, self.zone)).collect::<Vec<_>>();
+        let jobs: Value =
+            self.rows.iter().map(|row| json!({"job": row.job.name, "runs": times(&row.runs)})).collect();
+        let collisions: Value = self
+            .collisions()
+            .iter()
+            .map(|(jobs, instants)| json!({"jobs": jobs, "at": times(instants)}))
+            .collect();
+        json!({"version": 1, "timezone": self.zone.name(), "days": self.days, "jobs": jobs, "collisions": collisions})
+    }
+}
+
+/// As much of a text as fits in so many columns.
+fn clipped(text: &str, columns: usize) -> String {
+    let text = printable(text).replace('\t', " ");
+    if width(&text) <= columns {
+        return text;
+    }
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used + 2 <= columns
+    };
+    text.chars().take_while(fits).collect::<String>() + ".."
+}

@@ -1,0 +1,203 @@
+//! A job or a schedule, explained. The JSON form is a released format: only add to it.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::style::{BOLD, DIM, paint, printable, rfc3339, wall_time};
+use super::table;
+use crate::backends::{Feature, Instance, Setup, Support};
+use crate::schedule::Zone;
+use crate::spec::Job;
+use crate::sys::Host;
+
+const NEXT_RUNS: usize = 3;
+
+#[derive(Serialize)]
+pub struct Explained {
+    version: u32,
+    /// None for a schedule alone.
+    job: Option<String>,
+    description: Option<String>,
+    schedule: Vec<String>,
+    timezone: &'static str,
+    english: String,
+    notes: Vec<String>,
+    next: Vec<Run>,
+    backends: Vec<OnBackend>,
+}
+
+#[derive(Serialize)]
+struct Run {
+    local: String,
+    utc: Timestamp,
+    #[serde(skip)]
+    line: String,
+}
+
+#[derive(Default, Serialize)]
+struct OnBackend {
+    name: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    expressions: Vec<String>,
+    clock: String,
+    reasons: Vec<String>,
+    /// How each key that the spec sets is honoured.
+    keys: BTreeMap<&'static str, &'static str>,
+    /// Where each secret's value must live.
+    secrets: BTreeMap<String, String>,
+    /// Why the backend can't run it.
+    error: Option<String>,
+}
+
+impl Explained {
+    /// Explains a job on the backends that run it. With `in_spec` false it is only a schedule's carrier.
+    pub fn new(host: &Host, job: &Job, in_spec: bool, backends: &[&Instance]) -> Self {
+        let (timing, zone) = (&job.timing, &job.timing.zone);
+        let run = |at| Run { local: rfc3339(at, zone), utc: at, line: both_clocks(at, zone) };
+        let on_backend = |instance: &&Instance| {
+            Some(OnBackend::new(host, instance, instance.job(&job.name)?, job, in_spec))
+        };
+        Self {
+            version: 1,
+            job: in_spec.then(|| job.name.to_string()),
+            description: job.description.clone(),
+            schedule: timing.schedule.texts().to_vec(),
+            timezone: zone.name(),
+            english: english(job),
+            notes: notes(job),
+            next: job.runs_after(host.now()).take(NEXT_RUNS).map(run).collect(),
+            backends: backends.iter().filter_map(on_backend).collect(),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let mut out = String::new();
+        if let Some(job) = &self.job {
+            let description =
+                self.description.as_deref().map(|text| format!(": {}", printable(text))).unwrap_or_default();
+            let _ = writeln!(out, "{}{description}", paint(BOLD, job));
+        }
+        for sentence in std::iter::once(&self.english).chain(&self.notes) {
+            let _ = writeln!(out, "{sentence}");
+        }
+        let _ = writeln!(
+            out,
+            "\n{}{}",
+            paint(BOLD, "Next runs"),
+            if self.next.is_empty() { ": none" } else { "" }
+        );
+        self.next.iter().for_each(|run| drop(writeln!(out, "  {}", run.line)));
+        for backend in &self.backends {
+            let clock = if backend.clock.is_empty() {
+                String::new()
+            } else {
+                format!(", on the clock of {}", backend.clock)
+            };
+            let _ = writeln!(out, "\n{}{clock}", paint(BOLD, &backend.name));
+            backend.expressions.iter().for_each(|expression| drop(writeln!(out, "    {expression}")));
+            backend
+                .sentences()
+                .for_each(|sentence| drop(writeln!(out, "  {}", paint(DIM, printable(&sentence)))));
+        }
+        out
+    }
+
+    pub fn markdown(&self) -> String {
+        let title =
+            self.job.as_ref().map(|job| format!("### {}\n\n", table::escaped(job))).unwrap_or_default();
+        let sentences = self.description.iter().chain([&self.english]).chain(&self.notes);
+        let sentences: String =
+            sentences.map(|sentence| format!("{}\n\n", table::escaped(sentence))).collect();
+        let runs: String = self.next.iter().map(|run| format!("- {}\n", run.line)).collect();
+        let row = |it: &OnBackend| {
+            vec![
+                it.name.clone(),
+                it.clock.clone(),
+                it.expressions.join("\n"),
+                it.sentences().collect::<Vec<_>>().join("\n"),
+            ]
+        };
+        let rows: Vec<_> = self.backends.iter().map(row).collect();
+        format!(
+            "{title}{sentences}{runs}\n{}",
+            table::markdown(&["Backend", "Clock", "Expressions", "Notes"], &rows)
+        )
+    }
+}
+
+fn both_clocks(at: Timestamp, zone: &Zone) -> String {
+    if zone.is_utc() {
+        wall_time(at, zone)
+    } else {
+        format!("{} = {}", wall_time(at, zone), wall_time(at, &Zone::utc()))
+    }
+}
+
+fn english(job: &Job) -> String {
+    format!("{}, {} time.", job.timing.schedule.describe(), job.timing.zone)
+}
+
+/// What else decides whether a slot runs.
+fn notes(job: &Job) -> Vec<String> {
+    let clock_changes = if job.timing.schedule.follows_elapsed_time() {
+        "When the clocks change, it follows elapsed time."
+    } else {
+        "When the clocks change, a repeated time runs once, and a skipped time runs just after the jump."
+    };
+    let notes = [
+        (!job.enabled).then(|| "It is disabled.".to_owned()),
+        job.start.map(|start| format!("Not before {start}.")),
+        (!job.except.is_empty()).then(|| format!("Not on {}.", job.except.texts().join(", "))),
+        job.jitter.map(|jitter| format!("Each run starts up to {jitter} late, at random.")),
+        job.timing.zone.changes_clocks().then(|| clock_changes.to_owned()),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+impl OnBackend {
+    fn new(host: &Host, instance: &Instance, job: &Job, plain: &Job, in_spec: bool) -> Self {
+        let mut this =
+            Self { name: instance.setup.name.to_string(), kind: instance.kind.name, ..Self::default() };
+        if job.timing != plain.timing {
+            this.reasons.push(format!("Overridden: {}", english(job)));
+        }
+        let usual = notes(plain);
+        this.reasons.extend(notes(job).into_iter().filter(|note| !usual.contains(note)));
+        match instance.backend.explain(host, job) {
+            Ok(explanation) => {
+                (this.expressions, this.clock) = (explanation.expressions, explanation.clock);
+                this.reasons.extend(explanation.reasons);
+                this.secrets.extend(explanation.secrets);
+            }
+            Err(error) => this.error = format!("{error:#}").lines().next().map(str::to_owned),
+        }
+        if in_spec && Setup::attachment(job).is_none() {
+            for (feature, words, set) in Feature::of(job) {
+                match instance.profile(job).support(feature) {
+                    Some(support) if set => drop(this.keys.insert(words, support.word())),
+                    None => this.reasons.push(format!("It can't honour the default `{words}`.")),
+                    Some(_) => {}
+                }
+            }
+        }
+        this
+    }
+
+    fn sentences(&self) -> impl Iterator<Item = String> {
+        let helped = [(Support::Runner, "schedplan's runner"), (Support::Inline, "Shell around the command")]
+            .into_iter()
+            .filter_map(|(support, helper)| {
+                let keys =
+                    self.keys.iter().filter(|(key, how)| **how == support.word() && **key != "command");
+                let keys: Vec<_> = keys.map(|(key, _)| format!("`{key}`")).collect();
+                (!keys.is_empty()).then(|| format!("{helper} supplies {}.", keys.join(", ")))
+            });
+        let secrets = self.secrets.iter().map(|(name, place)| format!("Secret {name}: {place}"));
+        let error = self.error.iter().map(|error| format!("It can't run this: {error}"));
+        error.chain(self.reasons.iter().cloned()).chain(helped).chain(secrets)
+    }
+}

@@ -1,0 +1,158 @@
+//! The spec's keys and the backends' capabilities, as a JSON Schema and as a page of the manual.
+
+use std::fmt::Write;
+
+use serde_json::{Map, Value, json};
+
+use crate::backends::{Feature, KINDS, Kind};
+use crate::model::Name;
+use crate::spec::{BACKEND_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
+
+const SCALAR: [&str; 4] = ["string", "number", "boolean", "null"];
+
+pub fn schema() -> Value {
+    let reference = |name: &str| json!({"$ref": format!("#/definitions/{name}")});
+    let name = json!({"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$", "maxLength": Name::MAX_LEN});
+    let mut definitions = Map::new();
+    let (mut by_name, mut by_type, mut overrides) = (Map::new(), Vec::new(), Map::new());
+    let typed = |kind: &Kind| json!({"type": "object", "properties": {"type": {"const": kind.name}}, "required": ["type"]});
+    for kind in KINDS {
+        let mut backend = object(&kind.backend_keys());
+        backend["description"] = json!(kind.summary);
+        definitions.insert(kind.name.to_owned(), backend);
+        by_type.push(json!({"if": typed(kind), "then": reference(kind.name)}));
+        let untyped = json!({"if": {"type": "object", "required": ["type"]}, "then": reference("backend"), "else": reference(kind.name)});
+        by_name.insert(kind.name.to_owned(), untyped);
+        overrides.insert(kind.name.to_owned(), override_of(&kind.override_keys()));
+    }
+    let types: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+    let backend = json!({"type": "object", "required": ["type"], "properties": {"type": {"enum": types}}, "allOf": by_type});
+    definitions.insert("backend".to_owned(), backend);
+
+    let mut job = object(&[JOB_KEYS]);
+    // The type of a backend of another name is out of a schema's sight, so its overrides take any key.
+    job["properties"]["overrides"]["properties"] = overrides.into();
+    definitions.insert("job".to_owned(), job);
+
+    let mut spec = object(&[SPEC_KEYS]);
+    let keys = &mut spec["properties"];
+    keys["project"]["pattern"] = name["pattern"].clone();
+    keys["defaults"]["allOf"] = json!([reference("job")]);
+    for (key, each) in [("backends", "backend"), ("jobs", "job")] {
+        keys[key]["type"] = json!("object");
+        keys[key]["propertyNames"] = name.clone();
+        keys[key]["additionalProperties"] = reference(each);
+    }
+    keys["backends"]["properties"] = by_name.into();
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "schedules.yaml",
+        "description": "A spec for schedplan.",
+        "type": "object",
+        "required": ["project", "backends", "jobs"],
+        "properties": keys,
+        "patternProperties": {"^x-": {"description": "Free, for anchors."}},
+        "additionalProperties": false,
+        "definitions": definitions,
+    })
+}
+
+/// A backend's options for one job, and the job keys by reference.
+fn override_of(options: &[&[Key]]) -> Value {
+    let mut all = object(options);
+    for key in JOB_KEYS.iter().filter(|key| !matches!(key.name, "backends" | "overrides")) {
+        let job_key = json!({"$ref": format!("#/definitions/job/properties/{}", key.name)});
+        let slot = &mut all["properties"][key.name];
+        *slot = if slot.is_null() { job_key } else { json!({"anyOf": [job_key, slot]}) };
+    }
+    all
+}
+
+fn object(groups: &[&[Key]]) -> Value {
+    let properties: Map<_, _> =
+        groups.iter().copied().flatten().map(|key| (key.name.to_owned(), property(key))).collect();
+    json!({"type": ["object", "null"], "properties": properties, "additionalProperties": false})
+}
+
+fn property(key: &Key) -> Value {
+    let mut schema = match key.shape {
+        Shape::Text => json!({"type": SCALAR}),
+        Shape::Flag => json!({"type": ["boolean", "null"]}),
+        Shape::Count => json!({"type": ["integer", "null"], "minimum": 0}),
+        Shape::OneOf(words) => json!({"enum": words.iter().map(Some).chain([None]).collect::<Vec<_>>()}),
+        Shape::Texts => json!({"type": ["string", "array", "null"], "items": {"type": SCALAR}}),
+        Shape::TextMap => json!({"type": ["object", "null"], "additionalProperties": {"type": SCALAR}}),
+        Shape::Keys(keys) => object(&[keys]),
+        Shape::AnyMap => json!({"type": ["object", "null"]}),
+        Shape::AnyList => json!({"type": ["array", "null"]}),
+        Shape::Any => json!({}),
+    };
+    schema["description"] = json!(key.doc);
+    schema
+}
+
+pub fn markdown() -> String {
+    let mut out = String::from(
+        "# Reference\n\nEvery key of `schedules.yaml`. [The spec](spec.md) says how they fit together. ",
+    );
+    out += "This page is the output of `schedplan schema --format markdown`.\n";
+    let _ = write!(out, "\n## Top level\n\n{}\n## Jobs\n\n{}", keys(&[SPEC_KEYS]), keys(&[JOB_KEYS]));
+    let _ = write!(out, "\n## What each backend honours\n\n{}", support());
+    out += "\n*native*: the scheduler does it. *runner*: [the runner](runner.md) does. *inline*: [generated shell](inline-shell.md) does. \
+            A dash means that it can't: setting the key is an error, and where the value is a default (`overlap: forbid`, `catch_up: none`) \
+            the scheduler's own behaviour holds.\n";
+    let _ = write!(
+        out,
+        "\n## Every backend\n\n{}\nIn a job's override:\n\n{}",
+        keys(&[BACKEND_KEYS]),
+        keys(&[&[NAME_KEY]])
+    );
+    for kind in KINDS {
+        let _ = write!(out, "\n## {0}\n\n{1} See [its page](backends/{0}.md).\n", kind.name, kind.summary);
+        let groups = [
+            ("", kind.options),
+            ("On the backend, or in a job's override:\n\n", kind.job_options),
+            ("In a job's override:\n\n", &[kind.override_options]),
+        ];
+        for (title, group) in
+            groups.into_iter().filter(|(_, group)| group.iter().any(|keys| !keys.is_empty()))
+        {
+            let _ = write!(out, "\n{title}{}", keys(group));
+        }
+    }
+    out
+}
+
+fn keys(groups: &[&[Key]]) -> String {
+    fn rows(out: &mut String, above: &str, keys: &[Key]) {
+        for key in keys {
+            let _ = writeln!(out, "| `{above}{}` | {} |", key.name, key.doc.replace('|', "\\|"));
+            if let Shape::Keys(inner) = key.shape {
+                rows(out, &format!("{above}{}.", key.name), inner);
+            }
+        }
+    }
+    let mut out = String::from("| Key | Meaning |\n|---|---|\n");
+    groups.iter().for_each(|group| rows(&mut out, "", group));
+    out
+}
+
+fn support() -> String {
+    let columns =
+        || KINDS.iter().flat_map(|kind| kind.profiles.iter().map(move |profile| (kind.name, profile)));
+    let titles: String = columns()
+        .map(
+            |(name, it)| {
+                if it.when.is_empty() { format!(" {name} |") } else { format!(" {name}, `{}` |", it.when) }
+            },
+        )
+        .collect();
+    let mut out = format!("| Key |{titles}\n|---|{}\n", "---|".repeat(columns().count()));
+    for (feature, words) in Feature::ALL {
+        let cells: String = columns()
+            .map(|(_, it)| format!(" {} |", it.support(feature).map_or("–", |support| support.word())))
+            .collect();
+        let _ = writeln!(out, "| `{words}` |{cells}");
+    }
+    out
+}
