@@ -5,6 +5,8 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod redis_server;
+
 mod airflow;
 mod bullmq;
 mod cron;
