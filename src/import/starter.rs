@@ -1,0 +1,114 @@
+//! A first spec, from what this folder and this machine suggest.
+
+use std::path::Path;
+
+use crate::backends::{Feature, KINDS, Kind, crontab, github, launchd, render, systemd};
+use crate::model::Name;
+use crate::schedule::Zone;
+use crate::sys::{Host, git};
+use crate::yaml::{self, Map, Node};
+
+/// A type of backend that a new spec may have.
+pub struct Offer {
+    pub kind: &'static Kind,
+    /// Whether this folder or machine already uses it.
+    pub found: bool,
+    options: Map,
+}
+
+impl Offer {
+    pub fn runs_commands(&self) -> bool {
+        self.kind.profiles.first().is_some_and(|profile| profile.support(Feature::Command).is_some())
+    }
+}
+
+/// Every type of backend, those found here first. Of this machine's schedulers, one counts as found.
+pub fn offers(host: &Host, dir: &Path) -> Vec<Offer> {
+    let repository = git::root(dir);
+    let local = [(&crontab::KIND, "crontab"), (&systemd::KIND, "systemctl"), (&launchd::KIND, "launchctl")];
+    let mut installed = local.into_iter().filter(|(_, program)| host.which(program).is_some());
+    let local = if cfg!(target_os = "macos") { installed.next_back() } else { installed.next() };
+    let mut found = Vec::new();
+    found.extend(repository.join("render.yaml").exists().then_some(render::KIND.name));
+    found.extend(repository.join(".github/workflows").exists().then_some(github::KIND.name));
+    found.extend(local.map(|(kind, _)| kind.name));
+    let offer = |kind: &&'static Kind| Offer {
+        kind,
+        found: found.contains(&kind.name),
+        options: if kind.name == render::KIND.name { render_options(repository) } else { Map::new() },
+    };
+    let mut offers: Vec<_> = KINDS.iter().map(offer).collect();
+    offers.sort_by_key(|offer| !offer.found);
+    offers
+}
+
+/// Render needs to know how a service is built, which the repository's files tell.
+fn render_options(repository: &Path) -> Map {
+    const PYTHON: (&str, &str, &str) = ("requirements.txt", "python", "pip install -r requirements.txt");
+    const BUILDS: [(&str, &str, &str); 6] = [
+        PYTHON,
+        ("pyproject.toml", "python", "pip install ."),
+        ("Gemfile", "ruby", "bundle install"),
+        ("go.mod", "go", "go build"),
+        ("Cargo.toml", "rust", "cargo build --release"),
+        ("package.json", "node", "npm install"),
+    ];
+    let (_, runtime, build) =
+        BUILDS.into_iter().find(|(file, ..)| repository.join(file).exists()).unwrap_or(PYTHON);
+    let service = Map::new().with("runtime", runtime).with("buildCommand", build);
+    Map::new().with("service", service).commented("How Render builds each job. Check that it fits.")
+}
+
+/// The name that a folder suggests for its project.
+pub fn project_name(dir: &Path) -> Name {
+    Name::like(&dir.file_name().unwrap_or_default().to_string_lossy())
+}
+
+pub struct FirstJob {
+    pub name: Name,
+    pub schedule: String,
+    pub command: String,
+}
+
+/// The answers that make a first spec.
+pub struct Starter<'a> {
+    pub project: Name,
+    pub zone: Zone,
+    pub backends: Vec<&'a Offer>,
+    pub job: Option<FirstJob>,
+}
+
+impl Starter<'_> {
+    pub fn text(&self) -> String {
+        let backends = self.backends.iter().map(|offer| (offer.kind.name, or_null(offer.options.clone())));
+        let mut sections = vec![
+            Map::new().with("project", &*self.project).with("timezone", self.zone.name()),
+            Map::new().with("backends", backends.collect::<Map>()),
+        ];
+        let first = self.backends.iter().find(|offer| offer.runs_commands()).or(self.backends.first());
+        if let Some(first) = first.filter(|_| self.backends.len() > 1) {
+            let defaults = Map::new()
+                .with("backends", Node::list([first.kind.name]).flow())
+                .commented("Where a job runs unless it has `backends` of its own.");
+            sections.push(Map::new().with("defaults", defaults));
+        }
+        let jobs = |name: &str, schedule: &str, command: &str| {
+            let job = Map::new().with("schedule", schedule).with("command", command);
+            Map::new().with("jobs", Map::new().with(name, job))
+        };
+        sections.push(match &self.job {
+            Some(job) => jobs(&job.name, &job.schedule, &job.command),
+            None => {
+                let example = yaml::emit(&jobs("report", "weekdays 09:00", "./report.sh").into());
+                let comment = format!("Replace the last line with your jobs, like this:\n{example}");
+                Map::new().with("jobs", Map::new()).commented(&comment)
+            }
+        });
+        sections.into_iter().map(|section| yaml::emit(&section.into())).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// A backend with no options is written as a bare key.
+fn or_null(options: Map) -> Node {
+    if options.is_empty() { Node::default() } else { options.into() }
+}
