@@ -55,7 +55,7 @@ pub(super) fn month_name(month: u8) -> &'static str {
 
 pub(super) fn sentence(parts: &[Part]) -> String {
     let clauses = parts.iter().map(|part| match (times(&part.times), part.days == Days::EVERY) {
-        (times, true) if times.starts_with("every") && !times.contains("from") => times,
+        (times, true) if times.contains("every") && !times.contains("from") => times,
         (times, _) => format!("{times} {}", days(&part.days)),
     });
     capitalised(clauses.collect::<Vec<_>>().join(", and "))

@@ -15,6 +15,8 @@ mod parse;
 mod restate;
 mod rule;
 mod sets;
+#[cfg(test)]
+pub mod tests;
 mod timetable;
 mod timing;
 mod translate;

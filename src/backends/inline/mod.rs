@@ -8,6 +8,8 @@ mod glob;
 mod guard;
 mod notify;
 mod request;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use crate::model::Fault;
