@@ -164,7 +164,7 @@ impl Zone {
         offsets.ok_or_else(|| {
             Fault::new(
                 format!("{self} changes its clocks by no regular rule, so a shell script can't tell its local time"),
-                "give the job a zone with a regular rule or a fixed offset, or a backend that takes the zone itself",
+                "give the job a zone with a regular rule or a fixed offset, or run it where it needs no gate, such as under cron or systemd",
             )
         })
     }

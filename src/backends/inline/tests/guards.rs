@@ -32,7 +32,9 @@ fn replay(text: &str, place: &Place, starts: &[(i64, String)]) -> Vec<String> {
     }
     let (_, stdout, stderr) = sh(&all);
     assert_eq!(stderr, "", "{text}");
-    stdout.replace("ran\nexit 0", "ran").lines().map(str::to_owned).collect()
+    let results: Vec<_> = stdout.replace("ran\nexit 0", "ran").lines().map(str::to_owned).collect();
+    assert_eq!(results.len(), starts.len(), "{text}");
+    results
 }
 
 /// A scheduler, and what it makes of a case.
@@ -54,6 +56,9 @@ impl Scheduler {
         rng: &mut Rng,
         due: impl Fn(&WakeUp) -> bool,
     ) {
+        if case.place.zone.offsets().is_err() {
+            return;
+        }
         let Self { translation, clock, daemon, wake } = self;
         let platform = Platform { project: "p", translation, clock: &clock.zone, wake: *wake, native: &[] };
         let text = script(job, &platform).unwrap().text;
@@ -71,7 +76,7 @@ impl Scheduler {
                 let next = all[index..].iter().map(|it| it.minute).find(|&minute| minute > wake_up.minute);
                 let most = if *wake == Wake::Named { 240 } else { 60 };
                 let most = (next.unwrap_or(span.end) - wake_up.minute).min(most);
-                let late = if rng.bool() { 0 } else { rng.i64(..most * 60).rem_euclid(most * 60) };
+                let late = if rng.bool() { 0 } else { rng.i64(0..most * 60) };
                 starts.push((wake_up.minute * 60 + late, format!("SCHEDPLAN_WAKE='{}'", wake_up.expression)));
                 let first =
                     !all[..index].iter().any(|it| (it.minute, it.wall) == (wake_up.minute, wake_up.wall));
