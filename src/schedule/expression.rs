@@ -3,8 +3,10 @@
 use std::fmt;
 
 use super::days::Days;
-use super::rule::Rule;
+use super::rule::{Part, Rule};
 use super::sets::{Times, Values};
+use super::timetable;
+use super::zone::Zone;
 
 /// One of cron's five fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +100,11 @@ impl Expression {
     /// The fields as bit sets.
     pub fn rule(&self) -> &Rule {
         &self.0
+    }
+
+    /// Whether a change of `clock` skips or repeats one of its times.
+    pub fn meets_clock_changes(&self, clock: &Zone) -> bool {
+        timetable::meets_clock_changes(&Part { days: self.0.days, times: self.times() }, clock)
     }
 
     pub(super) fn times(&self) -> Times {

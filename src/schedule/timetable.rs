@@ -153,6 +153,13 @@ fn find_regions(zone: &[Period], clock: &[Period]) -> Arc<[Region]> {
         .collect()
 }
 
+/// Whether a change of `zone`'s clocks skips or repeats one of `part`'s times.
+pub(super) fn meets_clock_changes(part: &Part, zone: &Zone) -> bool {
+    regions(zone, &Zone::utc()).iter().filter(|region| region.showing != Showing::First).any(|region| {
+        !(part.times & region.times).is_empty() && !DaySet::of(&part.days).and(&region.days).is_empty()
+    })
+}
+
 /// Slots of one part of a schedule that the other clock shows at one distance, on the job's wall clock.
 pub(super) struct Slots {
     pub part: usize,

@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::days::Month;
 use super::parse::Schedule;
 use super::sets::{DAY, Times};
-use super::timetable::{self, Showing, Table};
-use super::window::DaySet;
+use super::timetable::{self, Table};
 use super::zone::Zone;
 
 /// A schedule and the zone whose wall clock it reads. Each instant at which it is due is a slot.
@@ -158,13 +157,7 @@ impl Timing {
 
     /// Whether a clock change in the window skips or repeats a scheduled time.
     pub fn meets_clock_changes(&self) -> bool {
-        let regions = timetable::regions(&self.zone, &Zone::utc());
-        regions.iter().filter(|region| region.showing != Showing::First).any(|region| {
-            self.schedule.parts().iter().any(|part| {
-                !(part.times & region.times).is_empty()
-                    && !DaySet::of(&part.days).and(&region.days).is_empty()
-            })
-        })
+        self.schedule.parts().iter().any(|part| timetable::meets_clock_changes(part, &self.zone))
     }
 
     /// The Unix time from which a run that starts is no longer for a slot before `instant`, if runs start

@@ -74,7 +74,8 @@ pub(super) fn has_several_commands(text: &str) -> bool {
     while let Some(letter) = letters.next() {
         match (letter, quote) {
             ('\n', _) | (';', None) => return true,
-            (';', Some('"')) if substitutes => return true,
+            // Quotes nest inside a substitution.
+            (';', _) if substitutes => return true,
             ('\\', None | Some('"')) => _ = letters.next(),
             ('\'' | '"', None) => quote = Some(letter),
             _ if quote == Some(letter) => quote = None,
