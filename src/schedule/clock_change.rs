@@ -15,6 +15,8 @@ pub enum Missing {
     Skipped,
     AtTheJump,
     AnHourLater,
+    /// An hour later, but skipped if another run comes between the jump and then.
+    AnHourLaterIfNext,
     Unknown,
 }
 
@@ -78,8 +80,11 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
                 } else {
                     wall + offset - before
                 };
+                let overtaken = handling.missing == Missing::AnHourLaterIfNext
+                    && (next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some());
                 // Slots that coincide are one run, so there is then none to lose or to add.
-                missing(handling.missing, elapsed).filter(|_| !scheduled(lands))
+                missing(if overtaken { Missing::Skipped } else { handling.missing }, elapsed)
+                    .filter(|_| !scheduled(lands))
             };
             let date = Offset::UTC.to_datetime(Timestamp::from_second(wall).ok()?).date();
             Some(Difference { date, effect: effect? })
@@ -91,9 +96,9 @@ fn missing(handling: Missing, elapsed: bool) -> Option<&'static str> {
     match (handling, elapsed) {
         (Missing::Skipped, false) => Some("skips this run"),
         (Missing::Unknown, false) => Some("may skip this run"),
-        (Missing::AtTheJump | Missing::AnHourLater, true) => Some("adds a run for the skipped hour"),
         (Missing::Unknown, true) => Some("may add a run for the skipped hour"),
-        (Missing::AtTheJump | Missing::AnHourLater, false) | (Missing::Skipped, true) => None,
+        (Missing::Skipped, true) | (_, false) => None,
+        (_, true) => Some("adds a run for the skipped hour"),
     }
 }
 
