@@ -1,1 +1,231 @@
-//! `kubernetes`.
+//! The Kubernetes backend, with a stand-in for the kubelet. The second suite has a real API server.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::conformance::Subject;
+use crate::harness::{Outcome, Sandbox, yaml};
+
+const POD: &str = "/spec/jobTemplate/spec/template/spec";
+
+/// The kubelet's expansion, where every `$(NAME)` has a value.
+fn expanded(text: &Value) -> String {
+    let (mut out, mut rest) = (String::new(), text.as_str().unwrap());
+    while let Some((before, after)) = rest.split_once('$') {
+        assert!(after.bytes().next().is_none_or(|next| next.is_ascii()), "the kubelet would garble {text}");
+        let (value, after) = match after.split_once(')').filter(|_| after.starts_with('(')) {
+            Some((_, after)) => ("EXPANDED", after),
+            None => ("$", after.strip_prefix('$').unwrap_or(after)),
+        };
+        out.extend([before, value]);
+        rest = after;
+    }
+    out + rest
+}
+
+fn container(manifest: &Value) -> &Value {
+    &manifest.pointer(POD).unwrap()["containers"][0]
+}
+
+fn run_pod(sandbox: &Sandbox, manifest: &Value) -> Outcome {
+    let list = |key: &str| container(manifest)[key].as_array().into_iter().flatten();
+    let words: Vec<String> = list("command").chain(list("args")).map(expanded).collect();
+    let env = list("env").map(|it| (it["name"].as_str().unwrap(), expanded(&it["value"])));
+    sandbox.tool(&words[0]).args(&words[1..]).envs(env).output().unwrap().into()
+}
+
+struct Manifests;
+
+impl Subject for Manifests {
+    fn start(_: &mut Sandbox) -> Self {
+        Self
+    }
+
+    fn options(&self, _: &Sandbox, _: &str) -> Value {
+        json!({"type": "kubernetes", "image": "example/app:1"})
+    }
+
+    fn delivered(&self, sandbox: &Sandbox, project: &str, job: &str) -> Option<String> {
+        let mut manifests = self.holdings(sandbox).into_values().map(|text| yaml(&text));
+        let manifest = manifests.find(|it| it["metadata"]["name"] == format!("{project}-{job}"))?;
+        Some(run_pod(sandbox, &manifest).ok().stdout)
+    }
+
+    fn holdings(&self, sandbox: &Sandbox) -> BTreeMap<String, String> {
+        sandbox.files("k8s")
+    }
+
+    fn add_others(&self, sandbox: &Sandbox) {
+        sandbox.write("k8s/web.yaml", "# Ours.\r\nkind: Deployment\r\nmetadata: {name: web}");
+    }
+
+    fn edit_by_hand(&self, sandbox: &Sandbox, project: &str, job: &str) {
+        sandbox.edit(format!("k8s/{project}-{job}.yaml"), "  schedule: \"", "  schedule: \"7,");
+    }
+}
+
+crate::conformance!(conformance, Manifests);
+
+/// A project `app` in New York, with these options and one job `sync`. Both are flow maps' insides.
+fn project(options: &str, keys: &str) -> Sandbox {
+    let mut sandbox = Sandbox::with_spec(&format!(
+        "project: app\ntimezone: America/New_York\nbackends:\n  kubernetes: {{image: app, {options}}}\n\
+         defaults: {{schedule: daily 09:00, command: echo ran}}\njobs:\n  sync: {{{keys}}}\n"
+    ));
+    sandbox.at("2027-01-04T00:00:00Z");
+    sandbox
+}
+
+fn manifest(sandbox: &Sandbox) -> Value {
+    sandbox.run("apply --yes").ok();
+    yaml(&sandbox.read("k8s/app-sync.yaml"))
+}
+
+#[test]
+fn the_example_is_in_step() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("examples/kubernetes");
+    sandbox.run("check --strict").ok();
+}
+
+#[test]
+fn a_plain_job_needs_only_kubernetes_own_fields() {
+    let sandbox = project("", "timeout: 30m, workdir: /srv, env: {DEBUG: no}");
+    let container = json!({
+        "name": "job", "image": "app", "command": ["sh", "-ec"], "args": ["echo ran"], "workingDir": "/srv",
+        "env": [{"name": "DEBUG", "value": "no"}],
+    });
+    let pod = json!({"spec": {"restartPolicy": "Never", "containers": [container]}});
+    let wanted = json!({
+        "schedule": "0 9 * * *", "timeZone": "America/New_York", "suspend": false,
+        "concurrencyPolicy": "Forbid", "startingDeadlineSeconds": 600,
+        "jobTemplate": {"spec": {"backoffLimit": 0, "activeDeadlineSeconds": 1800, "template": pod}},
+    });
+    assert_eq!(manifest(&sandbox)["spec"], wanted);
+}
+
+#[test]
+fn enabled_overlap_and_catch_up_each_set_their_field() {
+    let spec = &manifest(&project("", "enabled: false, overlap: allow, catch_up: latest"))["spec"];
+    let fields = ["suspend", "concurrencyPolicy", "startingDeadlineSeconds"].map(|field| &spec[field]);
+    assert_eq!(json!(fields), json!([true, "Allow", null]));
+}
+
+#[test]
+fn dollars_reach_the_job_as_they_were_written() {
+    let text = "$(HOME) $$ $$$ $$(A) $( ${B} $원 $";
+    let sandbox = project("", &format!("env: {{TEXT: '{text}'}}, command: 'printf %s \"$(printenv TEXT)\"'"));
+    assert_eq!(run_pod(&sandbox, &manifest(&sandbox)).ok().stdout, text);
+}
+
+#[test]
+fn retries_happen_in_the_pod_and_the_deadline_leaves_room_for_all_of_them() {
+    let sandbox = project("", "command: echo try; exit 3, timeout: 10m, retry: {attempts: 3}");
+    let manifest = manifest(&sandbox);
+    assert_eq!(run_pod(&sandbox, &manifest).exits(3).stdout, "try\ntry\ntry\n");
+    assert_eq!(manifest["spec"]["jobTemplate"]["spec"]["activeDeadlineSeconds"], 3 * 600 + 600);
+    sandbox.run("explain sync").ok().says("Inline shell times each attempt");
+}
+
+#[test]
+fn times_that_take_two_expressions_are_one_cronjob_with_a_gate() {
+    let sandbox = project("", "schedule: 'daily 09:00,17:30'");
+    let manifest = manifest(&sandbox);
+    assert_eq!(manifest["spec"]["schedule"], "*/30 9,17 * * *");
+    for (utc, printed) in [("14:00", "ran\n"), ("14:30", ""), ("22:00", ""), ("22:30", "ran\n")] {
+        let now = format!("2027-01-04T{utc}:20Z").parse::<jiff::Timestamp>().unwrap().as_second();
+        sandbox
+            .program("date", &format!(r#"[ "$*" != +%s ] || exec echo {now}; PATH=/usr/bin:/bin date "$@""#));
+        assert_eq!(run_pod(&sandbox, &manifest).ok().stdout, printed, "{utc}");
+    }
+    sandbox.run("explain sync").ok().says("a gate in the pod");
+    project("", "schedule: 'daily 09:00,17:01'").run("diff").ok().says("slow-pod");
+}
+
+#[test]
+fn secrets_are_references_and_explain_says_where_they_live() {
+    let options = "namespace: web, secrets: {A: {name: db, key: url}, B: {secretKeyRef: {name: mail}}}";
+    let sandbox = project(options, "secrets: [A, B], notify: {heartbeat_env: C}");
+    let wanted = [("A", "db", "url"), ("B", "mail", "B"), ("C", "app", "C")]
+        .map(|(variable, name, key)| json!({"name": variable, "valueFrom": {"secretKeyRef": {"name": name, "key": key}}}));
+    assert_eq!(container(&manifest(&sandbox))["env"], json!(wanted));
+    sandbox.run("explain sync").ok().says("key `url` of the Secret `db` in namespace `web`");
+
+    let sandbox = project("container: {envFrom: [{secretRef: {name: all}}]}", "secrets: [A]");
+    assert_eq!(container(&manifest(&sandbox))["env"], Value::Null);
+}
+
+#[test]
+fn a_value_in_place_of_a_reference_is_refused_and_never_shown() {
+    for source in ["hunter2", "{value: hunter2}", "{name: 'x:hunter2'}"] {
+        let sandbox = project(&format!("secrets: {{A: {source}}}"), "secrets: [A]");
+        sandbox.run("validate").exits(2).says("must name a key of a Secret").never_says("hunter2");
+    }
+}
+
+#[test]
+fn options_pass_through_at_each_level_and_an_override_merges_with_them() {
+    let options = "labels: {tier: 2}, cron_job: {failedJobsHistoryLimit: 5}, job: {ttlSecondsAfterFinished: 60}, \
+                   pod: {nodeSelector: {a: b}}, container: {env: [{name: BOTH, value: $(OURS)}]}";
+    let keys = "env: {OURS: x}, overrides: {kubernetes: {image: other, pod: {nodeSelector: {c: d}}}}";
+    let manifest = manifest(&project(options, keys));
+    let job = &manifest["spec"]["jobTemplate"]["spec"];
+    assert_eq!(manifest["spec"]["failedJobsHistoryLimit"], 5);
+    assert_eq!(job["ttlSecondsAfterFinished"], 60);
+    assert_eq!(job["template"]["metadata"], json!({"labels": {"tier": "2"}}));
+    assert_eq!(job["template"]["spec"]["nodeSelector"], json!({"a": "b", "c": "d"}));
+    assert_eq!(container(&manifest)["image"], "other");
+    assert_eq!(container(&manifest)["env"][1], json!({"name": "BOTH", "value": "$(OURS)"}));
+}
+
+#[test]
+fn what_kubernetes_would_refuse_or_undo_is_an_error() {
+    let long = format!("name_prefix: {}", "a".repeat(49));
+    for (options, keys, said) in [
+        ("", "overrides: {kubernetes: {image: null}}", "has no `image`"),
+        ("namespace: My_Shop", "", "refuses this `namespace`"),
+        ("labels: {team: two words}", "", "refuses the label `team`"),
+        (&long, "", "52 characters"),
+        ("cron_job: {schedule: x}", "", "use the job's `schedule`"),
+        ("pod: {containers: []}", "", "use the option `container`"),
+        ("", "catch_up: all", "can't honour"),
+        ("", "catch_up: latest, schedule: last day 09:00", "can't have both `catch_up: latest`"),
+        ("", "catch_up: latest, except: 2027-05-01", "can't have both `catch_up: latest`"),
+    ] {
+        project(options, keys).run("validate").exits(2).says(said);
+    }
+}
+
+#[test]
+fn names_take_kubernetes_spelling_and_two_that_become_one_are_an_error() {
+    let sandbox = project("", "");
+    sandbox.edit("schedules.yaml", "  sync:", "  Send_Mail_:");
+    sandbox.run("apply --yes").ok();
+    assert_eq!(yaml(&sandbox.read("k8s/app-send-mail.yaml"))["metadata"]["name"], "app-send-mail");
+    sandbox.edit("schedules.yaml", "jobs:\n", "jobs:\n  send-mail: {}\n");
+    sandbox.run("apply --yes").exits(2).says("app-send-mail");
+}
+
+#[test]
+fn clock_changes_are_warned_of_by_date() {
+    let diff = |keys| project("", keys).run("diff").ok();
+    diff("schedule: daily 02:30").says("kubernetes skips this run on 2027-03-14");
+    diff("schedule: daily 01:30").says("kubernetes runs this twice on 2027-11-07");
+    diff("schedule: daily 01:30, except: 2027-11-07").says("runs this twice on 2028-11-05");
+    for keys in ["schedule: every 15m", "schedule: weekdays 02:30", "schedule: daily 02:30, enabled: false"] {
+        diff(keys).never_says("clock-change");
+    }
+    project("", "schedule: daily 01:30").run("explain sync").ok().says("It runs this twice on 2027-11-07");
+}
+
+#[test]
+fn a_cronjob_that_the_files_no_longer_name_comes_with_the_command_that_deletes_it() {
+    let sandbox = project("namespace: old", "");
+    sandbox.run("apply --yes").ok();
+    sandbox.edit("schedules.yaml", "09:00", "10:00");
+    sandbox.run("apply --yes").ok().never_says("delete");
+    sandbox.edit("schedules.yaml", "namespace: old", "namespace: new");
+    sandbox.run("apply --yes").ok().says("kubectl -n old delete cronjob app-sync");
+    sandbox.run("destroy --yes").ok().says("kubectl -n new delete cronjob app-sync");
+}

@@ -1,3 +1,152 @@
-//! The `kubernetes` backend.
+//! Kubernetes: a CronJob manifest for each job. schedplan writes the files, and never talks to a cluster.
 
-pub const KIND: super::Kind = super::unbuilt::kind("kubernetes");
+mod manifest;
+mod options;
+mod run;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{
+    Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work, clock, files,
+};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
+use crate::schedule::{Handling, Missing, Repeated};
+use crate::spec::Job;
+use crate::sys::Host;
+use manifest::Identity;
+use options::Options;
+use run::Run;
+
+pub const KIND: Kind = Kind {
+    name: "kubernetes",
+    summary: "A CronJob manifest for each job.",
+    options: &[options::BACKEND],
+    job_options: &[options::JOB],
+    override_options: &[],
+    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    usual_places: &[&[], &[("path", "kubernetes")]],
+    build: |setup, _, found| {
+        options::check(&setup, found);
+        Box::new(Kubernetes { folder: setup.path().unwrap_or_else(|| setup.resolve("k8s")), setup })
+    },
+};
+
+const NATIVE: &[Feature] = &[
+    Feature::Command,
+    Feature::Workdir,
+    Feature::Env,
+    Feature::Secrets,
+    Feature::Disabled,
+    Feature::Timeout,
+    Feature::OverlapForbid,
+    Feature::OverlapAllow,
+    Feature::CatchUpNone,
+    Feature::CatchUpLatest,
+];
+
+const INLINE: &[Feature] = &[
+    Feature::Http,
+    Feature::Shell,
+    Feature::Except,
+    Feature::Start,
+    Feature::Retry,
+    Feature::Precheck,
+    Feature::Jitter,
+    Feature::Notify,
+];
+
+/// The controller matches expressions against the wall clock, and nothing more.
+const CLOCK_CHANGES: Handling =
+    Handling { missing: Missing::Skipped, repeated: Repeated::Twice, hourly_follows_elapsed_time: true };
+
+struct Kubernetes {
+    setup: Arc<Setup>,
+    folder: PathBuf,
+}
+
+impl Backend for Kubernetes {
+    fn location(&self) -> String {
+        self.setup.show(&self.folder)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
+        let setup = &*self.setup;
+        let mut resources = Vec::new();
+        for job in &setup.jobs {
+            let run = Run::of(setup, job);
+            let Some(run) = found.take(run, job.place_of("schedule")) else { continue };
+            clock::warn(setup, host, job, CLOCK_CHANGES, found);
+            if run.tight && job.enabled {
+                let message = format!(
+                    "job `{}` has wake-ups under 5 minutes apart on `{}`: a pod that starts slowly may lose or double a run",
+                    job.name, setup.name
+                );
+                let help = "choose times that one cron expression can say, or split the job in two";
+                found.push(Diagnostic::warning("slow-pod", message, help).at(job.place_of("schedule")));
+            }
+            let options = Options::of(setup, job);
+            let path = self.folder.join(format!("{}.yaml", options.identity.name));
+            resources.push(setup.file(Some(&job.name), path, manifest::text(setup, job, &options, &run)));
+        }
+        resources
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let mut observed = Observed::default();
+        files::observe(&self.setup, &self.folder, &["yaml", "yml"], desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        files::apply(work.changes, done)
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let (run, options) = (Run::of(&self.setup, job)?, Options::of(&self.setup, job));
+        let mut reasons = run.reasons(job);
+        reasons.extend(clock::reason(host, job, CLOCK_CHANGES));
+        let secret = |name: &str| (name.to_owned(), options.home_of(name));
+        Ok(Explanation {
+            expressions: vec![run.expression],
+            clock: job.timing.zone.to_string(),
+            reasons,
+            secrets: job.supplied().into_iter().map(secret).collect(),
+        })
+    }
+
+    fn review(&self, _: &Host, changes: &[Change], found: &mut Diagnostics) {
+        let identity = |resource: &Option<Resource>| Identity::read(&resource.as_ref()?.text);
+        let kept: Vec<Identity> = changes.iter().filter_map(|change| identity(&change.after)).collect();
+        for old in changes.iter().filter_map(|change| identity(&change.before)) {
+            if !kept.contains(&old) {
+                found.push(Diagnostic::warning(
+                    "cronjob-keeps-running",
+                    format!("`kubectl apply` deletes nothing, so CronJob `{}` keeps running", old.name),
+                    format!(
+                        "unless your deployment prunes, run `{} delete cronjob {}`",
+                        old.kubectl(),
+                        old.name
+                    ),
+                ));
+            }
+        }
+    }
+
+    fn status(&self, _: &Host) -> Result<Live> {
+        Ok(Live::Unknown("ask the cluster with `kubectl get cronjobs,jobs`".to_owned()))
+    }
+
+    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
+        let identity = Options::of(&self.setup, job).identity;
+        let (kubectl, name) = (identity.kubectl(), &identity.name);
+        let help = format!("run `{kubectl} create job {name}-by-hand --from cronjob/{name}`");
+        Err(Fault::new("schedplan doesn't talk to a cluster", help).into())
+    }
+}

@@ -1,0 +1,65 @@
+# schedplan:v1 shop/kubernetes/invoices (generated: edit the spec, then run schedplan apply)
+# Closes the month's accounts
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: shop-invoices
+  namespace: shop
+  labels:
+    app.kubernetes.io/managed-by: schedplan
+    app.kubernetes.io/part-of: shop
+spec:
+  # Last day 23:00 CET/CEST (Europe/Berlin)
+  schedule: "0 23 28-31 * *"
+  timeZone: Europe/Berlin
+  suspend: false
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 600
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      template:
+        spec:
+          restartPolicy: Never
+          containers:
+            - name: job
+              image: example/shop:1.4
+              command: [sh, "-ec"]
+              args:
+                - |-
+                  # Due Last day 23:00 CET/CEST. Cron can't say that, so spare wake-ups stop here.
+                  if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
+                    sp_stop() { echo "schedplan: $2; SCHEDPLAN_FORCE=1 runs it anyway" >&2; exit "$1"; }
+                    sp_now=$$(date +%s) || sp_stop 1 'date failed'
+                    sp_offset() { case $$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$1" +%z) in +0200) echo 7200 ;; *) echo 3600 ;; esac; }
+                    # Find the wake-up that started this run, by day@time in Europe/Berlin.
+                    sp_wake=$$((sp_now - sp_now % 3600))
+                    case $$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$sp_wake" +%d@%H:%M) in
+                      2[89]@23:00 | 3[01]@23:00) ;;
+                      *) sp_stop 1 'no wake-up in the past hour, or date failed' ;;
+                    esac
+                    # Go on if it is due, by time+day tomorrow in Europe/Berlin.
+                    sp_due() {
+                      case $$(date -u -d "@$1" +%H:%M)+$$(date -u -d "@$$(($1 + 86400))" +%d) in
+                        23:00+01) ;;
+                        *) false ;;
+                      esac
+                    }
+                    sp_due $$((sp_wake + $$(sp_offset "$sp_wake"))) || sp_stop 0 'not due at this wake-up'
+                  fi
+                  sp_attempt=1
+                  until sh -ec 'python manage.py send_invoices'; do
+                    sp_status=$?
+                    echo "schedplan: attempt $sp_attempt of 3 failed with status $sp_status" >&2
+                    [ "$sp_attempt" -lt 3 ] || exit "$sp_status"
+                    sleep 120
+                    sp_attempt=$$((sp_attempt + 1))
+                  done
+              resources:
+                requests: {cpu: 100m, memory: 256Mi}
+              env:
+                - name: DATABASE_URL
+                  valueFrom:
+                    secretKeyRef:
+                      name: shop-db
+                      key: url
