@@ -1,3 +1,115 @@
-//! The `airflow` backend.
+//! Airflow 3: a DAG file for each job, which imports nothing of schedplan's.
 
-pub const KIND: super::Kind = super::unbuilt::kind("airflow");
+mod dag;
+mod functions;
+mod notify;
+mod options;
+mod python;
+mod timetable;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{
+    Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work, clock, files,
+};
+use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::spec::Job;
+use crate::sys::Host;
+use timetable::Timetable;
+
+pub const KIND: Kind = Kind {
+    name: "airflow",
+    summary: "An Airflow 3 DAG file for each job.",
+    options: &[options::BACKEND],
+    job_options: &[options::JOB],
+    override_options: &[],
+    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    usual_places: &[&[]],
+    build: |setup, _, found| {
+        options::check(&setup, found);
+        Box::new(Airflow { folder: options::folder(&setup), setup })
+    },
+};
+
+const NATIVE: &[Feature] = &[
+    Feature::Command,
+    Feature::Workdir,
+    Feature::Env,
+    Feature::Secrets,
+    Feature::Disabled,
+    Feature::Start,
+    Feature::Timeout,
+    Feature::Retry,
+    Feature::Precheck,
+    Feature::OverlapForbid,
+    Feature::OverlapAllow,
+    Feature::CatchUpLatest,
+    Feature::CatchUpAll,
+];
+
+const INLINE: &[Feature] =
+    &[Feature::Http, Feature::Shell, Feature::Except, Feature::CatchUpNone, Feature::Jitter, Feature::Notify];
+
+struct Airflow {
+    setup: Arc<Setup>,
+    folder: PathBuf,
+}
+
+impl Backend for Airflow {
+    fn location(&self) -> String {
+        self.setup.show(&self.folder)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
+        let setup = &*self.setup;
+        let mut resources = Vec::new();
+        for job in &setup.jobs {
+            let timetable = Timetable::of(&job.timing);
+            clock::warn(setup, host, job, timetable.clock_changes, found);
+            let module = setup.resource_name(job).to_ascii_lowercase().replace(['-', '.'], "_");
+            let path = self.folder.join(format!("{module}.py"));
+            let text = found.take(dag::text(setup, job, &timetable), &job.origin.place);
+            resources.extend(text.map(|text| setup.file(Some(&job.name), path, text)));
+        }
+        resources
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let mut observed = Observed::default();
+        files::observe(&self.setup, &self.folder, &["py"], desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        files::apply(work.changes, done)
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let timetable = Timetable::of(&job.timing);
+        let mut reasons = timetable.reasons();
+        reasons.extend(clock::reason(host, job, timetable.clock_changes));
+        let home = "the workers' environment, or else the Airflow Variable of that name";
+        Ok(Explanation {
+            expressions: timetable.wake_ups,
+            clock: job.timing.zone.to_string(),
+            reasons,
+            secrets: job.supplied().into_iter().map(|name| (name.to_owned(), home.to_owned())).collect(),
+        })
+    }
+
+    fn status(&self, _: &Host) -> Result<Live> {
+        Ok(Live::Unknown("ask Airflow with `airflow dags list-runs DAG_ID`".to_owned()))
+    }
+
+    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
+        let help = format!("run `airflow dags trigger {}`", self.setup.resource_name(job));
+        Err(Fault::new("schedplan doesn't talk to Airflow", help).into())
+    }
+}

@@ -1,0 +1,161 @@
+//! A job's DAG file.
+
+use std::path::Path;
+
+use super::python::{self, Module, call, flag, string};
+use super::timetable::Timetable;
+use super::{functions, notify, options};
+use crate::backends::Setup;
+use crate::backends::inline::{self, Native, Platform, Wake};
+use crate::model::Fault;
+use crate::schedule::Translation;
+use crate::spec::{Backoff, CatchUp, Job, Notify, Overlap, Period, Shape};
+use crate::sys::fs;
+use crate::yaml::{self, Node, indent};
+
+type Arguments = Vec<(&'static str, String)>;
+
+pub fn text(setup: &Setup, job: &Job, timetable: &Timetable) -> Result<String, Fault> {
+    let mut module = Module::default();
+    module.import(&["shlex", "pathlib:Path", "pendulum", "airflow.sdk:DAG"]);
+    module.constant("JOB", &string(&job.name));
+    module.constant("ZONE", &format!("pendulum.timezone({})", string(job.timing.zone.name())));
+    module.constant("CRONS", &python::strings(&timetable.crons));
+    module.constant("WORKDIR", &workdir(setup, job));
+    if let Some(precheck) = &job.precheck {
+        module.constant("PRECHECK", &python::long_string(precheck));
+    }
+    let command = job.command().map_or_else(|| request(setup, job), |command| Ok(command.to_owned()))?;
+    module.constant("COMMAND", &python::long_string(&command));
+    functions::shell(job, &mut module);
+
+    let tasks = tasks(setup, job, timetable, &mut module);
+    let dag = call("DAG", &arguments(setup, job, timetable, &mut module));
+    module.define(&format!("with {dag}:\n{}", indent(&tasks, 4)));
+    // The description is no comment here: Python and its tools obey some comments.
+    let heading = yaml::comment(&format!("{}\n{}", setup.banner(Some(&job.name)), job.timing.caption()));
+    Ok(format!("{heading}\n{}", module.text()))
+}
+
+/// The shell for an `http` job's request alone. The DAG does the rest.
+fn request(setup: &Setup, job: &Job) -> Result<String, Fault> {
+    let bare = Job {
+        except: Default::default(),
+        start: None,
+        precheck: None,
+        jitter: None,
+        notify: Notify::default(),
+        ..job.clone()
+    };
+    let platform = Platform {
+        project: &setup.project,
+        translation: &Translation { expressions: Vec::new(), exact: true },
+        clock: &job.timing.zone,
+        wake: Wake::ByClock,
+        native: &[Native::Enabled, Native::Errexit, Native::Retry, Native::Timeout, Native::Workdir],
+    };
+    Ok(inline::script(&bare, &platform)?.text + "\n")
+}
+
+/// The job's folder on a worker.
+fn workdir(setup: &Setup, job: &Job) -> String {
+    let path = |path: &Path| string(&path.to_string_lossy());
+    let written = job.workdir.as_deref().unwrap_or(".");
+    if written.starts_with('/') || functions::is_at_home(written) {
+        return python::bracketed("Path(", &[string(written)], ')');
+    }
+    if let Some(root) = setup.options.text("root") {
+        return python::bracketed("Path(", &[path(&fs::join(Path::new(root.trim()), written))], ')');
+    }
+    let way = fs::relative(&options::folder(setup), &fs::join(&setup.dir, written));
+    let ups = way.iter().take_while(|step| *step == "..").count();
+    let down: std::path::PathBuf = way.iter().skip(ups).collect();
+    let top = format!("Path(__file__).resolve().parents[{ups}]");
+    if down.as_os_str().is_empty() { top } else { format!("{top} / {}", path(&down)) }
+}
+
+fn arguments(setup: &Setup, job: &Job, timetable: &Timetable, module: &mut Module) -> Arguments {
+    let mut arguments = vec![("dag_id", string(&setup.resource_name(job)))];
+    arguments.extend(job.description.as_deref().map(|text| ("description", string(text.trim_end()))));
+    arguments.push(("schedule", if job.enabled { schedule(timetable, module) } else { "None".to_owned() }));
+    if let Some(start) = job.start {
+        let format = if start.local().second() == 0 { "%-H, %-M" } else { "%-H, %-M, %-S" };
+        let (date, time) = (start.local().strftime("%Y, %-m, %-d"), start.local().strftime(format));
+        arguments.push(("start_date", format!("datetime({date}, {time}, tzinfo=ZONE)")));
+    }
+    arguments.push(("catchup", flag(job.catch_up == CatchUp::All)));
+    arguments.extend((job.overlap == Overlap::Forbid).then(|| ("max_active_runs", "1".to_owned())));
+
+    let usual = yaml::Map::new().with("is_paused_upon_creation", false).with("tags", &*setup.project);
+    let given = usual.overlaid(&setup.options_for(job).map("dag"));
+    for key in options::DAG {
+        let Some(node) = given.get(key.name) else { continue };
+        let text = node.text().unwrap_or("");
+        let value = match key.shape {
+            _ if key.name == "dagrun_timeout" => timedelta(Period::parse(text).unwrap_or_default(), module),
+            Shape::Text => string(text),
+            Shape::Texts => python::strings(node.items().iter().filter_map(Node::text)),
+            Shape::Flag => flag(node.flag() == Some(true)),
+            Shape::Count => text.trim().parse::<u32>().unwrap_or(0).to_string(),
+            _ => python::value(&node.to_json()),
+        };
+        arguments.push((key.name, value));
+    }
+    arguments
+}
+
+fn schedule(timetable: &Timetable, module: &mut Module) -> String {
+    let crons = if timetable.has_spares() { "WAKE_UPS" } else { "CRONS" };
+    if timetable.has_spares() {
+        module.constant(crons, &python::strings(&timetable.wake_ups));
+    }
+    let (import, crons) = match timetable.wake_ups.len() {
+        1 => ("airflow.timetables.trigger:CronTriggerTimetable", format!("{crons}[0]")),
+        _ => ("airflow.timetables.trigger:MultipleCronTriggerTimetable", format!("*{crons}")),
+    };
+    module.import(&[import]);
+    format!("{}({crons}, timezone=ZONE)", timetable.class())
+}
+
+fn timedelta(period: Period, module: &mut Module) -> String {
+    module.import(&["datetime:timedelta"]);
+    python::timedelta(period)
+}
+
+/// The tasks, in their order.
+fn tasks(setup: &Setup, job: &Job, timetable: &Timetable, module: &mut Module) -> String {
+    let callbacks = notify::callbacks(&setup.project, job, module);
+    let mut order = Vec::from_iter(functions::due(job, timetable, module).then_some("due()"));
+    let timeout = job.timeout.map(|limit| ("execution_timeout", timedelta(limit, module)));
+    let mut statements = Vec::new();
+    let mut task = |name: &'static str, shell: &[&str], text: &str, own: Arguments| {
+        let words: Vec<String> = shell.iter().map(|word| string(word)).chain([text.to_owned()]).collect();
+        let command = format!("shlex.join({})", python::bracketed("[", &words, ']'));
+        let mut arguments = vec![("task_id", string(name)), ("bash_command", command)];
+        arguments.extend(timeout.iter().cloned().chain(own));
+        statements.push(call("Shell", &arguments));
+        order.push(name);
+    };
+
+    if job.precheck.is_some() {
+        let own = vec![("skip_on_exit_code", "1".to_owned()), ("retries", "0".to_owned())];
+        task("precheck", &job.shell_words(), "PRECHECK", [own, callbacks.precheck].concat());
+    }
+    let retries = job.retry.attempts.saturating_sub(1);
+    let mut own = vec![("skip_on_exit_code", "None".to_owned()), ("retries", retries.to_string())];
+    if retries > 0 {
+        own.push(("retry_delay", timedelta(job.retry.delay, module)));
+        let doubles = job.retry.backoff == Backoff::Exponential;
+        own.extend(doubles.then(|| ("retry_exponential_backoff", "2".to_owned())));
+    }
+    let shell = if job.command().is_some() { job.shell_words() } else { vec!["sh", "-ec"] };
+    task("run", &shell, "COMMAND", [own, callbacks.run].concat());
+
+    if order.len() == 1 {
+        return statements.concat();
+    }
+    module.import(&["airflow.sdk:chain"]);
+    let names = order.iter().skip(order.len() - statements.len());
+    let named: String = names.zip(&statements).map(|(name, task)| format!("{name} = {task}\n")).collect();
+    format!("{named}chain({})", order.join(", "))
+}

@@ -1,0 +1,149 @@
+//! The Python that a DAG file needs besides its DAG. A file gets only what its job uses.
+
+use serde_json::json;
+
+use super::python::{self, Module};
+use super::timetable::Timetable;
+use crate::runner::LATENESS;
+use crate::spec::{CatchUp, Job};
+use crate::yaml::indent;
+
+const BEFORE_BY_WALL_CLOCK: &str = r#"
+def before(moment: float) -> float:
+    """The latest scheduled time before a moment, both as Unix times."""
+    wall = datetime.fromtimestamp(moment, ZONE).replace(tzinfo=None)
+    latest = []
+    for cron in CRONS:
+        walls = croniter(cron, wall, day_or=False).all_prev(datetime)
+        times = (each.replace(tzinfo=ZONE).timestamp() for each in walls)
+        latest.append(next(each for each in times if each < moment))
+    return float(max(latest))
+"#;
+
+const BEFORE_BY_ELAPSED_TIME: &str = r#"
+def before(moment: float) -> float:
+    """The latest scheduled time before a moment, both as Unix times."""
+    local = datetime.fromtimestamp(moment, ZONE)
+    return max(croniter(cron, local, day_or=False).get_prev(float) for cron in CRONS)
+"#;
+
+const VARIABLES: &str = r#"
+def variables(context: Context) -> dict[str, str]:
+    """The job's variables. A run by hand is for the latest scheduled time."""
+    run = context["dag_run"]
+    slot = before((run.logical_date or run.run_after).timestamp() // 60 * 60 + 60)
+    start, end = (datetime.fromtimestamp(at, ZONE) for at in (before(slot), slot))
+    return {
+{own}        "SCHEDPLAN_JOB": JOB,
+        "SCHEDPLAN_SCHEDULED_AT": end.isoformat(),
+        "SCHEDPLAN_INTERVAL_START": start.isoformat(),
+        "SCHEDPLAN_INTERVAL_END": end.isoformat(),
+        "SCHEDPLAN_DATA_DATE": start.date().isoformat(),
+    }
+"#;
+
+const SECRET: &str = r#"
+def secret(name: str) -> str:
+    """From the worker's environment, or else the Airflow Variable of that name."""
+    value = os.environ.get(name) or str(Variable.get(name))
+    mask_secret(value)
+    return value
+"#;
+
+const SHELL: &str = r#"
+class Shell(BashOperator):
+    """Runs a command as it is written: nothing here is a Jinja template."""
+
+    template_fields = ()
+    template_ext = ()
+
+    def execute(self, context: Context) -> None:
+        self.env, self.append_env = variables(context), True
+        self.cwd = str(WORKDIR{expand})
+        super().execute(context)
+"#;
+
+/// Defines the operator `Shell`, which runs a command with the job's variables.
+pub fn shell(job: &Job, module: &mut Module) {
+    module.import(&["datetime:datetime", "croniter:croniter", "airflow.sdk:Context"]);
+    module.import(&["airflow.providers.standard.operators.bash:BashOperator"]);
+    let elapsed = job.timing.schedule.follows_elapsed_time();
+    module.define(if elapsed { BEFORE_BY_ELAPSED_TIME } else { BEFORE_BY_WALL_CLOCK });
+    let mut own = String::new();
+    if !job.supplied().is_empty() {
+        module.import(&["os", "airflow.sdk:Variable", "airflow.sdk.log:mask_secret"]);
+        module.constant("SECRETS", &python::strings(job.supplied()));
+        module.define(SECRET);
+        own.push_str("**{name: secret(name) for name in SECRETS},\n");
+    }
+    if !job.env.is_empty() {
+        module.constant("ENV", &python::value(&json!(job.env)));
+        own.push_str("**ENV,\n");
+    }
+    module.define(&VARIABLES.replace("{own}", &indent(&own, 8)));
+    // The worker's home may not be that of the process which reads the file.
+    let at_home = job.workdir.as_deref().is_some_and(is_at_home);
+    module.define(&SHELL.replace("{expand}", if at_home { ".expanduser()" } else { "" }));
+}
+
+pub fn is_at_home(folder: &str) -> bool {
+    folder == "~" || folder.starts_with("~/")
+}
+
+/// Defines the task `due`, if any run may have to be skipped or delayed.
+pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
+    let mut checks = String::new();
+    let mut skip = |comment: &str, test: &str| {
+        checks.push_str(&format!("# {comment}\n{test}:\n    return False\n"));
+    };
+    if job.catch_up == CatchUp::None {
+        module.import(&["datetime:timedelta"]);
+        skip(
+            "No catch-up. Even with catchup=False, Airflow makes up the latest missed run.",
+            &format!(
+                "late = (run.start_date or at) - at > {}\n\
+                 if late and run.run_type == \"scheduled\" and not run.clear_number",
+                python::timedelta(LATENESS.into())
+            ),
+        );
+    }
+    if timetable.has_spares() {
+        skip(
+            "The timetable can't ask for both a day of the month and a day of the week.",
+            "if datetime.fromtimestamp(before(at.timestamp() + 60), ZONE) != at.astimezone(ZONE)",
+        );
+    }
+    if !job.except.is_empty() {
+        let ranges =
+            job.except.ranges().iter().map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
+        module.constant("EXCEPT", &python::bracketed("[", &ranges.collect::<Vec<_>>(), ']'));
+        skip(
+            "No run on these local dates.",
+            "day = at.astimezone(ZONE).date().isoformat()\nif any(first <= day <= last for first, last in EXCEPT)",
+        );
+    }
+    if !checks.is_empty() {
+        checks.insert_str(0, "at = run.logical_date or run.run_after\n");
+    }
+    if let Some(jitter) = job.jitter {
+        module.import(&["random", "time"]);
+        checks.push_str(&format!("time.sleep(random.uniform(0, {}))\n", jitter.seconds()));
+    }
+    if checks.is_empty() {
+        return false;
+    }
+    module.import(&["airflow.sdk:get_current_context", "airflow.sdk:task"]);
+    module.define(&format!(
+        r#"
+@task.short_circuit(do_xcom_push=False)
+def due() -> bool:
+    """Whether to go on with this run. A run by hand always does."""
+    run = get_current_context()["dag_run"]
+    if run.run_type not in ("scheduled", "backfill"):
+        return True
+{}    return True
+"#,
+        indent(&checks, 4)
+    ));
+    true
+}

@@ -1,0 +1,95 @@
+//! A schedule as expressions for Airflow's timetables, which read them with croniter.
+
+use crate::schedule::{Days, Handling, Missing, Repeated, Rule, Timing, Values, native};
+
+pub struct Timetable {
+    /// What Airflow makes runs for.
+    pub wake_ups: Vec<String>,
+    /// The schedule itself, where a day must match both day fields.
+    pub crons: Vec<String>,
+    pub clock_changes: Handling,
+    /// Whether an hour of `*` is written as two halves of the day.
+    halved: bool,
+}
+
+impl Timetable {
+    pub fn of(timing: &Timing) -> Self {
+        let rules = rules(timing);
+        let hourly = |rule: &Rule| rule.hours == Values::HOURS;
+        // Airflow adds elapsed time to an expression with the hour `*`. That is right only if the next
+        // run is never more than an hour away, and the clocks move by whole hours.
+        let elapsed = rules.iter().all(|rule| hourly(rule) && rule.days == Days::EVERY)
+            && timing.zone.offsets().map_or(true, |offsets| (offsets.range.1 - offsets.range.0) % 3600 == 0);
+        let halved = !elapsed && timing.zone.changes_clocks() && rules.iter().any(hourly);
+        let wake_ups = rules.iter().flat_map(|&rule| {
+            // Airflow would take either day field as enough.
+            let dates = if rule.needs_both_day_fields() { Days::EVERY } else { rule.days };
+            let days = Days { dates: dates.dates, last_date: dates.last_date, ..rule.days };
+            let halves = [(0..12).collect(), (12..24).collect()];
+            let hours = if halved && hourly(&rule) { halves.to_vec() } else { vec![rule.hours] };
+            hours.into_iter().map(move |hours| expression(Rule { hours, days, ..rule }))
+        });
+        let wake_ups: Vec<String> = wake_ups.collect();
+        let has_spares = rules.iter().any(Rule::needs_both_day_fields);
+        Self {
+            crons: if has_spares { rules.into_iter().map(expression).collect() } else { wake_ups.clone() },
+            wake_ups,
+            clock_changes: Handling {
+                missing: Missing::AnHourLaterIfNext,
+                repeated: Repeated::Second,
+                hourly_follows_elapsed_time: elapsed,
+            },
+            halved,
+        }
+    }
+
+    /// Whether Airflow makes runs that aren't due.
+    pub fn has_spares(&self) -> bool {
+        self.crons != self.wake_ups
+    }
+
+    pub fn class(&self) -> &'static str {
+        if self.wake_ups.len() == 1 { "CronTriggerTimetable" } else { "MultipleCronTriggerTimetable" }
+    }
+
+    /// Why the expressions are what they are, a sentence each.
+    pub fn reasons(&self) -> Vec<String> {
+        let halves =
+            "The day is in two halves: with the hour `*`, Airflow misplaces runs when the clocks change.";
+        let spares = "Airflow can't ask for both day fields at once, so the task `due` skips the spare runs.";
+        let mut reasons = vec![format!("Airflow takes the zone itself, in a {}.", self.class())];
+        reasons.extend(self.halved.then(|| halves.to_owned()));
+        reasons.extend(self.has_spares().then(|| spares.to_owned()));
+        reasons
+    }
+}
+
+/// The portable expressions where they are exact. Else the schedule's own parts: croniter knows `L` and `#`,
+/// and Airflow makes one run where two expressions meet.
+fn rules(timing: &Timing) -> Vec<Rule> {
+    let portable = native(timing);
+    if portable.exact {
+        return portable.expressions.iter().map(|expression| *expression.rule()).collect();
+    }
+    let parts = timing.schedule.parts().iter();
+    parts
+        .flat_map(|part| unmixed(part.days).into_iter().flat_map(|days| Rule::factor(days, &part.times)))
+        .collect()
+}
+
+/// croniter refuses plain weekdays beside counted ones.
+fn unmixed(days: Days) -> Vec<Days> {
+    if !days.counts_weekdays() || days.weekdays.is_empty() {
+        return vec![days];
+    }
+    let plain = Days { nth_weekdays: Days::EVERY.nth_weekdays, last_weekdays: Values::NONE, ..days };
+    vec![plain, Days { weekdays: Values::NONE, ..days }]
+}
+
+/// croniter's last Friday is `L5`, not `5L`.
+fn expression(rule: Rule) -> String {
+    rule.days
+        .last_weekdays
+        .iter()
+        .fold(rule.to_string(), |text, day| text.replace(&format!("{day}L"), &format!("L{day}")))
+}
