@@ -1,6 +1,7 @@
 //! Examples with known answers, and seeded properties against a naive reading.
 
 mod instants;
+mod manual;
 pub mod naive;
 mod parsing;
 mod properties;
