@@ -98,9 +98,14 @@ pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault>
         let exact = wake_ups(&expressions, clock) == Some(wanted);
         Translation { expressions, exact }
     };
+    let single = || {
+        compare(vec![match second_pass.rows() {
+            [] => cover::single(&first_pass),
+            _ => wildcard(cover::single(&timetable::on_clock(slots.iter()))),
+        }])
+    };
     if target.single {
-        let only = cover::single(&timetable::on_clock(slots.iter()));
-        return Ok(compare(vec![if second_pass.rows().is_empty() { only } else { wildcard(only) }]));
+        return Ok(single());
     }
     let covered = |all_year| {
         let mut expressions = cover(timing, &slots, all_year).expressions(Overlap::Allowed);
@@ -108,11 +113,15 @@ pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault>
         compare(expressions)
     };
     let plain = covered(true);
-    if plain.exact || slots.len() == timing.schedule.parts().len() {
+    if plain.exact {
         return Ok(plain);
     }
+    let parts = timing.schedule.parts().len();
     // A date that is always in summer time, or never, can be said exactly with a list of months.
-    Ok(Some(covered(false)).filter(|by_season| by_season.exact).unwrap_or(plain))
+    let by_season = (slots.len() > parts).then(|| covered(false));
+    // Parts that cron can't say one by one may add up to something that it can.
+    let joined = (parts > 1).then(single);
+    Ok(by_season.into_iter().chain(joined).find(|other| other.exact).unwrap_or(plain))
 }
 
 /// Shifts each part by every distance at which it runs. With `all_year`, a common shift is applied on all of

@@ -27,6 +27,8 @@ fn to_utc_as_several_expressions_and_as_one() {
         ("09:00", "Asia/Kolkata", "30 3 * * *", ""),
         ("*/20 9-10 * * *", "Asia/Kathmandu", "15,35,55 3,4 * * *", ""),
         ("0 9 13 * 5", "UTC", "0 9 13 * *;0 9 * * 5 gated", "0 9 * * * gated"),
+        ("0 9 2-31 * 0#1", "UTC", "0 9 2-31 * *;0 9 * * 0 gated", "0 9 * * * gated"),
+        ("0 9 1-7 * 0#1", "UTC", "0 9 1-7 * *", ""),
         ("0 9 * * fri-sun", "UTC", "0 9 * * 0,5,6", ""),
         ("weekdays 09:00", "America/New_York", "0 13,14 * * 1-5 gated", ""),
         (
