@@ -28,7 +28,7 @@ fn dates_of(month: u8) -> Values {
 /// The weekdays and the dates on which `days` fall, month by month.
 fn projection(days: &DaySet) -> Pattern {
     let mut seen = [0; 24];
-    for (month, dates) in days.months() {
+    for (month, dates) in Month::KINDS.iter().zip(days.by_kind()) {
         seen[usize::from(month.number) - 1] |= month.weekdays_of(dates);
         seen[usize::from(month.number) + 11] |= dates;
     }

@@ -23,7 +23,7 @@ pub(super) const MONTH_NAMES: [&str; 12] = [
 pub(super) const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
 
 /// All that decides which days of a month a rule picks.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Month {
     /// January is 1.
     pub number: u8,
@@ -39,7 +39,7 @@ impl Month {
     }
 
     /// The most days that a month of this number has.
-    pub fn longest(number: u8) -> u8 {
+    pub const fn longest(number: u8) -> u8 {
         match number {
             2 => 29,
             4 | 6 | 9 | 11 => 30,
@@ -47,13 +47,20 @@ impl Month {
         }
     }
 
-    /// The 91 kinds of month: twelve and a short February, starting on each weekday.
-    pub fn kinds() -> impl Iterator<Item = Self> {
-        let shapes = (1..=12).map(|number| (number, Self::longest(number))).chain([(2, 28)]);
-        shapes.flat_map(|(number, length)| {
-            (0..7).map(move |first_weekday| Self { number, length, first_weekday })
-        })
-    }
+    /// Every kind of month: twelve and a short February, starting on each weekday.
+    pub const KINDS: [Self; 91] = {
+        let mut kinds = [Self { number: 2, length: 28, first_weekday: 0 }; 91];
+        let mut index = 0;
+        while index < kinds.len() {
+            let number = index as u8 / 7 + 1;
+            if number <= 12 {
+                (kinds[index].number, kinds[index].length) = (number, Self::longest(number));
+            }
+            kinds[index].first_weekday = index as u8 % 7;
+            index += 1;
+        }
+        kinds
+    };
 
     /// A bit for each date; the 1st is bit 1.
     pub fn all(self) -> u32 {
@@ -140,6 +147,7 @@ impl Days {
     }
 
     /// The dates picked in `month`; the 1st is bit 1.
+    #[inline]
     pub(super) fn in_month(&self, month: Month) -> u32 {
         if !self.months.contains(month.number) {
             return 0;
@@ -155,8 +163,13 @@ impl Days {
         month.all() & if self.either { by_date | by_weekday } else { by_date & by_weekday }
     }
 
+    /// The dates picked in each of [`Month::KINDS`].
+    pub(super) fn by_kind(&self) -> [u32; 91] {
+        Month::KINDS.map(|month| self.in_month(month))
+    }
+
     pub(super) fn never(&self) -> bool {
-        Month::kinds().all(|month| self.in_month(month) == 0)
+        Month::KINDS.iter().all(|&month| self.in_month(month) == 0)
     }
 
     /// The days `by` days later, where the same fields can say them.

@@ -235,8 +235,7 @@ pub(super) fn shortest_gap(table: &Timetable) -> i32 {
     let ends: Vec<_> =
         kinds.iter().map(|(_, times)| (times.first().unwrap_or(0), times.last().unwrap_or(0))).collect();
     let (mut day_zero, mut previous) = (0, None);
-    let months: Vec<_> = DaySet::NONE.months().map(|(month, _)| month).collect();
-    for (index, month) in months.into_iter().enumerate() {
+    for (index, month) in window::CALENDAR.iter().enumerate() {
         let mut dates = kinds.iter().fold(0, |all, (days, _)| all | days.0[index]);
         while dates != 0 {
             let date = dates.trailing_zeros();

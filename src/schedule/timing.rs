@@ -138,8 +138,7 @@ impl Timing {
     pub fn fingerprint(&self) -> String {
         let mut table = Table::<91>::default();
         for part in self.schedule.parts() {
-            let mut kinds = Month::kinds().map(|month| part.days.in_month(month));
-            table.add(part.times, &std::array::from_fn(|_| kinds.next().unwrap_or(0)));
+            table.add(part.times, &part.days.by_kind());
         }
         // 64-bit FNV-1a.
         let mut hash: u64 = 0xcbf2_9ce4_8422_2325;

@@ -21,10 +21,14 @@ const FIRST_MONTH: Date = date(2026, 11, 1);
 /// `FIRST_MONTH` in days since 1970.
 pub(super) const FIRST_DAY: i32 = 20_758;
 
-static CALENDAR: LazyLock<[Month; MONTHS]> = LazyLock::new(|| {
+pub(super) static CALENDAR: LazyLock<[Month; MONTHS]> = LazyLock::new(|| {
     let mut months = FIRST_MONTH.series(1.month()).map(Month::of);
     std::array::from_fn(|_| months.next().unwrap_or_default())
 });
+
+/// Each month's place in [`Month::KINDS`].
+static KINDS: LazyLock<[usize; MONTHS]> =
+    LazyLock::new(|| CALENDAR.map(|month| Month::KINDS.iter().position(|kind| *kind == month).unwrap_or(0)));
 
 /// The number of days that plain day fields pick between the margins, without listing the days.
 pub(super) fn count(days: &Days) -> usize {
@@ -57,11 +61,15 @@ impl DaySet {
     pub const NONE: Self = Self([0; MONTHS]);
 
     pub fn of(days: &Days) -> Self {
-        let mut set = Self::NONE;
-        for (dates, &month) in set.0.iter_mut().zip(CALENDAR.iter()) {
-            *dates = days.in_month(month);
-        }
-        set
+        let (by_kind, kinds) = (days.by_kind(), &*KINDS);
+        Self(std::array::from_fn(|month| by_kind[kinds[month]]))
+    }
+
+    /// The dates that it ever has in each of [`Month::KINDS`].
+    pub fn by_kind(&self) -> [u32; 91] {
+        let mut by_kind = [0; 91];
+        KINDS.iter().zip(&self.0).for_each(|(&kind, dates)| by_kind[kind] |= dates);
+        by_kind
     }
 
     /// Adds the days `first..=last`, counted from 1970, as far as the window has them.
@@ -100,10 +108,14 @@ impl DaySet {
     /// These days `by` days later, where `by` is at most a few, and without the margins.
     pub fn shifted(&self, by: i32) -> Self {
         let (calendar, mut moved) = (&*CALENDAR, Self::NONE);
+        if by == 0 {
+            moved.0[1..MONTHS - 1].copy_from_slice(&self.0[1..MONTHS - 1]);
+            return moved;
+        }
         let distance = by.unsigned_abs();
         for index in 1..MONTHS - 1 {
             let (month, dates) = (calendar[index], self.0[index]);
-            let dates = if by >= 0 {
+            let dates = if by > 0 {
                 dates << distance | self.0[index - 1] >> (u32::from(calendar[index - 1].length) - distance)
             } else {
                 dates >> distance | self.0[index + 1] << (u32::from(month.length) - distance)
@@ -111,10 +123,5 @@ impl DaySet {
             moved.0[index] = dates & month.all();
         }
         moved
-    }
-
-    /// Each month with its dates.
-    pub fn months(&self) -> impl Iterator<Item = (Month, u32)> {
-        CALENDAR.iter().copied().zip(self.0.iter().copied())
     }
 }
