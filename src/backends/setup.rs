@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Claim, Foreign, Marker, Name, Observed, Place, Resource};
+use crate::model::{Claim, Diagnostic, Fault, Foreign, Marker, Name, Observed, Place, Resource};
 use crate::spec::{BackendSpec, Job};
 use crate::sys::{Host, fs, git};
 use crate::yaml::Map;
@@ -76,6 +76,12 @@ impl Setup {
     /// The marker and a word to readers, for the first comment of a generated text.
     pub fn banner(&self, job: Option<&Name>) -> String {
         format!("{} (generated: edit the spec, then run schedplan apply)", self.marker(job))
+    }
+
+    /// The error for a schedule that this backend can't keep.
+    pub fn unschedulable(&self, job: &Job, why: Fault) -> Diagnostic {
+        let message = format!("backend `{}` can't schedule job `{}`: {}", self.name, job.name, why.message);
+        Diagnostic::error(message, why.help).at(job.place_of("schedule"))
     }
 
     /// A path of this machine as the spec writes it: absolute, from `~`, or from the spec's folder.
