@@ -1,0 +1,118 @@
+//! A job as BullMQ takes it.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Map, Value, json};
+
+use super::js;
+use crate::backends::Setup;
+use crate::model::Diagnostic;
+use crate::schedule::{Dialect, Handling, Missing, Repeated, Rule, ungated};
+use crate::spec::{Action, Backoff, Job};
+
+const LOWEST_PRIORITY: u32 = (1 << 21) - 1;
+
+pub struct Entry<'a> {
+    pub job: &'a Job,
+    pub queue: &'a str,
+    /// Patterns by scheduler id; none while the job is disabled.
+    pub schedulers: Vec<(String, Rule)>,
+    pub start: Option<Timestamp>,
+    pub name: &'a str,
+    pub data: Value,
+    pub opts: Value,
+}
+
+/// The cron patterns of a job's schedule.
+pub fn patterns(setup: &Setup, job: &Job) -> Result<Vec<Rule>, Diagnostic> {
+    ungated(&job.timing, Dialect::CountedDays).map_err(|fault| setup.unschedulable(job, fault))
+}
+
+impl<'a> Entry<'a> {
+    /// None for a job with another action, which the capabilities refuse.
+    pub fn new(setup: &Setup, job: &'a Job) -> Result<Option<Self>, Diagnostic> {
+        let Some(Action::Enqueue(enqueue)) = &job.action else { return Ok(None) };
+        let fault = |message: String, help| Diagnostic::error(message, help).at(job.place_of("enqueue"));
+        if enqueue.queue.contains(':') {
+            let message = format!("BullMQ refuses the `:` in the name of the queue `{}`", enqueue.queue);
+            return Err(fault(message, "use `-`; a key prefix goes in the backend's `prefix`"));
+        }
+        let data = js::exact(&enqueue.data).ok_or_else(|| {
+            let message = format!("the data of job `{}` holds a number too large for JavaScript", job.name);
+            fault(message, "put it in quotes, and the worker gets it as a string")
+        })?;
+        let name = setup.resource_name(job);
+        let id = |index| if index == 0 { name.clone() } else { format!("{name}~{}", index + 1) };
+        let patterns = patterns(setup, job)?.into_iter().filter(|_| job.enabled);
+        // BullMQ's first run is the first strictly after its start date.
+        let start = job.start.map(|start| start.instant(&job.timing.zone));
+        Ok(Some(Self {
+            job,
+            queue: &enqueue.queue,
+            schedulers: patterns.enumerate().map(|(index, pattern)| (id(index), pattern)).collect(),
+            start: start.and_then(|start| start.checked_sub(SignedDuration::from_secs(1)).ok()),
+            name: &enqueue.name,
+            data,
+            opts: opts(setup, job)?,
+        }))
+    }
+
+    /// Its item in the module's `jobs`.
+    pub fn to_json(&self) -> Value {
+        let patterns = self.schedulers.iter().map(|(id, pattern)| (id, pattern.to_string()));
+        let fields = [
+            ("job", Some(json!(self.job.name))),
+            ("queue", Some(json!(self.queue))),
+            ("schedulers", Some(patterns.collect())),
+            ("tz", Some(json!(self.job.timing.zone))),
+            ("startDate", self.start.map(|start| json!(start))),
+            ("name", Some(json!(self.name))),
+            ("data", Some(self.data.clone())),
+            ("opts", Some(self.opts.clone())),
+        ];
+        fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
+    /// How BullMQ treats the next clock changes. It moves a skipped time an hour later, but only the first
+    /// in the gap; and not always in a gap that isn't an hour long, or that touches midnight.
+    pub fn handling(&self, now: Timestamp) -> Handling {
+        let tz = self.job.timing.zone.tz();
+        let is_mended = tz.following(now).take(2).all(|change| {
+            let before = tz.to_offset(change.timestamp() - SignedDuration::from_secs(1));
+            let (from, gap) =
+                (before.to_datetime(change.timestamp()), change.offset().seconds() - before.seconds());
+            let crowds = |(_, rule): &(String, Rule)| {
+                rule.minutes.len() > 1 && rule.hours.contains(from.hour().unsigned_abs())
+            };
+            gap <= 0
+                || (gap == 3600
+                    && from.minute() == 0
+                    && (1..23).contains(&from.hour())
+                    && !self.schedulers.iter().any(crowds))
+        });
+        let missing = if is_mended { Missing::AnHourLater } else { Missing::Unknown };
+        Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true }
+    }
+}
+
+fn opts(setup: &Setup, job: &Job) -> Result<Value, Diagnostic> {
+    let (mut opts, retry, options) = (Map::new(), job.retry, setup.options_for(job));
+    if retry.attempts > 1 {
+        opts.insert("attempts".into(), retry.attempts.into());
+        if !retry.delay.is_zero() {
+            let kind = if retry.backoff == Backoff::Exponential { "exponential" } else { "fixed" };
+            opts.insert("backoff".into(), json!({"type": kind, "delay": retry.delay.duration().as_millis()}));
+        }
+    }
+    for (option, key) in
+        [("priority", "priority"), ("keep_completed", "removeOnComplete"), ("keep_failed", "removeOnFail")]
+    {
+        let Some(node) = options.get(option) else { continue };
+        let Some(count) = node.text().and_then(|text| text.trim().parse::<u32>().ok()) else { continue };
+        if option == "priority" && count > LOWEST_PRIORITY {
+            let help = format!("choose from 1, which goes first, to {LOWEST_PRIORITY}");
+            return Err(Diagnostic::error(format!("`priority` can't be {count}"), help).at(&node.place));
+        }
+        opts.insert(key.into(), count.into());
+    }
+    Ok(opts.into())
+}
