@@ -72,7 +72,7 @@ fn apart(days: Days) -> Vec<Days> {
 
 fn meet(a: &Rule, b: &Rule) -> bool {
     !(a.times() & b.times()).is_empty()
-        && Month::kinds().any(|month| a.days.in_month(month) & b.days.in_month(month) != 0)
+        && Month::KINDS.into_iter().any(|month| a.days.in_month(month) & b.days.in_month(month) != 0)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::BullMq;
 use super::entry::Entry;
-use crate::backends::{LastRun, Status};
+use crate::backends::{Backend, LastRun, Status};
 use crate::model::{Fault, Marker, Name};
 use crate::sys::{self, Host};
 
