@@ -1,9 +1,57 @@
 //! `schedplan exec`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `exec`")
+use anyhow::Result;
+use clap::ValueHint;
+
+use super::context::tell;
+use super::{Context, FINE};
+use crate::report::runs::ending;
+use crate::runner::{Outcome, Runner};
+
+/// Run what is due of one job. This is what cron, systemd and launchd call
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan exec ~/.local/state/schedplan/pynews/jobs/crontab/crawler.json
+  schedplan exec --force /srv/app/deploy/jobs/crawler.json
+
+Away from a terminal it prints only what went wrong. The exit code is the job's own.")]
+pub struct Args {
+    /// A job file, which `apply` writes
+    #[arg(value_hint = ValueHint::FilePath)]
+    job_file: PathBuf,
+    /// Run the latest slot now, due or not
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let watched = io::stdout().is_terminal();
+    let (mut code, mut quiet) = (FINE, true);
+    let echo = |bytes: &[u8]| {
+        if watched {
+            show(bytes, &mut io::stdout());
+        }
+    };
+    Runner::new(&cx.host, &echo)?.wake(&args.job_file, args.force, &mut |file, record| {
+        quiet = false;
+        // An earlier failure of a catch-up isn't hidden by a later success.
+        code = record.exit_code.filter(|code| *code != FINE).unwrap_or(code);
+        let unwanted = record.manual && record.outcome == Outcome::Skipped;
+        if watched || unwanted || record.outcome.is_failure() || !record.warnings.is_empty() {
+            tell(&ending(file, record));
+        }
+    })?;
+    if watched && quiet {
+        cx.note("nothing is due; --force runs the job anyway");
+    }
+    Ok(code)
+}
+
+/// Passes on a job's own bytes. A reader that has gone away doesn't stop the job.
+pub fn show(bytes: &[u8], to: &mut dyn Write) {
+    let _ = to.write_all(bytes).and_then(|()| to.flush());
 }

@@ -6,5 +6,6 @@ pub mod explanation;
 mod lines;
 pub mod plan;
 pub mod reference;
+pub mod runs;
 pub mod style;
 pub mod table;

@@ -39,5 +39,5 @@ pub fn wall_time(instant: Timestamp, zone: &Zone) -> String {
 
 /// `2027-01-04T09:00:00+09:00`.
 pub fn rfc3339(instant: Timestamp, zone: &Zone) -> String {
-    instant.display_with_offset(zone.tz().to_offset(instant)).to_string()
+    zone.rfc3339(instant)
 }

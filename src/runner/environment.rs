@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{JobFile, env_file};
-use crate::sys::{Host, process};
+use crate::model::{Fault, looks_secret};
+use crate::sys::{Host, fs, process};
 
 /// What follows `$HOME/.local/bin` on a job's `PATH`.
 const SYSTEM_PATH: &str = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
@@ -16,7 +17,11 @@ const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UT
 
 /// It holds secrets, so it can't be printed.
 #[derive(Clone)]
-pub struct Environment(BTreeMap<String, String>);
+pub struct Environment {
+    variables: BTreeMap<String, String>,
+    /// The names of those whose values are kept out of all output.
+    secret: Vec<String>,
+}
 
 impl Environment {
     /// The fixed variables, then `env_file`, then `env`. Fails if `env_file` can't be read.
@@ -43,12 +48,16 @@ impl Environment {
             ("LANG", LOCALE.into()),
         ];
         let fixed = fixed.into_iter().map(|(name, value)| (name.to_owned(), value));
-        Self(fixed.chain(from_file).chain(file.job.env.clone()).collect())
+        let (job, likely) = (&file.job, from_file.iter().filter(|(name, value)| looks_secret(name, value)));
+        let urls = job.notify.webhook_env.iter().chain(&job.notify.heartbeat_env);
+        let declared = job.secrets.iter().chain(urls).chain(job.lock.iter().map(|lock| &lock.url_env));
+        let secret = declared.chain(likely.map(|(name, _)| name)).cloned().collect();
+        Self { variables: fixed.chain(from_file).chain(job.env.clone()).collect(), secret }
     }
 
     /// A variable's value. Empty counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     pub fn path(&self) -> &str {
@@ -65,11 +74,38 @@ impl Environment {
         file.job.supplied().into_iter().filter(|name| self.get(name).is_none()).collect()
     }
 
+    /// Fails, by name, if any secret has no value.
+    pub(super) fn require(&self, file: &JobFile) -> Result<(), Fault> {
+        let missing = self.missing(file);
+        let Some(first) = missing.first() else { return Ok(()) };
+        let help = match &file.env_file {
+            Some(path) => format!("add a line such as `{first}=…` to {path}"),
+            None => format!(
+                "a job gets none of your shell's variables: put `{first}=…` in a file, and name that in the backend's `env_file`"
+            ),
+        };
+        let plural = if missing.len() > 1 { "s" } else { "" };
+        Err(Fault::new(format!("no value for the secret{plural} {}", missing.join(", ")), help))
+    }
+
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.secret.iter().filter_map(|name| self.get(name))
+    }
+
+    /// The root certificates that the job names in place of the system's.
+    pub(super) fn certificates(&self) -> Result<Option<Vec<u8>>> {
+        self.get("SSL_CERT_FILE").map(read_certificates).transpose()
+    }
+
     pub(super) fn set(&mut self, name: &str, value: impl Into<String>) {
-        self.0.insert(name.to_owned(), value.into());
+        self.variables.insert(name.to_owned(), value.into());
     }
 
     pub(super) fn variables(&self) -> &BTreeMap<String, String> {
-        &self.0
+        &self.variables
     }
+}
+
+pub(super) fn read_certificates(path: &str) -> Result<Vec<u8>> {
+    fs::read(path.as_ref())?.with_context(|| format!("there is no file of certificates at {path}"))
 }

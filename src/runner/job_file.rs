@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -90,6 +91,17 @@ impl JobFile {
     /// The folder that the job runs in.
     pub fn workdir(&self, host: &Host) -> Result<PathBuf> {
         self.resolve(host, self.job.workdir.as_deref().unwrap_or("."))
+    }
+
+    /// The file that its output goes to.
+    pub(super) fn log(&self, host: &Host, state: &State) -> PathBuf {
+        let own = self.job.log.path.as_deref().and_then(|path| self.resolve(host, path).ok());
+        own.unwrap_or_else(|| state.log(&self.job.name))
+    }
+
+    /// The slot at or before an instant, which a run by hand stands for.
+    pub fn latest_slot(&self, instant: Timestamp) -> Timestamp {
+        self.job.timing.until(instant).next().unwrap_or(instant)
     }
 
     /// Where its ledger, history and log are.

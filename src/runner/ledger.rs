@@ -10,7 +10,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::JobFile;
-use super::flock::FileLock;
+use super::flock::{FileLock, open_private};
+use super::history::{History, Outcome, Record};
 use super::job_file::{VERSION, versioned};
 use crate::model::Fault;
 use crate::spec::{CatchUp, Job};
@@ -19,6 +20,8 @@ use crate::sys::fs::{self, Access};
 
 const FILE: &str = "ledger.json";
 const LOCK: &str = "ledger.lock";
+/// An empty file, whose time of modification is the watermark while the ledger can't be written.
+const SPARE: &str = "ledger.spare";
 
 /// The file is padded to a multiple of this, which a disk writes whole or not at all.
 const SECTOR: usize = 512;
@@ -57,6 +60,27 @@ pub(super) struct Claim {
 }
 
 impl Claim {
+    pub fn new(slot: Timestamp, now: Timestamp) -> Self {
+        let started = Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
+        Self { slot, started, pid: std::process::id(), catching_up: false, manual: false }
+    }
+
+    pub fn is_alive(&self, folder: &Path) -> bool {
+        FileLock::is_held(&self.sign_of_life(folder))
+    }
+
+    pub fn record(&self, outcome: Outcome) -> Record {
+        Record { started: Some(self.started), manual: self.manual, ..Record::new(self.slot, outcome) }
+    }
+
+    /// The record of a runner that died, unless it lived to write its own.
+    pub fn unrecorded(&self, history: &History) -> Option<Record> {
+        let recorded = history.has(self.slot, |record| record.started == Some(self.started));
+        (!recorded).then(|| {
+            self.record(Outcome::Interrupted).because("the runner was killed, or the machine went down")
+        })
+    }
+
     /// The file that its runner keeps locked for as long as it lives.
     pub fn sign_of_life(&self, folder: &Path) -> PathBuf {
         folder.join(format!("running-{}-{}.lock", self.slot.as_second(), self.pid))
@@ -64,13 +88,12 @@ impl Claim {
 }
 
 impl Ledger {
-    /// A ledger that has nothing to do for any slot up to `watermark`.
-    pub fn new(job: &Job, watermark: Timestamp) -> Self {
-        let schedule = job.timing.fingerprint();
+    /// The ledger of a job that no scheduler has had yet.
+    pub fn unstarted() -> Self {
         Self {
             version: VERSION,
-            schedule,
-            watermark,
+            schedule: String::new(),
+            watermark: Timestamp::UNIX_EPOCH,
             ahead: None,
             claims: Vec::new(),
             requested: None,
@@ -78,15 +101,16 @@ impl Ledger {
         }
     }
 
-    /// Takes on a new schedule from `from`, or from the job's `start` if it catches up. Nothing is repeated.
-    pub fn restart(old: Option<Self>, job: &Job, from: Timestamp) -> Self {
-        let start =
-            job.start.filter(|_| job.catch_up != CatchUp::None).map(|start| start.instant(&job.timing.zone));
-        let new = Self::new(job, start.map_or(from, |start| just_before(start).min(from)));
-        match old {
-            Some(old) => Self { schedule: new.schedule, watermark: new.watermark.max(old.watermark), ..old },
-            None => new,
-        }
+    pub fn is_started(&self) -> bool {
+        !self.schedule.is_empty()
+    }
+
+    /// Takes on a new schedule from `from`, or from the job's `start` if it is new and catches up.
+    /// Nothing is repeated.
+    pub fn restart(self, job: &Job, from: Timestamp) -> Self {
+        let start = job.start.filter(|_| job.catch_up != CatchUp::None && !self.is_started());
+        let from = start.map_or(from, |start| just_before(start.instant(&job.timing.zone)).min(from));
+        Self { schedule: job.timing.fingerprint(), watermark: self.watermark.max(from), ..self }
     }
 }
 
@@ -149,7 +173,7 @@ impl LedgerFile {
     /// Stores the ledger if it has changed. With `durable`, it is on the disk when this returns.
     pub fn write(&mut self, ledger: &Ledger, durable: bool) -> Result<()> {
         let mut bytes = serde_json::to_vec(ledger)?;
-        let size = (bytes.len() + 1).next_multiple_of(SECTOR);
+        let size = (bytes.len() + 1).max(self.stored.as_ref().map_or(0, Vec::len)).next_multiple_of(SECTOR);
         bytes.resize(size - 1, b' ');
         bytes.push(b'\n');
         match &self.stored {
@@ -165,7 +189,21 @@ impl LedgerFile {
             }
         }
         self.stored = Some(bytes);
+        if self.spare().is_some_and(|spare| spare <= ledger.ahead.unwrap_or(ledger.watermark)) {
+            let _ = std::fs::remove_file(self.path.with_file_name(SPARE));
+        }
         Ok(())
+    }
+
+    pub fn spare(&self) -> Option<Timestamp> {
+        self.path.with_file_name(SPARE).metadata().ok()?.modified().ok()?.try_into().ok()
+    }
+
+    /// Keeps the watermark without writing a byte, for a full disk that refuses even [`Self::overwrite`].
+    pub fn write_spare(&self, watermark: Timestamp) -> io::Result<()> {
+        let file = open_private(&self.path.with_file_name(SPARE), OpenOptions::new().write(true))?;
+        file.set_modified(watermark.try_into().map_err(io::Error::other)?)?;
+        file.sync_all()
     }
 
     /// One write over the old bytes needs no free space, so a full disk doesn't stop it.
@@ -186,16 +224,13 @@ impl JobFile {
             return Ok(());
         }
         let mut file = LedgerFile::open(&state.runs_of(&self.backend, &self.job.name))?;
-        let now = host.now();
+        let (now, was_running) = (host.now(), before.is_some_and(|before| before.job.enabled));
         let mut ledger = match file.read()? {
             Found::Corrupt => return Ok(()),
-            Found::Nothing => Ledger::restart(None, &self.job, now),
-            Found::Ledger(old) if !before.is_some_and(|before| before.job.enabled) => {
-                // Nothing is owed for the time in which it was removed or disabled.
-                Ledger::restart(Some(Ledger { watermark: old.watermark.max(now), ..old }), &self.job, now)
-            }
-            Found::Ledger(old) if old.schedule == self.job.timing.fingerprint() => old,
-            Found::Ledger(old) => Ledger::restart(Some(old), &self.job, now),
+            Found::Nothing => Ledger::unstarted().restart(&self.job, now),
+            Found::Ledger(old) if old.schedule == self.job.timing.fingerprint() && was_running => old,
+            // Nothing is owed for another schedule, or for the time in which it was removed or disabled.
+            Found::Ledger(old) => old.restart(&self.job, now),
         };
         ledger.job_file = path.to_str().map(str::to_owned);
         file.write(&ledger, false)
@@ -205,7 +240,7 @@ impl JobFile {
     pub fn request_run(&self, host: &Host) -> Result<()> {
         let folder = self.state(host)?.runs_of(&self.backend, &self.job.name);
         let mut file = LedgerFile::open(&folder)?;
-        let ledger = file.read()?.ledger().unwrap_or_else(|| Ledger::new(&self.job, host.now()));
+        let ledger = file.read()?.ledger().unwrap_or_else(Ledger::unstarted);
         file.write(&Ledger { requested: Some(host.now()), ..ledger }, false)
     }
 }

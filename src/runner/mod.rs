@@ -1,17 +1,39 @@
 //! What local schedulers wake: it decides what is due, runs it, and keeps the record. See docs/runner.md.
 
+mod due;
 pub mod env_file;
 mod environment;
 mod flock;
+mod history;
 mod job_file;
 mod ledger;
+mod lock;
+mod notify;
+mod output;
+mod process;
+mod redact;
+mod request;
+mod rotate;
+mod run;
+mod signals;
 mod state;
+mod trust;
+mod wake;
 
 use std::time::Duration;
 
 pub use environment::Environment;
+pub use history::{Outcome, Record, Skip};
 pub use job_file::JobFile;
 pub use state::State;
+pub use wake::Runner;
+
+use crate::sys::Host;
 
 /// A slot older than this is missed. A job that catches up is woken at least this often.
 pub const LATENESS: Duration = Duration::from_secs(10 * 60);
+
+/// How long a lock's store, a notification, or a job that was told to stop may take: 10 s by default.
+fn grace(host: &Host) -> Duration {
+    host.patience() / 2
+}

@@ -134,6 +134,11 @@ impl Zone {
         self.0.periods.get_or_init(|| periods(self.tz()))
     }
 
+    /// An instant on this zone's clock, to the second: `2027-01-04T09:00:00+09:00`.
+    pub fn rfc3339(&self, instant: jiff::Timestamp) -> String {
+        format!("{:.0}", instant.display_with_offset(self.tz().to_offset(instant)))
+    }
+
     /// Whether the offset changes within the window.
     pub fn changes_clocks(&self) -> bool {
         self.periods().len() > 1

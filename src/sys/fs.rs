@@ -89,7 +89,7 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
 }
 
 /// The file that a path leads to, which needn't exist yet.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()

@@ -56,7 +56,7 @@ pub fn find(program: &str, path: &str) -> Option<PathBuf> {
 }
 
 /// Input comes from a finished file, not a pipe: if schedplan dies, `crontab -` can't take half a table for all of it.
-fn stdin(input: &[u8]) -> Result<Stdio> {
+pub fn stdin(input: &[u8]) -> Result<Stdio> {
     if input.is_empty() {
         return Ok(Stdio::null());
     }

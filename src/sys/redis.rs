@@ -8,6 +8,11 @@ use crate::model::Fault;
 
 /// A connection on which nothing waits longer than `limit`. No error holds the URL, a secret.
 pub fn connect(url: &str, limit: Duration) -> Result<redis::Connection> {
+    connect_trusting(url, None, limit)
+}
+
+/// As [`connect`], with root certificates in PEM in place of the system's.
+pub fn connect_trusting(url: &str, roots: Option<Vec<u8>>, limit: Duration) -> Result<redis::Connection> {
     super::http::install_tls();
     let client = redis::Client::open(url).map_err(|_| {
         Fault::new(
@@ -15,6 +20,12 @@ pub fn connect(url: &str, limit: Duration) -> Result<redis::Connection> {
             "write it as redis://USER:PASSWORD@HOST:6379, or rediss:// for TLS",
         )
     })?;
+    let info = client.get_connection_info().clone();
+    let client = if roots.is_some() && matches!(info.addr(), redis::ConnectionAddr::TcpTls { .. }) {
+        redis::Client::build_with_tls(info, redis::TlsCertificates { client_tls: None, root_cert: roots })?
+    } else {
+        client
+    };
     let connection = client.get_connection_with_timeout(limit).context("can't connect to Redis")?;
     connection.set_read_timeout(Some(limit))?;
     connection.set_write_timeout(Some(limit))?;

@@ -1,0 +1,279 @@
+//! One run of one slot: secrets, the lock across hosts, precheck, attempts and notifications.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::Timestamp;
+use rustix::process::Signal;
+
+use super::history::{Outcome, Record, Skip};
+use super::ledger::just_before;
+use super::lock::{Holder, Store};
+use super::notify::Beat;
+use super::output::Output;
+use super::process::{self, End, Limits};
+use super::redact::Redactor;
+use super::rotate::Rotating;
+use super::signals::{self, Signals};
+use super::{Environment, JobFile, Runner, State, request};
+use crate::model::Fault;
+use crate::spec::{Action, Http, Period};
+use crate::sys::Host;
+
+/// The exit code of a run that couldn't begin.
+const CANT_BEGIN: u8 = 2;
+/// As `timeout(1)` gives.
+const TIMED_OUT: u8 = 124;
+
+pub(super) struct Run<'a> {
+    pub host: &'a Host,
+    pub signals: &'a Signals,
+    pub file: &'a JobFile,
+    pub state: &'a State,
+    pub environment: Environment,
+    pub output: Output<'a>,
+    holder: &'a Holder,
+    slot: Timestamp,
+    /// Why `env_file` is missing from the environment, if it is.
+    unread: Option<anyhow::Error>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(runner: &'a Runner, file: &'a JobFile, state: &'a State, slot: Timestamp) -> Self {
+        let (host, job) = (runner.host, &file.job);
+        let (mut environment, unread) = match Environment::of(host, file) {
+            Ok(environment) => (environment, None),
+            Err(error) => (Environment::without_env_file(host, file), Some(error)),
+        };
+        let zone = &job.timing.zone;
+        let from = job.timing.until(just_before(slot)).next().unwrap_or(slot);
+        environment.set("SCHEDPLAN_JOB", &*job.name);
+        environment.set("SCHEDPLAN_SCHEDULED_AT", zone.rfc3339(slot));
+        environment.set("SCHEDPLAN_INTERVAL_START", zone.rfc3339(from));
+        environment.set("SCHEDPLAN_INTERVAL_END", zone.rfc3339(slot));
+        environment.set("SCHEDPLAN_DATA_DATE", zone.tz().to_datetime(from).date().to_string());
+        let log = Rotating::new(file.log(host, state), job.log.max_size, job.log.keep);
+        let output = Output::new(log, runner.echo, Redactor::new(environment.secrets()));
+        let (signals, holder) = (&runner.signals, &runner.holder);
+        Self { host, signals, file, state, environment, output, holder, slot, unread }
+    }
+
+    /// Runs the job, and says what came of it.
+    pub fn perform(mut self, manual: bool) -> Record {
+        let job = &self.file.job;
+        if let Some(jitter) = job.jitter.filter(|_| !manual) {
+            self.signals.sleep(jitter.duration().mul_f64(fastrand::f64()));
+        }
+        let (began, by) = (Instant::now(), if manual { ", by hand" } else { "" });
+        self.note(&format!("starting for {}{by}", job.timing.zone.rfc3339(self.slot)));
+        let record = self.locked().unwrap_or_else(|error| self.unable(&error));
+        let took = Period::from(began.elapsed());
+        self.note(&format!("{}, in {took}", record.summary()));
+        self.announce(Record { duration_ms: Some(took.duration().as_millis() as u64), ..record })
+    }
+
+    /// The record of a run that an error kept from beginning.
+    pub fn unable(&self, error: &anyhow::Error) -> Record {
+        if let Some(signal) = self.signals.stopped() {
+            return self.stopped(signal);
+        }
+        let (detail, help) = self.words(error);
+        Record { help, ..self.ended(Outcome::Failed, CANT_BEGIN).because(detail) }
+    }
+
+    /// Tells those who should hear of a record, and adds whatever went wrong on the way.
+    pub fn announce(mut self, record: Record) -> Record {
+        match (record.outcome, record.reason) {
+            (outcome, _) if outcome.is_failure() => self.report(&record),
+            // A monitor shouldn't wait for a run that isn't wanted. The holder of a lock pings for itself.
+            (Outcome::Ok, _) | (_, Some(Skip::Precheck | Skip::Except)) => self.beat(Beat::Success),
+            _ => {}
+        }
+        Record { warnings: self.output.warnings, ..record }
+    }
+
+    fn locked(&mut self) -> Result<Record> {
+        self.unread.take().map_or(Ok(()), Err)?;
+        self.environment.require(self.file)?;
+        let Some(lock) = &self.file.job.lock else { return self.checked() };
+        let (store, limit) = (Store::new(lock, &self.environment, self.holder)?, super::grace(self.host));
+        let named = |verb: &str| format!("can't {verb} the lock `{}` at {}", lock.name, lock.url_env);
+        let asked = store.clone();
+        let held =
+            self.signals.within(Some(limit), move || asked.acquire(limit)).with_context(|| named("take"))?;
+        if let Some(held) = held {
+            self.tolerate(held.doubt.map_or(Ok(()), |doubt| Err(doubt.into())));
+            let detail = self.output.clean(&format!("lock: {}", held.by));
+            return Ok(Record::skipped(self.slot, Skip::Lock).because(detail));
+        }
+        let taken = Instant::now();
+        let record = self.checked();
+        let released = self.signals.within(Some(limit), move || store.release(taken.elapsed(), limit));
+        self.tolerate(released.with_context(|| named("release")));
+        if taken.elapsed() > lock.at_most_for.duration() {
+            let message = format!("the lock `{}` expired during the run", lock.name);
+            self.tolerate(Err(Fault::new(message, "raise `at_most_for`, or set a `timeout`").into()));
+        }
+        record
+    }
+
+    fn checked(&mut self) -> Result<Record> {
+        let job = &self.file.job;
+        if let Some(precheck) = &job.precheck {
+            let record = self.script(precheck)?;
+            match (record.outcome, record.exit_code) {
+                (Outcome::Ok, _) => {}
+                (Outcome::Failed, Some(1)) => return Ok(Record::skipped(self.slot, Skip::Precheck)),
+                _ => {
+                    let detail = format!("precheck: {}", record.why().unwrap_or_default());
+                    return Ok(record.because(detail));
+                }
+            }
+        }
+        if self.signals.stopped().is_none() {
+            self.beat(Beat::Start);
+        }
+        let mut attempts = 1;
+        loop {
+            let record = match &job.action {
+                Some(Action::Command(command)) => self.script(command)?,
+                Some(Action::Http(http)) => self.request(http),
+                Some(Action::Enqueue(_)) | None => {
+                    bail!(Fault::new(
+                        "the job has nothing that can run here",
+                        "give it a `command` or `http`"
+                    ))
+                }
+            };
+            if attempts >= job.retry.attempts || matches!(record.outcome, Outcome::Ok | Outcome::Interrupted)
+            {
+                return Ok(Record { attempts: Some(attempts), ..record });
+            }
+            let delay = job.retry.delay_after(attempts);
+            let (of, again) = (job.retry.attempts, Period::from(delay));
+            self.note(&format!("attempt {attempts} of {of} {}; again in {again}", record.summary()));
+            self.signals.sleep(delay);
+            if let Some(signal) = self.signals.stopped() {
+                return Ok(Record { attempts: Some(attempts), ..self.stopped(signal) });
+            }
+            attempts += 1;
+        }
+    }
+
+    fn script(&mut self, script: &str) -> Result<Record> {
+        if let Some(signal) = self.signals.stopped() {
+            return Ok(self.stopped(signal));
+        }
+        let (job, folder) = (&self.file.job, self.file.workdir(self.host)?);
+        let help = "create it, or mend `workdir`; if the project has moved, run `schedplan apply` there";
+        ensure!(folder.is_dir(), Fault::new(format!("there is no folder {}", folder.display()), help));
+        let command = self.command(&job.shell_words(), script, &folder)?;
+        Ok(match self.spawn(command, job.timeout.map(Period::duration))? {
+            End::Exited(0) => self.ended(Outcome::Ok, 0),
+            End::Exited(127) => Record {
+                help: Some("give the program's whole path, or set PATH under `env`".to_owned()),
+                ..self.ended(Outcome::Failed, 127).because("exit code 127: a command wasn't found")
+            },
+            End::Exited(code) => self.ended(Outcome::Failed, code).because(format!("exit code {code}")),
+            End::Killed(signal) => self
+                .ended(Outcome::Failed, code_of(signal))
+                .because(format!("killed by {}", signals::name(signal))),
+            End::TimedOut => self.timed_out(),
+            End::Stopped(signal) => self.stopped(signal),
+        })
+    }
+
+    fn request(&mut self, http: &Http) -> Record {
+        if let Some(signal) = self.signals.stopped() {
+            return self.stopped(signal);
+        }
+        let (began, limit) = (Instant::now(), self.file.job.timeout.map(Period::duration));
+        let (http, environment) = (http.clone(), self.environment.clone());
+        match self.signals.within(limit, move || request::send(&http, &environment)) {
+            Ok((status, body)) => {
+                let end: &[u8] = if body.is_empty() || body.ends_with(b"\n") { b"" } else { b"\n" };
+                self.output.write(&[format!("HTTP {status}\n").as_bytes(), &body, end].concat());
+                self.output.flush();
+                let failed = self.ended(Outcome::Failed, 1).because(format!("HTTP {status}"));
+                if status.is_success() { self.ended(Outcome::Ok, 0) } else { failed }
+            }
+            Err(_) if limit.is_some_and(|limit| began.elapsed() >= limit) => self.timed_out(),
+            Err(error) if self.signals.stopped().is_some() => self.unable(&error),
+            Err(error) => Record { exit_code: Some(1), ..self.unable(&error) },
+        }
+    }
+
+    /// A script for a shell, with the job's variables and no others.
+    pub fn command(&self, shell: &[&str], script: &str, folder: &Path) -> Result<Command> {
+        let (name, arguments) = shell.split_first().unwrap_or((&"sh", &[]));
+        // A job that sets its own PATH needn't keep a shell on it.
+        let found = if name.contains('/') { Some(folder.join(name)) } else { self.environment.which(name) };
+        let program = found.or_else(|| Some(Path::new("/bin").join(name))).filter(|path| path.is_file());
+        let help = "install it, or give its whole path in `shell`";
+        let program = program.ok_or_else(|| Fault::new(format!("there is no shell `{name}`"), help))?;
+        let mut command = Command::new(program);
+        command.args(arguments).arg(script).current_dir(folder).stdin(Stdio::null());
+        command.env_clear().envs(self.environment.variables()).env("PWD", folder);
+        Ok(command)
+    }
+
+    pub fn spawn(&mut self, command: Command, timeout: Option<Duration>) -> Result<End> {
+        let (limits, program) =
+            (Limits { timeout, grace: super::grace(self.host) }, command.get_program().to_owned());
+        let end = process::run(command, &limits, self.signals, &mut |piece| self.output.write(piece));
+        self.output.flush();
+        end.with_context(|| format!("can't run {}", program.display()))
+    }
+
+    /// Keeps a failure that mustn't stop the job as a warning.
+    pub fn tolerate(&mut self, result: Result<()>) {
+        let Err(error) = result else { return };
+        let (message, help) = self.words(&error);
+        let warning = help.map_or_else(|| message.clone(), |help| format!("{message}; {help}"));
+        self.note(&warning);
+        if !self.output.warnings.contains(&warning) {
+            self.output.warnings.push(warning);
+        }
+    }
+
+    /// The time, in the job's zone.
+    pub fn clock(&self) -> String {
+        self.file.job.timing.zone.rfc3339(self.host.now())
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.output.note(&format!("[schedplan {} {}] {text}", self.clock(), self.file.job.name));
+    }
+
+    /// An error's message and its help, with no secret in them.
+    fn words(&self, error: &anyhow::Error) -> (String, Option<String>) {
+        let message = |cause: &(dyn std::error::Error + 'static)| {
+            cause.downcast_ref::<Fault>().map_or_else(|| cause.to_string(), |fault| fault.message.clone())
+        };
+        let mut causes: Vec<_> = error.chain().map(message).collect();
+        causes.dedup_by(|cause, above| above.contains(cause.as_str()));
+        (self.output.clean(&causes.join(": ")), error.downcast_ref::<Fault>().map(|fault| fault.help.clone()))
+    }
+
+    fn ended(&self, outcome: Outcome, code: u8) -> Record {
+        Record { exit_code: Some(code), ..Record::new(self.slot, outcome) }
+    }
+
+    fn timed_out(&self) -> Record {
+        let limit = self.file.job.timeout.unwrap_or_default();
+        self.ended(Outcome::TimedOut, TIMED_OUT).because(format!("the timeout is {limit}"))
+    }
+
+    fn stopped(&self, signal: Signal) -> Record {
+        let signal = signal.as_raw();
+        self.ended(Outcome::Interrupted, code_of(signal))
+            .because(format!("stopped by {}", signals::name(signal)))
+    }
+}
+
+/// What a shell gives for a command that a signal ended.
+fn code_of(signal: i32) -> u8 {
+    (128 + signal) as u8
+}
