@@ -160,13 +160,18 @@ impl Timing {
     }
 
     /// The Unix time from which a run that starts is no longer for a slot before `instant`, if runs start
-    /// less than `lateness` seconds after their slot, and before the next.
-    pub fn starts_from(&self, instant: Timestamp, lateness: i64) -> i64 {
+    /// less than `lateness` seconds after their slot, and before the next. The scheduler keeps `clock`.
+    pub fn starts_from(&self, instant: Timestamp, lateness: i64, clock: &Zone) -> i64 {
         let border = floor(instant);
         let Some(previous) = self.slots(border - 1, End::Last).next() else { return border };
-        // A scheduler may start a skipped time at the jump.
+        // A scheduler that has the zone may start a skipped time at the jump.
+        let may_jump = *clock == self.zone && !self.schedule.follows_elapsed_time();
         let earliest = |slot: i64| {
-            let jumped = self.stretch(slot).filter(|it| slot < it.start + it.offset - it.before);
+            let skipped = |it: &Stretch| {
+                slot < it.start + it.offset - it.before
+                    && self.on_wall(slot + it.before, slot + it.before, End::First).is_some()
+            };
+            let jumped = self.stretch(slot).filter(|it| may_jump && skipped(it));
             jumped.map_or(slot, |it| it.start.max(previous.as_second() + 60))
         };
         let next = self.slots(border, End::First).next().map_or(i64::MAX, |slot| earliest(slot.as_second()));

@@ -14,7 +14,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     if !platform.translation.exact {
         checks.append(&gate::lines(&job.timing, platform)?);
     }
-    dates(job, platform.wake, &mut checks);
+    dates(job, platform, &mut checks);
 
     let mut body = Lines::default();
     if !checks.is_empty() {
@@ -44,9 +44,9 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
 }
 
 /// `start` and `except` become Unix times, which need no time-zone rule and so serve every zone.
-fn dates(job: &Job, wake: Wake, lines: &mut Lines) {
+fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
     let zone = &job.timing.zone;
-    let border = |instant| job.timing.starts_from(instant, wake.lateness());
+    let border = |instant| job.timing.starts_from(instant, platform.wake.lateness(), platform.clock);
     if let Some(start) = job.start {
         let from = border(start.instant(zone));
         lines.add(format!("[ \"$sp_now\" -ge {from} ] || sp_stop 0 'no run before {start} in {zone}'"));

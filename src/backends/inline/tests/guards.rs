@@ -74,17 +74,23 @@ impl Scheduler {
             picks.dedup();
             for (index, wake_up) in picks.into_iter().filter_map(|index| Some((index, all.get(index)?))) {
                 let next = all[index..].iter().map(|it| it.minute).find(|&minute| minute > wake_up.minute);
-                let most = if *wake == Wake::Named { 240 } else { 60 };
+                // The gate walks back from a late start, which is slow on the stand-in clock.
+                let most = match (rng.u8(..8), wake) {
+                    (0, Wake::Named) => 240,
+                    (0..3, _) => 60,
+                    _ => 5,
+                };
                 let most = (next.unwrap_or(span.end) - wake_up.minute).min(most);
                 let late = if rng.bool() { 0 } else { rng.i64(0..most * 60) };
                 starts.push((wake_up.minute * 60 + late, format!("SCHEDPLAN_WAKE='{}'", wake_up.expression)));
-                let first =
-                    !all[..index].iter().any(|it| (it.minute, it.wall) == (wake_up.minute, wake_up.wall));
+                let time = wake_up.wall..wake_up.wall + 1;
+                let sharing = wake_ups(&translation.expressions, Place::named("UTC"), Daemon::Literal, &time);
+                let first = sharing[0].expression == wake_up.expression;
                 wanted.push(if first && due(wake_up) { "ran" } else { "exit 0" });
             }
         }
         for ((got, wanted), start) in replay(&text, case.place, &starts).iter().zip(wanted).zip(&starts) {
-            assert_eq!(got, wanted, "{case} at {} with {}:\n{text}", timestamp(start.0 / 60), start.1);
+            assert!(got == wanted, "{got}: {case} at {} with {}:\n{text}", timestamp(start.0 / 60), start.1);
         }
     }
 }
@@ -195,6 +201,20 @@ fn a_run_by_hand_passes_date_checks_on_other_dates() {
         ["04T12:00", "05T00:30", "05T01:00", "11T23:55"].map(|now| at(&format!("2027-01-{now}+09"), ""));
     let got = replay(&on_utc(&job, &[]).unwrap().text, Place::named("Asia/Seoul"), &starts);
     assert_eq!(got, ["exit 0", "exit 0", "ran", "ran"]);
+}
+
+#[test]
+fn a_start_that_is_late_across_a_midnight_jump_keeps_its_date() {
+    for schedule in ["23:55,01:30", "23:55,00:30", "30,55 * * * *"] {
+        let keys =
+            format!("schedule: {schedule}\ntimezone: Asia/Beirut\nexcept: 2027-03-28\ncommand: echo ran");
+        let job = job(&keys);
+        let (translation, clock) = (&Translation { exact: true, ..native(&job.timing) }, &Zone::utc());
+        let platform = Platform { project: "p", translation, clock, wake: Wake::ByClock, native: &[] };
+        let starts = [at("2027-03-28T01:05+03", ""), at("2027-03-28T01:30+03", "")];
+        let got = replay(&script(&job, &platform).unwrap().text, Place::named("Asia/Beirut"), &starts);
+        assert_eq!(got, ["ran", "exit 0"], "{schedule}");
+    }
 }
 
 #[test]
