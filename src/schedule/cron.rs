@@ -36,6 +36,13 @@ pub(super) fn parse(text: &str) -> Result<Reading, Fault> {
     let fields: Vec<&str> = text.split_whitespace().collect();
     let (seconds, [minute, hour, date, month, weekday]) = match fields[..] {
         [a, b, c, d, e] => (false, [a, b, c, d, e]),
+        [_, _, "?", _, _, _] | [_, _, _, _, "?", _] => {
+            let help = "drop the year, and name the days of the week, since EventBridge counts Sunday as 1";
+            return Err(Fault::new(
+                format!("`{text}` ends in a year, as EventBridge's expressions do"),
+                help,
+            ));
+        }
         ["0" | "00", a, b, c, d, e] => (true, [a, b, c, d, e]),
         [first, _, _, _, _, _] => {
             let message =
@@ -83,6 +90,15 @@ pub(super) fn parse(text: &str) -> Result<Reading, Fault> {
         let help = "if that is meant, list the two as separate schedules; for a weekday's place in the month, \
                     write `first mon 09:00` or `1#1`";
         warnings.push(("either-day", Fault::new(message, help)));
+    }
+    // Spring and Quartz both write seconds and `?`, and number the week differently.
+    let numbered = weekday.split([',', '-']).any(|day| day.starts_with(char::is_numeric));
+    if seconds && date == "?" && numbered && !weekday.contains('0') {
+        let message = format!(
+            "this runs {}; in Quartz, where Sunday is 1, it means a day earlier",
+            describe::days(&rule.days)
+        );
+        warnings.push(("quartz-weekday", Fault::new(message, "write the days by name, such as `mon-fri`")));
     }
     Ok(Reading { rules: vec![rule], warnings })
 }

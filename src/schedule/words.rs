@@ -19,6 +19,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Rule>, Fault> {
     let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let tight = spaced.replace(" -", "-").replace("- ", "-").replace(',', " ");
     let words: Vec<&str> = tight.split_whitespace().collect();
+    refuse_lookalikes(&words, &spaced)?;
     let (days, times) = match (words.iter().position(|word| word.contains(':')), &words[..]) {
         (Some(first_time), _) => {
             let (days, times) = words.split_at(first_time);
@@ -32,6 +33,27 @@ pub(super) fn parse(text: &str) -> Result<Vec<Rule>, Fault> {
         }
     };
     Ok(Rule::factor(days.tidied(), &times).collect())
+}
+
+/// Forms that read well and aren't taken, each with the form that says it.
+fn refuse_lookalikes(words: &[&str], text: &str) -> Result<(), Fault> {
+    let is_time = |word: &&str| word.contains(':');
+    let is_days = |word: &&str| read_days(&[word]).is_ok() && !["day", "days", "at", "every"].contains(word);
+    let interval = words
+        .windows(2)
+        .any(|pair| pair[0] == "every" && !is_time(&pair[1]) && read_interval(pair[1]).is_ok());
+    let (fault, help) = if interval && words.iter().any(|word| is_time(word) || is_days(word)) {
+        ("limits an interval to some days or hours", "write that in cron: `*/15 9-17 * * mon-fri`")
+    } else if words.iter().any(|word| word.split_once('-').is_some_and(|(a, b)| is_time(&a) && is_time(&b))) {
+        ("has a range of times", "list the times (`09:00,13:00`), or write cron: `0 9-17 * * *`")
+    } else if words.iter().skip_while(|word| !is_time(word)).any(is_days) {
+        ("has days after a time", "put days first, and different days in a list: `[mon 09:00, fri 10:00]`")
+    } else if words == ["hourly"] {
+        ("doesn't say at which minute", "write `every 1h` for on the hour, or cron: `15 * * * *`")
+    } else {
+        return Ok(());
+    };
+    Err(Fault::new(format!("`{text}` {fault}"), help))
 }
 
 fn read_days(words: &[&str]) -> Result<Days, Fault> {

@@ -108,6 +108,13 @@ fn a_faulty_schedule_is_told_what_is_wrong_and_how_to_mend_it() {
         ("0 0 31 4,6 *", "never runs", "`L`"),
         ("CRON_TZ=UTC 0 9 * * *", "zone", "`timezone`"),
         ("mon", "no time of day", "mon 09:00"),
+        ("0 12 * * ? *", "ends in a year", "drop the year"),
+        ("15 10 ? * 6L 2027", "ends in a year", "Sunday as 1"),
+        ("weekdays every 15m", "limits an interval", "*/15 9-17"),
+        ("every 1h 09:00-17:00", "limits an interval", "*/15 9-17"),
+        ("09:00 - 17:00", "range of times", "0 9-17"),
+        ("mon 09:00, fri 10:00", "days after a time", "[mon 09:00, fri 10:00]"),
+        ("hourly", "which minute", "every 1h"),
         ("mon 9am", "no time of day", "24-hour"),
         ("mon 24:00", "`24:00` is not a time", "23:59"),
         ("mon 9:5", "`9:5` is not a time", "23:59"),
@@ -165,6 +172,13 @@ fn a_warning_says_what_really_happens() {
         ),
         ("*/15 */6 * */3 *", ""),
         ("0 9-17/5 * * *", ""),
+        (
+            "0 0 12 ? * 2-6",
+            "quartz-weekday: this runs on Tuesday to Saturday; in Quartz, where Sunday is 1, it means a day earlier",
+        ),
+        ("0 0 12 ? * mon#2", ""),
+        ("0 0 12 ? * 0-4", ""),
+        ("0 0 12 * * 2", ""),
     ];
     assert_rows(rows.map(|(text, wanted)| (warnings(text), wanted)));
 }
