@@ -98,6 +98,33 @@ fn an_expression_is_gated_only_if_it_has_a_spare_wake_up() {
     }
 }
 
+/// The spans of the other tests seldom meet what happens in one year of the 28.
+#[test]
+fn every_slot_of_a_rare_schedule_is_woken_through_all_the_years() {
+    let days = [
+        "29 2 *",
+        "28-31 2,3 *",
+        "L 3,10 *",
+        "1 1,3,4,11 *",
+        "* 3,10 0#5",
+        "* 2 6L",
+        "*/31 * 0",
+        "* 4,11 0#1",
+    ];
+    for (round, mut rng) in rounds(200) {
+        let place = Place::with_summer_time(&mut rng);
+        let text = format!("30 {} {}", rng.choice([0, 1, 2, 3, 23]).unwrap(), days[round % days.len()]);
+        let timing = super::timing(&text, place.zone.name());
+        let slots = slots_in(&timing, &YEARS);
+        for target in [Target::single, Target::several] {
+            let Translation { expressions, exact } = translate(&timing, &target(Zone::utc())).unwrap();
+            let woken = slots_in(&super::timing(&super::joined(&expressions), "UTC"), &YEARS);
+            assert!(slots.iter().all(|slot| woken.binary_search(slot).is_ok()), "{text} in {}", place.zone);
+            assert!(!exact || woken == slots, "{text} in {}", place.zone);
+        }
+    }
+}
+
 #[test]
 fn native_expressions_have_every_wall_clock_time_and_overlap_only_if_asked() {
     let wall = Place::named("UTC");
