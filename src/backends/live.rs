@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 
 use crate::model::{Fault, Name};
+use crate::spec::Job;
+use crate::sys::Host;
 
 /// A scheduler's word on its jobs.
 #[derive(Debug)]
@@ -28,6 +30,25 @@ impl Status {
     pub fn new(job: &Name) -> Self {
         Self { job: job.clone(), deployed: None, last: None, facts: Vec::new(), problems: Vec::new() }
     }
+
+    /// Sets `last` from recent runs, and counts its failure as a problem. Where a gate turns starts away as
+    /// successes, the last run is the first since the job was due, unless a later one failed.
+    pub fn set_last(&mut self, host: &Host, job: &Job, mut runs: Vec<LastRun>, gated: bool) {
+        runs.sort_by_key(|run| run.at);
+        if gated {
+            let date = |slot| job.timing.zone.tz().to_datetime(slot).date();
+            let excepted = |slot| job.except.ranges().iter().any(|range| range.contains(&date(slot)));
+            let newest = runs.last().and_then(|run| run.at).unwrap_or(host.now());
+            let due = job.timing.until(newest).take(100_000).find(|slot| !excepted(*slot));
+            runs.retain(|run| run.at >= due);
+            runs.truncate(runs.iter().rposition(|run| run.outcome == LastRun::FAILED).unwrap_or(0) + 1);
+        }
+        self.last = runs.pop();
+        if let Some(failed) = self.last.as_ref().filter(|run| run.outcome == LastRun::FAILED) {
+            let help = format!("see {}", failed.link.as_deref().unwrap_or("the scheduler's log"));
+            self.problems.push(Fault::new("the last run failed", help));
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -36,6 +57,10 @@ pub struct LastRun {
     /// In a word or two: `ok`, `failed`, `running`.
     pub outcome: String,
     pub link: Option<String>,
+}
+
+impl LastRun {
+    pub const FAILED: &str = "failed";
 }
 
 /// What came of a trigger.

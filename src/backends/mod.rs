@@ -1,5 +1,6 @@
 //! The schedulers. Each is a module that implements [`Backend`], and a line in the registry.
 
+mod attached;
 mod capability;
 pub mod clock;
 mod files;

@@ -118,6 +118,14 @@ impl Api {
         bail!(Fault::new(format!("can't {what}: {} answered {}: {said}", self.name, reply.status), help))
     }
 
+    /// As [`Api::success`], for a body that must have a known shape.
+    pub fn read<T: serde::de::DeserializeOwned>(&self, reply: Reply, what: &str) -> Result<T> {
+        serde_json::from_value(self.success(reply, what)?).map_err(|_| {
+            let message = format!("can't {what}: the answer isn't what {} documents", self.name);
+            Fault::new(message, "check the API's address, and any proxy before it").into()
+        })
+    }
+
     fn repeat(&self, request: &RequestBuilder, again: impl Fn(&Result<Reply>) -> bool) -> Result<Reply> {
         let mut result = self.attempt(request);
         for doubling in 0..ATTEMPTS - 1 {

@@ -1,1 +1,341 @@
-//! `render`.
+//! The Render backend: our services in the user's Blueprint.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::conformance::Subject;
+use crate::harness::{Sandbox, repository, yaml};
+
+const FILE: &str = "render.yaml";
+const PYTHON: &str = "service: {runtime: python, buildCommand: make}";
+const JOB: &str = "{j: {schedule: mon 09:00, command: ./job}}";
+
+/// A spec from the inside of two flow maps: the backend's options, and `jobs`.
+pub fn spec(options: &str, jobs: &str) -> String {
+    format!("project: p\ntimezone: Asia/Seoul\nbackends:\n  render: {{{options}}}\njobs: {jobs}\n")
+}
+
+fn applied(options: &str, jobs: &str) -> (Sandbox, Value) {
+    let sandbox = Sandbox::with_spec(&spec(options, jobs));
+    sandbox.run("apply --yes").ok();
+    sandbox.run("check").ok();
+    let service = yaml(&sandbox.read(FILE))["services"][0].clone();
+    (sandbox, service)
+}
+
+fn service(sandbox: &Sandbox, name: &str) -> Option<Value> {
+    let all = yaml(&fs::read_to_string(sandbox.path(FILE)).ok()?);
+    all["services"].as_array()?.iter().find(|service| service["name"] == name).cloned()
+}
+
+/// A Blueprint whose list is in block style or in brackets, of native or of Docker services.
+struct Render<const FLOW: bool, const DOCKER: bool>;
+
+impl<const FLOW: bool, const DOCKER: bool> Subject for Render<FLOW, DOCKER> {
+    fn start(sandbox: &mut Sandbox) -> Self {
+        if FLOW {
+            sandbox.write(FILE, "{services: []}\n");
+        }
+        Self
+    }
+
+    fn options(&self, _: &Sandbox, _: &str) -> Value {
+        let native = json!({"runtime": "python", "buildCommand": "make"});
+        json!({"type": "render", "service": if DOCKER { json!({"runtime": "docker"}) } else { native }})
+    }
+
+    fn delivered(&self, sandbox: &Sandbox, project: &str, job: &str) -> Option<String> {
+        let service = service(sandbox, &format!("{project}-{job}"))?;
+        let Some(words) = service["dockerCommand"].as_str() else {
+            return Some(sandbox.sh(service["startCommand"].as_str()?).ok().stdout);
+        };
+        let words: Vec<_> = words.split(' ').collect();
+        String::from_utf8(sandbox.tool(words[0]).args(&words[1..]).output().unwrap().stdout).ok()
+    }
+
+    fn holdings(&self, sandbox: &Sandbox) -> BTreeMap<String, String> {
+        sandbox.files(".").into_iter().filter(|(name, _)| name.starts_with("render")).collect()
+    }
+
+    fn add_others(&self, sandbox: &Sandbox) {
+        let block = "# Ours.\nservices:\n  - type: web\n    name: site\n\ndatabases:\n  - name: db\n";
+        sandbox.write(FILE, if FLOW { "services: [{type: web, name: site}] # Ours.\n" } else { block });
+    }
+
+    fn edit_by_hand(&self, sandbox: &Sandbox, project: &str, job: &str) {
+        let mut text = sandbox.read(FILE);
+        let start = text.find(&format!("{project}/main/{job} ")).unwrap();
+        let value = start + text[start..].find("schedule: \"").unwrap() + "schedule: \"".len();
+        text.insert_str(value, "7,");
+        sandbox.write(FILE, text);
+    }
+}
+
+crate::conformance!(conformance, Render<false, false>);
+crate::conformance!(conformance_in_flow_style, Render<true, false>);
+crate::conformance!(conformance_with_docker, Render<false, true>);
+
+#[test]
+fn the_example_gets_a_plain_service_under_both_clocks_and_follows_a_change() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("examples/pynews");
+    let original = sandbox.read(FILE);
+    sandbox.run("diff").ok().says("+ crawler   Mon 09:00 KST").never_says("warning");
+    sandbox.run("apply --backend render --yes").ok();
+    sandbox.run("check --strict").ok();
+    let added = r#"
+  - # schedplan:v1 pynews/render/crawler (generated: edit the spec, then run schedplan apply)
+    # Weekly RSS crawl
+    type: cron
+    name: pynews-crawler
+    # Mon 09:00 KST (Asia/Seoul) = Mon 00:00 UTC
+    schedule: "0 0 * * 1"
+    runtime: python
+    plan: starter
+    buildCommand: pip install -r requirements.txt
+    envVars:
+      - key: PYTHONIOENCODING
+        value: utf-8
+      - key: DATABASE_URL
+        fromDatabase:
+          name: pynews-db
+          property: connectionString
+    startCommand: python manage.py crawl_news --days=7
+"#;
+    assert_eq!(sandbox.read(FILE), original.replace("\n# 데이터베이스", &format!("{added}\n# 데이터베이스")));
+
+    sandbox.edit("schedules.yaml", "mon 09:00", "mon 08:00");
+    sandbox.run("check").exits(1);
+    sandbox.run("apply --yes").ok().says("Mon 09:00 KST → Mon 08:00 KST");
+    assert_eq!(service(&sandbox, "pynews-crawler").unwrap()["schedule"], "0 23 * * 0");
+    sandbox.run("destroy --yes").ok().says("render-keeps-running").says("keeps running: pynews-crawler");
+    assert_eq!(sandbox.read(FILE), original);
+}
+
+#[test]
+fn every_sample_however_it_is_saved_takes_a_job_and_gets_its_bytes_back() {
+    let samples = Sandbox::new().files(repository("tests/samples/render"));
+    for (name, text) in samples.iter().filter(|(name, _)| name.ends_with(".yaml")) {
+        let unix = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let windows = format!("\u{feff}{}", unix.replace('\n', "\r\n"));
+        for original in [text, &windows, unix.trim_end()] {
+            let sandbox = Sandbox::with_spec(&spec(PYTHON, "{j: {schedule: day 1 00:30, command: ./job}}"));
+            sandbox.write(FILE, original);
+            sandbox.run("apply --yes").ok();
+            assert_eq!(service(&sandbox, "p-j").unwrap()["schedule"], "30 15 28-31 * *", "{name}");
+            let now = sandbox.read(FILE);
+            assert!(!original.contains('\r') || !now.replace("\r\n", "").contains('\n'), "{name}: {now:?}");
+            sandbox.spec(&spec(PYTHON, "{}"));
+            sandbox.run("apply --yes").ok();
+            assert_eq!(sandbox.read(FILE), original, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_schedplan_made_goes_with_its_last_job_unless_it_holds_more() {
+    let (sandbox, _) = applied(PYTHON, JOB);
+    let made = sandbox.read(FILE);
+    sandbox.run("destroy --yes").ok();
+    assert!(!sandbox.path(FILE).exists());
+    sandbox.write(FILE, made + "databases: []\n");
+    sandbox.run("destroy --yes").ok();
+    assert_eq!(sandbox.read(FILE), "databases: []\n");
+}
+
+#[test]
+fn a_formatter_or_a_crlf_checkout_is_no_drift() {
+    let (sandbox, _) = applied(PYTHON, JOB);
+    let text = sandbox.read(FILE).replace('"', "'").replace("\n  ", "\n").replace("make", "\"make\"");
+    sandbox.write(FILE, text.replace('\n', "\r\n"));
+    sandbox.run("check").ok();
+}
+
+#[test]
+fn a_file_that_cant_be_read_is_never_taken_for_empty() {
+    let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
+    let utf16: Vec<u8> = "\u{feff}services: []\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, cause) in [
+        (&b"services:\n\t- type: web\n"[..], "indented with a tab"),
+        (b"services:\n  - key: A\n    value: s3cret: x\n", "render.yaml:3"),
+        (b"services: []\n---\nservices: []\n", "second YAML document"),
+        (b"services: web\n", "must be a list"),
+        (b"services: []\nservices: []\n", "given twice"),
+        (b"x: &all []\nservices: *all\n", "is an alias"),
+        (b"- type: web\n", "needs a map"),
+        (b"# caf\xe9\n", "UTF-8"),
+        (&utf16, "UTF-8"),
+    ] {
+        sandbox.write(FILE, bytes);
+        sandbox.run("diff").exits(2).says(cause).never_says("s3cret");
+        sandbox.run("apply --yes").exits(2);
+        assert_eq!(fs::read(sandbox.path(FILE)).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_file_whole_and_the_next_apply_converges() {
+    let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
+    let original = format!("services: []\n{}", "# padding\n".repeat(500));
+    sandbox.write(FILE, &original);
+    sandbox.commit();
+    // Past this limit on a file's size, a write fails as on a full disk; without the trap, the process dies.
+    for trap in ["trap '' XFSZ;", ""] {
+        let binary = crate::harness::quote(env!("CARGO_BIN_EXE_schedplan"));
+        let outcome = sandbox.sh(&format!("{trap} ulimit -c 0; ulimit -f 2; exec {binary} apply --yes"));
+        assert!(outcome.code.is_none() || outcome.exits(2).stderr.contains("can't write"));
+        assert_eq!(sandbox.read(FILE), original);
+    }
+    sandbox.run("apply --yes").ok();
+    sandbox.run("check").ok();
+}
+
+#[test]
+fn applies_at_once_to_one_blueprint_lose_nothing() {
+    let sandbox = Sandbox::new();
+    let start = |number| {
+        sandbox.write(
+            format!("{number}.yaml"),
+            spec(PYTHON, JOB).replace("project: p", &format!("project: p{number}")),
+        );
+        let mut command = sandbox.command(&format!("apply --yes --file {number}.yaml"));
+        command.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap()
+    };
+    for mut child in (0..8).map(start).collect::<Vec<_>>() {
+        assert!(child.wait().unwrap().success());
+    }
+    assert_eq!(yaml(&sandbox.read(FILE))["services"].as_array().unwrap().len(), 8);
+}
+
+#[test]
+fn a_service_in_the_way_needs_adopt_and_its_values_are_masked() {
+    let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
+    let theirs = "services:\n  # Nightly.\n  - type: cron\n    name: p-j\n    envVars:\n      - key: A\n        value: s3cret\n  - type: web\n    name: site\n";
+    sandbox.write(FILE, theirs);
+    sandbox.run("apply --yes").exits(2).says("--adopt").never_says("s3cret");
+    assert_eq!(sandbox.read(FILE), theirs);
+    sandbox.run("apply --yes --adopt").ok().never_says("s3cret");
+    let now = sandbox.read(FILE);
+    assert!(now.starts_with("services:\n  # Nightly.\n  - # schedplan:v1 p/render/j"), "{now}");
+    assert!(now.ends_with("./job\n  - type: web\n    name: site\n"), "{now}");
+}
+
+#[test]
+fn what_adopt_must_not_take_is_refused() {
+    let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
+    for (services, cause) in [
+        ("- {type: web, name: p-j}", "no cron service"),
+        ("- # schedplan:v1 q/render/j\n  type: cron\n  name: p-j", "belongs to q/render"),
+        ("- # schedplan:v2 p/render/j\n  type: cron\n  name: p-j", "newer schedplan"),
+        ("- {type: cron, name: p-j}\n- {type: cron, name: p-j}", "a second service"),
+        ("- &base {type: cron, name: p-j}\n- {<<: *base, name: other}", "anchor"),
+    ] {
+        let original = format!("services:\n{services}\n");
+        sandbox.write(FILE, &original);
+        sandbox.run("apply --yes --adopt").exits(2).says(cause);
+        assert_eq!(sandbox.read(FILE), original);
+    }
+}
+
+#[test]
+fn a_service_goes_to_its_environment_and_moves_with_the_option() {
+    let original = fs::read_to_string(repository("tests/samples/render/environments.yaml")).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.write(FILE, &original);
+    let apply = |environment: &str| {
+        sandbox.spec(&spec(&format!("{PYTHON}, environment: {environment}"), JOB));
+        sandbox.run("apply --yes")
+    };
+    let at = |pointer: &str| {
+        yaml(&sandbox.read(FILE)).pointer(&format!("/projects/0/environments/{pointer}")).cloned()
+    };
+    apply("shop/prodution").exits(2).says("did you mean `shop/production`?");
+    apply("shop/production").ok();
+    assert_eq!(at("0/services/1/name").unwrap(), "p-j");
+    apply("shop/staging").ok().says("moves to `shop/staging`").never_says("keeps running");
+    assert_eq!((at("0/services/1"), at("1/services/0/name")), (None, Some(json!("p-j"))));
+    sandbox.run("destroy --yes").ok();
+    assert_eq!(sandbox.read(FILE), original);
+}
+
+#[test]
+fn variables_are_text_and_each_secret_has_its_source() {
+    let options = "service: {runtime: node, buildCommand: true, autoDeploy: no, envVars: \
+        [{key: KEPT, value: true}, {key: ZIP, value: old}, {key: OWN, generateValue: yes}, {fromGroup: all}]}, \
+        secrets: {A: {fromGroup: all}, B: {fromService: {name: api, type: web, envVarKey: B}}}";
+    let jobs = "{j: {schedule: mon 09:00, command: ./job, env: {ZIP: 010}, secrets: [A, B, OWN, ASKED]}}";
+    let sandbox = Sandbox::with_spec(&spec(options, jobs));
+    sandbox.run("apply --yes").ok().says("render-sync-false").says("ASKED of p-j");
+    sandbox.run("check --strict").ok();
+    sandbox.run("explain j").ok().says("the environment group `all`").says("Render's dashboard");
+    let service = service(&sandbox, "p-j").unwrap();
+    assert_eq!((&service["buildCommand"], &service["autoDeploy"]), (&json!("true"), &json!(false)));
+    let expected = json!([
+        {"key": "KEPT", "value": "true"},
+        {"key": "ZIP", "value": "010"},
+        {"key": "OWN", "generateValue": true},
+        {"fromGroup": "all"},
+        {"key": "B", "fromService": {"name": "api", "type": "web", "envVarKey": "B"}},
+        {"key": "ASKED", "sync": false},
+    ]);
+    assert_eq!(service["envVars"], expected);
+}
+
+#[test]
+fn faulty_options_are_named_without_a_secrets_value() {
+    for (options, code, cause) in [
+        ("", 2, "`runtime`"),
+        ("service: {runtime: image}", 2, "needs an image"),
+        ("service: {runtime: docker, schedule: x}", 2, "writes a service's `schedule` itself"),
+        ("service: {runtime: docker, envVars: {A: s3cret}}", 2, "list of variables"),
+        ("service: {runtime: docker}, secrets: {A: s3cret}", 2, "needs one source"),
+        ("service: {runtime: docker}, secrets: {A: {value: s3cret}}", 2, "needs one source"),
+        ("service: {runtime: docker, plan: free}", 0, "no free plan"),
+        ("service: {runtime: pyton, buildComand: make}", 0, "did you mean `buildCommand`?"),
+        ("service: {runtime: go}", 0, "no `buildCommand`"),
+    ] {
+        Sandbox::with_spec(&spec(options, JOB)).run("validate").exits(code).says(cause).never_says("s3cret");
+    }
+    let long = "{j: {schedule: mon 09:00, command: ./job, timeout: 13h}}";
+    Sandbox::with_spec(&spec(PYTHON, long)).run("validate").ok().says("12 hours");
+}
+
+#[test]
+fn docker_gets_plain_words_or_a_script() {
+    let docker = "service: {runtime: docker}";
+    let (sandbox, plain) = applied(docker, "{j: {schedule: mon 09:00, command: ./job --days=7}}");
+    assert_eq!((&plain["dockerCommand"], plain.get("startCommand")), (&json!("./job --days=7"), None));
+
+    sandbox.spec(&spec(
+        &format!("{docker}, scripts_in_image: /app/jobs"),
+        "{j: {schedule: mon 09:00, command: A=1 ./job}}",
+    ));
+    sandbox.run("apply --yes").ok().says("render-script");
+    assert_eq!(service(&sandbox, "p-j").unwrap()["dockerCommand"], "sh /app/jobs/p-j.sh");
+    assert!(sandbox.read("render-jobs/p-j.sh").ends_with("\nA=1 ./job\n"));
+
+    sandbox.spec(&spec(docker, JOB));
+    sandbox.run("apply --yes").ok().never_says("keeps running");
+    assert!(sandbox.files("render-jobs").is_empty());
+}
+
+#[test]
+fn a_disabled_job_keeps_its_service_and_runs_nothing() {
+    let (sandbox, service) =
+        applied(PYTHON, "{j: {schedule: mon 09:00, command: touch ran, enabled: false}}");
+    sandbox.sh(service["startCommand"].as_str().unwrap()).ok().says("disabled");
+    assert!(!sandbox.path("ran").exists());
+}
+
+#[test]
+fn services_of_a_backend_that_left_the_spec_are_orphans() {
+    let (sandbox, _) = applied(PYTHON, JOB);
+    sandbox.spec(
+        &spec(&format!("type: render, path: other.yaml, {PYTHON}"), JOB).replace("  render:", "  new:"),
+    );
+    sandbox.run("diff").ok().says("orphan");
+    sandbox.run("destroy --project p --backend render --yes").ok();
+    assert!(!sandbox.path(FILE).exists());
+}

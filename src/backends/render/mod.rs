@@ -1,3 +1,145 @@
-//! The `render` backend.
+//! Render: cron services in a Blueprint that also holds the user's own.
 
-pub const KIND: super::Kind = super::unbuilt::kind("render");
+mod api;
+mod blueprint;
+mod live;
+mod options;
+mod review;
+mod service;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use self::blueprint::Blueprint;
+use super::{
+    Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Stray, Support, Triggered, Work, files,
+};
+use crate::model::{Change, Diagnostics, Observed, Resource};
+use crate::spec::Job;
+use crate::sys::Host;
+use crate::sys::fs::{self, Access};
+
+pub const KIND: Kind = Kind {
+    name: "render",
+    summary: "Marked cron services in a Render Blueprint.",
+    options: &[options::BACKEND],
+    job_options: &[options::JOB],
+    override_options: options::OVERRIDE,
+    profiles: &[PROFILE],
+    usual_places: &[&[]],
+    build: |setup, _, _| Box::new(Render::new(setup)),
+};
+
+const PROFILE: Profile = {
+    use Feature::*;
+    Profile {
+        when: "",
+        honours: &[
+            (Support::Native, &[Command, Env, Secrets, OverlapForbid, CatchUpNone]),
+            (
+                Support::Inline,
+                &[Http, Shell, Workdir, Disabled, Except, Start, Timeout, Retry, Precheck, Jitter, Notify],
+            ),
+        ],
+    }
+};
+
+struct Render {
+    setup: Arc<Setup>,
+    /// The Blueprint.
+    file: PathBuf,
+    /// The folder of the scripts that Docker services run.
+    scripts: PathBuf,
+}
+
+impl Render {
+    fn new(setup: Arc<Setup>) -> Self {
+        let file = setup.path().unwrap_or_else(|| setup.dir.join("render.yaml"));
+        let scripts = setup.resolve(setup.options.text("scripts").unwrap_or(options::SCRIPTS).trim());
+        Self { setup, file, scripts }
+    }
+
+    fn service_name(&self, job: &Job) -> String {
+        Setup::attachment(job).map_or_else(|| self.setup.resource_name(job), str::to_owned)
+    }
+
+    fn blueprint(&self, bytes: Option<Vec<u8>>) -> Result<Blueprint<'_>> {
+        Blueprint::read(self, bytes)
+    }
+
+    fn is_service(&self, change: &Change) -> bool {
+        change.file() == Some(&self.file)
+    }
+}
+
+impl Backend for Render {
+    fn location(&self) -> String {
+        self.setup.show(&self.file)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn desired(&self, _: &Host, found: &mut Diagnostics) -> Vec<Resource> {
+        let mut resources = Vec::new();
+        for job in &self.setup.jobs {
+            resources.extend(self.resources(job, found).into_iter().flatten());
+        }
+        resources
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let mut observed = Observed { shared: fs::read(&self.file)?, ..Observed::default() };
+        self.blueprint(observed.shared.clone())?.observe(desired, &mut observed)?;
+        files::observe(&self.setup, &self.scripts, &["sh"], desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        let (services, scripts): (Vec<_>, Vec<_>) = work.changes.iter().partition(|it| self.is_service(it));
+        let edit = || self.blueprint(work.observed.shared.clone())?.edited(&services);
+        let edited = (!services.is_empty()).then(edit).transpose()?;
+        // At no step does the Blueprint name a script that isn't there.
+        let (written, removed): (Vec<_>, Vec<_>) =
+            scripts.into_iter().cloned().partition(|it| it.after.is_some());
+        files::apply(&written, done)?;
+        match edited {
+            Some(Some(text)) => fs::write(&self.file, text.as_bytes(), Access::Shared)?,
+            Some(None) => fs::remove(&self.file)?,
+            None => {}
+        }
+        services.into_iter().for_each(&mut *done);
+        files::apply(&removed, done)
+    }
+
+    fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
+        self.explanation(job)
+    }
+
+    fn review(&self, _: &Host, changes: &[Change], found: &mut Diagnostics) {
+        self.warn_of(changes, found);
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        self.live_status(host)
+    }
+
+    fn trigger_warning(&self, job: &Job) -> Option<String> {
+        self.cancellation(job)
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        self.run_now(host, job)
+    }
+
+    fn strays(&self, host: &Host) -> Result<Vec<Stray>> {
+        self.left_running(host)
+    }
+
+    fn suspend(&self, host: &Host, stray: &Stray) -> Result<()> {
+        api::Client::required(host)?.suspend(&stray.id, &stray.name)
+    }
+}

@@ -1,0 +1,118 @@
+//! The few calls to Render's API.
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use reqwest::Method;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::model::Fault;
+use crate::sys::Host;
+use crate::sys::http::Api;
+
+pub(super) const KEY: &str = "RENDER_API_KEY";
+const PAGE: usize = 100;
+const MOST_PAGES: usize = 1000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Service {
+    pub id: String,
+    pub name: String,
+    pub dashboard_url: Option<String>,
+    pub repo: Option<String>,
+    suspended: String,
+    pub service_details: Details,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Details {
+    pub schedule: String,
+    pub last_successful_run_at: Option<Timestamp>,
+    #[serde(default)]
+    env_specific_details: serde_json::Value,
+}
+
+impl Service {
+    pub fn is_suspended(&self) -> bool {
+        self.suspended == "suspended"
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        let details = &self.service_details.env_specific_details;
+        details["startCommand"].as_str().or(details["dockerCommand"].as_str())
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Event {
+    pub timestamp: Timestamp,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub details: serde_json::Value,
+}
+
+pub(super) struct Client(Api);
+
+impl Client {
+    /// None without a key.
+    pub fn new(host: &Host) -> Result<Option<Self>> {
+        let api = |key| Api::new(host, "Render", "SCHEDPLAN_RENDER_API", "https://api.render.com/v1", key);
+        host.var(KEY).map(|key| api(key).map(Self)).transpose()
+    }
+
+    pub fn required(host: &Host) -> Result<Self> {
+        let help = "create an API key in Render's account settings, and set it in this variable";
+        Ok(Self::new(host)?.ok_or_else(|| Fault::new(format!("asking Render needs {KEY}"), help))?)
+    }
+
+    /// Every cron service that the key can see, but previews.
+    pub fn services(&self) -> Result<Vec<Service>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            cursor: String,
+            service: Service,
+        }
+        let (mut services, mut cursor) = (Vec::new(), None::<String>);
+        for _ in 0..MOST_PAGES {
+            let mut query = vec![("type", "cron_job"), ("includePreviews", "false")];
+            query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
+            let page: Vec<Listed> = self.page(&["services"], &query, "list the cron services")?;
+            cursor = page.get(PAGE - 1).and(page.last()).map(|last| last.cursor.clone());
+            services.extend(page.into_iter().map(|listed| listed.service));
+            if cursor.is_none() {
+                return Ok(services);
+            }
+        }
+        bail!(Fault::new("Render's list of services has no end", "try again in a while"))
+    }
+
+    /// A page of a service's events since an instant.
+    pub fn events(&self, service: &Service, since: Timestamp) -> Result<Vec<Event>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            event: Event,
+        }
+        let (path, what) =
+            (["services", &service.id, "events"], format!("list the runs of {}", service.name));
+        let page: Vec<Listed> = self.page(&path, &[("startTime", &format!("{since:.0}"))], &what)?;
+        Ok(page.into_iter().map(|listed| listed.event).collect())
+    }
+
+    pub fn run(&self, service: &Service) -> Result<()> {
+        let reply = self.0.send_once(&self.0.request(Method::POST, &["cron-jobs", &service.id, "runs"]))?;
+        self.0.success(reply, &format!("start {}", service.name)).map(drop)
+    }
+
+    pub fn suspend(&self, id: &str, name: &str) -> Result<()> {
+        let reply = self.0.send(&self.0.request(Method::POST, &["services", id, "suspend"]), |_| false)?;
+        self.0.success(reply, &format!("suspend {name}")).map(drop)
+    }
+
+    fn page<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)], what: &str) -> Result<T> {
+        let request = self.0.request(Method::GET, path).query(query).query(&[("limit", PAGE)]);
+        self.0.read(self.0.send(&request, |_| false)?, what)
+    }
+}

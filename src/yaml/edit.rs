@@ -1,1 +1,0 @@
-//! Edits to users' YAML that leave every other byte as it is.
