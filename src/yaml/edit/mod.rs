@@ -147,7 +147,9 @@ impl Document {
     /// The file's whole text after the edits.
     pub fn edited(&self, edits: &[Edit]) -> Result<String, Diagnostic> {
         // A block scalar at the back may take in what is put after it.
-        for end in [End::Back, End::Front] {
+        let ends =
+            if self.ends_within_block_scalar() { [End::Front, End::Back] } else { [End::Back, End::Front] };
+        for end in ends {
             let (mut splices, mut meaning) = (Splices::default(), self.root.to_json());
             for edit in edits {
                 self.plan(edit, end, &mut splices, &mut meaning)?;
@@ -199,6 +201,18 @@ impl Document {
             Some(twice) => Err(twice.clone()),
             None => Ok(node),
         }
+    }
+
+    /// Whether a line break at the file's end would, for libyaml though not for our parser, add to a value.
+    fn ends_within_block_scalar(&self) -> bool {
+        fn last_child<'a>(node: &&'a Node) -> Option<&'a Node> {
+            let values = node.as_map().into_iter().flat_map(|map| map.iter()).map(|entry| &entry.value);
+            values.chain(node.as_list().unwrap_or_default()).max_by_key(|child| child.place.range().end)
+        }
+        let last = std::iter::successors(Some(&self.root), last_child).last().unwrap_or(&self.root);
+        self.unterminated
+            && last.text().is_some_and(|text| text.ends_with('\n'))
+            && self.text.next_line(self.text.end(last)) == self.text.len()
     }
 
     fn as_saved(&self, mut text: String) -> String {
