@@ -20,6 +20,7 @@ mod run;
 mod schema;
 mod status;
 mod suspend;
+mod trails;
 mod trigger;
 mod validate;
 

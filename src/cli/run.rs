@@ -1,9 +1,151 @@
 //! `schedplan run`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io;
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `run`")
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde_json::json;
+
+use super::context::tell;
+use super::exec::show;
+use super::next::{instant, just_before};
+use super::trails::not_on_these_backends;
+use super::{Context, FINE, Format};
+use crate::backends::Reach;
+use crate::model::Fault;
+use crate::report::runs;
+use crate::runner::{JobFile, Runner};
+use crate::schedule::Zone;
+use crate::spec::Job;
+
+const MOST_SLOTS: usize = 10_000;
+
+/// Run a job here and now, as the scheduler would, installed or not
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan run crawler                                    for its latest slot
+  schedplan run crawler --at 2027-01-04                    for that day's
+  schedplan run crawler --from 2027-01-01 --to 2027-01-31  for each of January's, until one fails
+
+The exit code is the job's own.")]
+pub struct Args {
+    job: String,
+    /// Run for the slot at or before this local time, or for the first slot of this date
+    #[arg(long, value_name = "WHEN", conflicts_with = "from")]
+    at: Option<String>,
+    /// Run for each slot from this local date or time on, oldest first; 10000 at most
+    #[arg(long, value_name = "WHEN")]
+    from: Option<String>,
+    /// Stop after this local date or time [default: now]
+    #[arg(long, value_name = "WHEN", requires = "from")]
+    to: Option<String>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let file = choose(cx, &args.job)?;
+    let (slots, zone) = (slots(&file, &args, cx.host.now())?, &file.job.timing.zone);
+    let json = cx.flags.format == Format::Json;
+    let echo =
+        |bytes: &[u8]| if json { show(bytes, &mut io::stderr()) } else { show(bytes, &mut io::stdout()) };
+    let (runner, mut records, mut code) = (Runner::new(&cx.host, &echo)?, Vec::new(), FINE);
+    for slot in &slots {
+        let record = runner.run(&file, *slot)?;
+        tell(&runs::ending(&file, &record));
+        records.push(runs::json(&file.backend, &record, zone));
+        code = record.exit_code.unwrap_or(FINE);
+        if code != FINE {
+            if records.len() < slots.len() {
+                cx.note(&format!(
+                    "the later slots weren't run; to go on, use --from {}",
+                    zone.rfc3339(*slot)
+                ));
+            }
+            break;
+        }
+    }
+    if json {
+        cx.print_json(
+            &json!({"version": 1, "project": file.project, "job": file.job.name, "runs": records}),
+        )?;
+    }
+    Ok(code)
+}
+
+/// The job under the backend that is most at home on this machine.
+fn choose(cx: &Context, name: &str) -> Result<JobFile> {
+    let project = cx.load()?;
+    let name = &project.spec.job(name)?.name;
+    let mut choices = Vec::new();
+    for instance in cx.named_or_all(&project)? {
+        let Some(job) = instance.job(name) else { continue };
+        let (file, has_runner) = cx.job_file(instance, job)?;
+        let here = instance.backend.reach() == Reach::Machine && instance.backend.absent(&cx.host).is_none();
+        choices.push(((!has_runner, !here, !instance.is_default()), file, &instance.setup));
+    }
+    let several = choices.len() > 1;
+    let best = choices.into_iter().min_by_key(|(rank, ..)| *rank);
+    let ((hosted, ..), mut file, setup) = best.ok_or_else(|| not_on_these_backends(name))?;
+    if several {
+        cx.note(&format!("this is the job as `{}` has it; --backend chooses another", file.backend));
+    }
+    if !file.resolve(&cx.host, ".")?.is_dir() {
+        cx.note(&format!(
+            "{} isn't on this machine, so the spec's folder stands for it",
+            file.root.display()
+        ));
+        file.root = setup.dir.clone();
+    }
+    if hosted {
+        borrow_secrets(cx, &mut file)?;
+    }
+    Ok(file)
+}
+
+/// A platform's secrets can't be read from here, so they come from the shell.
+fn borrow_secrets(cx: &Context, file: &mut JobFile) -> Result<()> {
+    for name in file.job.supplied().into_iter().map(str::to_owned).collect::<Vec<_>>() {
+        let message = format!("no value for the secret {name}, which `{}` would supply", file.backend);
+        let value =
+            cx.host.var(&name).ok_or_else(|| Fault::new(message, format!("export {name} in this shell")))?;
+        file.job.env.insert(name, value);
+    }
+    Ok(())
+}
+
+fn slots(file: &JobFile, args: &Args, now: Timestamp) -> Result<Vec<Timestamp>> {
+    let (timing, zone) = (&file.job.timing, &file.job.timing.zone);
+    let help = format!("`schedplan next {} --from WHEN` lists its slots", file.job.name);
+    if let Some(text) = &args.at {
+        let (from, to) = (instant(text, zone)?, end_of(text, zone)?);
+        let first = timing.after(just_before(from)).next().filter(|slot| *slot <= to);
+        ensure!(first.is_some() || from == to, Fault::new(format!("the job has no slot on {text}"), help));
+        return Ok(vec![first.unwrap_or_else(|| file.latest_slot(from))]);
+    }
+    let Some(from) = &args.from else { return Ok(vec![file.latest_slot(now)]) };
+    let to = args.to.as_deref().map_or(Ok(now), |text| end_of(text, zone))?;
+    let job = Job { enabled: true, start: None, ..file.job.clone() };
+    let slots = job.runs_after(just_before(instant(from, zone)?)).take_while(|slot| *slot <= to);
+    let slots: Vec<_> = slots.take(MOST_SLOTS + 1).collect();
+    ensure!(
+        !slots.is_empty(),
+        Fault::new(format!("the job has no slot from {from} to {}", zone.rfc3339(to)), help)
+    );
+    ensure!(
+        slots.len() <= MOST_SLOTS,
+        Fault::new(
+            format!("that is over the limit of {MOST_SLOTS} slots"),
+            "run a shorter stretch at a time"
+        )
+    );
+    Ok(slots)
+}
+
+/// A time itself, or the last instant of a date.
+fn end_of(text: &str, zone: &Zone) -> Result<Timestamp, Fault> {
+    match Date::strptime("%Y-%m-%d", text.trim()).and_then(Date::tomorrow) {
+        Ok(next) => instant(&next.to_string(), zone).map(just_before),
+        Err(_) => instant(text, zone),
+    }
 }

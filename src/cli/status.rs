@@ -1,9 +1,204 @@
 //! `schedplan status`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `status`")
+use super::trails::{Scope, Subject};
+use super::{AMISS, Context, ERROR, FINE, Format};
+use crate::backends::{Finding, Instance, Live, Reach, Status};
+use crate::model::Fault;
+use crate::report::diagnostics;
+use crate::report::status::{self, Line, Overview};
+use crate::report::style::{counted, wall_time};
+use crate::runner::{Outcome, Record, Skip};
+
+/// Enough to see past the slots that a long run or a holiday has skipped.
+const RECORDS: usize = 2_000;
+/// A run that has kept others out for this long is taken to hang.
+const HANGS_AFTER: SignedDuration = SignedDuration::from_hours(24);
+
+/// Show each job's last and next run, and why one didn't go well
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan status
+  schedplan status crawler --format json
+  schedplan status --project pynews    with no spec
+
+Exit code 1 means that something is unhealthy.")]
+pub struct Args {
+    /// One job [default: all]
+    job: Option<String>,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let with_project = args.scope.flag();
+    let survey = cx.survey(args.scope, args.job.as_deref())?;
+    let mut overview = Overview::new(&survey.name);
+    for subject in &survey.subjects {
+        let left_the_spec = survey.project.is_some() && subject.wanted.is_none();
+        let mut line = line(cx, subject, &with_project)?;
+        if left_the_spec && line.installed == Some(true) {
+            let help = "`schedplan diff` shows how to remove it";
+            line.problems.push(Fault::new("it is installed, but no longer in the spec", help));
+        }
+        if subject.wanted.is_some()
+            || line.installed == Some(true)
+            || args.job.is_some()
+            || !line.problems.is_empty()
+        {
+            overview.lines.push(line);
+        }
+    }
+    let mut errors = Vec::new();
+    for instance in survey.project.iter().flat_map(|project| &project.backends) {
+        if overview.lines.iter().any(|line| line.backend == instance.setup.name) {
+            let asked = ask(cx, instance, args.job.is_none(), &mut overview);
+            errors.extend(
+                asked.err().map(|error| error.context(format!("can't ask `{}`", instance.setup.name))),
+            );
+        }
+    }
+    overview.complete = errors.is_empty();
+
+    match cx.flags.format {
+        Format::Json => cx.print_json(&status::json(&overview))?,
+        Format::Text => cx.print(&status::text(&overview))?,
+        Format::Markdown => cx.print(&status::markdown(&overview))?,
+    }
+    overview.notes.iter().for_each(|(backend, note)| cx.note(&format!("{backend}: {note}")));
+    errors.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
+    Ok(match (overview.complete, overview.is_healthy()) {
+        (false, _) => ERROR,
+        (true, false) => AMISS,
+        (true, true) => FINE,
+    })
+}
+
+/// What this machine's own records say of a job.
+fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
+    let (trail, now) = (&subject.trail, cx.host.now());
+    let job = trail.installed.as_ref().or(subject.wanted.as_ref()).map(|file| &file.job);
+    let mut line = Line::new(&trail.job, &trail.backend, subject.zone());
+    line.enabled = job.is_none_or(|job| job.enabled);
+    line.next = job.and_then(|job| job.runs_after(now).next());
+    if !subject.has_runner && trail.installed.is_none() {
+        return Ok(line);
+    }
+    line.installed = Some(trail.installed.is_some());
+    line.problems.clone_from(&trail.faults);
+    let records = trail.records(now, RECORDS)?;
+    let running = records.iter().rfind(|record| record.outcome == Outcome::Running);
+    line.last = running.or(records.first()).cloned();
+    if let (Some(installed), true) = (&trail.installed, line.enabled) {
+        let command = |words: &str| cx.command_line(&format!("{words}{with_project}"));
+        line.problems.extend(trouble(&records, &line, &command));
+        line.problems.extend(running.and_then(|run| hanging(run, &records, now, &line)));
+        let text = |job| serde_json::to_string(job).ok();
+        if subject.wanted.as_ref().is_some_and(|wanted| text(&wanted.job) != text(&installed.job)) {
+            line.remarks.push("the spec has changed since it was applied".to_owned());
+        }
+    }
+    Ok(line)
+}
+
+/// What is wrong with the newest slot that was meant to run and has had its chance.
+fn trouble(records: &[Record], line: &Line, command: &dyn Fn(&str) -> String) -> Vec<Fault> {
+    let telling = |record: &&Record| {
+        !matches!(record.outcome, Outcome::Running | Outcome::Due)
+            && !matches!(record.reason, Some(Skip::Overlap | Skip::Except))
+    };
+    let mut settled = records.iter().filter(telling);
+    let Some(last) = settled.next() else { return Vec::new() };
+    let (logs, job) = (command(&format!("logs {}", line.job)), &line.job);
+    let warned = |warning| Fault::new(warning, format!("mend that, and try it with `schedplan run {job}`"));
+    let mut faults: Vec<_> = last.warnings.iter().map(warned).collect();
+    let help = match last.outcome {
+        Outcome::Ok | Outcome::Skipped => return faults,
+        // The scheduler is evidently back.
+        Outcome::Missed if records.iter().any(|record| record.outcome == Outcome::Running) => return faults,
+        Outcome::Missed => format!(
+            "the machine was off or asleep; `schedplan run {job}` makes it up, and `catch_up: latest` would do so itself"
+        ),
+        Outcome::NeverWoken => {
+            "unless the machine was off or asleep, `schedplan doctor` finds the cause".to_owned()
+        }
+        _ => last.help.clone().unwrap_or_else(|| format!("`{logs}` shows its output")),
+    };
+    let mut message = format!("{}: {}", wall_time(last.slot, &line.zone), last.summary());
+    let before = settled.take_while(|record| record.outcome == last.outcome).count();
+    if before > 0 {
+        message += &format!(", like the {} before", counted(before, "slot"));
+    }
+    message.extend(last.last_line.iter().map(|text| format!("\nits last line: {text}")));
+    faults.insert(0, Fault::new(message, help));
+    faults
+}
+
+fn hanging(run: &Record, records: &[Record], now: Timestamp, line: &Line) -> Option<Fault> {
+    let kept_out = |record: &Record| record.reason == Some(Skip::Overlap) && record.time() > run.time();
+    (now.duration_since(run.time()) > HANGS_AFTER && records.iter().any(kept_out)).then(|| {
+        let message =
+            format!("it has run since {}, and keeps later slots out", wall_time(run.time(), &line.zone));
+        Fault::new(message, "stop it if it hangs, and give the job a `timeout`")
+    })
+}
+
+/// Adds what the scheduler itself says.
+fn ask(cx: &Context, instance: &Instance, whole: bool, overview: &mut Overview) -> Result<()> {
+    let (name, backend) = (&instance.setup.name, &instance.backend);
+    let mut lines: Vec<_> = overview.lines.iter_mut().filter(|line| line.backend == *name).collect();
+    let in_use = lines.iter().any(|line| line.installed == Some(true));
+    if backend.reach() == Reach::Repository {
+        // An exported job is installed on some other machine.
+        lines.iter_mut().for_each(|line| line.installed = line.installed.filter(|here| *here));
+    }
+    if let Some(why) = backend.absent(&cx.host).filter(|_| !in_use) {
+        overview.notes.push((name.clone(), why));
+        return Ok(());
+    }
+    if !cx.chooses(instance) && !in_use {
+        if backend.reach() != Reach::Machine {
+            overview.notes.push((name.clone(), format!("it is asked only with --backend {name}")));
+        }
+        return Ok(());
+    }
+    if lines.iter().any(|line| line.last.as_ref().is_some_and(|last| last.outcome == Outcome::NeverWoken)) {
+        for finding in backend.doctor(&cx.host) {
+            if let Finding::Problem(fault) = finding {
+                overview.problems.push((name.clone(), fault));
+            }
+        }
+    }
+    let statuses = match backend.status(&cx.host)? {
+        Live::Known(statuses) => statuses,
+        Live::Unknown(why) => {
+            overview
+                .notes
+                .extend(lines.iter().any(|line| line.installed.is_none()).then(|| (name.clone(), why)));
+            Vec::new()
+        }
+    };
+    for mut status in statuses {
+        match lines.iter_mut().find(|line| line.job == status.job) {
+            Some(line) => {
+                line.problems.append(&mut status.problems);
+                line.live = Some(status);
+            }
+            None if whole => overview.problems.extend(unlisted(status).map(|fault| (name.clone(), fault))),
+            None => {}
+        }
+    }
+    for line in lines.iter_mut().filter(|line| line.installed == Some(false) && line.problems.is_empty()) {
+        let help = format!("run `{}`", cx.command_line(&format!("apply --backend {name}")));
+        line.problems.extend(line.enabled.then(|| Fault::new("it isn't installed", help)));
+    }
+    Ok(())
+}
+
+/// The problems of a job that only the scheduler still knows.
+fn unlisted(Status { job, problems, .. }: Status) -> impl Iterator<Item = Fault> {
+    problems.into_iter().map(move |fault| Fault::new(format!("{job}: {}", fault.message), fault.help))
 }

@@ -7,5 +7,6 @@ mod lines;
 pub mod plan;
 pub mod reference;
 pub mod runs;
+pub mod status;
 pub mod style;
 pub mod table;

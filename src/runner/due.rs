@@ -10,7 +10,7 @@ use crate::spec::{CatchUp, Job};
 /// `catch_up: all` makes up no more than the newest so many slots.
 const MOST_CAUGHT_UP: usize = 100;
 /// So many passed slots get a record each; all before them share one.
-const MOST_RECORDS: usize = 100;
+pub(super) const MOST_RECORDS: usize = 100;
 
 #[derive(Debug, Default)]
 pub(super) struct Due {
@@ -80,20 +80,22 @@ pub(super) fn decide(job: &Job, watermark: Timestamp, now: Timestamp) -> Due {
     Due {
         slot,
         catching_up: runnable.len() > 1 || slot.is_some_and(|slot| is_late(slot, now)),
-        passed: pass(job, watermark, slot.map_or(now, just_before), missed),
+        passed: pass(job, watermark, slot.map_or(now, just_before), MOST_RECORDS, missed),
     }
 }
 
 /// Records, oldest first, for the slots in `after < slot <= until`, none of which will run.
+/// All but the newest `most` share one.
 pub(super) fn pass(
     job: &Job,
     after: Timestamp,
     until: Timestamp,
+    most: usize,
     record: impl Fn(Timestamp) -> Record,
 ) -> Vec<Record> {
     let mut open = slots(job, after, until);
     let one = |slot| if is_excepted(job, slot) { Record::skipped(slot, Skip::Except) } else { record(slot) };
-    let mut records: Vec<_> = open.by_ref().take(MOST_RECORDS).map(one).collect();
+    let mut records: Vec<_> = open.by_ref().take(most).map(one).collect();
     if let Some(last) = open.next() {
         let first = job.timing.after(not_before_start(job, after)).next().filter(|first| *first < last);
         records.push(if first.is_some() { Record { since: first, ..record(last) } } else { one(last) });

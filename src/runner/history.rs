@@ -89,6 +89,9 @@ pub struct Record {
     pub detail: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The end of a failed run's output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_line: Option<String>,
     /// What went wrong around the run, such as a notification that wasn't delivered.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -109,6 +112,7 @@ impl Record {
             manual: false,
             detail: None,
             help: None,
+            last_line: None,
             warnings: Vec::new(),
         }
     }
@@ -124,6 +128,11 @@ impl Record {
 
     pub(super) fn because(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
+    }
+
+    /// When it began, or else was due.
+    pub fn time(&self) -> Timestamp {
+        self.started.unwrap_or(self.slot)
     }
 
     /// `failed (exit code 3, after 2 attempts)`.

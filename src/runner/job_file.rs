@@ -45,6 +45,11 @@ impl JobFile {
         Ok(State::new(host.state_dir(project)?).job_files().join(&**backend))
     }
 
+    /// The folder that holds, by backend, the job files that are installed for the whole system.
+    pub fn system_folder(host: &Host, project: &Name) -> PathBuf {
+        host.system_path("etc/schedplan").join(&**project)
+    }
+
     /// Its name in that folder.
     pub fn file_name(&self) -> String {
         format!("{}.json", self.job.name)

@@ -8,6 +8,7 @@ mod history;
 mod job_file;
 mod ledger;
 mod lock;
+mod log_reader;
 mod notify;
 mod output;
 mod process;
@@ -17,7 +18,8 @@ mod rotate;
 mod run;
 mod signals;
 mod state;
-mod trust;
+mod trail;
+pub mod trust;
 mod wake;
 
 use std::time::Duration;
@@ -25,7 +27,9 @@ use std::time::Duration;
 pub use environment::Environment;
 pub use history::{Outcome, Record, Skip};
 pub use job_file::JobFile;
+pub use log_reader::LogReader;
 pub use state::State;
+pub use trail::Trail;
 pub use wake::Runner;
 
 use crate::sys::Host;

@@ -55,6 +55,13 @@ impl<'a> Output<'a> {
         lines.split_at(lines.len().saturating_sub(TAIL_LINES)).1.join("\n")
     }
 
+    pub fn last_line(&self) -> Option<String> {
+        const LONGEST: usize = 200;
+        let tail = self.tail();
+        let line = tail.rsplit(['\n', '\r']).next().map(str::trim).filter(|line| !line.is_empty())?;
+        Some(line.chars().take(LONGEST).collect())
+    }
+
     fn pass_on(&mut self, clean: &[u8]) {
         let written = self.log.add(clean);
         self.check(written);

@@ -6,6 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use super::flock::open_private;
+use crate::sys::fs::resolve;
 
 pub(super) struct Rotating {
     path: PathBuf,
@@ -76,7 +77,7 @@ impl Rotating {
     }
 
     fn rotate(&self) -> io::Result<()> {
-        let path = real(&self.path);
+        let path = resolve(&self.path);
         // Those beyond the last are from a time when `keep` was higher.
         let _ = (self.keep + 1..).try_for_each(|age| fs::remove_file(older(&path, age)));
         for age in (1..self.keep).rev() {
@@ -86,18 +87,13 @@ impl Rotating {
     }
 }
 
-/// The file itself, or the one that it links to.
-fn real(path: &Path) -> PathBuf {
-    crate::sys::fs::resolve(path)
-}
-
 fn older(path: &Path, age: u32) -> PathBuf {
     path.with_added_extension(age.to_string())
 }
 
 /// A rotated file and its older ones, newest first.
 pub(super) fn generations(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let path = real(path);
+    let path = resolve(path);
     let first = std::iter::once(path.clone());
     first.chain((1..).map(move |age| older(&path, age)).take_while(|file| file.is_file()))
 }

@@ -71,7 +71,8 @@ impl<'a> Run<'a> {
         let record = self.locked().unwrap_or_else(|error| self.unable(&error));
         let took = Period::from(began.elapsed());
         self.note(&format!("{}, in {took}", record.summary()));
-        self.announce(Record { duration_ms: Some(took.duration().as_millis() as u64), ..record })
+        let last_line = self.output.last_line().filter(|_| record.outcome.is_failure());
+        self.announce(Record { last_line, duration_ms: Some(took.duration().as_millis() as u64), ..record })
     }
 
     /// The record of a run that an error kept from beginning.

@@ -8,7 +8,7 @@ use crate::sys::Host;
 
 const STICKY: u32 = 0o1000;
 
-pub(super) fn check(host: &Host, job_file: &Path) -> Result<(), Fault> {
+pub fn check(host: &Host, job_file: &Path) -> Result<(), Fault> {
     if host.uid() != 0 {
         return Ok(());
     }

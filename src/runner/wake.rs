@@ -242,8 +242,9 @@ impl<'a> Books<'a> {
             let unwoken = ledger.watermark >= claim.slot && ledger.schedule == job.timing.fingerprint();
             if unwoken && job.overlap == Overlap::Forbid && !claim.manual && !claim.catching_up {
                 let until = self.runner.host.now().checked_sub(WAKE_UP_DELAY)?;
-                let passed =
-                    due::pass(job, ledger.watermark, until, |slot| Record::skipped(slot, Skip::Overlap));
+                let passed = due::pass(job, ledger.watermark, until, due::MOST_RECORDS, |slot| {
+                    Record::skipped(slot, Skip::Overlap)
+                });
                 ledger.watermark = passed.last().map_or(ledger.watermark, |record| record.slot);
                 records.extend(passed);
             }

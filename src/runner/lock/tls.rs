@@ -20,7 +20,8 @@ pub(super) enum Check {
 
 /// `roots` is in PEM. Without it, the system's own count.
 pub(super) fn connector(check: Check, roots: Option<Vec<u8>>) -> Result<MakeRustlsConnect> {
-    let provider = Arc::new(crypto::ring::default_provider());
+    crate::sys::http::install_tls();
+    let provider = crypto::CryptoProvider::get_default().context("TLS has no cryptography")?.clone();
     let issuers: Option<Arc<dyn ServerCertVerifier>> = match roots {
         _ if check == Check::Nothing => None,
         None => Some(Arc::new(rustls_platform_verifier::Verifier::new(provider.clone())?)),

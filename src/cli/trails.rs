@@ -1,0 +1,124 @@
+//! Finding what jobs have left on this machine, with a spec or without.
+
+use anyhow::{Result, bail};
+
+use super::Context;
+use super::project::Project;
+use crate::backends::Instance;
+use crate::model::{Fault, Name, did_you_mean};
+use crate::runner::{JobFile, Trail};
+use crate::schedule::Zone;
+use crate::spec::Job;
+
+#[derive(clap::Args)]
+pub struct Scope {
+    /// Look at what this project has on this machine, with no spec
+    #[arg(long, value_name = "NAME")]
+    project: Option<Name>,
+}
+
+impl Scope {
+    /// What another command needs to look at the same project.
+    pub fn flag(&self) -> String {
+        self.project.as_ref().map(|name| format!(" --project {name}")).unwrap_or_default()
+    }
+}
+
+/// A project's jobs, each under each of its backends.
+pub struct Survey {
+    pub name: Name,
+    pub project: Option<Project>,
+    pub subjects: Vec<Subject>,
+}
+
+pub struct Subject {
+    pub trail: Trail,
+    /// The job as the spec has it. None with no spec, or for a job that has left it.
+    pub wanted: Option<JobFile>,
+    /// Whether its backend goes through the runner. If not, only runs by hand leave a trail.
+    pub has_runner: bool,
+}
+
+impl Subject {
+    pub fn zone(&self) -> Zone {
+        let file = self.trail.installed.as_ref().or(self.wanted.as_ref());
+        file.map_or_else(Zone::utc, |file| file.job.timing.zone.clone())
+    }
+}
+
+impl Context {
+    /// Every job, or the one named, under the backends that `--backend` names.
+    pub fn survey(&self, scope: Scope, only: Option<&str>) -> Result<Survey> {
+        let (name, project) = match scope.project {
+            Some(name) => (name, None),
+            None => self.load().map(|project| (project.spec.project.clone(), Some(project)))?,
+        };
+        let mut subjects = Vec::new();
+        if let Some(project) = &project {
+            for instance in self.named_or_all(project)? {
+                for job in instance.setup.jobs.iter().filter(|job| only.is_none_or(|name| *job.name == *name))
+                {
+                    let (file, has_runner) = self.job_file(instance, job)?;
+                    subjects.push(Subject {
+                        trail: Trail::of(&self.host, &file)?,
+                        wanted: Some(file),
+                        has_runner,
+                    });
+                }
+            }
+        }
+        let found = Trail::all(&self.host, &name)?;
+        if project.is_none() && found.is_empty() {
+            let help = "check the name, and run this as the user whom the jobs run as";
+            bail!(Fault::new(format!("nothing of project `{name}` is on this machine"), help));
+        }
+        let in_spec = project.iter().flat_map(|project| &project.spec.jobs).map(|job| job.name.clone());
+        let known: std::collections::BTreeSet<_> =
+            in_spec.chain(found.iter().map(|it| it.job.clone())).collect();
+        for trail in found {
+            let chosen = self.flags.backends.is_empty() || self.names(&trail.backend);
+            match subjects.iter_mut().find(|known| known.trail.is(&trail.backend, &trail.job)) {
+                // An exported job may run as another user, whose state this one can read.
+                Some(known) if known.trail.installed.is_none() && trail.installed.is_some() => {
+                    known.trail = trail
+                }
+                None if chosen && only.is_none_or(|name| *trail.job == *name) => {
+                    subjects.push(Subject { trail, wanted: None, has_runner: true });
+                }
+                _ => {}
+            }
+        }
+        match only {
+            Some(job) if !known.iter().any(|known| **known == *job) => {
+                let help = did_you_mean(job, known.iter().map(|name| &**name));
+                bail!(Fault::new(format!("project `{name}` has no job `{job}`"), help))
+            }
+            Some(job) if subjects.is_empty() => bail!(not_on_these_backends(job)),
+            _ => Ok(Survey { name, project, subjects }),
+        }
+    }
+
+    /// A job as it would run here, and whether its backend really uses the runner.
+    pub fn job_file(&self, instance: &Instance, job: &Job) -> Result<(JobFile, bool)> {
+        let setup = &instance.setup;
+        let stand_in = || JobFile {
+            project: setup.project.clone(),
+            backend: setup.name.clone(),
+            root: setup.dir.clone(),
+            env_file: None,
+            state: None,
+            job: job.clone(),
+        };
+        Ok(instance
+            .backend
+            .job_file(&self.host, job)?
+            .map_or_else(|| (stand_in(), false), |file| (file, true)))
+    }
+}
+
+pub fn not_on_these_backends(job: &str) -> Fault {
+    Fault::new(
+        format!("job `{job}` isn't on the backend that you named"),
+        "leave out --backend, or name another",
+    )
+}

@@ -1,0 +1,176 @@
+//! What `status` shows.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+
+use super::runs;
+use super::style::{BOLD, RED, paint, printable, wall_time};
+use super::table;
+use crate::backends::Status;
+use crate::model::{Fault, Name};
+use crate::runner::Record;
+use crate::schedule::Zone;
+
+const HEADER: [&str; 6] = ["Job", "Backend", "Last", "Outcome", "Next", "Notes"];
+
+pub struct Overview {
+    project: Name,
+    pub lines: Vec<Line>,
+    /// By backend: what concerns none of its jobs in particular.
+    pub problems: Vec<(Name, Fault)>,
+    /// By backend: why it wasn't asked.
+    pub notes: Vec<(Name, String)>,
+    /// Whether every backend that was asked has answered.
+    pub complete: bool,
+}
+
+/// One job under one backend.
+pub struct Line {
+    pub job: Name,
+    pub backend: Name,
+    pub zone: Zone,
+    pub enabled: bool,
+    /// None for a job that isn't meant to be on this machine.
+    pub installed: Option<bool>,
+    /// From this machine's own records.
+    pub last: Option<Record>,
+    /// From the scheduler.
+    pub live: Option<Status>,
+    pub next: Option<Timestamp>,
+    pub remarks: Vec<String>,
+    pub problems: Vec<Fault>,
+}
+
+impl Overview {
+    pub fn new(project: &Name) -> Self {
+        Self {
+            project: project.clone(),
+            lines: Vec::new(),
+            problems: Vec::new(),
+            notes: Vec::new(),
+            complete: true,
+        }
+    }
+
+    pub fn is_healthy(&self) -> bool {
+        self.complete && self.faults().next().is_none()
+    }
+
+    /// Every problem, with whom it concerns.
+    fn faults(&self) -> impl Iterator<Item = (String, &Fault)> {
+        let of_jobs = self.lines.iter().flat_map(|line| {
+            line.problems.iter().map(move |fault| (format!("{} ({})", line.job, line.backend), fault))
+        });
+        of_jobs.chain(self.problems.iter().map(|(backend, fault)| (backend.to_string(), fault)))
+    }
+}
+
+impl Line {
+    pub fn new(job: &Name, backend: &Name, zone: Zone) -> Self {
+        let (job, backend, remarks, problems) = (job.clone(), backend.clone(), Vec::new(), Vec::new());
+        Self {
+            job,
+            backend,
+            zone,
+            enabled: true,
+            installed: None,
+            last: None,
+            live: None,
+            next: None,
+            remarks,
+            problems,
+        }
+    }
+
+    fn cells(&self) -> Vec<String> {
+        let time = |at: Option<Timestamp>| at.map_or_else(|| "-".to_owned(), |at| wall_time(at, &self.zone));
+        let (live, mut notes) = (self.live.as_ref(), self.remarks.clone());
+        let reported = live.and_then(|live| live.last.as_ref());
+        let (last, outcome) = match (&self.last, reported) {
+            (Some(record), _) => {
+                notes.extend(record.why().filter(|_| record.reason.is_some()));
+                notes.extend(record.manual.then(|| "run by hand".to_owned()));
+                (time(Some(record.time())), runs::coloured(record.outcome, &record.outcome.to_string()))
+            }
+            (None, Some(run)) => (time(run.at), printable(&run.outcome).into_owned()),
+            (None, None) if self.installed.is_none() && live.is_none() => (time(None), "unknown".to_owned()),
+            (None, None) => (time(None), time(None)),
+        };
+        let next = match self.installed {
+            Some(false) => "not installed".to_owned(),
+            _ if !self.enabled => "disabled".to_owned(),
+            _ => time(self.next),
+        };
+        notes.extend(live.and_then(|live| live.deployed.as_ref()).map(|text| format!("deployed: {text}")));
+        notes.extend(live.iter().flat_map(|live| &live.facts).map(|(name, value)| {
+            format!(
+                "{}: {}",
+                name.replace('_', " "),
+                value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+            )
+        }));
+        notes.extend(reported.and_then(|run| run.link.clone()));
+        let notes = printable(&notes.join("; ")).replace('\n', " ");
+        vec![self.job.to_string(), self.backend.to_string(), last, outcome, next, notes]
+    }
+
+    fn json(&self) -> Value {
+        let live = self.live.as_ref().map(|live| {
+            let last =
+                live.last.as_ref().map(|run| json!({"at": run.at, "outcome": run.outcome, "link": run.link}));
+            let facts: Map<_, _> =
+                live.facts.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
+            json!({"deployed": live.deployed, "last": last, "facts": facts})
+        });
+        let next = self.next.filter(|_| self.installed != Some(false));
+        json!({
+            "job": self.job,
+            "backend": self.backend,
+            "healthy": self.problems.is_empty(),
+            "enabled": self.enabled,
+            "installed": self.installed,
+            "last": self.last.as_ref().map(|record| runs::json(&self.backend, record, &self.zone)),
+            "next": next.map(|at| json!({"local": self.zone.rfc3339(at), "utc": at})),
+            "live": live,
+            "remarks": self.remarks,
+            "problems": self.problems.iter().map(|it| json!({"message": it.message, "help": it.help})).collect::<Value>(),
+        })
+    }
+}
+
+/// The table, without its last column if that is empty.
+fn grid(overview: &Overview, draw: fn(&[&str], &[Vec<String>]) -> String) -> String {
+    let mut rows: Vec<_> = overview.lines.iter().map(Line::cells).collect();
+    let columns = HEADER.len() - usize::from(rows.iter().all(|row| row.last().is_none_or(String::is_empty)));
+    rows.iter_mut().for_each(|row| row.truncate(columns));
+    if rows.is_empty() { "No jobs.\n".to_owned() } else { draw(HEADER.split_at(columns).0, &rows) }
+}
+
+pub fn text(overview: &Overview) -> String {
+    let one = |(whom, fault): (String, &Fault)| {
+        let message = printable(&fault.message).replace('\n', "\n  ");
+        format!("\n{}: {message}\n  {}: {}\n", paint(RED, whom), paint(BOLD, "help"), printable(&fault.help))
+    };
+    grid(overview, table::text) + &overview.faults().map(one).collect::<String>()
+}
+
+pub fn markdown(overview: &Overview) -> String {
+    let one = |(whom, fault): (String, &Fault)| {
+        format!("\n- **{}**: {}\n", table::escaped(&whom), table::escaped(&printable(&fault.to_string())))
+    };
+    grid(overview, table::markdown) + &overview.faults().map(one).collect::<String>()
+}
+
+pub fn json(overview: &Overview) -> Value {
+    let problem =
+        |(backend, it): &(Name, Fault)| json!({"backend": backend, "message": it.message, "help": it.help});
+    let note = |(backend, note): &(Name, String)| json!({"backend": backend, "message": note});
+    json!({
+        "version": 1,
+        "project": overview.project,
+        "healthy": overview.is_healthy(),
+        "jobs": overview.lines.iter().map(Line::json).collect::<Value>(),
+        "problems": overview.problems.iter().map(problem).collect::<Value>(),
+        "notes": overview.notes.iter().map(note).collect::<Value>(),
+    })
+}

@@ -1,0 +1,135 @@
+//! What a job has left on this machine, for `status`, `history` and `logs`. Nothing here writes.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use super::history::{History, Outcome, Record, Skip};
+use super::ledger::{Found, Ledger};
+use super::{JobFile, State, due};
+use crate::model::{Fault, Name};
+use crate::sys::{Host, fs};
+
+/// One job under one backend.
+pub struct Trail {
+    pub backend: Name,
+    pub job: Name,
+    /// The job as its scheduler has it, which the spec may have moved on from.
+    pub installed: Option<JobFile>,
+    /// What is wrong with its job file or its ledger.
+    pub faults: Vec<Fault>,
+    /// When the job file was written, which stands in for a ledger that only its own user may start.
+    written: Option<Timestamp>,
+    state: State,
+}
+
+impl Trail {
+    /// The trail of a job of the spec, which may be empty.
+    pub fn of(host: &Host, file: &JobFile) -> Result<Self> {
+        Self::read(host, &file.project, file.state(host)?, &file.backend, &file.job.name)
+    }
+
+    /// Every job of a project that is installed here or has run here, as far as this user can see.
+    pub fn all(host: &Host, project: &Name) -> Result<Vec<Self>> {
+        let system = fs::list(&State::system_folder(host, project, "")).unwrap_or_default();
+        let readable = system.into_iter().filter(|folder| folder.read_dir().is_ok());
+        let mut trails = Vec::new();
+        for state in std::iter::once(host.state_dir(project)?).chain(readable).map(State::new) {
+            let names = &pairs(&state.runs())? | &pairs(&state.job_files())?;
+            for (job, backend) in names {
+                trails.push(Self::read(host, project, state.clone(), &backend, &job)?);
+            }
+        }
+        for (job, backend) in pairs(&JobFile::system_folder(host, project))? {
+            let path = JobFile::system_folder(host, project).join(format!("{backend}/{job}.json"));
+            if !trails.iter().any(|trail| trail.is(&backend, &job)) {
+                trails.extend(JobFile::read(&path).and_then(|file| Self::of(host, &file)).ok());
+            }
+        }
+        Ok(trails)
+    }
+
+    fn read(host: &Host, project: &Name, state: State, backend: &Name, job: &Name) -> Result<Self> {
+        let (found, _) = Found::peek(&state.runs_of(backend, job))?;
+        let mut faults = Vec::new();
+        if matches!(found, Found::Corrupt) {
+            faults.push(Fault::new(
+                "its ledger is corrupt",
+                "the next wake-up sets it aside and starts another",
+            ));
+        }
+        let usual = [state.job_files(), JobFile::system_folder(host, project)];
+        let usual = usual.map(|folder| folder.join(format!("{backend}/{job}.json")));
+        let noted = found.ledger().and_then(|ledger| ledger.job_file).map(PathBuf::from);
+        let path = usual.into_iter().chain(noted).find(|path| path.is_file());
+        let unusable = |error: anyhow::Error| {
+            let why = error.downcast_ref::<Fault>().cloned();
+            faults.push(why.unwrap_or_else(|| Fault::new(format!("{error:#}"), "check who may read it")));
+        };
+        let installed = path.as_deref().and_then(|path| JobFile::read(path).map_err(unusable).ok());
+        let written = path.and_then(|path| path.metadata().ok()?.modified().ok()?.try_into().ok());
+        Ok(Self { backend: backend.clone(), job: job.clone(), installed, faults, written, state })
+    }
+
+    pub fn is(&self, backend: &Name, job: &Name) -> bool {
+        (&self.backend, &self.job) == (backend, job)
+    }
+
+    /// The file that its output goes to. `otherwise` is the job as the spec has it.
+    pub fn log(&self, host: &Host, otherwise: Option<&JobFile>) -> PathBuf {
+        let file = self.installed.as_ref().or(otherwise);
+        file.map_or_else(|| self.state.log(&self.job), |file| file.log(host, &self.state))
+    }
+
+    /// So many records, newest first, with the runs in progress and the slots that nothing has woken for.
+    pub fn records(&self, now: Timestamp, most: usize) -> Result<Vec<Record>> {
+        // Records are written as runs end, so the last written are only nearly the newest.
+        const SLACK: usize = 200;
+        let folder = self.state.runs_of(&self.backend, &self.job);
+        let ((found, _guard), history) = (Found::peek(&folder)?, History::of(&folder));
+        let mut records = history.latest(most.saturating_add(SLACK))?;
+        records.dedup();
+        let ledger = found.ledger().unwrap_or_else(Ledger::unstarted);
+        let (alive, dead): (Vec<_>, Vec<_>) = ledger.claims.iter().partition(|claim| claim.is_alive(&folder));
+        let mut open: Vec<_> = alive.iter().map(|claim| claim.record(Outcome::Running)).collect();
+        open.extend(dead.iter().filter_map(|claim| claim.unrecorded(&history)));
+
+        if let Some(job) = self.installed.as_ref().map(|file| &file.job).filter(|job| job.enabled) {
+            let known = ledger.schedule == job.timing.fingerprint();
+            let from =
+                if known { ledger.watermark } else { ledger.watermark.max(self.written.unwrap_or(now)) };
+            let blocking =
+                alive.iter().find(|claim| claim.catching_up).or(alive.iter().find(|it| !it.manual));
+            let unwoken = |slot| match blocking {
+                Some(claim) if claim.catching_up => {
+                    Record::new(slot, Outcome::Due).because("waiting for the slots before it")
+                }
+                _ if !due::is_late(slot, now) => Record::new(slot, Outcome::Due),
+                Some(claim) if claim.started < slot => Record::skipped(slot, Skip::Overlap),
+                _ => Record::new(slot, Outcome::NeverWoken).because("the scheduler didn't start the runner"),
+            };
+            open.extend(due::pass(job, from, now, most.min(MOST_UNWOKEN), unwoken).into_iter().rev());
+        }
+        open.append(&mut records);
+        // What a wrong clock dated in the future would otherwise stay on top.
+        let horizon = now.checked_add(SignedDuration::from_hours(1)).unwrap_or(now);
+        open.sort_by_key(|record| (record.time() > horizon, std::cmp::Reverse(record.time())));
+        open.truncate(most);
+        Ok(open)
+    }
+}
+
+/// Beyond so many, the slots that were never woken share one record.
+const MOST_UNWOKEN: usize = 100_000;
+
+/// The jobs and backends in a folder that holds `BACKEND/JOB` or `BACKEND/JOB.json`.
+fn pairs(folder: &Path) -> Result<BTreeSet<(Name, Name)>> {
+    let name = |path: &Path| Name::parse(path.file_stem()?.to_str()?).ok();
+    let mut found = BTreeSet::new();
+    for backend in fs::list(folder)?.into_iter().filter(|path| path.is_dir()) {
+        found.extend(fs::list(&backend)?.iter().filter_map(|job| name(job).zip(name(&backend))));
+    }
+    Ok(found)
+}
