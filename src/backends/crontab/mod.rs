@@ -1,3 +1,292 @@
-//! The `crontab` backend.
+//! The `crontab` backend: a block of lines in a user's crontab, in cron.d, or in a file to deploy.
 
-pub const KIND: super::Kind = super::unbuilt::kind("crontab");
+mod daemon;
+mod entry;
+mod line;
+mod reading;
+mod store;
+mod table;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+pub use line::Line;
+pub use store::read_installed;
+pub use table::Table;
+
+use self::reading::Document;
+use self::store::Store;
+use super::local::{self, Local};
+use super::{
+    Backend, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work,
+};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
+use crate::runner::JobFile;
+use crate::spec::Shape::{Flag, Text};
+use crate::spec::{Job, Key};
+use crate::sys::Host;
+
+pub const KIND: Kind = Kind {
+    name: "crontab",
+    summary: "A marked block in a user's crontab, in cron.d, or in a file to deploy.",
+    options: &[local::OPTIONS, &[local::clock::OPTION]],
+    job_options: &[
+        local::JOB_OPTIONS,
+        &[
+            Key::new(
+                "user",
+                Text,
+                "Who the jobs run as. With it on the backend, the lines are for /etc/cron.d. Default: none, for a user's own crontab.",
+            ),
+            Key::new(
+                "runner",
+                Flag,
+                "With `false`, the line runs the command itself, with no log, history or gate. Default: `true`.",
+            ),
+        ],
+    ],
+    override_options: &[local::replaces(
+        "Text in a hand-written line that this job takes the place of. `apply --adopt` removes the line.",
+    )],
+    profiles: &[
+        Profile {
+            when: "",
+            honours: &[
+                (Support::Runner, local::BY_RUNNER),
+                (Support::Native, &[Feature::Disabled, Feature::OverlapAllow]),
+            ],
+        },
+        Profile {
+            when: "runner: false",
+            honours: &[
+                (Support::Inline, &[Feature::Shell, Feature::Workdir, Feature::Env]),
+                (
+                    Support::Native,
+                    &[Feature::Command, Feature::Disabled, Feature::OverlapAllow, Feature::CatchUpNone],
+                ),
+            ],
+        },
+    ],
+    usual_places: &[&[], &[("user", "root")]],
+    build,
+};
+
+const SYSTEM_FOLDER: &str = "etc/cron.d";
+
+struct Crontab {
+    local: Local,
+    store: Store,
+    owner: Marker,
+}
+
+fn build(setup: Arc<Setup>, host: &Host, found: &mut Diagnostics) -> Box<dyn Backend> {
+    let (path, system, owner) = (setup.path(), setup.options.get("user").is_some(), setup.marker(None));
+    let export = path.as_deref().map(|file| file.parent().unwrap_or(file).to_owned());
+    let store = match path {
+        Some(path) => Store::Exported(path),
+        None if system => {
+            Store::System(host.system_path(SYSTEM_FOLDER).join(format!("schedplan-{}", setup.project)))
+        }
+        None => Store::User,
+    };
+    let local = Local::new(setup, export, system, found);
+    local.check_clock(found);
+    if system && local.installs() {
+        local.require_absolute_paths(found);
+    }
+    for job in local.setup.jobs.iter().filter(|job| !local.uses_runner(job)) {
+        if let Some(node) = local.option(job, "env_file") {
+            let message =
+                format!("job `{}` has `runner: false`, so nothing would read its `env_file`", job.name);
+            let help = "remove one of the two; `env_file: null` in the job's override clears it for that job";
+            found.push(Diagnostic::error(message, help).at(&node.place));
+        }
+    }
+    Box::new(Crontab { local, store, owner })
+}
+
+impl Crontab {
+    /// The backend's own table, then its neighbours. Those that can't be parsed are other people's business.
+    fn documents<'a>(
+        &'a self,
+        own: &'a [u8],
+        neighbours: &'a [(PathBuf, Vec<u8>)],
+    ) -> Result<Vec<Document<'a>>> {
+        let (setup, file) = (&self.local.setup, self.store.file());
+        let origin = file.map_or_else(|| "the crontab".to_owned(), |path| setup.show(path));
+        let mut documents = vec![Document { table: Table::parse(own, &origin)?, file, neighbour: None }];
+        for (path, bytes) in neighbours {
+            let name = setup.show(path);
+            if let Ok(table) = Table::parse(bytes, &name) {
+                documents.push(Document { table, file: Some(path), neighbour: Some(name) });
+            }
+        }
+        Ok(documents)
+    }
+
+    fn write_tables(
+        &self,
+        host: &Host,
+        work: &Work,
+        changes: &[&Change],
+        done: &mut dyn FnMut(&Change),
+    ) -> Result<()> {
+        let stale = || {
+            let message = format!("{} changed while the job files were being written", self.location());
+            Fault::new(message, "run the command again for a fresh plan")
+        };
+        // Job files took a while, and nothing locks out `crontab -e`.
+        let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
+        ensure!(work.observed.shared.as_ref() == Some(&own), stale());
+        let documents = self.documents(&own, &neighbours)?;
+        let going: HashMap<_, _> =
+            changes.iter().filter_map(|it| it.before.as_ref()).map(|it| (&it.id, it)).collect();
+        let touched: HashSet<_> = changes.iter().map(|change| change.file()).collect();
+        let wanted = work.desired.iter().filter(|resource| resource.file.as_ref() == self.store.file());
+        let entries: Vec<_> = wanted.map(|resource| resource.text.as_str()).collect();
+
+        for (document, twins) in documents.iter().zip(self.twins(&documents)?) {
+            if !touched.contains(&document.file) {
+                continue;
+            }
+            let adopted = twins.iter().filter(|(_, twin)| going.get(&twin.id) == Some(&twin));
+            let dropped: Vec<_> = adopted.map(|(number, _)| *number).collect();
+            let here = || changes.iter().filter(|change| change.file() == document.file);
+            ensure!(dropped.len() == here().filter(|change| change.adopts).count(), stale());
+            let with =
+                |entries| document.table.with_block(&self.owner, entries, &dropped, !self.local.installs());
+            match document.file.filter(|_| document.neighbour.is_some()) {
+                Some(path) => store::write_file(path, &with(&[]))?,
+                None => self.store.write(host, &with(&entries))?,
+            }
+            here().for_each(|change| done(change));
+        }
+        Ok(())
+    }
+
+    /// The schedule and command of each line in a resource.
+    fn lines(&self, resource: &Resource) -> Vec<(String, String)> {
+        let entry = |text| match Line::parse(text, self.local.system) {
+            Line::Entry { schedule, command, .. } => Some((schedule, command)),
+            _ => None,
+        };
+        resource.text.lines().filter_map(entry).collect()
+    }
+
+    /// Our entries in the table, without the job files.
+    fn installed(&self, host: &Host) -> Result<Vec<Resource>> {
+        let (own, mut observed) = (self.store.read(host)?, Observed::default());
+        self.survey(&self.documents(&own, &[])?, &mut observed)?;
+        Ok(observed.owned)
+    }
+}
+
+impl Backend for Crontab {
+    fn location(&self) -> String {
+        match &self.store {
+            Store::User => "this user's crontab".to_owned(),
+            Store::System(_) => format!("/{SYSTEM_FOLDER}"),
+            Store::Exported(path) => self.local.setup.show(path),
+        }
+    }
+
+    fn reach(&self) -> Reach {
+        self.local.reach()
+    }
+
+    fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
+        let clock = self.local.clock_or_report(host, found);
+        self.local.desired(host, found, |site, job| {
+            Ok(vec![self.resource(Some(&job.name), entry::text(&self.local, site, job, &clock)?)])
+        })
+    }
+
+    fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed> {
+        if let Store::Exported(path) = &self.store {
+            let help = format!("for a crontab, `path` names a file, such as {}/crontab", self.location());
+            ensure!(!path.is_dir(), Fault::new(format!("{} is a folder", self.location()), help));
+        }
+        let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
+        let mut observed = Observed::default();
+        self.survey(&self.documents(&own, &neighbours)?, &mut observed)?;
+        self.local.observe_job_files(host, desired, &mut observed)?;
+        Ok(Observed { shared: Some(own), ..observed })
+    }
+
+    fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        self.local.apply(host, work, done, |changes, done| self.write_tables(host, work, changes, done))
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let clock = self.local.clock(host)?;
+        let (expressions, exact) = entry::wake_ups(job, &clock)?;
+        let mut explanation = self.local.explanation(job, expressions, &clock, exact);
+        if !self.local.uses_runner(job) {
+            let reason = match exact {
+                true => "Each line runs the command itself, so runs can overlap and nothing is logged.",
+                false => "These also fire at other times, so `runner: false` is refused.",
+            };
+            explanation.reasons.push(reason.to_owned());
+        }
+        Ok(explanation)
+    }
+
+    fn profile(&self, job: &Job) -> usize {
+        usize::from(!self.local.uses_runner(job))
+    }
+
+    fn absent(&self, host: &Host) -> Option<String> {
+        match &self.store {
+            Store::User => {
+                host.which("crontab").is_none().then(|| "there is no `crontab` command here".to_owned())
+            }
+            Store::System(path) => (!path.parent().is_some_and(Path::is_dir))
+                .then(|| format!("there is no /{SYSTEM_FOLDER} here")),
+            Store::Exported(_) => None,
+        }
+    }
+
+    fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
+        self.local.review(host, changes, found, |_| self.local.clock_concern(host).into_iter().collect());
+    }
+
+    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.local.job_file(host, job)
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        self.local.status(host, self, |resource| {
+            self.lines(resource).into_iter().map(|(fields, _)| fields).collect()
+        })
+    }
+
+    /// Cron takes no requests, so this runs what its line would.
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        ensure!(self.local.installs(), self.local.not_installed(job));
+        if self.local.uses_runner(job) {
+            return self.local.run_installed(host, job);
+        }
+        let entry = self.installed(host)?.into_iter().find(|entry| entry.job.as_ref() == Some(&job.name));
+        let line = entry.and_then(|entry| self.lines(&entry).into_iter().next());
+        let (_, command) = line.ok_or_else(|| self.local.not_installed(job))?;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &command]).env_clear().env("PATH", "/usr/bin:/bin").env("HOME", host.home()?);
+        self.local.run_as_user(host, job, &mut shell)
+    }
+
+    fn doctor(&self, host: &Host) -> Vec<Finding> {
+        if !self.local.installs() {
+            return Vec::new();
+        }
+        let installed = self.installed(host).unwrap_or_default();
+        let clock = match self.local.clock_concern(host) {
+            Some(concern) => concern.finding(),
+            None => self.local.clock_finding(host, installed.iter().filter(|entry| entry.job.is_some())),
+        };
+        [daemon::finding(host), clock].into_iter().chain(self.local.doctor(host)).collect()
+    }
+}

@@ -1,1 +1,201 @@
-//! What the backends that install on a machine share.
+//! What the backends that run on a machine share: their options, job files, and checks of that machine.
+//!
+//! Each either installs here or, with `path`, exports files to deploy. Its scheduler only wakes the runner.
+
+mod checks;
+pub(super) mod clock;
+pub(super) mod folder;
+mod job_files;
+mod live;
+mod notes;
+mod program;
+mod site;
+mod trust;
+pub(super) mod twins;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(super) use checks::Concern;
+pub(super) use site::Site;
+
+use super::{Feature, Reach, Setup};
+use crate::model::{Diagnostic, Diagnostics, Fault};
+use crate::spec::Shape::{Text, Texts};
+use crate::spec::{Job, Key};
+
+pub(super) const OPTIONS: &[Key] = &[
+    Key::new(
+        "path",
+        Text,
+        "Exports there, job files included, in place of installing on this machine: a file for a crontab, else a folder.",
+    ),
+    Key::new(
+        "root",
+        Text,
+        "The project's folder on the machine that runs the jobs. Required with `path`; otherwise the default is the spec's folder.",
+    ),
+    Key::new(
+        "binary",
+        Text,
+        "Where schedplan is on the machine that runs the jobs. Default: this program, or /usr/local/bin/schedplan with `path`.",
+    ),
+];
+
+pub(super) const JOB_OPTIONS: &[Key] = &[Key::new(
+    "env_file",
+    Text,
+    "A file of `NAME=value` lines that is read at each run. Secrets come from it.",
+)];
+
+/// The `replaces` key, as one backend explains it.
+pub(super) const fn replaces(doc: &'static str) -> Key {
+    Key::new("replaces", Texts, doc)
+}
+
+/// What the runner does under any scheduler.
+pub(super) const BY_RUNNER: &[Feature] = &[
+    Feature::Command,
+    Feature::Http,
+    Feature::Shell,
+    Feature::Workdir,
+    Feature::Env,
+    Feature::Secrets,
+    Feature::Except,
+    Feature::Start,
+    Feature::Timeout,
+    Feature::Retry,
+    Feature::Precheck,
+    Feature::OverlapForbid,
+    Feature::CatchUpNone,
+    Feature::CatchUpLatest,
+    Feature::CatchUpAll,
+    Feature::Jitter,
+    Feature::Lock,
+    Feature::Notify,
+    Feature::Log,
+];
+
+/// The part of a backend that is the same under every scheduler.
+pub(super) struct Local {
+    pub setup: Arc<Setup>,
+    /// The folder that it exports to. None if it installs.
+    export: Option<PathBuf>,
+    /// Whether the system runs the jobs, as the account in `user`.
+    pub system: bool,
+}
+
+impl Local {
+    pub fn new(setup: Arc<Setup>, export: Option<PathBuf>, system: bool, found: &mut Diagnostics) -> Self {
+        let local = Self { setup, export, system };
+        local.check_paths(found);
+        local.check_users(found);
+        local
+    }
+
+    pub fn installs(&self) -> bool {
+        self.export.is_none()
+    }
+
+    pub fn reach(&self) -> Reach {
+        if self.installs() { Reach::Machine } else { Reach::Repository }
+    }
+
+    /// An option as it holds for a job, where its override may change it.
+    pub fn option<'a>(&'a self, job: &'a Job, key: &str) -> Option<&'a crate::yaml::Node> {
+        if job.origin.options.entry(key).is_some() { &job.origin.options } else { &self.setup.options }
+            .get(key)
+    }
+
+    pub fn text<'a>(&'a self, job: &'a Job, key: &str) -> Option<&'a str> {
+        self.option(job, key)?.text().map(str::trim)
+    }
+
+    /// The account that the system runs a job as.
+    pub fn user<'a>(&'a self, job: &'a Job) -> Option<&'a str> {
+        self.text(job, "user")
+            .or_else(|| self.setup.options.text("user").map(str::trim))
+            .filter(|_| self.system)
+    }
+
+    /// Whether the scheduler wakes the runner for this job, which then has a job file.
+    pub fn uses_runner(&self, job: &Job) -> bool {
+        Setup::attachment(job).is_none()
+            && self.option(job, "runner").and_then(|node| node.flag()) != Some(false)
+    }
+
+    /// Refuses `~` in `root` and `binary`, for a scheduler that can't look up the home folder.
+    pub fn require_absolute_paths(&self, found: &mut Diagnostics) {
+        for key in ["root", "binary"] {
+            let from_home = self.setup.options.text(key).is_some_and(|path| path.trim().starts_with('~'));
+            if from_home && (self.system || !self.installs()) {
+                let error =
+                    Diagnostic::error(format!("`{key}` can't begin with `~` here"), "write the whole path");
+                found.push(error.at(self.setup.place_of(key)));
+            }
+        }
+    }
+
+    fn check_paths(&self, found: &mut Diagnostics) {
+        let setup = &self.setup;
+        let mut error = |key, message: String, help: &str| {
+            found.push(Diagnostic::error(message, help).at(setup.place_of(key)));
+        };
+        for key in ["path", "root", "binary"] {
+            let Some(path) = setup.options.text(key).map(str::trim) else { continue };
+            let whole = path.starts_with('/') || path == "~" || path.starts_with("~/");
+            if path.is_empty() || path.contains(char::is_control) {
+                error(key, format!("`{key}` must be one line of text"), "write a path, or remove the key");
+            } else if key != "path" && !whole && !self.installs() {
+                let message =
+                    format!("`{key}` is a path on the machine that runs the jobs, so it must be absolute");
+                error(key, message, "begin it with `/`");
+            }
+        }
+        let runs_something = setup.jobs.iter().any(|job| Setup::attachment(job).is_none());
+        if !self.installs() && runs_something && setup.options.get("root").is_none() {
+            error(
+                "path",
+                format!("backend `{}` exports, so it needs `root`", setup.name),
+                "add the project's folder on the machine that runs the jobs, such as `root: /srv/app`",
+            );
+        }
+    }
+
+    fn check_users(&self, found: &mut Diagnostics) {
+        let setup = &self.setup;
+        let overrides = setup.jobs.iter().map(|job| &job.origin.options);
+        for node in std::iter::once(&setup.options).chain(overrides).filter_map(|options| options.get("user"))
+        {
+            let name = node.text().unwrap_or("user").trim();
+            let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+            let fault = if !self.system {
+                Fault::new(
+                    format!(
+                        "backend `{}` runs jobs as whoever installs them, so `user` has no effect",
+                        setup.name
+                    ),
+                    "remove it, or have the system run the jobs: give the backend itself a `user`, and no other `scope`",
+                )
+            } else if !name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+                || !name.chars().all(plain)
+            {
+                Fault::new(
+                    "`user` is no login name",
+                    "use letters, digits, `-`, `_` and `.`, such as www-data",
+                )
+            } else {
+                continue;
+            };
+            found.push(fault.at(&node.place));
+        }
+    }
+}
+
+/// Any error as a fault, with `help` if it brings none of its own.
+pub(super) fn fault(error: anyhow::Error, help: &str) -> Fault {
+    match error.downcast_ref::<Fault>() {
+        Some(fault) => fault.clone(),
+        None => Fault::new(format!("{error:#}"), help),
+    }
+}

@@ -1,0 +1,117 @@
+//! `status` and `trigger` for jobs that are installed here.
+
+use std::collections::HashMap;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Local;
+use super::job_files::account;
+use crate::backends::{Backend, Live, Status, Triggered};
+use crate::model::{Diagnostics, Fault, Resource};
+use crate::runner::JobFile;
+use crate::spec::Job;
+use crate::sys::Host;
+
+impl Local {
+    /// Whether each job is installed as the spec has it. `deployed` reads the schedule in a resource.
+    pub fn status(
+        &self,
+        host: &Host,
+        backend: &dyn Backend,
+        deployed: impl Fn(&Resource) -> Vec<String>,
+    ) -> Result<Live> {
+        if !self.installs() {
+            return Ok(Live::Unknown("it exports files, so ask on the machine that runs them".to_owned()));
+        }
+        if let Some(why) = backend.absent(host) {
+            return Ok(Live::Unknown(why));
+        }
+        let desired = backend.desired(host, &mut Diagnostics::default());
+        let observed = backend.observe(host, &desired)?;
+        let there: HashMap<_, _> = observed.owned.iter().map(|resource| (&resource.id, resource)).collect();
+        let mut wanted = HashMap::<_, Vec<_>>::new();
+        desired.iter().for_each(|resource| wanted.entry(resource.job.as_ref()).or_default().push(resource));
+
+        let status = |job: &Job| {
+            let wanted = wanted.get(&Some(&job.name)).map_or(&[][..], Vec::as_slice);
+            let found = || wanted.iter().filter_map(|resource| there.get(&resource.id));
+            let flaw = |resource: &&Resource| match there.get(&resource.id) {
+                None if found().next().is_none() => Some("it isn't installed".to_owned()),
+                None => Some(format!("{} is missing", resource.id)),
+                Some(Resource { defect: Some(defect), .. }) => Some(format!("{} {defect}", resource.id)),
+                Some(found) => {
+                    (found.text != resource.text).then(|| format!("{} differs from the spec", resource.id))
+                }
+            };
+            let schedule: Vec<_> = found().flat_map(|resource| deployed(resource)).collect();
+            Status {
+                deployed: (!schedule.is_empty()).then(|| schedule.join("; ")),
+                problems: wanted
+                    .iter()
+                    .find_map(flaw)
+                    .map(|flaw| Fault::new(flaw, self.apply_help()))
+                    .into_iter()
+                    .collect(),
+                ..Status::new(&job.name)
+            }
+        };
+        Ok(Live::Known(self.setup.jobs.iter().map(|job| status(job)).collect()))
+    }
+
+    fn apply_help(&self) -> String {
+        format!("run `schedplan apply --backend {}`", self.setup.name)
+    }
+
+    pub fn not_installed(&self, job: &Job) -> Fault {
+        if self.installs() {
+            return Fault::new(
+                format!("job `{}` isn't installed on `{}`", job.name, self.setup.name),
+                self.apply_help(),
+            );
+        }
+        Fault::new(
+            format!("backend `{}` exports files, so there is no scheduler here to ask", self.setup.name),
+            format!("run the job here with `schedplan run {}`", job.name),
+        )
+    }
+
+    /// The job file that the scheduler runs, and where it is.
+    pub fn installed(&self, host: &Host, job: &Job) -> Result<(JobFile, PathBuf)> {
+        let path = self.site(host)?.job_path(job);
+        ensure!(self.installs() && path.exists(), self.not_installed(job));
+        Ok((JobFile::read(&path)?, path))
+    }
+
+    /// Whether the job runs as somebody else than the user who is asking.
+    pub fn runs_as_another(&self, host: &Host, job: &Job) -> bool {
+        self.user(job).is_some_and(|user| !account(user).is_ok_and(|(uid, _)| uid == host.uid()))
+    }
+
+    /// Runs a command to its end as the job's user, with schedplan's own output.
+    pub fn run_as_user(&self, host: &Host, job: &Job, command: &mut Command) -> Result<Triggered> {
+        if let Some(user) = self.user(job).filter(|_| self.runs_as_another(host, job)) {
+            if host.uid() != 0 {
+                bail!(Fault::new(
+                    format!("job `{}` runs as {user}", job.name),
+                    "trigger it as that user, or with sudo"
+                ));
+            }
+            let (uid, gid) = account(user)?;
+            // Without HOME, the runner takes the account's.
+            command.uid(uid).gid(gid).env_clear().env("PATH", "/usr/bin:/bin").current_dir("/");
+        }
+        let program = command.get_program().display().to_string();
+        let status = command.stdin(Stdio::null()).status().with_context(|| format!("can't run {program}"))?;
+        let code = status.code().or(status.signal().map(|signal| 128 + signal));
+        Ok(Triggered::Ran(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX)))
+    }
+
+    /// Starts the runner on the installed job file, as the scheduler would, but whether or not it is due.
+    pub fn run_installed(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let (_, path) = self.installed(host, job)?;
+        self.run_as_user(host, job, Command::new(self.site(host)?.binary).args(["exec", "--force"]).arg(path))
+    }
+}

@@ -1,0 +1,159 @@
+//! Where things are on the machine that runs the jobs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::Local;
+use crate::model::{Diagnostics, Fault, Resource};
+use crate::runner::{JobFile, State};
+use crate::spec::Job;
+use crate::sys::{Host, fs};
+
+const EXPORTED_BINARY: &str = "/usr/local/bin/schedplan";
+
+/// An exported path may begin with `~`.
+pub struct Site<'a> {
+    local: &'a Local,
+    pub root: PathBuf,
+    pub binary: PathBuf,
+    /// The folder of the job files, here.
+    pub(super) written_to: PathBuf,
+    /// That folder, as the scheduler finds it.
+    read_from: PathBuf,
+    /// This user's state folder for the project, if the jobs are installed as this user's.
+    state: Option<PathBuf>,
+}
+
+impl Local {
+    pub(super) fn job_folder(&self, host: &Host) -> Result<PathBuf> {
+        let (project, backend) = (&self.setup.project, &self.setup.name);
+        let top = match &self.export {
+            Some(folder) => folder.join("jobs"),
+            None if self.system => system_job_files(host),
+            None => return JobFile::live_folder(host, project, backend),
+        };
+        Ok(top.join(&**project).join(&**backend))
+    }
+
+    pub fn site(&self, host: &Host) -> Result<Site<'_>> {
+        let setup = &self.setup;
+        let given = |key| {
+            let path = setup.options.text(key)?.trim();
+            Some(if self.installs() {
+                setup.resolve(if path == "~" { "~/" } else { path })
+            } else {
+                path.into()
+            })
+        };
+        let root = given("root").unwrap_or_else(|| setup.dir.clone());
+        let binary = match given("binary") {
+            Some(binary) => binary,
+            None if self.installs() => this_program(host)?,
+            None => EXPORTED_BINARY.into(),
+        };
+        let written_to = self.job_folder(host)?;
+        // What lies outside the repository isn't deployed with it.
+        let absolute = setup.options.text("path").is_some_and(|path| path.trim().starts_with(['/', '~']));
+        let read_from = if self.installs() || (absolute && !written_to.starts_with(&setup.repository)) {
+            written_to.clone()
+        } else {
+            fs::join(&root, fs::relative(&setup.dir, &written_to))
+        };
+        for path in [&root, &binary, &read_from] {
+            if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
+                let message = format!("a scheduler can't be given the path {path:?}");
+                return Err(
+                    Fault::new(message, "use names that are UTF-8, with no control characters").into()
+                );
+            }
+        }
+        let state = (self.installs() && !self.system).then(|| host.state_dir(&setup.project)).transpose()?;
+        Ok(Site { local: self, root, binary, written_to, read_from, state })
+    }
+
+    /// For each job, what `compile` makes of it, and its job file.
+    pub fn desired(
+        &self,
+        host: &Host,
+        found: &mut Diagnostics,
+        compile: impl Fn(&Site, &Job) -> Result<Vec<Resource>, Fault>,
+    ) -> Vec<Resource> {
+        let mut resources = Vec::with_capacity(2 * self.setup.jobs.len());
+        if self.setup.jobs.is_empty() {
+            return resources;
+        }
+        let site = self.site(host).map_err(|error| super::fault(error, "set `binary` on the backend"));
+        let Some(site) = found.take(site, &self.setup.place) else { return resources };
+        let shown = self.setup.show(&site.written_to);
+        for job in &self.setup.jobs {
+            resources.extend(found.take(compile(&site, job), job.place_of("schedule")).into_iter().flatten());
+            if self.uses_runner(job) {
+                let file = site.job_file(host, job);
+                let name = file.file_name();
+                let (id, path) = (format!("{shown}/{name}"), site.written_to.join(name));
+                let text = found.take(file.render(), &job.origin.place);
+                resources.extend(text.map(|text| Resource::new(id, Some(&job.name), Some(path), text)));
+            }
+        }
+        resources
+    }
+
+    /// The job as the runner would get it on this machine. An exported one runs in the spec's folder.
+    pub fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        if !self.uses_runner(job) {
+            return Ok(None);
+        }
+        let mut file = self.site(host)?.job_file(host, job);
+        if !self.installs() {
+            file.root.clone_from(&self.setup.dir);
+        }
+        Ok(Some(file))
+    }
+}
+
+impl Site<'_> {
+    pub fn job_file(&self, host: &Host, job: &Job) -> JobFile {
+        let (local, setup) = (self.local, &self.local.setup);
+        let user = local.user(job).filter(|_| local.installs());
+        JobFile {
+            project: setup.project.clone(),
+            backend: setup.name.clone(),
+            root: self.root.clone(),
+            env_file: local.text(job, "env_file").map(str::to_owned),
+            state: user.map(|user| State::system_folder(host, &setup.project, user)).or(self.state.clone()),
+            job: job.clone(),
+        }
+    }
+
+    /// Where the scheduler finds a job's file.
+    pub fn job_path(&self, job: &Job) -> PathBuf {
+        self.read_from.join(format!("{}.json", job.name))
+    }
+
+    /// The program and arguments that wake the runner.
+    pub fn wake_up(&self, job: &Job) -> [String; 3] {
+        [self.binary.display().to_string(), "exec".to_owned(), self.job_path(job).display().to_string()]
+    }
+
+    /// The project's state folder, for jobs that run as the user who installs them.
+    pub fn user_state(&self) -> PathBuf {
+        let usual = || Path::new("~/.local/state/schedplan").join(&*self.local.setup.project);
+        self.state.clone().unwrap_or_else(usual)
+    }
+}
+
+/// Holds a folder for each project whose jobs the system runs.
+pub(super) fn system_job_files(host: &Host) -> PathBuf {
+    host.system_path("etc/schedplan")
+}
+
+/// A package manager's link is preferred to its target, whose path changes with each version.
+fn this_program(host: &Host) -> Result<PathBuf> {
+    let real = std::env::current_exe().and_then(|path| path.canonicalize());
+    let real = real.context("can't tell where this program is")?;
+    let shared = ["/usr/local", "/opt/homebrew", "/home/linuxbrew/.linuxbrew", "/run/current-system/sw"];
+    let own = host.home().into_iter().flat_map(|home| [home.join(".local"), home.join(".nix-profile")]);
+    let mut links = shared.map(PathBuf::from).into_iter().chain(own).map(|top| top.join("bin/schedplan"));
+    Ok(links.find(|link| link.canonicalize().is_ok_and(|target| target == real)).unwrap_or(real))
+}
