@@ -4,7 +4,7 @@ use super::glob::Globs;
 use super::text::Lines;
 use super::{Platform, WAKE_VARIABLE, Wake};
 use crate::model::Fault;
-use crate::schedule::{Expression, Offsets, Timing, Values};
+use crate::schedule::{Offsets, Timing, Values};
 use crate::sys::shell::quote;
 
 const UTC_DATE: &str = "date -u";
@@ -18,12 +18,14 @@ pub(super) fn lines(timing: &Timing, platform: &Platform) -> Result<Lines, Fault
     let mut lines = Lines::default();
     let local_date = local_date(timing, &offsets, &mut lines);
 
-    let by_rule = !own_clock && !timing.schedule.follows_elapsed_time() && timing.meets_clock_changes();
+    let by_wall_clock = !timing.schedule.follows_elapsed_time();
+    let by_rule = by_wall_clock && !own_clock && timing.meets_clock_changes();
     // A scheduler that has the zone applies its own rule to clock changes, and may start a skipped time at
-    // the jump. That start can be traced to its wake-up on the wall clock only.
-    let may_move = |it: &Expression| it.hours().is_some() && it.meets_clock_changes(&timing.zone);
-    let on_wall =
-        own_clock && platform.wake == Wake::Named && platform.translation.expressions.iter().any(may_move);
+    // the jump. That start, due or spare, can be traced to its wake-up on the wall clock only.
+    let on_wall = by_wall_clock
+        && own_clock
+        && platform.wake == Wake::Named
+        && platform.translation.expressions.iter().any(|it| it.meets_clock_changes(&timing.zone));
     // A day isn't always 24 hours, so the month's end is found on the wall clock too.
     let by_offset = by_rule || due.looks_ahead() && low != high && !on_wall;
     if on_wall || by_offset {

@@ -73,6 +73,11 @@ impl Scheduler {
             picks.sort_unstable();
             picks.dedup();
             for (index, wake_up) in picks.into_iter().filter_map(|index| Some((index, all.get(index)?))) {
+                // Such a schedule has no run at a skipped time; the plan warns of a scheduler that adds one.
+                let skipped = wake_up.wall != wake_up.minute + clock.offset(wake_up.minute);
+                if skipped && case.timing.schedule.follows_elapsed_time() {
+                    continue;
+                }
                 let next = all[index..].iter().map(|it| it.minute).find(|&minute| minute > wake_up.minute);
                 // The gate walks back from a late start, which is slow on the stand-in clock.
                 let most = match (rng.u8(..8), wake) {
