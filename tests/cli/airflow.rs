@@ -91,7 +91,7 @@ fn each_key_and_option_has_its_place_in_the_dag() {
         ),
         ("", "retry: {attempts: 4, delay: 90s}", "retries=3,\n        retry_delay=timedelta(seconds=90),"),
         ("", "shell: bash -lc", r#"shlex.join(["bash", "-lc", COMMAND])"#),
-        ("", "workdir: jobs", "WORKDIR = Path(__file__).resolve().parents[1] / \"jobs\"\n"),
+        ("", "workdir: jobs", "Path(__file__).resolve().parents[1],\n    \"jobs\","),
         ("root: /opt/app", "workdir: jobs", "WORKDIR = Path(\"/opt/app/jobs\")\n"),
         ("root: /opt/app", "workdir: ~/jobs", "WORKDIR = Path(\"~/jobs\")\n"),
         ("dag: {tags: [a, 1], dagrun_timeout: 2h}", "", "tags=[\"a\", \"1\"],"),

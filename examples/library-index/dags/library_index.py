@@ -63,9 +63,12 @@ def due() -> bool:
     if run.run_type not in ("scheduled", "backfill"):
         return True
     at = run.logical_date or run.run_after
-    # No catch-up. Even with catchup=False, Airflow makes up the latest missed run.
-    late = (run.start_date or at) - at > timedelta(minutes=10)
-    if late and run.run_type == "scheduled" and not run.clear_number:
+    # Even with catchup=False, Airflow makes runs for times that it has missed.
+    began = run.start_date or at
+    missed = before(began.timestamp()) > at.timestamp()
+    missed = missed or began - at > timedelta(minutes=10)
+    if missed and run.run_type == "scheduled" and not run.clear_number:
+        print("schedplan: skipped, since its time was missed")
         return False
     return True
 

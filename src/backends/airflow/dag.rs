@@ -29,7 +29,7 @@ pub fn text(setup: &Setup, job: &Job, timetable: &Timetable) -> Result<String, F
     module.constant("COMMAND", &python::long_string(&command));
     functions::shell(job, &mut module);
 
-    let tasks = tasks(setup, job, timetable, &mut module);
+    let tasks = tasks(job, timetable, &mut module);
     let dag = call("DAG", &arguments(setup, job, timetable, &mut module));
     module.define(&format!("with {dag}:\n{}", indent(&tasks, 4)));
     // The description is no comment here: Python and its tools obey some comments.
@@ -71,7 +71,7 @@ fn workdir(setup: &Setup, job: &Job) -> String {
     let ups = way.iter().take_while(|step| *step == "..").count();
     let down: std::path::PathBuf = way.iter().skip(ups).collect();
     let top = format!("Path(__file__).resolve().parents[{ups}]");
-    if down.as_os_str().is_empty() { top } else { format!("{top} / {}", path(&down)) }
+    if down.as_os_str().is_empty() { top } else { python::bracketed("Path(", &[top, path(&down)], ')') }
 }
 
 fn arguments(setup: &Setup, job: &Job, timetable: &Timetable, module: &mut Module) -> Arguments {
@@ -123,8 +123,8 @@ fn timedelta(period: Period, module: &mut Module) -> String {
 }
 
 /// The tasks, in their order.
-fn tasks(setup: &Setup, job: &Job, timetable: &Timetable, module: &mut Module) -> String {
-    let callbacks = notify::callbacks(&setup.project, job, module);
+fn tasks(job: &Job, timetable: &Timetable, module: &mut Module) -> String {
+    let callbacks = notify::callbacks(job, module);
     let mut order = Vec::from_iter(functions::due(job, timetable, module).then_some("due()"));
     let timeout = job.timeout.map(|limit| ("execution_timeout", timedelta(limit, module)));
     let mut statements = Vec::new();

@@ -63,6 +63,12 @@ class Shell(BashOperator):
         super().execute(context)
 "#;
 
+const MISSED: &str = r"
+# Even with catchup=False, Airflow makes runs for times that it has missed.
+began = run.start_date or at
+missed = before(began.timestamp()) > at.timestamp()
+";
+
 /// Defines the operator `Shell`, which runs a command with the job's variables.
 pub fn shell(job: &Job, module: &mut Module) {
     module.import(&["datetime:datetime", "croniter:croniter", "airflow.sdk:Context"]);
@@ -93,24 +99,25 @@ pub fn is_at_home(folder: &str) -> bool {
 /// Defines the task `due`, if any run may have to be skipped or delayed.
 pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
     let mut checks = String::new();
-    let mut skip = |comment: &str, test: &str| {
-        checks.push_str(&format!("# {comment}\n{test}:\n    return False\n"));
+    let mut skip = |reason: &str, test: &str| {
+        checks.push_str(&format!("{test}:\n    print(\"schedplan: skipped, {reason}\")\n    return False\n"));
     };
-    if job.catch_up == CatchUp::None {
-        module.import(&["datetime:timedelta"]);
-        skip(
-            "No catch-up. Even with catchup=False, Airflow makes up the latest missed run.",
-            &format!(
-                "late = (run.start_date or at) - at > {}\n\
-                 if late and run.run_type == \"scheduled\" and not run.clear_number",
+    if job.catch_up != CatchUp::All {
+        let mut test = MISSED.trim_start().to_owned();
+        if job.catch_up == CatchUp::None {
+            module.import(&["datetime:timedelta"]);
+            test.push_str(&format!(
+                "missed = missed or began - at > {}\n",
                 python::timedelta(LATENESS.into())
-            ),
-        );
+            ));
+        }
+        test.push_str("if missed and run.run_type == \"scheduled\" and not run.clear_number");
+        skip("since its time was missed", &test);
     }
     if timetable.has_spares() {
         skip(
-            "The timetable can't ask for both a day of the month and a day of the week.",
-            "if datetime.fromtimestamp(before(at.timestamp() + 60), ZONE) != at.astimezone(ZONE)",
+            "since the day must match both day fields",
+            "slot = datetime.fromtimestamp(before(at.timestamp() + 60), ZONE)\nif slot != at.astimezone(ZONE)",
         );
     }
     if !job.except.is_empty() {
@@ -118,7 +125,7 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
             job.except.ranges().iter().map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
         module.constant("EXCEPT", &python::bracketed("[", &ranges.collect::<Vec<_>>(), ']'));
         skip(
-            "No run on these local dates.",
+            "since its date is in except",
             "day = at.astimezone(ZONE).date().isoformat()\nif any(first <= day <= last for first, last in EXCEPT)",
         );
     }

@@ -46,12 +46,18 @@ const NATIVE: &[Feature] = &[
     Feature::Precheck,
     Feature::OverlapForbid,
     Feature::OverlapAllow,
-    Feature::CatchUpLatest,
     Feature::CatchUpAll,
 ];
 
-const INLINE: &[Feature] =
-    &[Feature::Http, Feature::Shell, Feature::Except, Feature::CatchUpNone, Feature::Jitter, Feature::Notify];
+const INLINE: &[Feature] = &[
+    Feature::Http,
+    Feature::Shell,
+    Feature::Except,
+    Feature::CatchUpNone,
+    Feature::CatchUpLatest,
+    Feature::Jitter,
+    Feature::Notify,
+];
 
 struct Airflow {
     setup: Arc<Setup>,

@@ -2,7 +2,6 @@
 
 use super::python::{self, Module};
 use crate::spec::{Job, Notify};
-use crate::yaml::indent;
 
 const SEND: &str = r#"
 def send(url: str, suffix: str = "", body: bytes | None = None) -> None:
@@ -17,26 +16,36 @@ def send(url: str, suffix: str = "", body: bytes | None = None) -> None:
 "#;
 
 const HEARTBEAT: &str = r#"
-def started(context: Context) -> None:
+def ping_start(context: Context) -> None:
     if context["ti"].try_number <= 1:
         send({url}, "/start")
 
 
-def succeeded(_: Context) -> None:
+def ping_success(_: Context) -> None:
     send({url})
+
+
+def ping_failure(_: Context) -> None:
+    send({url}, "/fail")
 "#;
 
-const WEBHOOK: &str = r#"text = f"schedplan: {project}/{JOB} failed in {context['dag_run'].run_id}"
-body = json.dumps({"text": text, "content": text}).encode()
-send({url}, body=body)
+const WEBHOOK: &str = r#"
+def post_failure(context: Context) -> None:
+    run = context["dag_run"]
+    text = f"schedplan: {run.dag_id} failed in the run {run.run_id}"
+    body = json.dumps({"text": text, "content": text}).encode()
+    send({url}, body=body)
 "#;
 
-const COMMAND: &str = r#"shell = context["task"]
-process = shell.subprocess_hook.sub_process if isinstance(shell, Shell) else None
-status = (process.returncode or 124) if process else 1
-env = {**os.environ, **variables(context), "SCHEDPLAN_EXIT_CODE": str(status)}
-folder = WORKDIR.expanduser()
-subprocess.run(["sh", "-ec", ON_FAILURE], cwd=folder, env=env, timeout=60, check=False)
+const COMMAND: &str = r#"
+def run_on_failure(context: Context) -> None:
+    shell = cast(Shell, context["task"])
+    process = shell.subprocess_hook.sub_process
+    status = (process.returncode or 124) if process else 1
+    own = {"SCHEDPLAN_JOB": JOB, "SCHEDPLAN_EXIT_CODE": str(status)}
+    env = {**os.environ, **(shell.env or {}), **own}
+    words = ["sh", "-ec", ON_FAILURE]
+    subprocess.run(words, cwd=WORKDIR.expanduser(), env=env, timeout=60, check=False)
 "#;
 
 /// The keyword arguments that tie the callbacks to each task.
@@ -47,9 +56,10 @@ pub struct Callbacks {
 }
 
 /// Defines the callbacks that the job needs.
-pub fn callbacks(project: &str, job: &Job, module: &mut Module) -> Callbacks {
+pub fn callbacks(job: &Job, module: &mut Module) -> Callbacks {
     let Notify { command, webhook_env, heartbeat_env } = &job.notify;
-    let (mut callbacks, mut on_failure) = (Callbacks::default(), String::new());
+    // Each is a callback of its own, so that one's missing secret doesn't silence the others.
+    let (mut callbacks, mut on_failure) = (Callbacks::default(), Vec::new());
     let url = |name: &String| {
         if job.env.contains_key(name) { format!("ENV[\"{name}\"]") } else { format!("secret(\"{name}\")") }
     };
@@ -59,24 +69,26 @@ pub fn callbacks(project: &str, job: &Job, module: &mut Module) -> Callbacks {
     }
     if let Some(url) = heartbeat_env.as_ref().map(url) {
         module.define(&HEARTBEAT.replace("{url}", &url));
-        on_failure.push_str(&format!("send({url}, \"/fail\")\n"));
-        callbacks.precheck.push(("on_skipped_callback", "succeeded".to_owned()));
-        callbacks.run.push(("on_execute_callback", "started".to_owned()));
-        callbacks.run.push(("on_success_callback", "succeeded".to_owned()));
+        on_failure.push("ping_failure".to_owned());
+        callbacks.precheck.push(("on_skipped_callback", "ping_success".to_owned()));
+        callbacks.run.push(("on_execute_callback", "ping_start".to_owned()));
+        callbacks.run.push(("on_success_callback", "ping_success".to_owned()));
     }
     if let Some(url) = webhook_env.as_ref().map(url) {
         module.import(&["json"]);
-        on_failure.push_str(&WEBHOOK.replace("{url}", &url).replace("{project}", project));
+        module.define(&WEBHOOK.replace("{url}", &url));
+        on_failure.push("post_failure".to_owned());
     }
     if let Some(command) = command {
-        module.import(&["os", "subprocess"]);
+        module.import(&["os", "subprocess", "typing:cast"]);
         module.constant("ON_FAILURE", &python::long_string(command));
-        on_failure.push_str(COMMAND);
+        module.define(COMMAND);
+        on_failure.push("run_on_failure".to_owned());
     }
     if !on_failure.is_empty() {
-        module.define(&format!("def failed(context: Context) -> None:\n{}", indent(&on_failure, 4)));
-        callbacks.precheck.push(("on_failure_callback", "failed".to_owned()));
-        callbacks.run.push(("on_failure_callback", "failed".to_owned()));
+        let argument = ("on_failure_callback", python::bracketed("[", &on_failure, ']'));
+        callbacks.precheck.push(argument.clone());
+        callbacks.run.push(argument);
     }
     callbacks
 }
