@@ -233,7 +233,10 @@ fn airflow_runs_the_example_and_every_kind_of_task() {
 
     let (work, notices): (Vec<_>, Vec<_>) = server.requests().into_iter().partition(|it| it.path == "/work");
     assert_eq!(work[0].body, "{{ ds }} hunter2-hunter2");
-    assert_eq!(notices.iter().map(|it| &it.path).collect::<Vec<_>>(), ["/ping/start", "/ping/fail", "/hook"]);
+    assert_eq!(
+        notices.iter().map(|it| &it.path).collect::<Vec<_>>(),
+        ["/ping/start?id=1", "/ping/fail?id=1", "/hook"]
+    );
     assert!(notices[2].json()["text"].as_str().unwrap().contains("failing failed"));
 }
 
