@@ -50,7 +50,7 @@ pub const KIND: Kind = Kind {
         ],
     ],
     override_options: &[local::replaces(
-        "Text in a hand-written line that this job takes the place of. `apply --adopt` removes the line.",
+        "Text in a hand-written line that this job takes the place of; `***` stands for a secret in it. `apply --adopt` removes the line.",
     )],
     profiles: &[
         Profile {

@@ -15,6 +15,16 @@ pub fn replaced(job: &Job) -> impl Iterator<Item = &str> {
     texts.map(str::trim).filter(|text| !text.is_empty())
 }
 
+/// The job with a text in `replaces` that a line holds, where each `***` stands for a secret.
+pub fn replaced_around_secrets<'a>(setup: &'a Setup, line: &str) -> Option<&'a Name> {
+    let holds = |text: &str| {
+        let (line, text) = (squeezed(line), squeezed(text));
+        text.split("***").try_fold(line.as_str(), |rest, part| Some(rest.split_once(part)?.1)).is_some()
+    };
+    let is_masked = |text: &&str| text.contains("***") && text.contains(is_word);
+    setup.jobs.iter().find(|job| replaced(job).filter(is_masked).any(holds)).map(|job| &job.name)
+}
+
 /// Looks for a text of any job in one pass. Any run of blanks matches any other.
 pub struct Finder<'a> {
     texts: AhoCorasick,
