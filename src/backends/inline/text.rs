@@ -68,7 +68,7 @@ pub(super) fn say(text: &str) -> String {
 }
 
 /// Whether `sh -e` might stop partway through `text`. A `;` in quotes, as in `python -c`, is harmless.
-pub(super) fn has_several_commands(text: &str) -> bool {
+pub fn has_several_commands(text: &str) -> bool {
     let substitutes = text.contains("$(") || text.contains('`');
     let (mut letters, mut quote) = (text.chars(), None);
     while let Some(letter) = letters.next() {

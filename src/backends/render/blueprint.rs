@@ -254,6 +254,15 @@ fn attach(service: &Service, after: &Resource) -> Result<Vec<Edit>, Diagnostic> 
     Ok(stale.into_iter().map(Edit::Uncomment).chain([set]).collect())
 }
 
+/// Each item of each `services`, with the `environment` that it stands in.
+pub fn services(document: &Document) -> Vec<(String, Item<'_>)> {
+    let items = |group: Group| {
+        let list = document.at(&group.route).and_then(|map| map.get(SERVICES));
+        list.into_iter().flat_map(|list| document.items(list)).map(move |item| (group.name.clone(), item))
+    };
+    groups(document.root()).into_iter().flat_map(items).collect()
+}
+
 /// The top level, each environment of each project, and `ungrouped`.
 fn groups(root: &Node) -> Vec<Group> {
     fn named<'a>(map: &'a Node, key: &str) -> impl Iterator<Item = (usize, &'a str, &'a Node)> + use<'a> {

@@ -12,6 +12,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use self::blueprint::services;
+pub use self::options::PASSED;
+
 use self::blueprint::Blueprint;
 use super::{
     Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Stray, Support, Triggered, Work, files,

@@ -45,7 +45,7 @@ pub(super) const OVERRIDE: &[Key] = &[Key::new(
 )];
 
 /// The keys of a cron service in Render's schema, but those that schedplan writes.
-const PASSED: [&str; 15] = [
+pub const PASSED: [&str; 15] = [
     "runtime",
     "region",
     "plan",
