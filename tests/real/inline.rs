@@ -169,6 +169,7 @@ fn heartbeats_and_the_webhook_follow_the_result() {
             ("command: 'true'", 0, "/beat/start?k=1 /beat?k=1"),
             ("command: exit 5", 5, "/beat/start?k=1 /beat/fail?k=1 /hook"),
             ("command: exit 5\nprecheck: exit 1", 0, "/beat?k=1"),
+            ("command: exit 5\nexcept: 1970-01-02..9000-01-01", 0, "/beat?k=1"),
         ] {
             let (mut sandbox, server) = (machine(busybox), Server::start(|_| Response::status(200)));
             let script = service(&sandbox, &format!("{keys}\n{NOTIFY}")).script;

@@ -31,6 +31,7 @@ pub(super) fn lines(timing: &Timing, platform: &Platform) -> Result<Lines, Fault
     if on_wall || by_offset {
         let sign = if high < 0 { '-' } else { '+' };
         let printed = format!("{sign}{:02}{:02}", high.abs() / 3600, high.abs() / 60 % 60);
+        lines.add(format!("# The seconds by which {} is ahead of UTC at a Unix time.", timing.zone));
         lines.add(format!(
             "sp_offset() {{ case $({local_date} -d \"@$1\" +%z) in {printed}) echo {high} ;; *) echo {low} ;; esac; }}"
         ));
@@ -51,6 +52,7 @@ pub(super) fn lines(timing: &Timing, platform: &Platform) -> Result<Lines, Fault
 
     let spare = "sp_stop 0 'not due at this wake-up'";
     lines.add(format!("# Go on if it is due, by {} in {}.", due.legend(), timing.zone));
+    due.ahead_legend().for_each(|note| lines.add(format!("# {note}")));
     if !by_offset {
         lines.append(&choose(&due.subject(due_date, "sp_wake"), &due.all(), spare));
         return Ok(lines);

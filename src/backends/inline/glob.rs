@@ -64,8 +64,15 @@ impl Globs {
 
     /// The format in words, for a comment.
     pub fn legend(&self) -> String {
-        let ahead = self.ahead.iter().map(|&days| if days == 1 { "+day tomorrow" } else { "+day in a week" });
-        self.arrange(["month", "day", "weekday", "time"]) + &ahead.collect::<String>()
+        self.arrange(["month", "day", "weekday", "time"])
+    }
+
+    /// A sentence for each day that the format adds.
+    pub fn ahead_legend(&self) -> impl Iterator<Item = &'static str> {
+        self.ahead.iter().map(|days| match days {
+            1 => "After a + comes tomorrow's date, which is 01 on the month's last day.",
+            _ => "After a + comes the date in a week, which is 01 to 07 in the month's last week.",
+        })
     }
 
     /// The word to match, at the time in the shell variable `at`. `date` ends in `date` or one of its options.

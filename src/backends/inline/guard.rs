@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 
 use super::text::{Lines, say};
-use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, gate};
+use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, gate, notify};
 use crate::model::Fault;
 use crate::spec::Job;
 
@@ -30,7 +30,8 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
 
     let mut lines = Lines::default();
     if !platform.translation.exact {
-        lines.add(format!("# Due {}. Cron can't say that, so spare wake-ups stop here.", job.timing.brief()));
+        let due = job.timing.brief();
+        lines.add(format!("# The scheduler can't say \"{due}\", so spare wake-ups stop here."));
     }
     if !body.is_empty() {
         let unforced = format!("[ \"${{{FORCE_VARIABLE}:-}}\" != 1 ]");
@@ -59,7 +60,10 @@ fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
         border(instant.unwrap_or(Timestamp::MAX))
     };
     lines.add(format!("# No run on these dates in {zone}. The Unix times take in each date's late starts."));
-    lines.add("sp_except() { [ \"$sp_now\" -lt \"$2\" ] || [ \"$sp_now\" -ge \"$3\" ] || sp_stop 0 \"no run on $1\"; }");
+    let stop = notify::excused(job, "sp_stop 0 \"no run on $1\"");
+    lines.add(format!(
+        "sp_except() {{ [ \"$sp_now\" -lt \"$2\" ] || [ \"$sp_now\" -ge \"$3\" ] || {stop}; }}"
+    ));
     for (text, range) in job.except.texts().iter().zip(job.except.ranges()) {
         let (from, to) = (midnight(Some(*range.start())), midnight(range.end().tomorrow().ok()));
         lines.add(format!("sp_except {text} {from} {to}"));

@@ -90,7 +90,7 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
         return Ok(Script { text: format!("echo schedplan: {} is disabled", job.name), ..Script::default() });
     }
     let guard = guard::lines(job, platform)?;
-    let mut lines = Lines::default();
+    let mut lines = notify::senders(job);
     lines.append(&guard);
     lines.append(&notify::trap(job, platform.project));
     lines.append(&action::lines(job, platform)?);

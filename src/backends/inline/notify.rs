@@ -4,6 +4,31 @@ use super::action::in_shell;
 use super::text::{Lines, say};
 use crate::spec::{Job, Notify};
 
+const UNDELIVERED: &str = "a notification was not delivered";
+
+/// Defines the functions that send, as far as the job needs them.
+pub(super) fn senders(job: &Job) -> Lines {
+    let mut lines = Lines::default();
+    if job.notify.webhook_env.is_some() || job.notify.heartbeat_env.is_some() {
+        // Silent, because curl's messages quote the URL, which is a secret.
+        let curl = "curl -fsgL -o /dev/null --max-time 10 \"$@\"";
+        lines.add(format!("sp_send() {{ {curl} || {}; }}", say(UNDELIVERED)));
+    }
+    if let Some(url) = &job.notify.heartbeat_env {
+        let mut ping = Lines::default();
+        ping.add(format!("sp_url=${{{url}:-}}"));
+        ping.add("sp_path=${sp_url%%\\?*}");
+        ping.add("sp_send --url \"${sp_path%/}$1${sp_url#\"$sp_path\"}\"");
+        lines.block("sp_ping() {", &ping, "}");
+    }
+    lines
+}
+
+/// `stop`, after telling the heartbeat not to wait for a run that isn't wanted.
+pub(super) fn excused(job: &Job, stop: &str) -> String {
+    if job.notify.heartbeat_env.is_some() { format!("{{ sp_ping ''; {stop}; }}") } else { stop.to_owned() }
+}
+
 /// Defines what is sent when the script ends, however that comes about.
 pub(super) fn trap(job: &Job, project: &str) -> Lines {
     let Notify { command, webhook_env, heartbeat_env } = &job.notify;
@@ -11,18 +36,8 @@ pub(super) fn trap(job: &Job, project: &str) -> Lines {
     if job.notify == Notify::default() {
         return lines;
     }
-    let undelivered = say("a notification was not delivered");
-    if webhook_env.is_some() || heartbeat_env.is_some() {
-        // Silent, because curl's messages quote the URL, which is a secret.
-        lines.add(format!("sp_send() {{ curl -fsg -o /dev/null --max-time 10 \"$@\" || {undelivered}; }}"));
-    }
     body.add("sp_status=$?");
-    if let Some(url) = heartbeat_env {
-        let mut ping = Lines::default();
-        ping.add(format!("sp_url=${{{url}:-}}"));
-        ping.add("sp_path=${sp_url%%\\?*}");
-        ping.add("sp_send --url \"${sp_path%/}$1${sp_url#\"$sp_path\"}\"");
-        lines.block("sp_ping() {", &ping, "}");
+    if heartbeat_env.is_some() {
         body.add("[ \"$sp_status\" != 0 ] || { sp_ping ''; return; }");
         body.add("sp_ping /fail");
     } else {
@@ -37,7 +52,7 @@ pub(super) fn trap(job: &Job, project: &str) -> Lines {
     if let Some(command) = command {
         let variables = format!("SCHEDPLAN_JOB={} SCHEDPLAN_EXIT_CODE=$sp_status", job.name);
         body.add(format!("{variables} {} ||", in_shell(&["sh", "-ec"], command)));
-        body.add(format!("  {undelivered}"));
+        body.add(format!("  {}", say(UNDELIVERED)));
     }
     lines.block("sp_finish() {", &body, "}");
     lines.add("trap sp_finish EXIT");
