@@ -27,10 +27,11 @@ spec:
               command: [sh, "-ec"]
               args:
                 - |-
-                  # Due Last day 23:00 CET/CEST. Cron can't say that, so spare wake-ups stop here.
+                  # The scheduler can't say "Last day 23:00 CET/CEST", so spare wake-ups stop here.
                   if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
                     sp_stop() { echo "schedplan: $2; SCHEDPLAN_FORCE=1 runs it anyway" >&2; exit "$1"; }
                     sp_now=$$(date +%s) || sp_stop 1 'date failed'
+                    # The seconds by which Europe/Berlin is ahead of UTC at a Unix time.
                     sp_offset() { case $$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$1" +%z) in +0200) echo 7200 ;; *) echo 3600 ;; esac; }
                     # Find the wake-up that started this run, by day@time in Europe/Berlin.
                     sp_wake=$$((sp_now - sp_now % 3600))
@@ -38,7 +39,8 @@ spec:
                       2[89]@23:00 | 3[01]@23:00) ;;
                       *) sp_stop 1 'no wake-up in the past hour, or date failed' ;;
                     esac
-                    # Go on if it is due, by time+day tomorrow in Europe/Berlin.
+                    # Go on if it is due, by time in Europe/Berlin.
+                    # After a + comes tomorrow's date, which is 01 on the month's last day.
                     sp_due() {
                       case $$(date -u -d "@$1" +%H:%M)+$$(date -u -d "@$$(($1 + 86400))" +%d) in
                         23:00+01) ;;
