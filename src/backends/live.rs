@@ -4,7 +4,6 @@ use jiff::Timestamp;
 
 use crate::model::{Fault, Name};
 use crate::spec::Job;
-use crate::sys::Host;
 
 /// A scheduler's word on its jobs.
 #[derive(Debug)]
@@ -31,19 +30,9 @@ impl Status {
         Self { job: job.clone(), deployed: None, last: None, facts: Vec::new(), problems: Vec::new() }
     }
 
-    /// Sets `last` from recent runs, and counts its failure as a problem. Where a gate turns starts away as
-    /// successes, the last run is the first since the job was due, unless a later one failed.
-    pub fn set_last(&mut self, host: &Host, job: &Job, mut runs: Vec<LastRun>, gated: bool) {
-        runs.sort_by_key(|run| run.at);
-        if gated {
-            let date = |slot| job.timing.zone.tz().to_datetime(slot).date();
-            let excepted = |slot| job.except.ranges().iter().any(|range| range.contains(&date(slot)));
-            let newest = runs.last().and_then(|run| run.at).unwrap_or(host.now());
-            let due = job.timing.until(newest).take(100_000).find(|slot| !excepted(*slot));
-            runs.retain(|run| run.at >= due);
-            runs.truncate(runs.iter().rposition(|run| run.outcome == LastRun::FAILED).unwrap_or(0) + 1);
-        }
-        self.last = runs.pop();
+    /// Sets `last`, and counts its failure as a problem.
+    pub fn set_last(&mut self, last: Option<LastRun>) {
+        self.last = last;
         if let Some(failed) = self.last.as_ref().filter(|run| run.outcome == LastRun::FAILED) {
             let help = format!("see {}", failed.link.as_deref().unwrap_or("the scheduler's log"));
             self.problems.push(Fault::new("the last run failed", help));
@@ -61,6 +50,19 @@ pub struct LastRun {
 
 impl LastRun {
     pub const FAILED: &str = "failed";
+
+    /// The last of a job's recent runs. Where a gate turns starts away as successes, that is the first since
+    /// the job was due, unless a later one failed.
+    pub fn among(job: &Job, mut runs: Vec<Self>, gated: bool) -> Option<Self> {
+        const MOST_SLOTS: usize = 100_000;
+        runs.sort_by_key(|run| run.at);
+        if gated {
+            let due = job.timing.until(runs.last()?.at?).take(MOST_SLOTS).find(|slot| !job.excepts(*slot));
+            runs.retain(|run| run.at >= due);
+            runs.truncate(runs.iter().rposition(|run| run.outcome == Self::FAILED).unwrap_or(0) + 1);
+        }
+        runs.pop()
+    }
 }
 
 /// What came of a trigger.

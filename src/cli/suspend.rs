@@ -1,9 +1,90 @@
 //! `schedplan suspend`.
 
-/// Not in this build
-#[derive(clap::Args)]
-pub struct Args {}
+use std::collections::HashSet;
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `suspend`")
+use anyhow::{Context as _, Result, bail, ensure};
+use serde_json::json;
+
+use super::context::tell;
+use super::project::Project;
+use super::{AMISS, Context, FINE, Format};
+use crate::backends::{Instance, Stray};
+use crate::model::{Diagnostics, Fault, did_you_mean};
+use crate::report::style::printable;
+use crate::report::table;
+
+/// Stop the services that removed jobs left running
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan suspend                       list them, and ask
+  schedplan suspend pynews-digest --yes
+
+Render keeps a service that leaves the Blueprint. Suspending one needs RENDER_API_KEY, and can be undone in
+Render's dashboard.")]
+pub struct Args {
+    /// The services to stop; --yes needs them named [default: all that are left running]
+    #[arg(value_name = "SERVICE")]
+    names: Vec<String>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let project = cx.load()?;
+    let mut strays = strays(cx, &project)?;
+    let known = || strays.iter().map(|(_, stray)| stray.name.as_str());
+    if let Some(unknown) = args.names.iter().find(|name| !known().any(|known| known == *name)) {
+        let message = format!("`{unknown}` is no service that a removed job left running");
+        bail!(Fault::new(message, did_you_mean(unknown, known())));
+    }
+    strays.retain(|(_, stray)| args.names.is_empty() || args.names.contains(&stray.name));
+
+    if !strays.is_empty() {
+        let row = |(instance, stray): &(&Instance, Stray)| {
+            vec![instance.setup.name.to_string(), stray.name.clone(), stray.link.clone().unwrap_or_default()]
+        };
+        tell(&table::text(&["BACKEND", "SERVICE", "LINK"], &strays.iter().map(row).collect::<Vec<_>>()));
+        // These carry no marker, so somebody must have looked at each.
+        ensure!(
+            !cx.flags.yes || !args.names.is_empty(),
+            Fault::new(
+                "--yes suspends only the services that are named",
+                "check the list, and add their names"
+            )
+        );
+        if !cx.confirm("Suspend these?")? {
+            cx.note("nothing was suspended");
+            return Ok(AMISS);
+        }
+    }
+    let (as_json, mut done) = (cx.flags.format == Format::Json, Vec::new());
+    let outcome = strays.iter().try_for_each(|(instance, stray)| {
+        let progress = || format!("{} of {} services are suspended", done.len(), strays.len());
+        instance.backend.suspend(&cx.host, stray).with_context(progress)?;
+        done.push(json!({"backend": instance.setup.name, "name": stray.name, "id": stray.id}));
+        if as_json { Ok(()) } else { cx.print(&format!("Suspended {}.\n", printable(&stray.name))) }
+    });
+    if as_json {
+        cx.print_json(&json!({"version": 1, "project": project.spec.project, "suspended": done}))?;
+    } else if strays.is_empty() {
+        cx.print("Nothing is left running.\n")?;
+    }
+    outcome.map(|()| FINE)
+}
+
+/// What the chosen backends left running, less what another backend of the spec still wants.
+fn strays<'a>(cx: &Context, project: &'a Project) -> Result<Vec<(&'a Instance, Stray)>> {
+    let desired =
+        project.backends.iter().flat_map(|it| it.backend.desired(&cx.host, &mut Diagnostics::default()));
+    let (wanted, mut seen): (HashSet<_>, _) = (desired.map(|resource| resource.id).collect(), HashSet::new());
+    let mut all = Vec::new();
+    for instance in cx.named_or_all(project)? {
+        let strays = instance
+            .backend
+            .strays(&cx.host)
+            .with_context(|| format!("can't ask `{}`", instance.setup.name))?;
+        let left =
+            strays.into_iter().filter(|stray| !wanted.contains(&stray.name) && seen.insert(stray.id.clone()));
+        all.extend(left.map(|stray| (instance, stray)));
+    }
+    Ok(all)
 }

@@ -127,6 +127,12 @@ impl Job {
         })
     }
 
+    /// Whether an instant falls on a date in `except`.
+    pub fn excepts(&self, instant: Timestamp) -> bool {
+        let date = self.timing.zone.tz().to_datetime(instant).date();
+        self.except.ranges().iter().any(|range| range.contains(&date))
+    }
+
     /// The longest that all attempts and their delays can take, if there is a timeout.
     pub fn longest_run(&self) -> Option<Duration> {
         let delays =

@@ -53,6 +53,12 @@ pub fn show(host: &Host, folder: &Path, revision: &str, file: &str) -> Result<Op
     host.run_ok(git(folder).args(["cat-file", "blob", &format!("{commit}:./{file}")]), b"").map(Some)
 }
 
+/// The address of the remote `origin`, which may hold a token.
+pub fn origin(host: &Host, folder: &Path) -> Option<String> {
+    let url = host.run_ok(git(folder).args(["remote", "get-url", "origin"]), b"").ok()?;
+    Some(String::from_utf8_lossy(&url).trim().to_owned())
+}
+
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");

@@ -87,8 +87,8 @@ impl Render {
             let at = service.service_details.last_successful_run_at.filter(|_| wakes.are_exact())?;
             Some(LastRun { at: Some(at), outcome: "ok".to_owned(), link: service.dashboard_url.clone() })
         };
-        into.set_last(host, job, runs, !wakes.are_exact() || !job.except.is_empty());
-        into.last = into.last.take().or_else(last_success);
+        let gated = !wakes.are_exact() || !job.except.is_empty();
+        into.set_last(LastRun::among(job, runs, gated).or_else(last_success));
         Ok(())
     }
 
@@ -171,11 +171,9 @@ impl Render {
 /// Whether `start` or `except` stops a run that begins now. Each reaches up to an hour past its border.
 fn is_paused(host: &Host, job: &Job) -> bool {
     let (zone, now) = (&job.timing.zone, host.now());
-    [now, now.checked_sub(HOUR).unwrap_or(now)].into_iter().any(|instant| {
-        let date = zone.tz().to_datetime(instant).date();
-        job.start.is_some_and(|start| instant < start.instant(zone))
-            || job.except.ranges().iter().any(|range| range.contains(&date))
-    })
+    [now, now.checked_sub(HOUR).unwrap_or(now)]
+        .into_iter()
+        .any(|instant| job.start.is_some_and(|start| instant < start.instant(zone)) || job.excepts(instant))
 }
 
 /// The runs that events tell of, each at its start if that is among them.

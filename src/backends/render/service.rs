@@ -56,6 +56,14 @@ impl Render {
             let help = "shorten `timeout`, or make fewer attempts";
             found.push(Diagnostic::warning("run-limit", message, help).at(job.place_of("timeout")));
         }
+        if job.enabled && !wakes.are_exact() && wakes.0.wakes_closer_than(5) {
+            let message = format!(
+                "job `{}` has wake-ups under 5 minutes apart on `{}`: a slow start may lose or double a run",
+                job.name, self.setup.name
+            );
+            let help = "choose times that one cron expression can say, or split the job in two";
+            found.push(Diagnostic::warning("render-slow-start", message, help).at(job.place_of("schedule")));
+        }
         // A job with nothing to run is already reported.
         job.action.as_ref()?;
         let script = found.take(self.script(job, &wakes), job.place_of("schedule"))?;

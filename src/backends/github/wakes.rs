@@ -1,0 +1,89 @@
+//! The entries of `on.schedule`, and the clock on which GitHub reads them.
+
+use crate::backends::{Explanation, Setup, clock};
+use crate::model::{Diagnostic, Diagnostics, Fault};
+use crate::schedule::{self, Handling, Missing, Repeated, Target, Translation, Zone};
+use crate::spec::Job;
+use crate::sys::Host;
+use crate::yaml::{Map, Node};
+
+/// GitHub's shortest interval.
+const MINUTES_APART: u16 = 5;
+/// GitHub doesn't document what it does with a time that occurs twice.
+const CLOCK_CHANGES: Handling =
+    Handling { missing: Missing::AtTheJump, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false };
+
+pub(super) struct Wakes {
+    pub translation: Translation,
+    pub clock: Zone,
+}
+
+impl Wakes {
+    pub fn of(job: &Job, options: &Map) -> Result<Self, Fault> {
+        let (timing, utc) = (&job.timing, Zone::utc());
+        let converted = || schedule::translate(timing, &Target::several(utc.clone()));
+        let converted = (!options.is("clock", "native")).then(converted).transpose()?;
+        let (translation, clock) = match converted {
+            Some(converted) if converted.exact || options.is("clock", "utc") => (converted, utc),
+            _ => {
+                let exact = Some(schedule::native(timing)).filter(|native| native.exact);
+                let clock = if timing.zone.is_utc() { utc } else { timing.zone.clone() };
+                (exact.unwrap_or_else(|| schedule::native_overlapping(timing)), clock)
+            }
+        };
+        // A run may start hours late, so the gate must tell its wake-up from the expression alone.
+        Ok(Self { translation: if translation.exact { translation } else { translation.by_hour() }, clock })
+    }
+
+    /// None for a disabled job.
+    pub fn entries(&self, job: &Job) -> Option<Node> {
+        let zone = (!self.clock.is_utc()).then(|| self.clock.name());
+        let entry = |expression: String| Map::new().with("cron", expression).with_some("timezone", zone);
+        job.enabled.then(|| Node::list(self.expressions().map(entry)))
+    }
+
+    pub fn caption(&self, job: &Job) -> String {
+        if self.clock.is_utc() { job.timing.caption_on(&self.clock) } else { job.timing.caption() }
+    }
+
+    pub fn check(&self, setup: &Setup, host: &Host, job: &Job, found: &mut Diagnostics) {
+        if self.translation.wakes_closer_than(MINUTES_APART) {
+            let message = format!(
+                "job `{}` has runs under {MINUTES_APART} minutes apart, which backend `{}` can't schedule",
+                job.name, setup.name
+            );
+            let help =
+                "leave GitHub at least 5 minutes between runs, across the hour too, or run the job elsewhere";
+            found.push(Diagnostic::error(message, help).at(job.place_of("schedule")));
+        }
+        if !self.clock.is_utc() {
+            clock::warn(setup, host, job, CLOCK_CHANGES, found);
+        }
+    }
+
+    pub fn explanation(&self, host: &Host, job: &Job) -> Explanation {
+        let (exact, mut reasons) = (self.translation.exact, Vec::new());
+        if !self.clock.is_utc() {
+            reasons.push("GitHub takes the zone itself, in `timezone:`.".to_owned());
+            reasons.extend(clock::reason(host, job, CLOCK_CHANGES));
+        } else if exact && !job.timing.zone.is_utc() {
+            reasons.push("This is exact in UTC, so GitHub needs no `timezone:`.".to_owned());
+        }
+        if !exact {
+            reasons.push(
+                "Cron can't say this exactly, so a gate before the command turns the spare wake-ups away. \
+                 A run by hand passes it."
+                    .to_owned(),
+            );
+        }
+        if self.translation.wakes_closer_than(MINUTES_APART) {
+            reasons.push(format!("GitHub can't run this: it needs {MINUTES_APART} minutes between runs."));
+        }
+        let (expressions, clock) = (self.expressions().collect(), self.clock.name().to_owned());
+        Explanation { expressions, clock, reasons, secrets: Vec::new() }
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = String> {
+        self.translation.expressions.iter().map(ToString::to_string)
+    }
+}
