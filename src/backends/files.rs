@@ -72,8 +72,8 @@ pub fn apply_one(change: &Change, access: Access) -> Result<()> {
 
 /// Applies changes to files meant for a repository. Removals go first: a job whose name changes only
 /// in case keeps its file on a disk that ignores case.
-pub fn apply(changes: &[Change], done: &mut dyn FnMut(&Change)) -> Result<()> {
-    let (writes, removals): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.after.is_some());
+pub fn apply<'a>(changes: impl IntoIterator<Item = &'a Change>, done: &mut dyn FnMut(&Change)) -> Result<()> {
+    let (writes, removals): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.after.is_some());
     for change in removals.into_iter().chain(writes) {
         apply_one(change, Access::Shared)?;
         done(change);

@@ -1,9 +1,196 @@
 //! `schedplan doctor`.
 
-/// Not in this build
+use std::fmt::Write;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::project::Project;
+use super::{AMISS, Context, FINE, Format};
+use crate::backends::{Finding, Instance, Reach};
+use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
+use crate::plan::{self, Goal, Plan, Section, Verb};
+use crate::report::diagnostics;
+use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, paint, printable};
+
+/// Check whether this machine will really run the jobs, and say how to mend what won't
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan doctor
+  schedplan doctor --backend systemd --format json
+
+It writes nothing. The exit code is 1 if there is a problem; a doubt leaves it 0.")]
 pub struct Args {}
 
-pub fn run(_: &super::Context, _: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `doctor`")
+/// The findings about one backend, or with none, about the project.
+struct Part<'a> {
+    instance: Option<&'a Instance>,
+    findings: Vec<Finding>,
+}
+
+pub fn run(cx: &Context, _: Args) -> Result<u8> {
+    let project = cx.load()?;
+    let mut plan = Plan { project: project.spec.project.clone(), sections: Vec::new() };
+    let backends = cx.named_or_all(&project)?;
+    let absences: Vec<_> = backends.iter().map(|instance| instance.backend.absent(&cx.host)).collect();
+    let has_scheduler =
+        backends.iter().zip(&absences).any(|(it, why)| it.backend.reach() == Reach::Machine && why.is_none());
+    let mut parts = Vec::new();
+    for (instance, absence) in backends.into_iter().zip(absences) {
+        let name = &instance.setup.name;
+        let findings = match absence {
+            // A spec may list one scheduler for each kind of machine.
+            Some(why) if !cx.names(name) && (has_scheduler || !instance.is_default()) => {
+                cx.note(&format!("backend `{name}` is passed over: {why}"));
+                continue;
+            }
+            Some(why) => {
+                vec![Finding::Problem(Fault::new(why, "install that scheduler, or use another backend"))]
+            }
+            None if instance.backend.reach() == Reach::Machine => examine(cx, instance, &mut plan),
+            None => instance.backend.doctor(&cx.host),
+        };
+        parts.extend((!findings.is_empty()).then_some(Part { instance: Some(instance), findings }));
+    }
+    if parts.is_empty() {
+        cx.note("no backend installs jobs on this machine; `schedplan check` and `schedplan status` cover the others");
+    }
+    parts.push(Part { instance: None, findings: orphans(cx, &project, &plan) });
+
+    let count =
+        |level| parts.iter().flat_map(|part| &part.findings).filter(|it| columns(it).0 == level).count();
+    let (problems, doubts) = (count("problem"), count("doubt"));
+    let rows = || {
+        parts.iter().flat_map(|part| {
+            part.findings.iter().map(|it| (part.instance.map(|it| &*it.setup.name), columns(it)))
+        })
+    };
+    match cx.flags.format {
+        Format::Text => cx.print(&text(&parts, problems, doubts))?,
+        Format::Markdown => {
+            let row = |(backend, (level, message, help)): (Option<&str>, (&str, &str, Option<&str>))| {
+                [backend.unwrap_or(""), level, message, help.unwrap_or("")].map(str::to_owned).to_vec()
+            };
+            cx.print_table(
+                &["Backend", "Result", "Finding", "Remedy"],
+                &rows().map(row).collect::<Vec<_>>(),
+            )?;
+        }
+        Format::Json => {
+            let findings: Vec<_> = rows()
+                .map(|(backend, (level, message, help))| json!({"backend": backend, "level": level, "message": message, "help": help}))
+                .collect();
+            cx.print_json(&json!({"version": 1, "healthy": problems == 0, "findings": findings}))?;
+        }
+    }
+    Ok(if problems == 0 { FINE } else { AMISS })
+}
+
+/// A backend's own checks, and whether what is installed is what the spec says. Its section goes to `whole`.
+fn examine(cx: &Context, instance: &Instance, whole: &mut Plan) -> Vec<Finding> {
+    let (name, mut found) = (&instance.setup.name, Diagnostics::default());
+    let mut findings = Vec::new();
+    match plan::make(&cx.host, &whole.project, &[instance], Goal::Spec, &mut found) {
+        Ok(plan) => {
+            let jobs: Vec<_> = plan.sections.iter().flat_map(Section::jobs).collect();
+            if !cx.chooses(instance)
+                && jobs.iter().filter(|job| job.verb == Verb::Add).count() == instance.setup.jobs.len()
+            {
+                cx.note(&format!(
+                    "backend `{name}` is passed over: it has `default: false`, and nothing is installed"
+                ));
+                return findings;
+            }
+            let help = format!("run `{}`", cx.command_line(&format!("apply --backend {name}")));
+            findings.extend(jobs.iter().map(|job| {
+                let defect =
+                    job.changes.iter().find_map(|it| Some((&it.id, it.before.as_ref()?.defect.as_ref()?)));
+                let subject =
+                    job.job.map_or_else(|| "what the jobs share".to_owned(), |job| format!("job `{job}`"));
+                let message = match (job.verb, defect) {
+                    (Verb::Add, _) => format!("{subject} isn't installed"),
+                    (Verb::Remove, _) => {
+                        format!("{subject} is still installed, and the spec doesn't have it")
+                    }
+                    (Verb::Change, Some((id, defect))) => format!("{subject}: {id} {defect}"),
+                    (Verb::Change, None) => format!("{subject} isn't installed as the spec has it now"),
+                };
+                Finding::Problem(Fault::new(message, &help))
+            }));
+            if jobs.is_empty() {
+                findings.push(Finding::Fine(format!(
+                    "{} installed as in the spec",
+                    counted(instance.setup.jobs.len(), "job")
+                )));
+            }
+            // The backend's own checks repeat the plan's other warnings.
+            let in_conflict =
+                |it: &Diagnostic| matches!(it.severity, Severity::Warning("twin" | "in-the-way"));
+            findings.extend(found.into_iter().filter(in_conflict).map(problem));
+            whole.sections.extend(plan.sections);
+        }
+        Err(error) => findings
+            .extend(diagnostics::of_error(&error).into_iter().filter(Diagnostic::is_error).map(problem)),
+    }
+    instance.backend.doctor(&cx.host).into_iter().chain(findings).collect()
+}
+
+fn orphans(cx: &Context, project: &Project, plan: &Plan) -> Vec<Finding> {
+    let (mut found, reach) = (Diagnostics::default(), [Reach::Repository, Reach::Machine]);
+    let unread =
+        plan::warn_of_orphans(&cx.host, plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    let doubts =
+        unread.into_iter().map(|note| Finding::Doubt(Fault::new(note, "mend that, and run this again")));
+    let mut findings: Vec<_> = found.into_iter().map(problem).chain(doubts).collect();
+    if findings.is_empty() {
+        findings.push(Finding::Fine("no removed backend has left jobs in the usual places".to_owned()));
+    }
+    findings
+}
+
+fn problem(diagnostic: Diagnostic) -> Finding {
+    Finding::Problem(Fault::new(diagnostic.message, diagnostic.help))
+}
+
+/// A finding's level, message and remedy.
+fn columns(finding: &Finding) -> (&'static str, &str, Option<&str>) {
+    match finding {
+        Finding::Fine(message) => ("ok", message, None),
+        Finding::Doubt(fault) => ("doubt", &fault.message, Some(&fault.help)),
+        Finding::Problem(fault) => ("problem", &fault.message, Some(&fault.help)),
+    }
+}
+
+fn text(parts: &[Part], problems: usize, doubts: usize) -> String {
+    const INDENT: &str = "\n           ";
+    let mut out = String::new();
+    for part in parts {
+        let _ = match part.instance {
+            Some(it) => {
+                writeln!(out, "{} ({})", paint(BOLD, &it.setup.name), printable(&it.backend.location()))
+            }
+            None => writeln!(out, "{}", paint(BOLD, "orphans")),
+        };
+        for finding in &part.findings {
+            let (level, message, help) = columns(finding);
+            let colour = match finding {
+                Finding::Fine(_) => GREEN,
+                Finding::Doubt(_) => YELLOW,
+                Finding::Problem(_) => RED.bold(),
+            };
+            let help = help
+                .filter(|help| !help.is_empty())
+                .map(|help| format!("\nhelp: {help}"))
+                .unwrap_or_default();
+            let lines = printable(&format!("{message}{help}")).replace('\n', INDENT);
+            let _ = writeln!(out, "  {}  {lines}", paint(colour, format!("{level:7}")));
+        }
+        out.push('\n');
+    }
+    let verdict = match (problems, doubts) {
+        (0, 0) => "No problems.".to_owned(),
+        _ => format!("{}, {}.", counted(problems, "problem"), counted(doubts, "doubt")),
+    };
+    out + &paint(BOLD, verdict) + "\n"
 }

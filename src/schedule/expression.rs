@@ -56,7 +56,7 @@ impl Field {
 }
 
 /// `values` by name, with three or more in a row as a range.
-pub(super) fn ranges(values: Values, dash: &str, name: impl Fn(u8) -> String) -> Vec<String> {
+pub fn ranges(values: Values, dash: &str, name: impl Fn(u8) -> String) -> Vec<String> {
     let mut items = Vec::new();
     for run in values.runs() {
         if run.len() > 2 {

@@ -28,7 +28,7 @@ mod zone;
 pub use clock_change::{Difference, Handling, Missing, Repeated, clock_change_difference};
 pub use dates::{Dates, Start};
 pub use days::Days;
-pub use expression::Expression;
+pub use expression::{Expression, ranges};
 pub use parse::Schedule;
 pub use rule::{Part, Rule};
 pub use sets::{Times, Values};

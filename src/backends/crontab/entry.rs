@@ -37,7 +37,7 @@ pub(super) fn text(local: &Local, site: &Site, job: &Job, clock: &Zone) -> Resul
     } else {
         return Err(Fault::new(
             format!(
-                "cron can't run job `{name}` at exactly these times on a clock in {clock}, and `runner: false` leaves nothing to turn spare starts away"
+                "cron can't say exactly these times on a clock in {clock}, and `runner: false` leaves nothing to turn spare starts away"
             ),
             format!(
                 "remove `runner: false`, or choose times that cron can say; see `schedplan explain {name}`"
@@ -46,9 +46,7 @@ pub(super) fn text(local: &Local, site: &Site, job: &Job, clock: &Zone) -> Resul
     };
     if command.len() > LONGEST_COMMAND {
         let size = command.len();
-        let message = format!(
-            "the line of job `{name}` has a command of {size} bytes, and cron takes {LONGEST_COMMAND}"
-        );
+        let message = format!("its line has a command of {size} bytes, and cron takes {LONGEST_COMMAND}");
         return Err(Fault::new(message, shorten));
     }
     let mut text = local.comments(job, Some(clock));
@@ -67,8 +65,7 @@ fn plain_command(site: &Site, job: &Job) -> Result<String, Fault> {
     let mut steps = vec![format!("cd {}", path(&folder.to_string_lossy()))];
     for (name, value) in &job.env {
         if value.ends_with('\n') {
-            let message =
-                format!("`{name}` of job `{}` ends in a newline, which a crontab line can't say", job.name);
+            let message = format!("`{name}` ends in a newline, which a crontab line can't say");
             return Err(Fault::new(message, "write its block with `|-`, or remove `runner: false`"));
         }
         steps.push(format!("export {name}={}", word(value)));

@@ -283,10 +283,7 @@ impl Backend for Crontab {
             return Vec::new();
         }
         let installed = self.installed(host).unwrap_or_default();
-        let clock = match self.local.clock_concern(host) {
-            Some(concern) => concern.finding(),
-            None => self.local.clock_finding(host, installed.iter().filter(|entry| entry.job.is_some())),
-        };
+        let clock = self.local.clock_finding(host, installed.iter().filter(|entry| entry.job.is_some()));
         [daemon::finding(host), clock].into_iter().chain(self.local.doctor(host)).collect()
     }
 }

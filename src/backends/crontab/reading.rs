@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Crontab, Line, Table};
 use crate::backends::local::folder;
-use crate::backends::local::twins::{Finder, replaced_around_secrets};
+use crate::backends::local::twins::Finder;
 use crate::model::{Claim, Foreign, Hide, Marker, Name, Observed, Resource, mask};
 
 /// One table, and where it is from.
@@ -103,9 +103,7 @@ impl Crontab {
                 };
                 let named =
                     || replaced.find(&text).or_else(|| replaced.find(&format!("{schedule} {command}")));
-                let job = named()
-                    .or_else(|| replaced_around_secrets(setup, &text))
-                    .or_else(|| commands.find(&command));
+                let job = named().or_else(|| commands.find(&command));
                 if job.is_none() || schedule.eq_ignore_ascii_case("@reboot") {
                     continue;
                 }

@@ -1,3 +1,263 @@
-//! The `launchd` backend.
+//! The `launchd` backend: an agent's property list for each job.
 
-pub const KIND: super::Kind = super::unbuilt::kind("launchd");
+mod agent;
+mod domain;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use self::agent::Agent;
+use self::domain::Domain;
+use super::local::twins::{Finder, replaced};
+use super::local::{self, Local, folder};
+use super::{
+    Backend, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work,
+    files,
+};
+use crate::model::{Change, Claim, Diagnostics, Foreign, Marker, Observed, Resource};
+use crate::runner::JobFile;
+use crate::spec::Shape::AnyMap;
+use crate::spec::{Job, Key};
+use crate::sys::{Host, fs};
+
+pub const KIND: Kind = Kind {
+    name: "launchd",
+    summary: "A marked property list for each job, as an agent of a Mac's user.",
+    options: &[local::OPTIONS, &[local::clock::OPTION]],
+    job_options: &[
+        local::JOB_OPTIONS,
+        &[Key::new("plist", AnyMap, "More keys for the property list, such as `Nice: 10`.")],
+    ],
+    override_options: &[local::replaces(
+        "The label or file name of a hand-written agent that this job takes the place of. `apply --adopt` unloads and removes it.",
+    )],
+    profiles: &[Profile {
+        when: "",
+        honours: &[(Support::Runner, local::BY_RUNNER), (Support::Native, &[Feature::Disabled])],
+    }],
+    usual_places: &[&[]],
+    build,
+};
+
+/// Where a user's agents are, from the home folder.
+pub const AGENTS: &str = "Library/LaunchAgents";
+
+const ENDING: &str = ".plist";
+
+struct Launchd {
+    local: Local,
+    home: PathBuf,
+}
+
+fn build(setup: Arc<Setup>, _: &Host, found: &mut Diagnostics) -> Box<dyn Backend> {
+    agent::check(&setup, found);
+    let export = setup.path();
+    let home = export.clone().unwrap_or_else(|| setup.resolve(&format!("~/{AGENTS}")));
+    let local = Local::new(setup, export, false, found);
+    local.check_clock(found);
+    local.require_absolute_paths(found);
+    Box::new(Launchd { local, home })
+}
+
+/// A file's name less `.plist`, which for ours is the label.
+fn stem(path: &Path) -> &str {
+    let name = folder::name(path);
+    name.strip_suffix(ENDING).unwrap_or(name)
+}
+
+impl Launchd {
+    /// The folder's property lists, as XML even where they are binary.
+    fn read(&self, desired: &[Resource]) -> Result<Vec<(PathBuf, String)>> {
+        let prefix = self.local.setup.prefix();
+        let may_be_ours = |name: &str| {
+            name.starts_with(&prefix)
+                || desired.iter().any(|it| it.file.as_deref().map(folder::name) == Some(name))
+        };
+        let text = |bytes: &[u8]| {
+            let converted = bytes.starts_with(b"bplist").then(|| agent::xml(&Agent::parse(bytes)?.0));
+            converted.flatten().unwrap_or_else(|| files::normalised(bytes))
+        };
+        let found = folder::scan(&self.home, |name| name.ends_with(ENDING), may_be_ours)?;
+        Ok(found.into_iter().map(|(path, bytes)| (path, text(&bytes))).collect())
+    }
+
+    /// Hand-written agents that a job names, or that run its command on a schedule.
+    fn twins(&self, plists: &[(PathBuf, String)], desired: &[Resource]) -> Result<Vec<Foreign>> {
+        let setup = &self.local.setup;
+        let wanted: HashSet<_> = desired.iter().filter_map(|resource| resource.file.as_ref()).collect();
+        let unmarked: Vec<_> = plists
+            .iter()
+            .filter(|(path, text)| Marker::find(text).is_none() && !wanted.contains(path))
+            .collect();
+        if unmarked.is_empty() || setup.jobs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let named: HashMap<_, _> = setup
+            .jobs
+            .iter()
+            .flat_map(|job| replaced(job).map(|name| (stem(Path::new(name)), &job.name)))
+            .collect();
+        let commands = Finder::of_commands(setup)?;
+        let twins = unmarked.into_iter().filter_map(|(path, text)| {
+            let by_content = || {
+                let agent = Agent::parse(text.as_bytes())?;
+                let by_label = agent.label().and_then(|label| named.get(label).copied());
+                by_label.or_else(|| commands.find(&agent.scheduled_command()?))
+            };
+            let job = named.get(stem(path)).copied().or_else(by_content)?;
+            Some(Foreign { resource: setup.file(Some(job), path.clone(), text.clone()), claim: Claim::Twin })
+        });
+        Ok(twins.collect())
+    }
+
+    /// What goes is taken away last, so that a failure leaves no job without an agent, unless its name
+    /// differs from a new one's in case alone: a Mac's disk has one file for both.
+    fn install(&self, host: &Host, changes: &[&Change], done: &mut dyn FnMut(&Change)) -> Result<()> {
+        let written = changes.iter().filter(|change| change.after.is_some());
+        let written: HashSet<_> = written.map(|change| change.id.to_lowercase()).collect();
+        let mut ordered = changes.to_vec();
+        ordered.sort_by_cached_key(|change| match &change.after {
+            Some(_) => 1,
+            None if written.contains(&change.id.to_lowercase()) => 0,
+            None => 2,
+        });
+        for change in ordered {
+            install_one(Domain(host), change)?;
+            done(change);
+        }
+        Ok(())
+    }
+}
+
+fn install_one(domain: Domain, change: &Change) -> Result<()> {
+    let Some(path) = change.file() else { return Ok(()) };
+    let parsed =
+        |resource: &Option<Resource>| resource.as_ref().and_then(|it| Agent::parse(it.text.as_bytes()));
+    let (label, old) = (stem(path), parsed(&change.before));
+    let old_label = old.as_ref().and_then(Agent::label).unwrap_or(label);
+    let Some(after) = &change.after else {
+        domain.unload(old_label)?;
+        return fs::remove(path);
+    };
+    let write = || folder::write_public(path, after.text.as_bytes());
+    let was_sound = change.before.as_ref().is_some_and(|before| before.defect.is_none());
+    // Reloading ends a run that is under way, and new comments don't call for that.
+    if was_sound && !change.adopts && old.is_some() && old == parsed(&change.after) {
+        return write();
+    }
+    if old_label != label {
+        domain.unload(old_label)?;
+    }
+    domain.unload(label)?;
+    if let Err(error) = write() {
+        // The old file is whole, and better than no job.
+        let _ = was_sound.then(|| domain.load(old_label, path));
+        return Err(error);
+    }
+    domain.load(label, path)
+}
+
+impl Backend for Launchd {
+    fn location(&self) -> String {
+        self.local.setup.show(&self.home)
+    }
+
+    fn reach(&self) -> Reach {
+        self.local.reach()
+    }
+
+    fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
+        let (setup, clock) = (&self.local.setup, self.local.clock_or_report(host, found));
+        self.local.desired(host, found, |site, job| {
+            let path = self.home.join(setup.resource_name(job) + ENDING);
+            Ok(vec![setup.file(Some(&job.name), path, agent::text(&self.local, site, job, &clock)?)])
+        })
+    }
+
+    fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed> {
+        let plists = self.read(desired)?;
+        let mut observed = Observed { foreign: self.twins(&plists, desired)?, ..Observed::default() };
+        files::sort(&self.local.setup, plists, desired, &mut observed)?;
+        if self.local.installs() && !desired.is_empty() {
+            for resource in &mut observed.owned {
+                let Some(path) = &resource.file else { continue };
+                let unloaded = (!Domain(host).is_loaded(stem(path))?).then(|| "is not loaded".to_owned());
+                resource.defect = folder::loose_mode(path).or(unloaded);
+            }
+        }
+        self.local.observe_job_files(host, desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        self.local.apply(host, work, done, |changes, done| match self.local.installs() {
+            true => self.install(host, changes, done),
+            false => files::apply(changes.iter().copied(), done),
+        })
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let clock = self.local.clock(host)?;
+        let (entries, exact) = agent::wake_ups(job, &clock)?;
+        let mut explanation = self.local.explanation(job, abridged(&entries), &clock, exact);
+        let reason = "launchd also starts it when the Mac wakes. A slot more than 10 minutes old runs then only with `catch_up`.";
+        explanation.reasons.push(reason.to_owned());
+        Ok(explanation)
+    }
+
+    fn absent(&self, host: &Host) -> Option<String> {
+        (self.local.installs() && host.which("launchctl").is_none())
+            .then(|| "there is no `launchctl` here".to_owned())
+    }
+
+    fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
+        self.local.review(host, changes, found, |_| self.local.clock_concern(host).into_iter().collect());
+    }
+
+    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.local.job_file(host, job)
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        self.local.status(host, self, |resource| {
+            let agent = Agent::parse(resource.text.as_bytes()).filter(|_| resource.id.ends_with(ENDING));
+            abridged(&agent.map(|agent| agent.entries()).unwrap_or_default())
+        })
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let (domain, label) = (Domain(host), self.local.setup.resource_name(job));
+        ensure!(self.local.installs() && domain.is_loaded(&label)?, self.local.not_installed(job));
+        self.local.request_run(host, job)?;
+        domain.start(&label)?;
+        Ok(self.local.started(job, &format!("launchd starts {label}, unless it is running already")))
+    }
+
+    fn doctor(&self, host: &Host) -> Vec<Finding> {
+        if !self.local.installs() {
+            return Vec::new();
+        }
+        let session = match Domain(host).ping() {
+            Ok(()) => Finding::Fine(
+                "launchd has a session for this user; agents run only while there is one".to_owned(),
+            ),
+            Err(error) => Finding::Problem(local::fault(error, "check that `launchctl print` works")),
+        };
+        let mut installed = Observed::default();
+        // A folder that can't be read is reported with the plan.
+        let _ = self.read(&[]).and_then(|plists| files::sort(&self.local.setup, plists, &[], &mut installed));
+        [session, self.local.clock_finding(host, installed.owned.iter())]
+            .into_iter()
+            .chain(self.local.doctor(host))
+            .collect()
+    }
+}
+
+fn abridged(entries: &[agent::Entry]) -> Vec<String> {
+    const SHOWN: usize = 8;
+    let more = entries.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
+    entries.iter().take(SHOWN).map(agent::describe).chain(more).collect()
+}

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::job_files::account;
 use super::program::{self, Program};
-use super::site::system_job_files;
 use super::{Local, Site};
 use crate::backends::{Finding, Setup};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault};
@@ -184,7 +183,7 @@ impl Local {
         let own = JobFile::live_folder(host, &setup.project, &setup.name).ok();
         let tops = [
             own.as_deref().and_then(Path::parent).map(Path::to_owned),
-            Some(system_job_files(host).join(&*setup.project)),
+            Some(JobFile::system_folder(host, &setup.project)),
         ];
         let folders = tops.into_iter().flatten().flat_map(|top| fs::list(&top).unwrap_or_default());
         folders.filter(|folder| *folder != site.written_to).collect()

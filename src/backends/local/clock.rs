@@ -88,6 +88,9 @@ impl Local {
         host: &Host,
         mut installed: impl Iterator<Item = &'a Resource>,
     ) -> Finding {
+        if let Some(concern) = self.clock_concern(host) {
+            return concern.finding();
+        }
         let clock = match self.clock(host) {
             Ok(clock) => clock,
             Err(fault) => return Finding::Problem(fault),

@@ -28,12 +28,11 @@ pub struct Site<'a> {
 impl Local {
     pub(super) fn job_folder(&self, host: &Host) -> Result<PathBuf> {
         let (project, backend) = (&self.setup.project, &self.setup.name);
-        let top = match &self.export {
-            Some(folder) => folder.join("jobs"),
-            None if self.system => system_job_files(host),
-            None => return JobFile::live_folder(host, project, backend),
-        };
-        Ok(top.join(&**project).join(&**backend))
+        match &self.export {
+            Some(folder) => Ok(folder.join(format!("jobs/{project}/{backend}"))),
+            None if self.system => Ok(JobFile::system_folder(host, project).join(&**backend)),
+            None => JobFile::live_folder(host, project, backend),
+        }
     }
 
     pub fn site(&self, host: &Host) -> Result<Site<'_>> {
@@ -87,7 +86,10 @@ impl Local {
         let Some(site) = found.take(site, &self.setup.place) else { return resources };
         let shown = self.setup.show(&site.written_to);
         for job in &self.setup.jobs {
-            resources.extend(found.take(compile(&site, job), job.place_of("schedule")).into_iter().flatten());
+            match compile(&site, job) {
+                Ok(compiled) => resources.extend(compiled),
+                Err(fault) => found.push(self.setup.unschedulable(job, fault)),
+            }
             if self.uses_runner(job) {
                 let file = site.job_file(host, job);
                 let name = file.file_name();
@@ -141,11 +143,6 @@ impl Site<'_> {
         let usual = || Path::new("~/.local/state/schedplan").join(&*self.local.setup.project);
         self.state.clone().unwrap_or_else(usual)
     }
-}
-
-/// Holds a folder for each project whose jobs the system runs.
-pub(super) fn system_job_files(host: &Host) -> PathBuf {
-    host.system_path("etc/schedplan")
 }
 
 /// A package manager's link is preferred to its target, whose path changes with each version.

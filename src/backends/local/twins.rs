@@ -1,6 +1,7 @@
 //! Telling which job a hand-written line, timer or plist already runs.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::Result;
@@ -15,33 +16,46 @@ pub fn replaced(job: &Job) -> impl Iterator<Item = &str> {
     texts.map(str::trim).filter(|text| !text.is_empty())
 }
 
-/// The job with a text in `replaces` that a line holds, where each `***` stands for a secret.
-pub fn replaced_around_secrets<'a>(setup: &'a Setup, line: &str) -> Option<&'a Name> {
-    let holds = |text: &str| {
-        let (line, text) = (squeezed(line), squeezed(text));
-        text.split("***").try_fold(line.as_str(), |rest, part| Some(rest.split_once(part)?.1)).is_some()
-    };
-    let is_masked = |text: &&str| text.contains("***") && text.contains(is_word);
-    setup.jobs.iter().find(|job| replaced(job).filter(is_masked).any(holds)).map(|job| &job.name)
-}
+/// In `replaces` it stands for any text, so that a line's secret can stay out of the spec.
+const WILDCARD: &str = "***";
 
 /// Looks for a text of any job in one pass. Any run of blanks matches any other.
 pub struct Finder<'a> {
-    texts: AhoCorasick,
-    jobs: Vec<&'a Name>,
+    /// The longest piece of each pattern.
+    anchors: AhoCorasick,
+    patterns: Vec<Pattern<'a>>,
     /// Judges a match by what comes before it, itself, and what follows.
     accepts: fn(&str, &str, &str) -> bool,
 }
 
+/// Pieces of text in order, with anything between them.
+struct Pattern<'a> {
+    job: &'a Name,
+    pieces: Vec<String>,
+    anchor: usize,
+}
+
+impl Pattern<'_> {
+    /// The whole match in `text`, given that of the anchor.
+    fn around(&self, text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+        let (mut before, mut after) = (self.pieces[..self.anchor].iter().rev(), self.pieces[self.anchor + 1..].iter());
+        let start = before.try_fold(anchor.start, |start, piece| text[..start].rfind(piece))?;
+        let end = after.try_fold(anchor.end, |end, piece| Some(end + text[end..].find(piece)? + piece.len()))?;
+        Some(start..end)
+    }
+}
+
 impl<'a> Finder<'a> {
-    /// Finds a job's command, with no more arguments.
+    /// Finds a job's command, with no more arguments. A job with `replaces` has said what its twins are.
     pub fn of_commands(setup: &'a Setup) -> Result<Self> {
-        Self::new(setup.jobs.iter().filter_map(|job| Some((&job.name, job.command()?))), is_whole_command)
+        let jobs = setup.jobs.iter().filter(|job| replaced(job).next().is_none());
+        Self::new(jobs.filter_map(|job| Some((&job.name, vec![squeezed(job.command()?)]))), is_whole_command)
     }
 
     /// Finds a text of `replaces`, as whole words.
     pub fn of_replaced(setup: &'a Setup) -> Result<Self> {
-        let texts = setup.jobs.iter().flat_map(|job| replaced(job).map(|text| (&job.name, text)));
+        let pieces = |text| squeezed(text).split(WILDCARD).map(str::to_owned).collect();
+        let texts = setup.jobs.iter().flat_map(|job| replaced(job).map(|text| (&job.name, pieces(text))));
         Self::new(texts, |before, text, after| {
             let joins = |a: &str, b: &str| a.ends_with(is_word) && b.starts_with(is_word);
             !joins(before, text) && !joins(text, after)
@@ -49,28 +63,32 @@ impl<'a> Finder<'a> {
     }
 
     fn new(
-        texts: impl Iterator<Item = (&'a Name, &'a str)>,
+        texts: impl Iterator<Item = (&'a Name, Vec<String>)>,
         accepts: fn(&str, &str, &str) -> bool,
     ) -> Result<Self> {
         let mut seen = HashSet::new();
-        let (jobs, texts): (Vec<_>, Vec<_>) = texts
-            .map(|(job, text)| (job, squeezed(text)))
-            .filter(|(_, text)| !text.is_empty() && seen.insert(text.clone()))
-            .unzip();
+        let pattern = |(job, pieces): (_, Vec<String>)| {
+            let (anchor, longest) = pieces.iter().enumerate().max_by_key(|(_, piece)| piece.len())?;
+            (!longest.trim().is_empty() && seen.insert(pieces.clone())).then_some(Pattern { job, pieces, anchor })
+        };
+        let patterns: Vec<_> = texts.filter_map(pattern).collect();
         // The kind that is quickest to build: there are few lines to search.
-        let texts = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(texts)?;
-        Ok(Self { texts, jobs, accepts })
+        let anchors = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(patterns.iter().map(|pattern| &pattern.pieces[pattern.anchor]))?;
+        Ok(Self { anchors, patterns, accepts })
     }
 
     /// The job with the longest match.
     pub fn find(&self, text: &str) -> Option<&'a Name> {
         let text = squeezed(text);
-        let accepted = |found: &aho_corasick::Match| {
-            (self.accepts)(&text[..found.start()], &text[found.range()], &text[found.end()..])
+        let accepted = |found: aho_corasick::Match| {
+            let pattern = self.patterns.get(found.pattern().as_usize())?;
+            let Range { start, end } = pattern.around(&text, found.range())?;
+            (self.accepts)(&text[..start], &text[start..end], &text[end..]).then_some((end - start, pattern.job))
         };
-        let longest =
-            self.texts.find_overlapping_iter(&text).filter(accepted).max_by_key(|found| found.len())?;
-        self.jobs.get(longest.pattern().as_usize()).copied()
+        let matches = self.anchors.find_overlapping_iter(&text).filter_map(accepted);
+        matches.max_by_key(|(length, _)| *length).map(|(_, job)| job)
     }
 }
 
@@ -140,7 +158,7 @@ mod tests {
             ("true", "sync-mail || true", false),
             ("date", "update", false),
         ] {
-            let finder = Finder::new([(&job, command)].into_iter(), is_whole_command).unwrap();
+            let finder = Finder::new([(&job, vec![command.to_owned()])].into_iter(), is_whole_command).unwrap();
             assert_eq!(finder.find(line).is_some(), twin, "{command} in {line}");
         }
     }

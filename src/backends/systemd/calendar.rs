@@ -1,0 +1,125 @@
+//! Schedules as `OnCalendar` values.
+
+use crate::backends::Setup;
+use crate::model::Fault;
+use crate::schedule::{Days, Handling, Missing, Repeated, Rule, Target, Values, Zone, translate};
+use crate::spec::{CatchUp, Job};
+
+/// What systemd makes of a clock change by itself.
+pub(super) const HANDLING: Handling =
+    Handling { missing: Missing::Skipped, repeated: Repeated::First, hourly_follows_elapsed_time: false };
+
+const CATCH_UP: &str = "*-*-* *:00/10:00 UTC";
+
+pub(super) struct Calendar {
+    pub lines: Vec<String>,
+    pub clock: Zone,
+    /// Whether the lines fire at the job's slots alone, leaving catch-up aside.
+    pub exact: bool,
+}
+
+impl Calendar {
+    /// In the job's own zone, unless systemd would then lose runs when the clocks change.
+    pub fn of(job: &Job) -> Result<Self, Fault> {
+        let (timing, gated) = (&job.timing, Setup::attachment(job).is_none());
+        let parts = timing.schedule.parts();
+        let mut calendar =
+            Self::new(&timing.zone, parts.iter().flat_map(|part| Rule::factor(part.days, &part.times)));
+        let affected = timing.zone.changes_clocks() && timing.meets_clock_changes();
+        if affected && timing.schedule.follows_elapsed_time() {
+            // systemd passes over the repeated hour, and UTC has none.
+            let in_utc = translate(timing, &Target::several(Zone::utc()))?;
+            if gated || in_utc.exact {
+                calendar =
+                    Self::new(&Zone::utc(), in_utc.expressions.iter().map(|expression| *expression.rule()));
+                calendar.exact = in_utc.exact;
+            }
+        } else if affected && gated {
+            // It passes over a time that doesn't exist too, so the time to which that moves is added.
+            for expression in translate(timing, &Target::several(timing.zone.clone()))?.expressions {
+                let rule = expression.rule();
+                let said = parts.iter().filter(|part| [rule.days, Days::EVERY].contains(&part.days));
+                let more = said.fold(rule.times(), |times, part| times.without(&part.times));
+                calendar.exact &= more.is_empty();
+                Rule::factor(rule.days, &more).for_each(|rule| calendar.add(&rule));
+            }
+        }
+        if !gated && !calendar.exact {
+            return Err(Fault::new(
+                "systemd can't say exactly these days, and an attached service has no gate to turn spare starts away",
+                "set one day field only, or give the job a `command` in place of `attach`",
+            ));
+        }
+        if job.catch_up != CatchUp::None {
+            calendar.push(CATCH_UP.to_owned());
+        }
+        Ok(calendar)
+    }
+
+    fn new(clock: &Zone, rules: impl Iterator<Item = Rule>) -> Self {
+        let clock = if clock.is_utc() { Zone::utc() } else { clock.clone() };
+        let mut calendar = Self { lines: Vec::new(), clock, exact: true };
+        rules.for_each(|rule| calendar.add(&rule));
+        calendar
+    }
+
+    /// A day must match both the weekday and the date of a line, which is how `1#2` and `5L` are said.
+    fn add(&mut self, Rule { minutes, hours, days }: &Rule) {
+        let dates =
+            |dates: Values| (!dates.is_empty()).then(|| format!("-{}", numbers(dates, Values::DATES)));
+        let mut pairs = vec![
+            (days.weekdays, dates(days.dates)),
+            (days.weekdays, days.last_date.then(|| "~01".to_owned())),
+        ];
+        for (week, weekdays) in (0..).zip(days.nth_weekdays) {
+            let week: Values = (7 * week + 1..=7 * week + 7).collect();
+            pairs.push((weekdays, dates(week & if days.last_date { Values::DATES } else { days.dates })));
+        }
+        pairs.push((days.last_weekdays, Some("~07/1".to_owned())));
+        // One date can't be counted from both ends of the month.
+        self.exact &= !(days.counts_weekdays() && days.last_date)
+            && (days.last_weekdays.is_empty() || !days.restricts_dates());
+
+        let months = numbers(days.months, Values::MONTHS);
+        let time = format!("{}:{}:00", numbers(*hours, Values::HOURS), numbers(*minutes, Values::MINUTES));
+        for (weekdays, dates) in pairs.into_iter().filter(|(weekdays, _)| !weekdays.is_empty()) {
+            if let Some(dates) = dates {
+                self.push(format!("{}*-{months}{dates} {time} {}", weekday_names(weekdays), self.clock));
+            }
+        }
+    }
+
+    fn push(&mut self, line: String) {
+        if !self.lines.contains(&line) {
+            self.lines.push(line);
+        }
+    }
+}
+
+fn numbers(values: Values, all: Values) -> String {
+    let mut listed = values.iter();
+    match (listed.next(), listed.next(), all.last()) {
+        _ if values == all => "*".to_owned(),
+        (Some(first), Some(second), Some(end))
+            if values.len() > 3
+                && second > first + 1
+                && values.iter().eq((first..=end).step_by((second - first).into())) =>
+        {
+            format!("{first:02}/{}", second - first)
+        }
+        _ => ranges(values, |value| format!("{value:02}")),
+    }
+}
+
+/// With a space after them, or nothing for every day. systemd's week, and so any range, begins on Monday.
+fn weekday_names(weekdays: Values) -> String {
+    const NAMES: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+    if weekdays == Values::WEEKDAYS {
+        return String::new();
+    }
+    ranges(weekdays.iter().map(|day| (day + 6) % 7).collect(), |day| NAMES[usize::from(day)].to_owned()) + " "
+}
+
+fn ranges(values: Values, name: impl Fn(u8) -> String) -> String {
+    crate::schedule::ranges(values, "..", name).join(",")
+}

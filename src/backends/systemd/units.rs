@@ -1,0 +1,181 @@
+//! The timer and the service of one job.
+
+use std::fmt::Write;
+
+use super::calendar::Calendar;
+use super::unit::word;
+use crate::backends::Setup;
+use crate::backends::local::{Local, Site, one_line};
+use crate::model::{Diagnostic, Diagnostics};
+use crate::runner::State;
+use crate::spec::Job;
+use crate::yaml::Map;
+
+/// Each option that is passed through, with the directives in it that schedplan sets from other keys.
+const PASSED: [(&str, &[(&str, &str)]); 3] = [
+    ("unit", &[]),
+    (
+        "service",
+        &[
+            ("ExecStart", "command"),
+            ("User", "user"),
+            ("WorkingDirectory", "workdir"),
+            ("Environment", "env"),
+            ("EnvironmentFile", "env_file"),
+        ],
+    ),
+    ("timer", &[("OnCalendar", "schedule"), ("Unit", "attach")]),
+];
+
+/// `backup` as `backup.service`, unless it has that ending or another that schedplan deals in.
+pub(super) fn unit_name(written: &str, ending: &str) -> String {
+    let whole = written.ends_with(".service") || written.ends_with(".timer");
+    format!("{written}{}", if whole { "" } else { ending })
+}
+
+/// The hand-written service that a job's timer starts, if it is attached.
+pub(super) fn attached(job: &Job) -> Option<String> {
+    Setup::attachment(job).map(|name| unit_name(name, ".service"))
+}
+
+/// Reports what can't be written into a unit.
+pub(super) fn check(setup: &Setup, found: &mut Diagnostics) {
+    for options in std::iter::once(&setup.options).chain(setup.jobs.iter().map(|job| &job.origin.options)) {
+        for (option, taken) in PASSED {
+            for entry in options.map(option).iter() {
+                let name = entry.name();
+                let one_line =
+                    |text: &str| !text.contains(char::is_control) && !text.trim_end().ends_with('\\');
+                let (message, help) = if let Some((_, key)) = taken.iter().find(|(known, _)| *known == name) {
+                    (
+                        format!("`{name}` can't be passed through in `{option}`"),
+                        format!("use the key `{key}`"),
+                    )
+                } else if !name.starts_with(|c: char| c.is_ascii_uppercase())
+                    || name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+                {
+                    (
+                        format!("`{option}` holds a key that is no directive"),
+                        "spell it as systemd does, such as `ProtectHome`".into(),
+                    )
+                } else if !entry.value.items().iter().all(|item| item.text().is_some_and(one_line)) {
+                    (
+                        format!("`{name}` must be one line of text, with no final backslash"),
+                        "for several values, write a list".into(),
+                    )
+                } else {
+                    continue;
+                };
+                found.push(Diagnostic::error(message, help).at(&entry.key.place).unquoted());
+            }
+        }
+    }
+    for job in &setup.jobs {
+        let options = &job.origin.options;
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && !name.starts_with(['.', '-'])
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || ":-_.\\@".contains(c))
+        };
+        for node in options.items("attach").iter().chain(options.items("replaces")) {
+            if !node.text().is_none_or(|name| is_name(name.trim())) {
+                let help = "give its name without a folder, such as backup.service or backup.timer";
+                found.push(Diagnostic::error("this is no name of a unit", help).at(&node.place));
+            }
+        }
+        let Some(service) = attached(job) else { continue };
+        if !service.ends_with(".service") {
+            let help = "name the service, and put the timer under `replaces`";
+            found.push(Diagnostic::error("`attach` takes a service", help).at(job.place_of("attach")));
+        }
+        for key in
+            ["unit", "service", "user", "env_file"].into_iter().filter(|key| options.get(key).is_some())
+        {
+            let message =
+                format!("job `{}` is attached to {service}, so its `{key}` has no effect", job.name);
+            found.push(Diagnostic::error(message, "set it in that service").at(job.place_of(key)));
+        }
+    }
+}
+
+pub(super) fn timer(local: &Local, job: &Job, calendar: &Calendar) -> String {
+    let setup = &local.setup;
+    let mut text =
+        format!("# {}\n# {}\n", setup.banner(Some(&job.name)), job.timing.caption_on(&calendar.clock));
+    section(&mut text, "Unit", &[description(setup, job)], &Map::new());
+    let mut directives: Vec<_> = calendar.lines.iter().map(|line| ("OnCalendar", line.clone())).collect();
+    directives.push(("AccuracySec", "1s".to_owned()));
+    directives.extend(attached(job).map(|service| ("Unit", service)));
+    section(&mut text, "Timer", &directives, &setup.options_for(job).map("timer"));
+    section(&mut text, "Install", &[("WantedBy", "timers.target".to_owned())], &Map::new());
+    text
+}
+
+pub(super) fn service(local: &Local, site: &Site, job: &Job) -> String {
+    let (setup, options) = (&local.setup, local.setup.options_for(job));
+    let mut text = local.comments(job, None);
+    section(&mut text, "Unit", &[description(setup, job)], &options.map("unit"));
+
+    // Variables are expanded in the arguments, and not in the program's path.
+    let [program, exec, file] = site.wake_up(job).map(|text| word(&text));
+    let mut directives = vec![
+        // A `oneshot` job that is running when its file is removed gets killed by the default start timeout.
+        ("Type", "exec".to_owned()),
+        ("ExecStart", format!("{program} {exec} {}", file.replace('$', "$$"))),
+        // The runner hears of a stop first, passes it on, and records it.
+        ("KillMode", "mixed".to_owned()),
+    ];
+    let mut passed = options.map("service");
+    match local.user(job) {
+        Some(user) => directives.extend([
+            ("User", user.to_owned()),
+            ("StateDirectory", State::system_name(&setup.project, user)),
+            ("StateDirectoryMode", "0700".to_owned()),
+        ]),
+        None => directives.extend(way_to_state(site, job, &mut passed)),
+    }
+    section(&mut text, "Service", &directives, &passed);
+    text
+}
+
+/// Keeps a user's state folder writable under the directives that would close it.
+fn way_to_state(site: &Site, job: &Job, passed: &mut Map) -> Vec<(&'static str, String)> {
+    let is_on = |key: &str| {
+        passed.get(key).is_some_and(|node| node.flag() != Some(false) && node.text() != Some("0"))
+    };
+    let hides_home = is_on("ProtectHome") && !passed.is("ProtectHome", "read-only");
+    if !["ProtectHome", "ProtectSystem", "ReadOnlyPaths"].into_iter().any(is_on) {
+        return Vec::new();
+    }
+    let state = word(&site.user_state().to_string_lossy());
+    let mut directives = vec![("ExecStartPre", format!("+mkdir -p -m 700 {}", state.replace('$', "$$")))];
+    if hides_home {
+        // It hides as much as `yes`, under which nothing can be mounted back.
+        passed.set("ProtectHome", "tmpfs");
+        let [program, _, file] = site.wake_up(job).map(|text| word(&text));
+        directives.extend([("BindPaths", state), ("BindReadOnlyPaths", format!("{program} {file}"))]);
+    } else {
+        directives.push(("ReadWritePaths", state));
+    }
+    directives
+}
+
+fn description(setup: &Setup, job: &Job) -> (&'static str, String) {
+    let own = job.description.as_deref().map(|text| one_line(text).replace('%', "%%"));
+    ("Description", own.unwrap_or_else(|| format!("Job {} of {}", job.name, setup.project)))
+}
+
+/// A directive that is passed through takes the place of ours, unless it is one that adds to a list.
+fn section(text: &mut String, name: &str, ours: &[(&str, String)], passed: &Map) {
+    const LISTS: [&str; 5] =
+        ["StateDirectory", "ExecStartPre", "BindPaths", "BindReadOnlyPaths", "ReadWritePaths"];
+    let _ = writeln!(text, "\n[{name}]");
+    for (key, value) in ours.iter().filter(|(key, _)| passed.get(key).is_none() || LISTS.contains(key)) {
+        let _ = writeln!(text, "{key}={value}");
+    }
+    for entry in passed.iter() {
+        for value in entry.value.items().iter().filter_map(|item| item.text()) {
+            let _ = writeln!(text, "{}={}", entry.name(), value.trim());
+        }
+    }
+}
