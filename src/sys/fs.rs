@@ -72,6 +72,10 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
     let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     create_folder(folder, access)?;
     let old = fs::metadata(&path).ok();
+    // A link to /dev/null must not cost the machine its device.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other(format!("{} is not an ordinary file", path.display())));
+    }
     let mode = if access == Access::Private { 0o600 } else { 0o644 };
     // The dot keeps cron.d and systemd from reading a file that a crash leaves behind.
     let mut file = tempfile::Builder::new()
