@@ -9,7 +9,7 @@ use clap::ValueHint;
 use super::context::tell;
 use super::{Context, FINE};
 use crate::report::runs::ending;
-use crate::runner::{Outcome, Runner};
+use crate::runner::{JobFile, Outcome, Runner};
 
 /// Run what is due of one job. This is what cron, systemd and launchd call
 #[derive(clap::Args)]
@@ -26,9 +26,15 @@ pub struct Args {
     /// Run the latest slot now, due or not
     #[arg(long)]
     force: bool,
+    /// Leave word for the next wake-up to run the job. `trigger` does this as the job's user
+    #[arg(long, hide = true)]
+    request: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    if args.request {
+        return JobFile::read(&args.job_file)?.request_run(&cx.host).map(|()| FINE);
+    }
     let watched = io::stdout().is_terminal();
     let (mut code, mut quiet) = (FINE, true);
     let echo = |bytes: &[u8]| {

@@ -268,14 +268,14 @@ impl Backend for Crontab {
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
         ensure!(self.local.installs(), self.local.not_installed(job));
         if self.local.uses_runner(job) {
-            return self.local.run_installed(host, job);
+            return self.local.exec(host, job, "--force").map(Triggered::Ran);
         }
         let entry = self.installed(host)?.into_iter().find(|entry| entry.job.as_ref() == Some(&job.name));
         let line = entry.and_then(|entry| self.lines(&entry).into_iter().next());
         let (_, command) = line.ok_or_else(|| self.local.not_installed(job))?;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", &command]).env_clear().env("PATH", "/usr/bin:/bin").env("HOME", host.home()?);
-        self.local.run_as_user(host, job, &mut shell)
+        self.local.run_as_user(host, job, &mut shell).map(Triggered::Ran)
     }
 
     fn doctor(&self, host: &Host) -> Vec<Finding> {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,7 +10,6 @@ use super::Local;
 use super::job_files::account;
 use crate::backends::{Backend, Live, Status, Triggered};
 use crate::model::{Diagnostics, Fault, Resource};
-use crate::runner::JobFile;
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -78,21 +76,10 @@ impl Local {
         )
     }
 
-    /// The job file that the scheduler runs, and where it is.
-    pub fn installed(&self, host: &Host, job: &Job) -> Result<(JobFile, PathBuf)> {
-        let path = self.site(host)?.job_path(job);
-        ensure!(self.installs() && path.exists(), self.not_installed(job));
-        Ok((JobFile::read(&path)?, path))
-    }
-
-    /// Whether the job runs as somebody else than the user who is asking.
-    pub fn runs_as_another(&self, host: &Host, job: &Job) -> bool {
-        self.user(job).is_some_and(|user| !account(user).is_ok_and(|(uid, _)| uid == host.uid()))
-    }
-
-    /// Runs a command to its end as the job's user, with schedplan's own output.
-    pub fn run_as_user(&self, host: &Host, job: &Job, command: &mut Command) -> Result<Triggered> {
-        if let Some(user) = self.user(job).filter(|_| self.runs_as_another(host, job)) {
+    /// Runs a command to its end as the job's user, with schedplan's own output. Gives its exit code.
+    pub fn run_as_user(&self, host: &Host, job: &Job, command: &mut Command) -> Result<u8> {
+        let is_another = |user: &&str| !account(user).is_ok_and(|(uid, _)| uid == host.uid());
+        if let Some(user) = self.user(job).filter(is_another) {
             if host.uid() != 0 {
                 bail!(Fault::new(
                     format!("job `{}` runs as {user}", job.name),
@@ -106,12 +93,29 @@ impl Local {
         let program = command.get_program().display().to_string();
         let status = command.stdin(Stdio::null()).status().with_context(|| format!("can't run {program}"))?;
         let code = status.code().or(status.signal().map(|signal| 128 + signal));
-        Ok(Triggered::Ran(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX)))
+        Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX))
     }
 
-    /// Starts the runner on the installed job file, as the scheduler would, but whether or not it is due.
-    pub fn run_installed(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let (_, path) = self.installed(host, job)?;
-        self.run_as_user(host, job, Command::new(self.site(host)?.binary).args(["exec", "--force"]).arg(path))
+    /// Starts the runner on the installed job file, as the scheduler would, with one more flag.
+    pub fn exec(&self, host: &Host, job: &Job, flag: &str) -> Result<u8> {
+        let site = self.site(host)?;
+        let path = site.job_path(job);
+        ensure!(self.installs() && path.exists(), self.not_installed(job));
+        self.run_as_user(host, job, Command::new(site.binary).args(["exec", flag]).arg(path))
+    }
+
+    /// Has the next wake-up run the job, due or not.
+    pub fn request_run(&self, host: &Host, job: &Job) -> Result<()> {
+        let asked = self.exec(host, job, "--request")? == 0;
+        ensure!(
+            asked,
+            Fault::new(format!("can't leave word for job `{}` to run", job.name), "see `schedplan doctor`")
+        );
+        Ok(())
+    }
+
+    /// What `trigger` says once the scheduler has started the runner.
+    pub fn started(&self, job: &Job, by: &str) -> Triggered {
+        Triggered::Started(format!("{by}. Follow it with `schedplan logs {} --follow`.", job.name))
     }
 }

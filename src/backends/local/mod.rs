@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(super) use checks::Concern;
+pub(super) use notes::one_line;
 pub(super) use site::Site;
 
 use super::{Feature, Reach, Setup};

@@ -53,7 +53,8 @@ impl Local {
     }
 }
 
-fn one_line(text: &str) -> String {
+/// Any text as one short line that is safe in a comment.
+pub fn one_line(text: &str) -> String {
     let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}');
     let parts: Vec<_> = text.split(breaks).map(str::trim).filter(|part| !part.is_empty()).collect();
     let mut line = parts.join(if text.contains('\n') { " ⏎ " } else { " " });

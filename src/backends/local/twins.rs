@@ -38,9 +38,11 @@ struct Pattern<'a> {
 impl Pattern<'_> {
     /// The whole match in `text`, given that of the anchor.
     fn around(&self, text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
-        let (mut before, mut after) = (self.pieces[..self.anchor].iter().rev(), self.pieces[self.anchor + 1..].iter());
+        let (mut before, mut after) =
+            (self.pieces[..self.anchor].iter().rev(), self.pieces[self.anchor + 1..].iter());
         let start = before.try_fold(anchor.start, |start, piece| text[..start].rfind(piece))?;
-        let end = after.try_fold(anchor.end, |end, piece| Some(end + text[end..].find(piece)? + piece.len()))?;
+        let end =
+            after.try_fold(anchor.end, |end, piece| Some(end + text[end..].find(piece)? + piece.len()))?;
         Some(start..end)
     }
 }
@@ -69,7 +71,11 @@ impl<'a> Finder<'a> {
         let mut seen = HashSet::new();
         let pattern = |(job, pieces): (_, Vec<String>)| {
             let (anchor, longest) = pieces.iter().enumerate().max_by_key(|(_, piece)| piece.len())?;
-            (!longest.trim().is_empty() && seen.insert(pieces.clone())).then_some(Pattern { job, pieces, anchor })
+            (!longest.trim().is_empty() && seen.insert(pieces.clone())).then_some(Pattern {
+                job,
+                pieces,
+                anchor,
+            })
         };
         let patterns: Vec<_> = texts.filter_map(pattern).collect();
         // The kind that is quickest to build: there are few lines to search.
@@ -85,7 +91,8 @@ impl<'a> Finder<'a> {
         let accepted = |found: aho_corasick::Match| {
             let pattern = self.patterns.get(found.pattern().as_usize())?;
             let Range { start, end } = pattern.around(&text, found.range())?;
-            (self.accepts)(&text[..start], &text[start..end], &text[end..]).then_some((end - start, pattern.job))
+            (self.accepts)(&text[..start], &text[start..end], &text[end..])
+                .then_some((end - start, pattern.job))
         };
         let matches = self.anchors.find_overlapping_iter(&text).filter_map(accepted);
         matches.max_by_key(|(length, _)| *length).map(|(_, job)| job)
@@ -158,7 +165,8 @@ mod tests {
             ("true", "sync-mail || true", false),
             ("date", "update", false),
         ] {
-            let finder = Finder::new([(&job, vec![command.to_owned()])].into_iter(), is_whole_command).unwrap();
+            let finder =
+                Finder::new([(&job, vec![command.to_owned()])].into_iter(), is_whole_command).unwrap();
             assert_eq!(finder.find(line).is_some(), twin, "{command} in {line}");
         }
     }
