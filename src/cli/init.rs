@@ -1,6 +1,6 @@
 //! `schedplan init`, and the questions that `import` shares with it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use dialoguer::{FuzzySelect, Input, MultiSelect};
@@ -13,6 +13,7 @@ use crate::import::{self, FirstJob, Offer, Starter};
 use crate::model::{Fault, Name, Source, did_you_mean};
 use crate::schedule::{Schedule, Zone};
 use crate::spec::FILE_NAME;
+use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
 /// Write a first schedules.yaml, from a few questions. It never overwrites one
@@ -43,10 +44,19 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         Fault::new("`init` asks questions, and there is no terminal to ask on", "add --yes for the defaults")
     );
 
-    let project = project.map_or_else(|| ask_project(cx, dir), Ok)?;
-    let Some(zone) = zone.map_or_else(|| ask_zone(cx), |zone| Ok(Some(zone)))? else {
-        return Ok(declined(cx));
+    let project = match project {
+        Some(given) => given,
+        None if cx.flags.yes => import::project_name(dir),
+        None => ask_project(&import::project_name(dir))?,
     };
+    let zone = match zone {
+        None if cx.flags.yes => Some(import::host_zone(&cx.host).ok_or_else(|| {
+            Fault::new("can't tell this machine's time zone", "name yours with --timezone")
+        })?),
+        None => ask_zone(&cx.host)?,
+        given => given,
+    };
+    let Some(zone) = zone else { return Ok(declined(cx)) };
     let Some(backends) = (if named.is_empty() { ask_backends(cx, &offers)? } else { Some(named) }) else {
         return Ok(declined(cx));
     };
@@ -110,19 +120,12 @@ fn ask<T>(question: &str, default: &str, parse: impl Fn(&str) -> Result<T, Fault
     Ok(parse(answer.trim())?)
 }
 
-fn ask_project(cx: &Context, dir: &Path) -> Result<Name> {
-    let usual = import::project_name(dir);
-    if cx.flags.yes { Ok(usual) } else { ask("Project name", &usual, Name::parse) }
+pub fn ask_project(usual: &Name) -> Result<Name> {
+    ask("Project name", usual, Name::parse)
 }
 
-fn ask_zone(cx: &Context) -> Result<Option<Zone>> {
-    let own = cx.host.zone_name().ok().and_then(|name| Zone::parse(&name).ok());
-    let own = own.map(|zone| if zone.is_utc() { Zone::utc() } else { zone });
-    if cx.flags.yes {
-        let unknown = || Fault::new("can't tell this machine's time zone", "name yours with --timezone");
-        return Ok(Some(own.ok_or_else(unknown)?));
-    }
-    let own = own.unwrap_or_else(Zone::utc);
+pub fn ask_zone(host: &Host) -> Result<Option<Zone>> {
+    let own = import::host_zone(host).unwrap_or_else(Zone::utc);
     let mut names = Zone::names();
     names.sort_by_key(|name| *name != own.name());
     let picked = FuzzySelect::new()

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use super::write::{self, or_null};
 use crate::backends::{Feature, KINDS, Kind, crontab, github, launchd, render, systemd};
 use crate::model::Name;
 use crate::schedule::Zone;
-use crate::sys::{Host, git};
+use crate::sys::{Host, fs, git};
 use crate::yaml::{self, Map, Node};
 
 /// A type of backend that a new spec may have.
@@ -35,7 +36,7 @@ pub fn offers(host: &Host, dir: &Path) -> Vec<Offer> {
     let offer = |kind: &&'static Kind| Offer {
         kind,
         found: found.contains(&kind.name),
-        options: if kind.name == render::KIND.name { render_options(repository) } else { Map::new() },
+        options: if kind.name == render::KIND.name { render_options(dir, repository) } else { Map::new() },
     };
     let mut offers: Vec<_> = KINDS.iter().map(offer).collect();
     offers.sort_by_key(|offer| !offer.found);
@@ -43,7 +44,7 @@ pub fn offers(host: &Host, dir: &Path) -> Vec<Offer> {
 }
 
 /// Render needs to know how a service is built, which the repository's files tell.
-fn render_options(repository: &Path) -> Map {
+fn render_options(dir: &Path, repository: &Path) -> Map {
     const PYTHON: (&str, &str, &str) = ("requirements.txt", "python", "pip install -r requirements.txt");
     const BUILDS: [(&str, &str, &str); 6] = [
         PYTHON,
@@ -56,7 +57,13 @@ fn render_options(repository: &Path) -> Map {
     let (_, runtime, build) =
         BUILDS.into_iter().find(|(file, ..)| repository.join(file).exists()).unwrap_or(PYTHON);
     let service = Map::new().with("runtime", runtime).with("buildCommand", build);
-    Map::new().with("service", service).commented("How Render builds each job. Check that it fits.")
+    // Render looks for its file at the repository's top.
+    let path =
+        (dir != repository).then(|| fs::relative(dir, repository).join("render.yaml").display().to_string());
+    Map::new()
+        .with_some("path", path)
+        .with("service", service)
+        .commented("How Render builds each job. Check that it fits.")
 }
 
 /// The name that a folder suggests for its project.
@@ -82,7 +89,7 @@ impl Starter<'_> {
     pub fn text(&self) -> String {
         let backends = self.backends.iter().map(|offer| (offer.kind.name, or_null(offer.options.clone())));
         let mut sections = vec![
-            Map::new().with("project", &*self.project).with("timezone", self.zone.name()),
+            write::head(&self.project, &self.zone),
             Map::new().with("backends", backends.collect::<Map>()),
         ];
         let first = self.backends.iter().find(|offer| offer.runs_commands()).or(self.backends.first());
@@ -104,11 +111,6 @@ impl Starter<'_> {
                 Map::new().with("jobs", Map::new()).commented(&comment)
             }
         });
-        sections.into_iter().map(|section| yaml::emit(&section.into())).collect::<Vec<_>>().join("\n")
+        write::sections(sections)
     }
-}
-
-/// A backend with no options is written as a bare key.
-fn or_null(options: Map) -> Node {
-    if options.is_empty() { Node::default() } else { options.into() }
 }

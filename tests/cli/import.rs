@@ -1,1 +1,419 @@
-//! `import`.
+//! `import`: what it reads, writes and leaves.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Outcome, Sandbox, repository, yaml};
+use crate::init::Terminal;
+
+pub const SERVICE: &str = "[Unit]\nDescription=Nightly backup\n\n[Service]\nType=oneshot\nExecStart=%h/bin/backup --to=\"my disk\" 100%%\n";
+pub const TIMER: &str = "[Timer]\nOnCalendar=Mon..Fri 02:30 Asia/Seoul\nPersistent=true\nRandomizedDelaySec=300\n\n[Install]\nWantedBy=timers.target\n";
+pub const PLIST: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>com.example.digest</string>
+  <key>ProgramArguments</key><array><string>/opt/digest</string><string>a &amp; b</string></array>
+  <key>StandardOutPath</key><string>/tmp/digest.log</string>
+  <key>RunAtLoad</key><true/>
+  <key>Nice</key><integer>5</integer>
+  <key>StartCalendarInterval</key>
+  <array>
+    <dict><key>Weekday</key><integer>1</integer><key>Hour</key><integer>9</integer><key>Minute</key><integer>0</integer></dict>
+    <dict><key>Weekday</key><integer>7</integer><key>Hour</key><integer>9</integer><key>Minute</key><integer>0</integer></dict>
+  </array>
+</dict>
+</plist>
+"#;
+pub const BLUEPRINT: &str = "\
+services:
+  - type: web
+    name: site
+    runtime: python
+  - type: cron
+    name: project-crawler
+    env: python
+    schedule: '0 23 * * 0'
+    buildCommand: pip install .
+    startCommand: python crawl.py
+    envVars:
+      - {key: MODE, value: fast}
+      - {key: API_TOKEN, value: hunter2}
+      - {key: DATABASE_URL, fromDatabase: {name: db, property: connectionString}}
+      - fromGroup: common
+  - type: cron
+    name: thumbs
+    runtime: docker
+    schedule: '*/30 * * * *'
+    dockerCommand: ./thumbs
+";
+pub const PLAIN_WORKFLOW: &str = "\
+name: Ping
+on:
+  schedule:
+    - cron: '15 3 * * *'
+jobs:
+  ping:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    steps:
+      - uses: actions/checkout@v7
+      - run: ./ping.sh
+        env:
+          API_TOKEN: ${{ secrets.API_TOKEN }}
+";
+
+pub fn sample(name: &str) -> String {
+    fs::read_to_string(repository("tests/samples").join(name)).unwrap()
+}
+
+pub fn with_crontab(text: impl AsRef<[u8]>) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.state.join("crontab"), text);
+    sandbox
+}
+
+fn spec(sandbox: &Sandbox) -> Value {
+    yaml(&sandbox.read("schedules.yaml"))
+}
+
+/// Imports, and checks that what was written is valid.
+#[track_caller]
+fn import(sandbox: &Sandbox, words: &str) -> Outcome {
+    let outcome = sandbox.run(&format!("import --yes {words}")).ok();
+    sandbox.run("validate").ok();
+    outcome
+}
+
+#[test]
+fn a_lived_in_crontab_is_four_tidy_jobs_and_a_list_of_what_is_left() {
+    let sandbox = with_crontab(sample("crontabs/lived-in.crontab"));
+    sandbox.host_zone("Asia/Seoul");
+    import(&sandbox, "crontab")
+        .says("crontab:2  `MAILTO`")
+        .says("crontab:7  `@reboot`")
+        .says("crontab:9  it is commented out");
+    assert_eq!(
+        sandbox.read("schedules.yaml"),
+        r#"project: project
+timezone: Asia/Seoul
+
+backends:
+  crontab:
+
+defaults:
+  workdir: "~"
+  overlap: allow
+  env:
+    PATH: /usr/local/bin:/usr/bin:/bin
+    DATA: /srv/my data
+
+jobs:
+  tar:
+    schedule: sun 03:00
+    command: tar czf "$DATA/$(date +%F).tgz"  /etc
+
+  every-day-in-fact:
+    schedule: daily 00:00
+    command: LEVEL=2 ~/bin/every-day-in-fact
+
+  poll:
+    description: 매시 정각
+    schedule: every 1h
+    command: ~/bin/poll
+
+  crawl_news:
+    schedule: mon 09:00
+    command: cd /srv/pynews && /srv/pynews/venv/bin/python /srv/pynews/manage.py crawl_news --days=7 >> /srv/pynews/crawl.log 2>&1
+"#
+    );
+    assert_eq!(sandbox.read(sandbox.state.join("crontab")), sample("crontabs/lived-in.crontab"));
+}
+
+#[test]
+fn a_crontab_reads_the_same_however_it_was_saved() {
+    let text = sample("crontabs/lived-in.crontab");
+    let read = |bytes: &[u8]| with_crontab(bytes).run("import crontab --dry-run").ok().stdout;
+    let wanted = read(text.as_bytes());
+    for saved in [
+        format!("\u{feff}{text}"),
+        text.replace('\n', "\r\n"),
+        text.replace('\n', " \n  "),
+        text.trim_end().to_owned(),
+    ] {
+        assert_eq!(read(saved.as_bytes()), wanted);
+    }
+    assert_eq!(read(&[b"# caf\xe9\n", text.as_bytes()].concat()), wanted);
+}
+
+#[test]
+fn what_cron_implied_is_carried_over() {
+    let sandbox = with_crontab(
+        "# Tidy up\n0 1 * * * false; tidy\nSHELL=/bin/bash\nHOME=/srv\n0 2 * * * mail me%Dear me,%100\\% done\n\
+         0 3 * * 1 report\n30 4 * * 5 report\n",
+    );
+    import(&sandbox, "crontab").says("crontab:6,7");
+    let jobs = &spec(&sandbox)["jobs"];
+    assert_eq!(
+        jobs["false"],
+        json!({"description": "Tidy up", "schedule": "daily 01:00", "command": "false; tidy", "shell": "sh -c", "workdir": "~"})
+    );
+    assert_eq!(jobs["mail"]["command"], "exec <<'END_OF_INPUT'\nDear me,\n100% done\nEND_OF_INPUT\nmail me");
+    assert_eq!(
+        (&jobs["report"]["shell"], &jobs["report"]["workdir"]),
+        (&json!("/bin/bash -c"), &json!("/srv"))
+    );
+    assert_eq!(jobs["report"]["schedule"], json!(["mon 03:00", "fri 04:30"]));
+}
+
+#[test]
+fn a_line_that_cron_never_runs_is_left_and_not_brought_to_life() {
+    let sandbox = with_crontab(
+        "0 9 * * fri-sun a\n0 22-2 * * * b\n0 0 30 2 * c\n0 9 * * * cp x $(date +%F)\n0 9 * * 5-7 d\n",
+    );
+    import(&sandbox, "crontab").says("runs backwards").says("never runs").says("bare `%`");
+    assert_eq!(spec(&sandbox)["jobs"].as_object().unwrap().keys().collect::<Vec<_>>(), ["d"]);
+}
+
+#[test]
+fn cron_tz_counts_only_where_the_daemon_reads_it() {
+    const TABLE: &str = "CRON_TZ=Asia/Seoul\n0 9 * * * run\n";
+    let sandbox = with_crontab(TABLE);
+    import(&sandbox, "crontab").says("ignores it");
+    assert_eq!(spec(&sandbox)["timezone"], "UTC");
+
+    let sandbox = with_crontab(TABLE);
+    sandbox.program(
+        "crontab",
+        r#"if [ "$1" = -V ]; then echo cronie 1.7.2; else cat "$STAND_IN_STATE/crontab"; fi"#,
+    );
+    import(&sandbox, "crontab");
+    assert_eq!(
+        (&spec(&sandbox)["timezone"], &spec(&sandbox)["jobs"]["run"]["schedule"]),
+        (&json!("Asia/Seoul"), &json!("daily 09:00"))
+    );
+}
+
+#[test]
+fn secrets_become_names_and_their_values_are_shown_nowhere() {
+    const TABLE: &str = "API_TOKEN=hunter2a\n# password=hunter2b\n0 1 * * * PGPASSWORD=hunter2c dump\nAPI_TOKEN=hunter2d\n\
+        0 2 * * * curl https://hooks.example.com/hunter2e\n@reboot tunnel --password hunter2f\n";
+    for format in ["text", "json", "markdown"] {
+        let sandbox = with_crontab(TABLE);
+        import(&sandbox, &format!("crontab --format {format}")).never_says("hunter2").says("project.env");
+        assert!(!sandbox.read("schedules.yaml").contains("hunter2"));
+        let jobs = &spec(&sandbox)["jobs"];
+        assert_eq!(jobs["dump"]["secrets"], json!(["API_TOKEN", "PGPASSWORD"]));
+        assert_eq!(jobs["curl"]["command"], r#"export API_TOKEN="$API_TOKEN_2" && curl "$CURL_URL""#);
+    }
+    with_crontab("0 25 * * * mysql -phunter2\n")
+        .run("import crontab -y")
+        .exits(2)
+        .says("crontab:1")
+        .never_says("hunter2");
+}
+
+#[test]
+fn timezone_restates_a_workflow_so_that_the_old_mistake_shows() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".github/workflows/report.yml", sample("workflows/wrong-weekday.yml"));
+    import(&sandbox, "--timezone Asia/Seoul").says("tue-sat 07:00");
+    assert_eq!(
+        spec(&sandbox)["jobs"]["report"],
+        json!({"description": "Morning report", "schedule": "tue-sat 07:00", "overrides": {"github": {"attach": ".github/workflows/report.yml"}}})
+    );
+}
+
+#[test]
+fn a_job_stays_in_its_own_zone_where_no_restatement_is_exact() {
+    let sandbox = with_crontab("0 13 * * * run\n*/15 * * * * poll\n");
+    import(&sandbox, "crontab --timezone America/New_York").says("stays in UTC");
+    let jobs = &spec(&sandbox)["jobs"];
+    assert_eq!(jobs["run"], json!({"schedule": "daily 13:00", "timezone": "UTC", "command": "run"}));
+    assert_eq!(jobs["poll"], json!({"schedule": "every 15m", "command": "poll"}));
+}
+
+#[test]
+fn a_render_service_is_a_command_or_else_attached() {
+    let sandbox = Sandbox::new();
+    sandbox.write("render.yaml", BLUEPRINT);
+    import(&sandbox, "render.yaml --timezone KST").never_says("hunter2");
+    let spec = spec(&sandbox);
+    assert_eq!(
+        spec["jobs"]["crawler"],
+        json!({"schedule": "mon 08:00", "command": "python crawl.py", "env": {"MODE": "fast"}, "secrets": ["DATABASE_URL", "API_TOKEN"]})
+    );
+    assert_eq!(
+        spec["jobs"]["thumbs"],
+        json!({"schedule": "every 30m", "overrides": {"render": {"attach": "thumbs"}}})
+    );
+    assert_eq!(
+        spec["backends"]["render"]["service"],
+        json!({"runtime": "python", "buildCommand": "pip install .", "envVars": [{"fromGroup": "common"}]})
+    );
+    assert_eq!(spec["backends"]["render"]["secrets"]["DATABASE_URL"]["fromDatabase"]["name"], "db");
+}
+
+#[test]
+fn a_workflow_is_a_command_only_if_it_is_no_more() {
+    for (from, to, said) in [
+        ("jobs:", "jobs:", "its token will only read"),
+        ("\non:", "\non:\n  push:", "it has `push`"),
+        ("./ping.sh", "./ping.sh ${{ github.sha }}", "it uses `${{ }}`"),
+        ("jobs:", "permissions: {contents: write}\njobs:", "it may write"),
+        ("ubuntu-24.04", "macos-15", "Ubuntu"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace(from, to));
+        import(&sandbox, "").says(said);
+        assert_eq!(spec(&sandbox)["jobs"]["ping"]["command"] == "./ping.sh", from == to, "{said}");
+    }
+    for (from, to, said) in
+        [("./ping.sh", "${{ github.event.schedule }}", "spelt"), ("15 3", "* *", "5 minutes")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace(from, to));
+        sandbox.run("import --yes").exits(2).says(said).says("no job to import");
+    }
+}
+
+#[test]
+fn a_timer_keeps_its_catch_up_its_delay_and_its_drop_ins() {
+    let sandbox = Sandbox::new();
+    let units = sandbox.home.join(".config/systemd/user");
+    sandbox.write(units.join("backup.timer"), TIMER);
+    sandbox.write(
+        units.join("backup.timer.d/override.conf"),
+        "[Timer]\nOnCalendar=\nOnCalendar=Sat *-*-1..7 04:00 Asia/Seoul\n",
+    );
+    sandbox.write(units.join("backup.service"), SERVICE);
+    sandbox.write(units.join("boot.timer"), "[Timer]\nOnBootSec=5min\n");
+    import(&sandbox, "../home/.config/systemd/user").says("isn't enabled").says("`OnBootSec=`");
+    assert_eq!(
+        spec(&sandbox)["jobs"],
+        json!({"backup": {
+            "description": "Nightly backup", "schedule": "first sat 04:00", "command": "~/bin/backup '--to=my disk' '100%'",
+            "workdir": "~", "catch_up": "latest", "jitter": "5m",
+            "overrides": {"systemd": {"replaces": ["backup.timer", "backup.service"]}},
+        }})
+    );
+}
+
+#[test]
+fn with_no_source_it_takes_all_that_the_repository_holds() {
+    let sandbox = with_crontab("0 0 * * * private\n");
+    sandbox.write("render.yaml", BLUEPRINT);
+    sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW);
+    sandbox.write(".github/workflows/ci.yml", "on: [push\n");
+    sandbox.write("deploy/cron.d/app", "0 5 * * * www-data /srv/rotate\n0 6 * * * root /srv/renew\n");
+    sandbox.write("deploy/units/backup.timer", TIMER);
+    sandbox.write("deploy/units/backup.service", format!("{SERVICE}ProtectHome=read-only\n"));
+    sandbox.write("mac/com.example.digest.plist", PLIST);
+    sandbox.write("mac/Info.plist", "<plist><dict/></plist>");
+    sandbox.write("node_modules/x/crontab", "0 0 * * * theirs\n");
+    let told = import(&sandbox, "--format json --host-timezone Asia/Seoul").json();
+    let names: Vec<_> = told["jobs"].as_array().unwrap().iter().map(|job| &job["name"]).collect();
+    assert_eq!(names, ["ping", "rotate", "renew", "backup", "digest", "crawler", "thumbs"]);
+    assert!(told["left"][0]["text"].as_str().unwrap().contains("RunAtLoad"), "{told}");
+
+    let spec = spec(&sandbox);
+    assert_eq!(spec["jobs"]["renew"]["overrides"], json!({"crontab": {"user": "root"}}));
+    assert_eq!(spec["jobs"]["backup"]["overrides"]["systemd"]["attach"], "backup.service");
+    assert_eq!(spec["jobs"]["digest"]["schedule"], "mon,sun 09:00");
+    assert_eq!(spec["jobs"]["digest"]["command"], "/opt/digest 'a & b' >> /tmp/digest.log");
+    assert_eq!(spec["backends"]["launchd"]["plist"], json!({"Nice": 5}));
+
+    let before = sandbox.read("schedules.yaml");
+    import(&sandbox, "").says("no job to add");
+    assert_eq!(sandbox.read("schedules.yaml"), before);
+}
+
+#[test]
+fn additions_keep_every_byte_of_a_spec_and_the_meaning_of_its_jobs() {
+    const HEAD: &str = "# Ours\nproject: p\ntimezone: Asia/Seoul\n";
+    const JOB: &str =
+        "run:\n        schedule: mon 09:00 # early\n        command: |\n            one\n            # two\n";
+    for old in [
+        format!("{HEAD}backends:\n    github:\n\n# The jobs\njobs:\n    {JOB}\n# The end\n"),
+        format!("\u{feff}{HEAD}jobs:\n    {JOB}backends:\n    github:").replace('\n', "\r\n"),
+        format!(
+            "{HEAD}backends: {{github: }}\ndefaults:\n  timeout: 1m\n  env: {{A: b}}\njobs: {{run: {{schedule: mon 09:00, command: one}}}}\n"
+        ),
+        format!("{HEAD}backends: {{github: {{}}, }}\ndefaults: {{}}\njobs: {{}} # none yet\n"),
+    ] {
+        let sandbox = with_crontab("B=c\n0 0 * * 1 run\n");
+        sandbox.spec(&old);
+        sandbox.run("apply --yes").ok();
+        import(&sandbox, "crontab").says("Added 1 job");
+        let new = sandbox.read("schedules.yaml");
+        let mut letters = new.chars();
+        assert!(old.replace(" {}", "").chars().all(|wanted| letters.any(|c| c == wanted)), "{new}");
+        assert!(!old.contains('\r') || !new.replace("\r\n", "").contains('\n'), "{new}");
+        sandbox.run("check --backend github").ok();
+        sandbox.run("apply --yes --adopt --backend crontab").ok();
+        let files = sandbox.files(sandbox.home.join(".local/state/schedplan/p/jobs"));
+        let job = yaml(files.values().next().unwrap())["job"].clone();
+        assert_eq!(
+            (files.len(), &job["env"], &job["timeout"]),
+            (1, &json!({"B": "c"}), &Value::Null),
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written() {
+    for (name, text, line) in [
+        ("my.crontab", "0 9 * * * fine\n0 25 * * * late\n".to_owned(), 2),
+        ("my.crontab", "\n\nrun this daily\n".to_owned(), 3),
+        ("render.yaml", BLUEPRINT.replace("0 23 * * 0", "0 23 * *"), 8),
+        ("render.yaml", "services:\n  - type: cron\n   name: x\n".to_owned(), 3),
+        ("ping.yml", PLAIN_WORKFLOW.replace("15 3", "15 33"), 4),
+        ("backup.timer", TIMER.replace("02:30", "02:70"), 2),
+        ("digest.plist", PLIST.replace("<integer>5", "<integer>five"), 8),
+        ("digest.plist", PLIST.replace("Hour", "Hours"), 9),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, text);
+        sandbox.run(&format!("import --yes {name}")).exits(2).says(&format!("{name}:{line}"));
+        assert_eq!(sandbox.files(".").len(), 1);
+    }
+}
+
+#[test]
+fn what_is_unclear_or_too_large_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.run("import --yes").exits(2).says("no job to import");
+    sandbox.run("import --yes absent").exits(2).says("there is no file absent");
+    sandbox.write("many", "0 9 * * * run\n".repeat(2001));
+    sandbox.run("import --yes many").exits(2).says("limit of 2000 jobs");
+    sandbox.write("jobs", "0 9 * * * shopkeeper /srv/run\n");
+    sandbox.run("import --yes jobs").exits(2).says("--type cron.d");
+    sandbox.run("import jobs --type cron.d").exits(2).says("add --yes");
+    sandbox.program("crontab", "echo denied >&2; exit 1");
+    sandbox.run("import --yes crontab").exits(2).says("denied");
+    assert!(!sandbox.path("schedules.yaml").exists());
+    sandbox.spec("project: p\n");
+    sandbox.run("import --yes jobs --type cron.d").exits(2).says("faulty spec");
+}
+
+#[test]
+fn on_a_terminal_it_asks_and_writes_only_after_a_yes() {
+    let sandbox = with_crontab("0 0 * * 1 first\n0 0 * * 2 second\n");
+    for (last, code) in [("\r", 1), ("y\r", 0)] {
+        assert!(!sandbox.path("schedules.yaml").exists());
+        Terminal::open(&sandbox, "import crontab")
+            .answer("Project name", "shop\r")
+            .answer("Time zone", "seoul\r")
+            .answer("second", " \r")
+            .answer("`first` wasn't chosen", "")
+            .answer("Write schedules.yaml?", last)
+            .exits(code);
+    }
+    let spec = spec(&sandbox);
+    assert_eq!(
+        (&spec["project"], &spec["jobs"]["second"]["schedule"]),
+        (&json!("shop"), &json!("tue 09:00"))
+    );
+    assert_eq!(spec["jobs"].as_object().unwrap().len(), 1);
+}

@@ -1,0 +1,139 @@
+//! What the readers find: jobs, and what they leave or have to say.
+
+use crate::backends::Kind;
+use crate::model::{Marker, Name};
+use crate::schedule::{Timing, Zone};
+use crate::yaml::{Map, Node};
+
+/// The backend that can take a job over where it stands.
+#[derive(Clone)]
+pub struct Target {
+    pub kind: &'static Kind,
+    pub options: Map,
+}
+
+/// A job as its scheduler has it. It may hold secrets, so it can't be printed.
+#[derive(Clone)]
+pub struct Candidate {
+    /// Where it was read: `render.yaml:12`.
+    pub from: String,
+    /// What to call it, if no other job has the name.
+    pub name: String,
+    pub timing: Timing,
+    pub target: Target,
+    /// Job keys other than the schedule and its zone.
+    pub keys: Map,
+    /// Its override for the target.
+    pub options: Map,
+    /// Who wrote it, if schedplan did.
+    pub owner: Option<Marker>,
+    /// Whether schedplan installed it for a project in another folder.
+    pub elsewhere: bool,
+    /// The crontab lines that it stands for.
+    pub lines: Vec<String>,
+    /// The command by which adoption knows those lines, if the job keeps it.
+    pub known_by: Option<String>,
+    /// What will be different once it is adopted.
+    pub notes: Vec<String>,
+}
+
+impl Candidate {
+    pub fn new(from: String, name: &str, timing: Timing, target: Target) -> Self {
+        let (keys, options, owner, elsewhere, lines, known_by, notes) = Default::default();
+        Self {
+            from,
+            name: name.to_owned(),
+            timing,
+            target,
+            keys,
+            options,
+            owner,
+            elsewhere,
+            lines,
+            known_by,
+            notes,
+        }
+    }
+
+    /// Gives it the name in its marker, if it has one.
+    pub fn own(&mut self, marker: Option<Marker>) {
+        self.name = marker.as_ref().and_then(|it| it.job.as_deref()).unwrap_or(&self.name).to_owned();
+        self.owner = marker;
+    }
+
+    /// Sets a job key, unless the value is an empty text, list or map.
+    pub fn set(&mut self, key: &str, value: impl Into<Node>) {
+        set_filled(&mut self.keys, key, value.into());
+    }
+
+    /// Sets an option in the same way.
+    pub fn option(&mut self, key: &str, value: impl Into<Node>) {
+        set_filled(&mut self.options, key, value.into());
+    }
+
+    /// Makes it own the schedule alone.
+    pub fn attach(&mut self, to: &str, because: &str) {
+        self.option("attach", to);
+        if self.owner.is_none() {
+            self.notes.push(format!("{because}, so the job is attached: schedplan owns only its schedule"));
+        }
+    }
+
+    pub fn remark(&self, text: impl Into<String>) -> Remark {
+        Remark { from: self.from.clone(), text: text.into(), owner: self.owner.clone() }
+    }
+}
+
+fn set_filled(map: &mut Map, key: &str, value: Node) {
+    let empty = value.text().is_some_and(|text| text.trim().is_empty())
+        || value.as_map().is_some_and(Map::is_empty)
+        || value.items().is_empty();
+    if !empty {
+        map.set(key, value);
+    }
+}
+
+/// One value as itself, and several as a list.
+pub fn one_or_list(texts: &[String]) -> Node {
+    if let [one] = texts { one.into() } else { Node::list(texts) }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub from: String,
+    pub text: String,
+    pub(super) owner: Option<Marker>,
+}
+
+impl Remark {
+    pub(super) fn new(from: &str, text: impl Into<String>) -> Self {
+        Self { from: from.to_owned(), text: text.into(), owner: None }
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub jobs: Vec<Candidate>,
+    /// What stays as it is, and why.
+    pub left: Vec<Remark>,
+    /// What was assumed of a whole source.
+    pub notes: Vec<Remark>,
+}
+
+impl Found {
+    /// The zone that most jobs are in, unless that is UTC and some have a better one.
+    pub fn usual_zone(&self) -> Zone {
+        let zones = || self.jobs.iter().map(|job| &job.timing.zone).filter(|zone| !zone.is_utc());
+        let usual = zones().rev().max_by_key(|zone| zones().filter(|other| other == zone).count());
+        usual.cloned().unwrap_or_else(Zone::utc)
+    }
+
+    /// The project whose generated jobs these are, if its spec seems to have been lost: they are in this
+    /// repository's files, or there is nothing else.
+    pub fn lost_project(&self) -> Option<&Name> {
+        let alone = self.jobs.iter().all(|job| job.owner.is_some());
+        let mut projects = self.jobs.iter().filter(|job| alone || !job.elsewhere).flat_map(|job| &job.owner);
+        let first = &projects.next()?.project;
+        projects.all(|owner| owner.project == *first).then_some(first)
+    }
+}

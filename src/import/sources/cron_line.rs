@@ -1,0 +1,126 @@
+//! What one line of a crontab really does.
+
+use crate::backends::crontab::Line;
+use crate::import::secrets;
+use crate::import::words::Script;
+use crate::model::Fault;
+use crate::schedule::Schedule;
+
+/// Ends the here-document that holds a command's input.
+const END_OF_INPUT: &str = "END_OF_INPUT";
+
+/// A line that runs something.
+pub struct Entry {
+    pub line: String,
+    pub times: String,
+    pub user: Option<String>,
+    pub command: String,
+    /// What follows a bare `%`.
+    pub input: Option<String>,
+}
+
+/// Why a line has no schedule.
+pub enum Untimed {
+    /// cron takes it, and it can't be a job.
+    Left(String),
+    Faulty(Fault),
+}
+
+impl Entry {
+    pub fn read(line: &str, has_user: bool) -> Option<Self> {
+        let Line::Entry { schedule, user, command, input } = Line::parse(line, has_user) else { return None };
+        Some(Self { line: line.to_owned(), times: schedule, user, command, input })
+    }
+
+    pub fn timed(&self) -> Result<Schedule, Untimed> {
+        let times = &self.times;
+        let left = |why: &str| Err(Untimed::Left(format!("`{times}` {why}")));
+        if times.eq_ignore_ascii_case("@reboot") {
+            return left("is an event, not a schedule");
+        }
+        if times.contains('~') {
+            return left("picks its time at random");
+        }
+        let schedule = match Schedule::parse(&[times]).map_err(|faults| faults.into_iter().next()) {
+            Ok(schedule) => schedule,
+            Err(Some((_, fault))) if !fault.message.contains("never runs") => {
+                return Err(Untimed::Faulty(fault));
+            }
+            Err(_) => return left("never runs: there is no such day"),
+        };
+        if times
+            .split(' ')
+            .enumerate()
+            .any(|(index, field)| field.split(',').any(|item| runs_backwards(index, item)))
+        {
+            return left(
+                "has a range that runs backwards, which cron passes over; write it upwards, and import again",
+            );
+        }
+        Ok(schedule)
+    }
+
+    /// The command as a script, and the comment at its end.
+    pub fn script(&self) -> Result<(String, Option<String>), &'static str> {
+        let script = Script::read(&self.command);
+        let (command, comment) = self
+            .command
+            .split_at_checked(script.comment.unwrap_or(usize::MAX))
+            .unwrap_or((&self.command, ""));
+        let command = if command.trim_end().ends_with('\\') { command.trim_start() } else { command.trim() };
+        let remark = Some(comment.trim_start_matches('#').trim().to_owned()).filter(|it| !it.is_empty());
+        match &self.input {
+            _ if command.is_empty() => Err("it has no command"),
+            Some(_) if script.comment.is_some() => Ok((command.to_owned(), None)),
+            Some(_) if !script.whole => Err(
+                "cron cuts its command at a bare `%`, so it can't be working; write `\\%`, and import again",
+            ),
+            Some(input) if !secrets::find(input).is_empty() => {
+                Err("the input after its `%` seems to hold a secret")
+            }
+            Some(input) => Ok((
+                format!(
+                    "exec <<'{END_OF_INPUT}'\n{}\n{END_OF_INPUT}\n{command}",
+                    input.strip_suffix('\n').unwrap_or(input)
+                ),
+                None,
+            )),
+            None => Ok((command.to_owned(), remark)),
+        }
+    }
+
+    /// The line as `replaces` takes it.
+    pub fn as_replaced(&self) -> String {
+        let line =
+            self.line.get(..Script::read(&self.line).comment.unwrap_or(self.line.len())).unwrap_or_default();
+        secrets::hide(line).split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Whether an item of a field is a range such as `22-2` or `fri-sun`.
+fn runs_backwards(index: usize, item: &str) -> bool {
+    let value = |text: &str| {
+        let mut fields = ["0", "0", "*", "*", "*"];
+        *fields.get_mut(index)? = text;
+        let rule = *Schedule::parse(&[fields.join(" ")]).ok()?.rules().first()?;
+        text.parse().ok().or(if index == 3 { rule.days.months.first() } else { rule.days.weekdays.first() })
+    };
+    let range = item.split('/').next().and_then(|range| range.split_once('-'));
+    range.is_some_and(|(first, last)| value(first) > value(last))
+}
+
+/// The comment just above a line, unless it is a legend of the fields or a long preamble.
+pub fn description(above: &[&str]) -> Option<String> {
+    const MOST_LINES: usize = 2;
+    let is_legend = |line: &str| {
+        let line = line.to_lowercase();
+        line.starts_with(['*', '|', '│'])
+            || line.contains("day of week")
+            || line.split_whitespace().any(|it| it == "dow")
+    };
+    let lines =
+        above.iter().map(|line| line.trim_matches(['-', '=', '#', ' '])).filter(|line| !line.is_empty());
+    let lines: Vec<_> = lines.rev().take_while(|line| !is_legend(line)).collect();
+    let text = lines.iter().rev().copied().collect::<Vec<_>>().join(" ");
+    (lines.len() <= MOST_LINES && !text.contains(char::REPLACEMENT_CHARACTER)).then_some(text)
+}

@@ -1,0 +1,132 @@
+//! What schedplan itself wrote, read back for a spec that was lost.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Reader, caption};
+use crate::backends::inline::FORCE_VARIABLE;
+use crate::import::found::{Candidate, Remark, Target};
+use crate::import::{words, write};
+use crate::model::Marker;
+use crate::runner::JobFile;
+use crate::schedule::{Schedule, Timing};
+use crate::spec::{Action, Job, Log};
+use crate::sys::fs;
+use crate::yaml::{Map, Node};
+
+const RESTORE: &str =
+    "schedplan wrote it, and it doesn't say all that its spec did; restore the spec from git";
+
+impl Reader<'_> {
+    /// Takes a local scheduler's job from its job file, if it has one.
+    pub(super) fn job_file(&self, owner: &Marker, from: &str, target: &Target) -> Result<Option<Candidate>> {
+        let Some(name) = &owner.job else { return Ok(None) };
+        let (host, names) = (self.setting.host, Path::new(&*owner.project).join(&*owner.backend));
+        let export = self.setting.bare(target.kind, target.options.clone()).setup.path();
+        let folder = match &export {
+            Some(path) if path.is_dir() => path.join("jobs").join(names),
+            Some(path) => path.with_file_name("jobs").join(names),
+            None if target.options.get("user").is_some() => {
+                JobFile::system_folder(host, &owner.project).join(&*owner.backend)
+            }
+            None => JobFile::live_folder(host, &owner.project, &owner.backend)?,
+        };
+        let path: PathBuf = folder.join(format!("{name}.json"));
+        let Some(file) = fs::read_text(&path)?.map(|_| JobFile::read(&path)).transpose()? else {
+            return Ok(None);
+        };
+
+        let mut job = Candidate::new(from.to_owned(), name, file.job.timing.clone(), target.clone());
+        job.own(Some(owner.clone()));
+        job.elsewhere = export.is_none() && file.root != self.setting.dir();
+        if export.is_some() || job.elsewhere {
+            job.target.options.set("root", &*file.root.to_string_lossy());
+        }
+        job.keys = keys(&file.job)?;
+        job.option("env_file", file.env_file.unwrap_or_default());
+        Ok(Some(job))
+    }
+
+    /// Takes a job with a marker if it can be read back, and else leaves it.
+    pub(super) fn recover(&mut self, job: Option<Candidate>, owner: Marker, from: &str) {
+        match job {
+            Some(job) => self.found.jobs.push(job),
+            None => self.found.left.push(Remark { owner: Some(owner), ..Remark::new(from, RESTORE) }),
+        }
+    }
+
+    /// Takes a hosted job that has its scheduler's expressions for a timing. `text` holds its caption.
+    pub(super) fn generated_script(&mut self, job: Candidate, text: &str, script: &str) {
+        let Some(owner) = job.owner.clone() else { return };
+        let from = job.from.clone();
+        self.recover(unwrapped(job, text, script), owner, &from);
+    }
+}
+
+/// The job with its own timing, and with the gate taken off its command.
+fn unwrapped(mut job: Candidate, text: &str, script: &str) -> Option<Candidate> {
+    let script = script.strip_prefix("set -e\n").unwrap_or(script);
+    let guard = script.split_once("\nfi\n").filter(|(guard, _)| guard.contains(FORCE_VARIABLE));
+    let (guard, command) = guard.unwrap_or(("", script));
+    let has_more = ["sp_except", "no run before", "sleep "].iter().any(|sign| guard.contains(sign));
+    if has_more || command.starts_with("echo schedplan: ") {
+        return None;
+    }
+    job.timing = if guard.is_empty() { in_own_zone(job.timing, text) } else { caption::timing(text)? };
+    if job.options.get("attach").is_none() {
+        job.set("command", command.trim_end());
+    }
+    Some(job)
+}
+
+/// An exact timing, back in the zone that its caption names.
+pub fn in_own_zone(timing: Timing, text: &str) -> Timing {
+    let restated = caption::timing(text).and_then(|Timing { zone, .. }| {
+        Some(Timing { schedule: Schedule::parse(&timing.restate(&zone)?).ok()?, zone })
+    });
+    restated.unwrap_or(timing)
+}
+
+/// A job's keys as a spec writes them, less its timing and what is by default.
+fn keys(job: &Job) -> Result<Map> {
+    let stored = write::top_level(&serde_json::to_string(job)?)?;
+    let mut keys = Map::new();
+    for entry in stored.iter() {
+        let (name, value) = (entry.name(), in_block_style(&entry.value));
+        match (name, &job.action) {
+            ("name" | "timing", _) => {}
+            ("enabled", _) if job.enabled => {}
+            ("action", Some(Action::Command(_) | Action::Http(_))) => {
+                keys = keys.overlaid(&value.as_map().cloned().unwrap_or_default());
+            }
+            ("shell", _) => {
+                let words =
+                    job.shell_words().into_iter().enumerate().map(|(index, it)| words::word(index, it));
+                keys.set(name, words.collect::<Vec<_>>().join(" "));
+            }
+            ("notify", _) => {
+                let notify = &job.notify;
+                let on_failure = Map::new()
+                    .with_some("command", notify.command.as_ref())
+                    .with_some("webhook_env", notify.webhook_env.as_ref());
+                let on_failure =
+                    Map::new().with_some("on_failure", (!on_failure.is_empty()).then_some(on_failure));
+                keys.set(name, on_failure.with_some("heartbeat_env", notify.heartbeat_env.as_ref()));
+            }
+            ("log", _) => {
+                let usual = json!(Log::default());
+                let given = value.as_map().map(|map| map.filter(|it| usual[it.name()] != it.value.to_json()));
+                keys.set(name, given.unwrap_or_default());
+            }
+            _ => keys.set(name, value),
+        }
+    }
+    Ok(keys)
+}
+
+fn in_block_style(node: &Node) -> Node {
+    let entries = node.as_map().map(|map| map.iter().map(|it| (it.name(), in_block_style(&it.value))));
+    entries.map_or_else(|| node.clone(), |entries| entries.collect::<Map>().into())
+}

@@ -1,0 +1,184 @@
+//! GitHub Actions workflows.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{NOT_ONE_SCHEDULE, Reader, other_key, place_of, stem, united};
+use crate::backends::github::KIND;
+use crate::backends::inline::WAKE_VARIABLE;
+use crate::import::found::{Candidate, Remark};
+use crate::model::{Diagnostic, is_identifier};
+use crate::schedule::{Timing, Zone};
+use crate::yaml::edit::Document;
+use crate::yaml::{Map, Node};
+
+const SHORTEST_GAP: Duration = Duration::from_secs(5 * 60);
+
+impl Reader<'_> {
+    pub(super) fn workflow(&mut self, path: &Path, document: &Document) -> Result<()> {
+        let top = document.root().as_map().cloned().unwrap_or_default();
+        let text = document.root().place.source().map_or("", |source| &source.text);
+        let on = top.map("on");
+        let Some(first) = on.items("schedule").first() else { return Ok(()) };
+        let mut timings = Vec::new();
+        for entry in on.items("schedule") {
+            let Some(cron) = entry.get("cron") else {
+                let help = "write it like `- cron: \"0 9 * * 1\"`";
+                self.faults.push(Diagnostic::error("this schedule has no `cron`", help).at(&entry.place));
+                continue;
+            };
+            let zone = entry.get("timezone").map_or(Some(Zone::utc()), |zone| {
+                self.faults.take(Zone::parse(zone.text().unwrap_or_default()), &zone.place)
+            });
+            timings.extend(self.schedule(cron).zip(zone).map(|(schedule, zone)| Timing { schedule, zone }));
+        }
+        let (from, owner) = (place_of(first), document.note().map(|note| note.marker));
+        let Some(timing) = united(&timings) else {
+            self.leave(&from, NOT_ONE_SCHEDULE);
+            return Ok(());
+        };
+        let target = self.in_repository(&KIND, path.parent().unwrap_or(path));
+        let mut job = Candidate::new(from, &stem(path), timing, target);
+        job.set("description", top.text("name").unwrap_or_default());
+        job.own(owner);
+        if job.owner.is_some() {
+            self.generated_workflow(job, &top, path, text);
+        } else if job.timing.shortest_gap() < SHORTEST_GAP {
+            self.leave(&job.from, "it asks for runs under 5 minutes apart, which GitHub doesn't make");
+        } else if text.contains("github.event.schedule") {
+            let why = "it reads `github.event.schedule`, and so depends on how its cron lines are spelt";
+            self.found.left.push(Remark::new(&job.from, why));
+        } else {
+            let mut plain = job.clone();
+            // A job's command starts in the spec's folder, and a workflow's at the repository's top.
+            let at_top = path.parent() == Some(&self.setting.dir().join(".github/workflows"));
+            let placed =
+                at_top.then_some(()).ok_or_else(|| "the spec isn't at the top of its repository".to_owned());
+            match placed.and_then(|()| as_command(&mut plain, &top, path)) {
+                Ok(()) => job = plain,
+                Err(because) => job.attach(&self.written(path), &because),
+            }
+            self.found.jobs.push(job);
+        }
+        Ok(())
+    }
+
+    fn generated_workflow(&mut self, mut job: Candidate, top: &Map, path: &Path, text: &str) {
+        let inner =
+            top.map("jobs").iter().next().and_then(|entry| entry.value.as_map().cloned()).unwrap_or_default();
+        let steps = inner.items("steps");
+        let own = steps
+            .iter()
+            .position(|step| step.get("name").and_then(Node::text) == Some(&format!("Run {}", job.name)));
+        let mut script = String::new();
+        match own
+            .filter(|_| job.owner.as_ref().is_some_and(|owner| !owner.attached))
+            .map(|at| steps.split_at(at))
+        {
+            Some((before, [step, after @ ..])) => {
+                let (step, checks_out) =
+                    (step.as_map().cloned().unwrap_or_default(), before.first().is_some_and(is_checkout));
+                job.keys = Map::new();
+                fill(
+                    &mut job,
+                    path,
+                    &inner,
+                    &step,
+                    &step.map("env").filter(|it| it.name() != WAKE_VARIABLE),
+                    checks_out,
+                );
+                job.option("setup", Node::list(before.iter().skip(checks_out.into()).cloned()));
+                job.option("after", Node::list(after.iter().cloned()));
+                job.option("permissions", inner.get("permissions").cloned().unwrap_or_default());
+                script = step.text("run").unwrap_or_default().replace("${{ '${{' }}", "${{");
+            }
+            _ => job.attach(&self.written(path), ""),
+        }
+        self.generated_script(job, text, &script);
+    }
+}
+
+fn is_checkout(step: &Node) -> bool {
+    step.get("uses").and_then(Node::text).is_some_and(|name| name.starts_with("actions/checkout@"))
+}
+
+/// Sets what a job takes from the step that runs its command, and from the keys around it.
+fn fill(job: &mut Candidate, path: &Path, inner: &Map, step: &Map, variables: &Map, checks_out: bool) {
+    let (mut env, mut secrets, mut sources) = (Map::new(), Vec::new(), Map::new());
+    for entry in variables.iter() {
+        let value = entry.value.text().unwrap_or_default().replace(' ', "");
+        let secret = value.strip_prefix("${{secrets.").and_then(|rest| rest.strip_suffix("}}"));
+        match secret.filter(|name| is_identifier(name)) {
+            Some(secret) => {
+                secrets.push(entry.name());
+                sources = sources.with_some(entry.name(), (secret != entry.name()).then_some(secret));
+            }
+            None => env.set(entry.name(), entry.value.text().unwrap_or_default()),
+        }
+    }
+    job.set("workdir", step.text("working-directory").unwrap_or_default());
+    job.set("env", env);
+    job.set("secrets", Node::list(secrets).flow());
+    let minutes = step.text("timeout-minutes").or(inner.text("timeout-minutes"));
+    job.set("timeout", minutes.map(|minutes| format!("{minutes}m")).unwrap_or_default());
+    job.option("name", stem(path));
+    job.option(
+        "runs_on",
+        inner.get("runs-on").filter(|it| it.text() != Some("ubuntu-latest")).cloned().unwrap_or_default(),
+    );
+    job.option("secrets", sources);
+    if !checks_out {
+        job.option("checkout", false);
+    }
+}
+
+/// Fills the job in if the workflow only runs a command, or says what more it does.
+fn as_command(job: &mut Candidate, top: &Map, path: &Path) -> Result<(), String> {
+    let only = |map: &Map, known: &[&str]| {
+        other_key(map, known).map_or(Ok(()), |key| Err(format!("it has `{key}`")))
+    };
+    let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.to_owned()) };
+    let jobs = top.map("jobs");
+    let ([only_job], on) = (jobs.iter().as_slice(), top.map("on")) else {
+        return Err("it has several jobs".to_owned());
+    };
+    let inner = jobs.map(only_job.name());
+    let is_bare =
+        |step: &Node| step.as_map().is_some_and(|step| other_key(step, &["name", "uses"]).is_none());
+    let (checks_out, step) = match inner.items("steps") {
+        [step] => (false, step),
+        [first, step] if is_checkout(first) && is_bare(first) => (true, step),
+        _ => return Err("it has other steps than a checkout and one command".to_owned()),
+    };
+    let step = step.as_map().cloned().unwrap_or_default();
+    only(top, &["name", "on", "permissions", "env", "jobs"])?;
+    only(&on, &["schedule", "workflow_dispatch"])?;
+    only(&on.map("workflow_dispatch"), &[])?;
+    only(&inner, &["name", "runs-on", "permissions", "env", "steps", "timeout-minutes"])?;
+    only(&step, &["name", "run", "env", "working-directory"])?;
+    let (command, runner) = (step.text("run").unwrap_or_default(), inner.text("runs-on").unwrap_or_default());
+    require(runner.starts_with("ubuntu-"), "it doesn't run on GitHub's Ubuntu")?;
+    require(!command.trim().is_empty(), "it runs no command")?;
+    let permissions = inner.get("permissions").or(top.get("permissions"));
+    let reads_only =
+        |node: &Node| node.as_map().is_some_and(|map| map.iter().all(|it| it.value.text() == Some("read")));
+    let uses_git = command.split_whitespace().any(|word| matches!(word, "git" | "gh"));
+    require(permissions.is_none_or(reads_only) && !uses_git, "it may write to the repository")?;
+    require(super::is_resource_name(&stem(path)), "schedplan would name its file otherwise")?;
+
+    job.set("command", command.trim_end());
+    job.set("shell", "bash");
+    job.set("overlap", "allow");
+    let variables = top.map("env").overlaid(&inner.map("env")).overlaid(&step.map("env"));
+    fill(job, path, &inner, &step, &variables, checks_out);
+    require(!Node::from(job.keys.clone()).to_json().to_string().contains("${{"), "it uses `${{ }}`")?;
+    match permissions {
+        Some(given) => job.options.set("permissions", given.clone()),
+        None => job
+            .notes
+            .push("its token will only read the repository; set `permissions` if it needs more".to_owned()),
+    }
+    Ok(())
+}

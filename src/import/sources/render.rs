@@ -1,0 +1,126 @@
+//! The cron services of a Render Blueprint.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Reader, is_resource_name, place_of};
+use crate::backends::inline;
+use crate::backends::render::{self, KIND};
+use crate::import::found::Candidate;
+use crate::import::secrets;
+use crate::model::{Diagnostic, Marker, is_identifier};
+use crate::schedule::{Timing, Zone};
+use crate::sys::fs;
+use crate::yaml::edit::{Document, Item};
+use crate::yaml::{Map, Node};
+
+/// Keys that become the job's own. `env` is the old spelling of `runtime`.
+const TAKEN: [&str; 7] = ["type", "name", "schedule", "startCommand", "dockerCommand", "envVars", "env"];
+
+impl Reader<'_> {
+    pub(super) fn blueprint(&mut self, path: &Path, document: &Document) -> Result<()> {
+        let target = self.in_repository(&KIND, path);
+        for (environment, item) in render::services(document) {
+            let Some(service) = item.node.as_map().filter(|it| it.is("type", "cron")) else { continue };
+            let (Some(name), Some(schedule)) = (service.text("name").map(str::trim), service.get("schedule"))
+            else {
+                let fault = Diagnostic::error("this cron service lacks its `name` or `schedule`", "add it");
+                self.faults.push(fault.at(&item.node.place).unquoted());
+                continue;
+            };
+            let from = place_of(schedule);
+            let Some(schedule) = self.schedule(schedule) else { continue };
+            let mut job = Candidate::new(from, name, Timing { schedule, zone: Zone::utc() }, target.clone());
+            job.own(item.note().map(|note| note.marker));
+            let mut plain = job.clone();
+            plain.option("environment", environment);
+            plain.option("name", name);
+            let outcome = match &job.owner {
+                Some(owner) if owner.attached => Err(String::new()),
+                Some(_) => settings(&mut plain, service),
+                None => as_command(&mut plain, service, &item).and_then(|()| settings(&mut plain, service)),
+            };
+            match outcome {
+                Ok(()) => job = plain,
+                Err(because) => job.attach(name, &because),
+            }
+            if job.owner.is_some() {
+                let script = script(path, service)?;
+                self.generated_script(job, &item.written(), &script);
+            } else {
+                self.found.jobs.push(job);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Sets the job's command if the service can be written again with no loss, or says why not.
+fn as_command(job: &mut Candidate, service: &Map, item: &Item) -> Result<(), String> {
+    let text = item.written();
+    let is_anchor =
+        |word: &str| word.strip_prefix(['&', '*']).is_some_and(|it| it.starts_with(char::is_alphabetic));
+    let holds_secret = |node: &Node| node.text().is_some_and(|text| !secrets::find(text).is_empty());
+    let because = match service.text("startCommand").map(str::trim) {
+        _ if text.split([' ', '\n', '[', ',']).any(is_anchor) => "it has a YAML anchor or alias",
+        _ if !is_resource_name(&job.name) => "schedplan would name it otherwise",
+        _ if service.iter().any(|it| it.name() != "startCommand" && holds_secret(&it.value)) => {
+            "its settings seem to hold a secret"
+        }
+        _ if service.get("dockerCommand").is_some() => "it runs an image",
+        None | Some("") => "it has no `startCommand`",
+        Some(command) if inline::has_several_commands(command) => "it runs a script",
+        Some(command) => {
+            job.set("command", command);
+            return Ok(());
+        }
+    };
+    Err(because.to_owned())
+}
+
+/// Fills in the job's variables and what it passes through.
+fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
+    let runtime = service.get("runtime").or(service.get("env")).ok_or("it has no `runtime`")?;
+    let rest = service.filter(|entry| !TAKEN.contains(&entry.name()));
+    let passed = Map::new().with("runtime", runtime.clone()).overlaid(&rest);
+    if !passed.iter().all(|entry| render::PASSED.contains(&entry.name())) {
+        return Err("it has settings that schedplan doesn't write".to_owned());
+    }
+    let (mut env, mut secrets, mut sources, mut groups) = (Map::new(), Vec::new(), Map::new(), Vec::new());
+    for item in service.items("envVars") {
+        let variable = item.as_map().cloned().unwrap_or_default();
+        let source = variable.filter(|entry| entry.name() != "key");
+        match (variable.text("key").filter(|key| is_identifier(key)), source.iter().as_slice()) {
+            (None, [only]) if only.name() == "fromGroup" => groups.push(item.clone()),
+            (Some(key), [only]) if only.name() == "value" => {
+                env.set(key, only.value.text().unwrap_or_default())
+            }
+            (Some(key), [_]) if source.flag("sync") == Some(false) => secrets.push(key.to_owned()),
+            (Some(key), [only])
+                if ["fromDatabase", "fromService", "generateValue"].contains(&only.name()) =>
+            {
+                secrets.push(key.to_owned());
+                sources.set(key, Node::from(source.clone()).flow());
+            }
+            _ => return Err("it has a variable that a spec can't declare".to_owned()),
+        }
+    }
+    job.set("env", env);
+    job.set("secrets", Node::list(&secrets).flow());
+    job.option("service", passed.with_some("envVars", (!groups.is_empty()).then(|| Node::list(groups))));
+    job.option("secrets", sources);
+    Ok(())
+}
+
+/// What a generated service runs. For Docker, that may be in a file beside the Blueprint.
+fn script(blueprint: &Path, service: &Map) -> Result<String> {
+    let command = service.text("startCommand").or(service.text("dockerCommand")).unwrap_or_default();
+    let file = service.text("dockerCommand").and_then(|it| it.strip_prefix("sh "));
+    let text = file.map(|file| fs::read_text(&blueprint.with_file_name(file))).transpose()?.flatten();
+    let generated = text.filter(|text| Marker::find(text).is_some());
+    // Its first lines are the interpreter, the marker and the caption.
+    Ok(generated
+        .and_then(|text| text.splitn(4, '\n').last().map(str::to_owned))
+        .unwrap_or_else(|| command.to_owned()))
+}
