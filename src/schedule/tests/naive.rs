@@ -217,7 +217,7 @@ impl std::fmt::Display for Case {
 impl Case {
     /// Even rounds go through every zone in turn, and odd ones have summer time.
     pub fn random(round: usize, rng: &mut Rng) -> Self {
-        let place = if round % 2 == 0 {
+        let place = if round.is_multiple_of(2) {
             &PLACES[round / 2 * 7919 % PLACES.len()]
         } else {
             Place::with_summer_time(rng)
