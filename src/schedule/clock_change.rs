@@ -82,9 +82,12 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
                 };
                 let overtaken = handling.missing == Missing::AnHourLaterIfNext
                     && (next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some());
-                // Slots that coincide are one run, so there is then none to lose or to add.
-                missing(if overtaken { Missing::Skipped } else { handling.missing }, elapsed)
-                    .filter(|_| !scheduled(lands))
+                if scheduled(lands) {
+                    // Slots that coincide are one run, which a start at the jump makes two again.
+                    (handling.missing == Missing::AtTheJump && !scheduled(at + offset)).then_some(ADDS_A_RUN)
+                } else {
+                    missing(if overtaken { Missing::Skipped } else { handling.missing }, elapsed)
+                }
             };
             let date = Offset::UTC.to_datetime(Timestamp::from_second(wall).ok()?).date();
             Some(Difference { date, effect: effect? })
@@ -92,13 +95,15 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
     })
 }
 
+const ADDS_A_RUN: &str = "adds a run for the skipped hour";
+
 fn missing(handling: Missing, elapsed: bool) -> Option<&'static str> {
     match (handling, elapsed) {
         (Missing::Skipped, false) => Some("skips this run"),
         (Missing::Unknown, false) => Some("may skip this run"),
         (Missing::Unknown, true) => Some("may add a run for the skipped hour"),
         (Missing::Skipped, true) | (_, false) => None,
-        (_, true) => Some("adds a run for the skipped hour"),
+        (_, true) => Some(ADDS_A_RUN),
     }
 }
 

@@ -104,6 +104,14 @@ fn a_schedulers_first_departure_from_the_rule_is_dated() {
         ("day 9 02:30", literal, "skips this run on 2031-03-09"),
         ("every 15m", literal, ""),
         ("01:30,02:30", careful, ""),
+        ("02:00,03:00", careful, ""),
+        ("02:30,03:30", careful, "adds a run for the skipped hour on 2027-03-14"),
+        ("02:30", handling(Missing::AnHourLaterIfNext, Repeated::First), ""),
+        (
+            "02:30,03:10",
+            handling(Missing::AnHourLaterIfNext, Repeated::First),
+            "skips this run on 2027-03-14",
+        ),
         ("every 15m", careful, "skips the runs of the repeated hour on 2027-11-07"),
         ("every 15m", Handling { hourly_follows_elapsed_time: true, ..careful }, ""),
         (

@@ -131,6 +131,7 @@ fn on_the_jobs_own_clock_the_command_runs_on_its_days() {
         let case = Case::random(round, &mut rng);
         let (translation, daemon, wake) = match round % 3 {
             0 => (native(&case.timing), Daemon::Literal, Wake::ByClock),
+            1 => (native_overlapping(&case.timing).by_hour(), Daemon::Vixie, Wake::Named),
             _ => (native_overlapping(&case.timing), Daemon::Vixie, Wake::Named),
         };
         let scheduler = Scheduler { translation, clock: case.place, daemon, wake };
