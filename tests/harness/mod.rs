@@ -1,6 +1,7 @@
 //! What both suites share: a machine of their own for each test, and servers on loopback.
 #![allow(dead_code, reason = "each suite uses a part")]
 
+pub mod cloud_scheduler;
 pub mod inline;
 mod outcome;
 mod sandbox;

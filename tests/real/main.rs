@@ -9,6 +9,7 @@ mod redis_server;
 
 mod airflow;
 mod bullmq;
+mod cloud_scheduler;
 mod cron;
 mod github;
 mod inline;

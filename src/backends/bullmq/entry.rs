@@ -71,27 +71,20 @@ impl<'a> Entry<'a> {
         ];
         fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
+}
 
-    /// How BullMQ treats the next clock changes. It moves a skipped time an hour later, but only the first
-    /// in the gap; and not always in a gap that isn't an hour long, or that touches midnight.
-    pub fn handling(&self, now: Timestamp) -> Handling {
-        let tz = self.job.timing.zone.tz();
-        let is_mended = tz.following(now).take(2).all(|change| {
-            let before = tz.to_offset(change.timestamp() - SignedDuration::from_secs(1));
-            let (from, gap) =
-                (before.to_datetime(change.timestamp()), change.offset().seconds() - before.seconds());
-            let crowds = |(_, rule): &(String, Rule)| {
-                rule.minutes.len() > 1 && rule.hours.contains(from.hour().unsigned_abs())
-            };
-            gap <= 0
-                || (gap == 3600
-                    && from.minute() == 0
-                    && (1..23).contains(&from.hour())
-                    && !self.schedulers.iter().any(crowds))
-        });
-        let missing = if is_mended { Missing::AnHourLater } else { Missing::Unknown };
-        Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true }
-    }
+/// How BullMQ treats a job's clock changes. Its cron reader knows only gaps of one whole hour, and in
+/// BullMQ 5 only those that don't touch midnight.
+pub fn handling(job: &Job, now: Timestamp) -> Handling {
+    let tz = job.timing.zone.tz();
+    let is_usual = tz.following(now).take(2).all(|change| {
+        let before = tz.to_offset(change.timestamp() - SignedDuration::from_secs(1));
+        let from = before.to_datetime(change.timestamp());
+        let gap = change.offset().seconds() - before.seconds();
+        gap <= 0 || (gap == 3600 && from.minute() == 0 && (1..23).contains(&from.hour()))
+    });
+    let missing = if is_usual { Missing::AnHourLaterIfNext } else { Missing::Unknown };
+    Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true }
 }
 
 fn opts(setup: &Setup, job: &Job) -> Result<Value, Diagnostic> {

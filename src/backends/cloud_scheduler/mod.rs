@@ -159,7 +159,7 @@ impl Backend for CloudScheduler {
         })
     }
 
-    fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let lines = compile::lines(&self.setup, job)?;
         let reasons = [
             (true, "Cloud Scheduler takes the zone itself."),
@@ -177,6 +177,7 @@ impl Backend for CloudScheduler {
                 .into_iter()
                 .filter(|(applies, _)| *applies)
                 .map(|(_, it)| it.to_owned())
+                .chain(clock::reason(host, job, CLOCK_CHANGES))
                 .collect(),
             secrets: Vec::new(),
         })

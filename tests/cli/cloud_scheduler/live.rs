@@ -1,0 +1,49 @@
+//! `status` and `trigger`.
+
+use serde_json::json;
+
+use super::{apply, spec, start};
+use crate::harness::cloud_scheduler::error;
+use crate::harness::server::Response;
+
+#[test]
+fn status_shows_what_is_deployed_and_how_the_last_run_went() {
+    let (sandbox, cloud) = start("report: {}");
+    sandbox.run("status").exits(1).says("shop-report is not in Cloud Scheduler");
+    apply(&sandbox, "report: {}, off: {enabled: false}");
+    let written = cloud.writes();
+    sandbox.run("status").ok().says("0 7 * * * Asia/Seoul");
+
+    cloud.edit("shop-report", "lastAttemptTime", json!("2026-01-03T22:00:00.123456Z"));
+    for (status, code, said) in
+        [(json!({}), 0, "ok"), (json!({"code": 4}), 1, "timed out"), (json!({"code": 13}), 1, "failed")]
+    {
+        cloud.edit("shop-report", "status", status);
+        sandbox.run("status").exits(code).says(said).says("console.cloud.google.com");
+    }
+    cloud.edit("shop-report", "state", json!("PAUSED"));
+    sandbox.spec(&spec("report: {}"));
+    sandbox.run("status").exits(1).says("is paused, though the spec enables it").says("shop-off is still in");
+    assert_eq!(cloud.writes(), written);
+}
+
+#[test]
+fn trigger_runs_a_job_of_ours_once() {
+    let (sandbox, cloud) = start("report: {}");
+    cloud.add("shop-report");
+    sandbox.run("trigger report --yes").exits(2).says("no job shop-report of ours");
+    cloud.jobs().by_id.clear();
+    apply(&sandbox, "report: {schedule: '08:00,12:30'}, off: {enabled: false}");
+    sandbox.run("trigger off --yes").exits(2);
+    sandbox.run("trigger report --yes").ok().says("is sending the request");
+    assert_eq!(cloud.jobs().ran, ["shop-report"]);
+
+    for fault in [|| Response::Drop, || error(503, "UNAVAILABLE", "try later")] {
+        cloud.jobs().ran.clear();
+        cloud.intercept(move |jobs, request| {
+            request.path.ends_with(":run").then(|| jobs.answer(request)).map(|_| fault())
+        });
+        sandbox.run("trigger report --yes").exits(2).says("may have started all the same");
+        assert_eq!(cloud.jobs().ran, ["shop-report"]);
+    }
+}
