@@ -118,7 +118,15 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
             (looks_secret(name, "") || (variable && !directive && hides(name, value)))
                 .then_some((before, value))
         });
-        let hidden = match assigned {
+        // JSON with no space after the colon.
+        let in_json = || {
+            let is_secret = |(before, _): &(&str, &str)| {
+                before.rsplit('"').nth(1).is_some_and(|name| looks_secret(name, ""))
+            };
+            let pairs = word.match_indices("\":").map(|(at, _)| word.split_at(at + 2));
+            pairs.filter(|(_, value)| !value.is_empty()).find(is_secret)
+        };
+        let hidden = match assigned.or_else(in_json) {
             _ if word.is_empty() => None,
             _ if bare.eq_ignore_ascii_case("bearer") || bare.eq_ignore_ascii_case("basic") => None,
             _ if next_is_secret => Some(("", word)),
@@ -132,7 +140,7 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
                 (bare.starts_with("--") || bare.ends_with(':')) && !bare.contains('=') && bare != "key:";
             next_is_secret = bare.eq_ignore_ascii_case("bearer")
                 || (next_is_secret && hidden.is_none())
-                || (introduces && looks_secret(bare.trim_end_matches(':'), ""))
+                || (introduces && looks_secret(bare.trim_end_matches([':', '"']), ""))
                 || (bare == "value:" && hides(line, line))
                 || matches!(bare, "-u" | "--user") && line.contains("curl");
         }
@@ -172,6 +180,8 @@ mod tests {
             "curl 'https://example.com/run?token=s3cr3t'",
             "dump postgres://me:s3cr3t@db/app",
             "run --password=s3cr3t --api-key s3cr3t",
+            r#"body: '{"day":1,"token":"one s3cr3t"}'"#,
+            r#"body: '{"day": 1, "token": "s3cr3t"}'"#,
             "  \"Authorization\": \"s3cr3t\",",
         ] {
             let masked = mask(text, Hide::EveryValue);
