@@ -17,6 +17,8 @@ pub enum Missing {
     AnHourLater,
     /// An hour later, but skipped if another run comes between the jump and then.
     AnHourLaterIfNext,
+    /// As that, and besides any run that is due then.
+    AnHourLaterBesides,
     Unknown,
 }
 
@@ -80,11 +82,13 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
                 } else {
                     wall + offset - before
                 };
-                let overtaken = handling.missing == Missing::AnHourLaterIfNext
+                let besides = handling.missing == Missing::AnHourLaterBesides;
+                let overtaken = (besides || handling.missing == Missing::AnHourLaterIfNext)
                     && (next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some());
                 if scheduled(lands) {
                     // Slots that coincide are one run, which a start at the jump makes two again.
-                    (handling.missing == Missing::AtTheJump && !scheduled(at + offset)).then_some(ADDS_A_RUN)
+                    let early = handling.missing == Missing::AtTheJump && !scheduled(at + offset);
+                    (early || besides).then_some(ADDS_A_RUN)
                 } else {
                     missing(if overtaken { Missing::Skipped } else { handling.missing }, elapsed)
                 }
