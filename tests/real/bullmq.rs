@@ -119,7 +119,7 @@ fn a_worker_receives_and_retries_a_job_and_a_second_sync_writes_nothing() {
         assert_eq!(app.writes(), writes);
 
         app.node("app.mjs work 3").ok();
-        app.sandbox.run("status").exits(1).says("its last run failed");
+        app.sandbox.run("status").exits(1).says("the last run failed");
     }
 }
 
@@ -269,28 +269,36 @@ fn the_module_passes_eslint_and_tsc() {
             "a: {{description: \"*/ two\\nlines\\u2028throw 1\", enqueue: {{data: {AWKWARD}}}, retry: {{attempts: 2, delay: 1s}}}},
              b: {{enabled: false, start: null, overrides: {{bullmq: {{priority: 1, keep_completed: 0, keep_failed: 5}}}}}}"
         ));
-        for file in ["examples/hybrid/worker.mjs", "tests/real/bullmq/eslint.config.mjs"] {
+        for file in [
+            "src/backends/bullmq/module.mjs",
+            "examples/hybrid/worker.mjs",
+            "tests/real/bullmq/eslint.config.mjs",
+        ] {
             std::fs::copy(repository(file), app.sandbox.path(file.rsplit('/').next().unwrap())).unwrap();
         }
-        app.node("../node_modules/eslint/bin/eslint.js --max-warnings 0 schedulers.mjs worker.mjs").ok();
+        app.node(
+            "../node_modules/eslint/bin/eslint.js --max-warnings 0 schedulers.mjs module.mjs worker.mjs",
+        )
+        .ok();
         let flags = "--noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext --target es2022 --types node";
-        app.node(&format!("../node_modules/typescript/bin/tsc {flags} schedulers.mjs worker.mjs")).ok();
+        app.node(&format!("../node_modules/typescript/bin/tsc {flags} schedulers.mjs module.mjs worker.mjs"))
+            .ok();
     }
 }
 
 /// Compares BullMQ's runs with `schedplan next`. They may differ only for a job that earns a warning, and
 /// must for one whose warning isn't a "may".
-fn compare_instants(app: &mut App, zone: &str, from: &str, count: usize, schedules: &[&str]) {
+fn compare_instants(app: &mut App, zone: &str, from: &str, count: usize, schedules: &str) {
     let job =
         |(index, schedule)| format!("j{index}: {{schedule: '{schedule}', start: null, timezone: {zone}}}");
-    app.apply(&schedules.iter().enumerate().map(job).collect::<Vec<_>>().join(", "));
+    app.apply(&schedules.split("; ").enumerate().map(job).collect::<Vec<_>>().join(", "));
     let warnings = app.sandbox.at(from).run("validate").ok().stderr;
     let ours = app.sandbox.run(&format!("next --count {count} --format json")).ok().json()["runs"].take();
     let ours = ours.as_array().unwrap();
     let end = ours.last().unwrap()["utc"].as_str().unwrap();
     let theirs = app.node(&format!("app.mjs instants {from} {end}")).ok().json();
     let before_end = |at: &&Value| at.as_str().unwrap() < end;
-    for (index, schedule) in schedules.iter().enumerate() {
+    for (index, schedule) in schedules.split("; ").enumerate() {
         let name = format!("j{index}");
         let wanted: Vec<_> =
             ours.iter().filter(|run| run["job"] == name).map(|run| &run["utc"]).filter(before_end).collect();
@@ -307,36 +315,12 @@ fn compare_instants(app: &mut App, zone: &str, from: &str, count: usize, schedul
 
 #[test]
 fn bullmq_gives_our_instants_unless_the_plan_warns() {
-    const DAYS: [&str; 9] = [
-        "last day 00:30",
-        "last fri 09:00",
-        "first mon 09:00",
-        "0 9 * * 0#5",
-        "0 9 * * 2,1#1,1#3",
-        "0 9 13 * 5",
-        "0 9 15,L 2,4 *",
-        "0 9 20 * 1#1",
-        "0 9 * * 0L,3L",
-    ];
-    const TIMES: [&str; 15] = [
-        "00:00",
-        "00:30",
-        "01:30",
-        "01:45",
-        "02:00",
-        "02:15",
-        "02:30",
-        "03:00",
-        "23:30",
-        "02:00,02:30",
-        "02:00,03:00",
-        "02:30,03:00",
-        "every 30m",
-        "every 2h",
-        "every 90m",
-    ];
+    const DAYS: &str = "last day 00:30; last fri 09:00; first mon 09:00; 0 9 * * 0#5; 0 9 * * 2,1#1,1#3; \
+        0 9 13 * 5; 0 9 15,L 2,4 *; 0 9 20 * 1#1; 0 9 * * 0L,3L";
+    const TIMES: &str = "00:00; 00:30; 01:30; 01:45; 02:00; 02:15; 02:30; 03:00; 23:30; 02:00,02:30; \
+        02:00,03:00; 02:30,03:00; 02:30,03:00,03:30; 0,30 2,3 * * *; every 30m; every 2h; every 90m";
     for mut app in App::each() {
-        compare_instants(&mut app, "Asia/Seoul", "2027-01-01T00:00:01Z", 300, &DAYS);
+        compare_instants(&mut app, "Asia/Seoul", "2027-01-01T00:00:01Z", 300, DAYS);
         for (zone, days) in [
             ("America/New_York", ["2027-03-13", "2027-11-06"]),
             ("Europe/London", ["2027-03-27", "2027-10-30"]),
@@ -345,7 +329,7 @@ fn bullmq_gives_our_instants_unless_the_plan_warns() {
             ("Pacific/Chatham", ["2027-04-03", "2027-09-25"]),
         ] {
             days.iter()
-                .for_each(|day| compare_instants(&mut app, zone, &format!("{day}T00:00:01Z"), 250, &TIMES));
+                .for_each(|day| compare_instants(&mut app, zone, &format!("{day}T00:00:01Z"), 320, TIMES));
         }
     }
 }

@@ -73,17 +73,34 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// How BullMQ treats a job's clock changes. Its cron reader knows only gaps of one whole hour, and in
-/// BullMQ 5 only those that don't touch midnight.
-pub fn handling(job: &Job, now: Timestamp) -> Handling {
+/// How BullMQ treats a job's clock changes. Each scheduler moves the first of its skipped times an hour
+/// later, whatever the others do. It knows only gaps of one whole hour, and in BullMQ 5 not at midnight.
+pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Handling {
     let tz = job.timing.zone.tz();
-    let is_usual = tz.following(now).take(2).all(|change| {
+    let gap = tz.following(now).take(2).find_map(|change| {
         let before = tz.to_offset(change.timestamp() - SignedDuration::from_secs(1));
-        let from = before.to_datetime(change.timestamp());
-        let gap = change.offset().seconds() - before.seconds();
-        gap <= 0 || (gap == 3600 && from.minute() == 0 && (1..23).contains(&from.hour()))
+        let (from, length) =
+            (before.to_datetime(change.timestamp()), change.offset().seconds() - before.seconds());
+        (length > 0).then_some((from.hour().unsigned_abs(), from.minute(), length))
     });
-    let missing = if is_usual { Missing::AnHourLaterIfNext } else { Missing::Unknown };
+    let missing = match gap {
+        Some((hour @ 1..23, 0, 3600)) => {
+            let at = |hour| patterns.iter().filter(move |rule| rule.hours.contains(hour));
+            let meets = |moved: &Rule| {
+                at(hour + 1).any(|due| {
+                    due != moved && moved.minutes.first().is_some_and(|first| due.minutes.contains(first))
+                })
+            };
+            if at(hour).any(meets) {
+                Missing::AnHourLaterBesides
+            } else if at(hour).any(|rule| rule.minutes.len() > 1) {
+                Missing::AnHourLaterIfNext
+            } else {
+                Missing::AnHourLater
+            }
+        }
+        _ => Missing::Unknown,
+    };
     Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true }
 }
 

@@ -45,7 +45,7 @@ pub fn read(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
     for entry in &entries {
         let Some(queue) = queues.get_mut(entry.queue) else { continue };
         let marker = setup.marker(Some(&entry.job.name));
-        statuses.insert(entry.job.name.clone(), describe(entry, &marker, queue, host.now(), &sync));
+        statuses.insert(entry.job.name.clone(), describe(entry, &marker, queue, host, &sync));
     }
     for (name, queue) in queues {
         for (id, Scheduler { job, .. }) in queue.schedulers {
@@ -111,12 +111,12 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
         ],
         paused,
         schedulers: schedulers.collect(),
-        runs: running.chain(ended(succeeded, "ok")).chain(ended(lost, "failed")).collect(),
+        runs: running.chain(ended(succeeded, "ok")).chain(ended(lost, LastRun::FAILED)).collect(),
     })
 }
 
 /// One job's status. It takes the job's schedulers out of `queue`, so that only leftovers stay.
-fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, sync: &str) -> Status {
+fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, host: &Host, sync: &str) -> Status {
     let (mut status, mut there) = (Status::new(&entry.job.name), Vec::new());
     let mut problem = |message: String, help: &str| status.problems.push(Fault::new(message, help));
     for (id, pattern) in &entry.schedulers {
@@ -132,7 +132,7 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, s
     let next = there.iter().filter_map(|scheduler| scheduler.next).min();
     if queue.paused && entry.job.enabled {
         problem(format!("queue {} is paused", entry.queue), "resume it, with `queue.resume()`");
-    } else if let Some(due) = next.filter(|due| now.duration_since(*due) > OVERDUE) {
+    } else if let Some(due) = next.filter(|due| host.now().duration_since(*due) > OVERDUE) {
         let message = format!("no worker has taken the run that was due at {due}");
         problem(message, &format!("start a worker on queue {}", entry.queue));
     }
@@ -140,18 +140,14 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, s
     // A scheduler's jobs have the id `repeat:SCHEDULER:SLOT`.
     let runs = queue.runs.iter().filter_map(|(id, state, ended)| {
         let (scheduler, slot) = id.strip_prefix("repeat:")?.rsplit_once(':')?;
-        let slot = instant(slot.parse().ok()?)?;
-        entry.schedulers.iter().any(|(known, _)| known == scheduler).then_some((slot, id, *state, *ended))
+        let run = || LastRun {
+            at: ended.or(slot.parse().ok().and_then(instant)),
+            outcome: (*state).to_owned(),
+            link: None,
+        };
+        entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
     });
-    let last = runs.max();
-    if let Some((_, id, "failed", _)) = last {
-        problem("its last run failed".to_owned(), &format!("see job {id} in queue {}", entry.queue));
-    }
-    status.last = last.map(|(slot, _, state, ended)| LastRun {
-        at: ended.or(Some(slot)),
-        outcome: state.to_owned(),
-        link: None,
-    });
+    status.set_last(host, entry.job, runs.collect(), false);
 
     let deployed =
         there.iter().map(|it| format!("{} {}", it.field("pattern"), it.field("tz")).trim().to_owned());

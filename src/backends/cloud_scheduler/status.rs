@@ -2,74 +2,67 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::compile::compile;
 use super::converge::{defect, is_paused};
 use super::{CloudScheduler, api, text};
 use crate::backends::{LastRun, Status};
-use crate::model::{Fault, Name, Resource};
+use crate::model::{Diagnostics, Fault, Name};
+use crate::sys::Host;
 
 /// A status for each job that is wanted, or that is ours on the server.
-pub fn describe(backend: &CloudScheduler, desired: &[Resource], listed: &[Value]) -> Vec<Status> {
+pub fn describe(backend: &CloudScheduler, host: &Host, listed: &[Value]) -> Vec<Status> {
     let setup = &backend.setup;
-    let mut there: BTreeMap<&str, (Name, &Value)> = BTreeMap::new();
-    there.extend(listed.iter().filter_map(|job| {
+    let ours = listed.iter().filter_map(|job| {
         let id = api::id_of(job)?;
         let marker =
             text::marker(job, id).filter(|it| it.belongs_to(&setup.project, &setup.name) == Ok(true))?;
         Some((id, (marker.job?, job)))
-    }));
-    let mut statuses = BTreeMap::<Name, Status>::new();
-    let mut note = |name: &Name, id: &str, job: Option<&Value>, problem: Option<&str>| {
-        let status = statuses.entry(name.clone()).or_insert_with(|| Status::new(name));
-        status.problems.extend(problem.map(|it| Fault::new(format!("{id} {it}"), "run `schedplan apply`")));
-        job.into_iter().for_each(|job| add(status, job, backend.link(id)));
-    };
-    for Resource { id, job: name, text: wanted, .. } in desired {
-        let job = there.remove(id.as_str()).map(|(_, job)| job);
-        let problem = match job {
-            None => Some("is not in Cloud Scheduler"),
-            Some(job) if text::of(job, is_paused(job)) == *wanted => defect(job),
-            Some(job) if text::of(job, false) == *wanted => Some("is paused, though the spec enables it"),
-            Some(_) => Some("differs from the spec"),
-        };
-        name.iter().for_each(|name| note(name, id, job, problem));
-    }
-    for (id, (name, job)) in there {
-        note(&name, id, Some(job), Some("is still in Cloud Scheduler, though the spec no longer has it"));
-    }
-    for status in statuses.values_mut() {
-        if let Some(last) =
-            status.last.as_ref().filter(|last| !["ok", "running"].contains(&last.outcome.as_str()))
-        {
-            let help = format!("see its log, from {}", last.link.as_deref().unwrap_or("the console"));
-            status.problems.push(Fault::new(format!("its last run {}", last.outcome), help));
+    });
+    let mut there: BTreeMap<&str, (Name, &Value)> = ours.collect();
+    let mut statuses = BTreeMap::new();
+    let drift = |id: &str, what: &str| Fault::new(format!("{id} {what}"), "run `schedplan apply`");
+    for job in &setup.jobs {
+        let (mut status, mut lines, mut runs) = (Status::new(&job.name), Vec::new(), Vec::new());
+        for wanted in compile(setup, job, &mut Diagnostics::default()) {
+            let id = wanted.id.as_str();
+            let Some((_, found)) = there.remove(id) else {
+                status.problems.push(drift(id, "is not in Cloud Scheduler"));
+                continue;
+            };
+            let problem = match (is_paused(found), wanted.paused) {
+                (true, false) => Some("is paused, though the spec enables it"),
+                (false, true) => Some("is not paused, though the spec disables it"),
+                _ if text::of(found, false) != text::of(&wanted.body, false) => Some("differs from the spec"),
+                _ => defect(found),
+            };
+            status.problems.extend(problem.map(|what| drift(id, what)));
+            let field = |name: &str| found[name].as_str().unwrap_or("");
+            if lines.is_empty() {
+                status.facts.push(("state", json!(field("state").to_ascii_lowercase())));
+            }
+            lines.push(format!("{} {}", field("schedule"), field("timeZone")));
+            runs.extend(last_run(found, backend.link(id)));
         }
+        status.deployed = (!lines.is_empty()).then(|| lines.join("; "));
+        status.set_last(host, job, runs, false);
+        statuses.insert(job.name.clone(), status);
+    }
+    for (id, (name, _)) in there {
+        let status = statuses.entry(name.clone()).or_insert_with(|| Status::new(&name));
+        status.problems.push(drift(id, "is still in Cloud Scheduler, though the spec no longer has it"));
     }
     statuses.into_values().collect()
 }
 
-/// Adds one of the server's jobs, of which a job of the spec may have several.
-fn add(status: &mut Status, job: &Value, link: String) {
-    let field = |name: &str| job[name].as_str().unwrap_or("");
-    let line = format!("{} {}", field("schedule"), field("timeZone"));
-    match &mut status.deployed {
-        Some(lines) => *lines = format!("{lines}; {line}"),
-        none => {
-            *none = Some(line);
-            status.facts.push(("state", json!(field("state").to_ascii_lowercase())));
-        }
-    }
-    let at = field("lastAttemptTime").parse::<Timestamp>().ok();
-    if at > status.last.as_ref().and_then(|last| last.at) {
-        // The codes of google.rpc.Code. Before the first answer the server gives none of them.
-        let outcome = match job["status"]["code"].as_i64().unwrap_or(0) {
-            ..0 => "running",
-            0 => "ok",
-            4 => "timed out",
-            _ => "failed",
-        };
-        status.last = Some(LastRun { at, outcome: outcome.to_owned(), link: Some(link) });
-    }
+fn last_run(job: &Value, link: String) -> Option<LastRun> {
+    let at = job["lastAttemptTime"].as_str()?.parse().ok()?;
+    // A code of google.rpc.Code, which JSON leaves out when it is OK. One below zero tells of no answer yet.
+    let outcome = match job["status"]["code"].as_i64().unwrap_or(0) {
+        ..0 => "running",
+        0 => "ok",
+        _ => LastRun::FAILED,
+    };
+    Some(LastRun { at: Some(at), outcome: outcome.to_owned(), link: Some(link) })
 }

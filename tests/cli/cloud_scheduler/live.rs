@@ -15,9 +15,7 @@ fn status_shows_what_is_deployed_and_how_the_last_run_went() {
     sandbox.run("status").ok().says("0 7 * * * Asia/Seoul");
 
     cloud.edit("shop-report", "lastAttemptTime", json!("2026-01-03T22:00:00.123456Z"));
-    for (status, code, said) in
-        [(json!({}), 0, "ok"), (json!({"code": 4}), 1, "timed out"), (json!({"code": 13}), 1, "failed")]
-    {
+    for (status, code, said) in [(json!({}), 0, "ok"), (json!({"code": 13}), 1, "failed")] {
         cloud.edit("shop-report", "status", status);
         sandbox.run("status").exits(code).says(said).says("console.cloud.google.com");
     }
