@@ -228,7 +228,14 @@ async function withRedis({ connection = fromEnvironment() }, work) {
   try {
     const redis = await link.client;
     return await work((name) => {
-      const queue = new Queue(name, { connection: redis, prefix: settings.prefix, skipMetasUpdate: true });
+      // The link has checked the server, and the queue's settings are the application's.
+      const queue = new Queue(name, {
+        connection: redis,
+        prefix: settings.prefix,
+        skipVersionCheck: true,
+        skipWaitingForReady: true,
+        skipMetasUpdate: true,
+      });
       queues.push(queue.on("error", ignore));
       return queue;
     }, redis);

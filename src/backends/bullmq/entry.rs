@@ -101,7 +101,9 @@ pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Handling {
         }
         _ => Missing::Unknown,
     };
-    Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true }
+    let is_partial = gap.is_some_and(|(.., length)| length != 3600);
+    let repeated = if is_partial { Repeated::Unknown } else { Repeated::First };
+    Handling { missing, repeated, hourly_follows_elapsed_time: true }
 }
 
 fn opts(setup: &Setup, job: &Job) -> Result<Value, Diagnostic> {
