@@ -254,7 +254,8 @@ function fromEnvironment() {
   if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
     throw new Error(`set ${settings.urlEnv} to a URL like redis://USER:PASSWORD@HOST:6379, or rediss:// for TLS`);
   }
-  return { url, retryStrategy: () => null, connectTimeout: TIMEOUT_MS, commandTimeout: TIMEOUT_MS };
+  const limits = { connectTimeout: TIMEOUT_MS, commandTimeout: TIMEOUT_MS, disconnectTimeout: 0 };
+  return { url, retryStrategy: () => null, ...limits };
 }
 
 /** @returns {Promise<void>} */
@@ -279,8 +280,8 @@ async function main() {
 const script = process.argv[1] ?? "";
 if (basename(script) === settings.file && realpathSync(script) === fileURLToPath(import.meta.url)) {
   main().catch((/** @type {Error & { code?: string }} */ error) => {
-    process.stderr.write(`error: ${error.message || error.code}\n`);
-    process.stderr.write("Only the changes listed above are known to be made. Mend the cause and run it again.\n");
+    process.stderr.write(`error: can't update Redis: ${error.message || error.code}\n`);
+    process.stderr.write("help: mend the cause and run it again; any change listed above is made\n");
     process.exitCode = 2;
   });
 }

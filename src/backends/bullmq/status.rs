@@ -45,7 +45,7 @@ pub fn read(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
     for entry in &entries {
         let Some(queue) = queues.get_mut(entry.queue) else { continue };
         let marker = setup.marker(Some(&entry.job.name));
-        statuses.insert(entry.job.name.clone(), describe(entry, &marker, queue, host, &sync));
+        statuses.insert(entry.job.name.clone(), describe(entry, &marker, queue, host.now(), &sync));
     }
     for (name, queue) in queues {
         for (id, Scheduler { job, .. }) in queue.schedulers {
@@ -116,7 +116,7 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
 }
 
 /// One job's status. It takes the job's schedulers out of `queue`, so that only leftovers stay.
-fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, host: &Host, sync: &str) -> Status {
+fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, sync: &str) -> Status {
     let (mut status, mut there) = (Status::new(&entry.job.name), Vec::new());
     let mut problem = |message: String, help: &str| status.problems.push(Fault::new(message, help));
     for (id, pattern) in &entry.schedulers {
@@ -132,7 +132,7 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, host: &Host, sync
     let next = there.iter().filter_map(|scheduler| scheduler.next).min();
     if queue.paused && entry.job.enabled {
         problem(format!("queue {} is paused", entry.queue), "resume it, with `queue.resume()`");
-    } else if let Some(due) = next.filter(|due| host.now().duration_since(*due) > OVERDUE) {
+    } else if let Some(due) = next.filter(|due| now.duration_since(*due) > OVERDUE) {
         let message = format!("no worker has taken the run that was due at {due}");
         problem(message, &format!("start a worker on queue {}", entry.queue));
     }
@@ -147,7 +147,7 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, host: &Host, sync
         };
         entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
     });
-    status.set_last(host, entry.job, runs.collect(), false);
+    status.set_last(runs.max_by_key(|run| run.at));
 
     let deployed =
         there.iter().map(|it| format!("{} {}", it.field("pattern"), it.field("tz")).trim().to_owned());

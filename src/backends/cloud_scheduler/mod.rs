@@ -188,7 +188,7 @@ impl Backend for CloudScheduler {
             let variable = api::TOKEN_VARIABLES[0];
             return Ok(Live::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
         }
-        Ok(Live::Known(status::describe(self, host, &self.with_client(host, Client::list)?)))
+        Ok(Live::Known(status::describe(self, &self.with_client(host, Client::list)?)))
     }
 
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {

@@ -9,10 +9,9 @@ use super::converge::{defect, is_paused};
 use super::{CloudScheduler, api, text};
 use crate::backends::{LastRun, Status};
 use crate::model::{Diagnostics, Fault, Name};
-use crate::sys::Host;
 
 /// A status for each job that is wanted, or that is ours on the server.
-pub fn describe(backend: &CloudScheduler, host: &Host, listed: &[Value]) -> Vec<Status> {
+pub fn describe(backend: &CloudScheduler, listed: &[Value]) -> Vec<Status> {
     let setup = &backend.setup;
     let ours = listed.iter().filter_map(|job| {
         let id = api::id_of(job)?;
@@ -46,7 +45,7 @@ pub fn describe(backend: &CloudScheduler, host: &Host, listed: &[Value]) -> Vec<
             runs.extend(last_run(found, backend.link(id)));
         }
         status.deployed = (!lines.is_empty()).then(|| lines.join("; "));
-        status.set_last(host, job, runs, false);
+        status.set_last(runs.into_iter().max_by_key(|run| run.at));
         statuses.insert(job.name.clone(), status);
     }
     for (id, (name, _)) in there {
