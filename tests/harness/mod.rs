@@ -3,6 +3,7 @@
 
 pub mod cloud_scheduler;
 pub mod inline;
+pub mod installed;
 mod outcome;
 mod sandbox;
 pub mod server;

@@ -5,6 +5,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod postgres_server;
 mod redis_server;
 
 mod airflow;

@@ -1,0 +1,100 @@
+//! The files of version 1, which every later release must open. Add fixtures; never change these.
+
+use crate::harness::server::{Response, Server};
+use crate::harness::{Outcome, Sandbox, repository};
+
+const STATE: &str = ".local/state/schedplan/pynews";
+const FILES: [(&str, &str); 3] = [
+    ("job-file.json", "jobs/crontab/crawler.json"),
+    ("ledger.json", "runs/crontab/crawler/ledger.json"),
+    ("history.jsonl", "runs/crontab/crawler/history.jsonl"),
+];
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(repository("tests/fixtures/v1").join(name)).unwrap()
+}
+
+fn machine(change: impl Fn(&str, String) -> String) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    for (name, place) in FILES {
+        sandbox.write(sandbox.home.join(STATE).join(place), change(name, fixture(name)));
+    }
+    sandbox.write(sandbox.home.join("app/.env"), "DATABASE_URL=postgres://db\n");
+    sandbox.at("2026-11-12T09:30+09:00");
+    sandbox
+}
+
+fn exec(sandbox: &Sandbox) -> Outcome {
+    sandbox.command("exec").arg(sandbox.home.join(STATE).join(FILES[0].1)).output().unwrap().into()
+}
+
+#[test]
+fn the_job_file_ledger_and_history_of_version_1_carry_on() {
+    for line_end in ["\n", "\r\n"] {
+        let sandbox = machine(|_, text| text.replace('\n', line_end));
+        exec(&sandbox).ok().says("2026-11-10 02:00 KST: interrupted");
+        assert_eq!(sandbox.read(sandbox.home.join("app/ran")), "2026-11-10 fast\n2026-11-11 fast\n");
+        let history = sandbox.run("history crawler --project pynews --format json").ok().json();
+        let outcomes: Vec<_> =
+            history["runs"].as_array().unwrap().iter().map(|run| &run["outcome"]).collect();
+        let old = [
+            "missed",
+            "ok",
+            "failed",
+            "timed_out",
+            "interrupted",
+            "skipped",
+            "skipped",
+            "skipped",
+            "skipped",
+            "ok",
+        ];
+        assert_eq!(outcomes, [&old[..], &["interrupted", "ok", "ok"]].concat());
+    }
+}
+
+#[test]
+fn a_version_1_job_file_with_a_request_a_lock_and_notifications_opens() {
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(|_| Response::status(200)));
+    sandbox.write("job.json", fixture("job-file-http.json"));
+    sandbox.write(
+        sandbox.home.join(".env"),
+        format!("TOKEN=token\nLOCK_URL=none\nHOOK={0}/hook\nBEAT={0}/beat", server.url),
+    );
+    sandbox.at("2026-11-02T14:00Z").run("exec job.json").exits(2).says("LOCK_URL is no URL");
+    assert_eq!(
+        server.requests().iter().map(|request| &request.path).collect::<Vec<_>>(),
+        ["/beat/fail", "/hook"]
+    );
+}
+
+#[test]
+fn files_from_a_newer_release_are_refused_and_left_alone() {
+    for newer in ["job-file.json", "ledger.json"] {
+        let raise = |text: String| {
+            text.replace("\"version\": 1", "\"version\": 2").replace("\"version\":1", "\"version\":2")
+        };
+        let sandbox = machine(|name, text| if name == newer { raise(text) } else { text });
+        let ledger = || sandbox.read(sandbox.home.join(STATE).join(FILES[1].1));
+        let before = ledger();
+        exec(&sandbox).exits(2).says("newer schedplan");
+        assert!(ledger() == before && !sandbox.home.join("app/ran").exists());
+    }
+}
+
+#[test]
+fn a_torn_line_of_history_costs_only_itself() {
+    let sandbox =
+        machine(|name, text| if name == "history.jsonl" { text + "{\"version\":1,\"slo" } else { text });
+    exec(&sandbox).ok();
+    let history = sandbox.run("history crawler --project pynews --format json").ok().json();
+    assert_eq!(history["runs"].as_array().unwrap().len(), 13);
+}
+
+#[test]
+fn a_missing_or_damaged_job_file_says_how_to_mend_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("exec job.json").exits(2).says("there is no job file").says("schedplan apply");
+    sandbox.write("job.json", "{\"version\": 1}");
+    sandbox.run("exec job.json").exits(2).says("no valid job file");
+}

@@ -1,0 +1,14 @@
+//! `schedplan exec`, woken as a scheduler would wake it.
+
+mod formats;
+mod ledger;
+mod notify;
+mod process;
+mod secrets;
+mod story;
+
+/// A command that notes which interval it ran for.
+pub const NOTE: &str = "command: echo $SCHEDPLAN_DATA_DATE >> ran";
+
+/// The same, and then it waits for a file `go`.
+pub const WAIT: &str = "command: echo $SCHEDPLAN_DATA_DATE >> ran; until [ -e go ]; do sleep 0.05; done";
