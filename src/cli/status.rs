@@ -54,7 +54,9 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     }
     let mut errors = Vec::new();
     for instance in survey.project.iter().flat_map(|project| &project.backends) {
-        if overview.lines.iter().any(|line| line.backend == instance.setup.name) {
+        // A backend whose last job is gone may still be running it.
+        let emptied = args.job.is_none() && cx.chooses(instance);
+        if emptied || overview.lines.iter().any(|line| line.backend == instance.setup.name) {
             let asked = ask(cx, instance, args.job.is_none(), &mut overview);
             errors.extend(
                 asked.err().map(|error| error.context(format!("can't ask `{}`", instance.setup.name))),
@@ -190,6 +192,11 @@ fn ask(cx: &Context, instance: &Instance, whole: bool, overview: &mut Overview) 
             None if whole => overview.problems.extend(unlisted(status).map(|fault| (name.clone(), fault))),
             None => {}
         }
+    }
+    for stray in if whole { backend.strays(&cx.host)? } else { Vec::new() } {
+        let message = format!("{} still runs, though its job is gone from the spec", stray.name);
+        let help = format!("stop it with `{}`", cx.command_line("suspend"));
+        overview.problems.push((name.clone(), Fault::new(message, help)));
     }
     for line in lines.iter_mut().filter(|line| line.installed == Some(false) && line.problems.is_empty()) {
         let help = format!("run `{}`", cx.command_line(&format!("apply --backend {name}")));
