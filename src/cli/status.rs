@@ -94,14 +94,10 @@ fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
     let records = trail.records(now, RECORDS)?;
     let running = records.iter().rfind(|record| record.outcome == Outcome::Running);
     line.last = running.or(records.first()).cloned();
-    if let (Some(installed), true) = (&trail.installed, line.enabled) {
+    if trail.installed.is_some() && line.enabled {
         let command = |words: &str| cx.command_line(&format!("{words}{with_project}"));
         line.problems.extend(trouble(&records, &line, &command));
         line.problems.extend(running.and_then(|run| hanging(run, &records, now, &line)));
-        let text = |job| serde_json::to_string(job).ok();
-        if subject.wanted.as_ref().is_some_and(|wanted| text(&wanted.job) != text(&installed.job)) {
-            line.remarks.push("the spec has changed since it was applied".to_owned());
-        }
     }
     Ok(line)
 }

@@ -37,7 +37,6 @@ pub struct Line {
     /// From the scheduler.
     pub live: Option<Status>,
     pub next: Option<Timestamp>,
-    pub remarks: Vec<String>,
     pub problems: Vec<Fault>,
 }
 
@@ -67,7 +66,7 @@ impl Overview {
 
 impl Line {
     pub fn new(job: &Name, backend: &Name, zone: Zone) -> Self {
-        let (job, backend, remarks, problems) = (job.clone(), backend.clone(), Vec::new(), Vec::new());
+        let (job, backend, problems) = (job.clone(), backend.clone(), Vec::new());
         Self {
             job,
             backend,
@@ -77,14 +76,13 @@ impl Line {
             last: None,
             live: None,
             next: None,
-            remarks,
             problems,
         }
     }
 
     fn cells(&self) -> Vec<String> {
         let time = |at: Option<Timestamp>| at.map_or_else(|| "-".to_owned(), |at| wall_time(at, &self.zone));
-        let (live, mut notes) = (self.live.as_ref(), self.remarks.clone());
+        let (live, mut notes) = (self.live.as_ref(), Vec::new());
         let reported = live.and_then(|live| live.last.as_ref());
         let (last, outcome) = match (&self.last, reported) {
             (Some(record), _) => {
@@ -132,7 +130,6 @@ impl Line {
             "last": self.last.as_ref().map(|record| runs::json(&self.backend, record, &self.zone)),
             "next": next.map(|at| json!({"local": self.zone.rfc3339(at), "utc": at})),
             "live": live,
-            "remarks": self.remarks,
             "problems": self.problems.iter().map(|it| json!({"message": it.message, "help": it.help})).collect::<Value>(),
         })
     }

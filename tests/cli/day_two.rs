@@ -145,7 +145,7 @@ fn status_tells_what_is_not_applied_disabled_or_left_behind() {
     unapplied("{crontab: {default: false}}", NOTE).run("status").ok().says("not installed");
     let mut job = Installed::daily(NOTE);
     job.edit("schedules.yaml", "02:00", "05:00");
-    job.run("status").says("the spec has changed").says("02:00 KST");
+    job.run("status").exits(1).says("differs from the spec").says("02:00 KST");
     job.edit("schedules.yaml", "  job:", "  other:");
     job.run("status").exits(1).says("no longer in the spec");
     job.apply("2026-11-01T01:30", &format!("schedule: daily 02:00\nenabled: false\n{NOTE}"));
