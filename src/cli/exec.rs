@@ -8,7 +8,7 @@ use clap::ValueHint;
 
 use super::context::tell;
 use super::{Context, FINE};
-use crate::report::runs::ending;
+use crate::report::runs::{ending, warning};
 use crate::runner::{JobFile, Outcome, Runner};
 
 /// Run what is due of one job. This is what cron, systemd and launchd call
@@ -42,7 +42,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             show(bytes, &mut io::stdout());
         }
     };
-    Runner::new(&cx.host, &echo)?.wake(&args.job_file, args.force, &mut |file, record| {
+    let warnings = Runner::new(&cx.host, &echo)?.wake(&args.job_file, args.force, &mut |file, record| {
         quiet = false;
         // An earlier failure of a catch-up isn't hidden by a later success.
         code = record.exit_code.filter(|code| *code != FINE).unwrap_or(code);
@@ -51,6 +51,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             tell(&ending(file, record));
         }
     })?;
+    warnings.iter().for_each(|text| tell(&warning(text)));
     if watched && quiet {
         cx.note("nothing is due; --force runs the job anyway");
     }

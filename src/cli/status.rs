@@ -136,7 +136,9 @@ fn trouble(records: &[Record], line: &Line, command: &dyn Fn(&str) -> String) ->
 }
 
 fn hanging(run: &Record, records: &[Record], now: Timestamp, line: &Line) -> Option<Fault> {
-    let kept_out = |record: &Record| record.reason == Some(Skip::Overlap) && record.time() > run.time();
+    let kept_out = |record: &Record| {
+        record.time() > run.time() && (record.reason == Some(Skip::Overlap) || record.outcome == Outcome::Due)
+    };
     (now.duration_since(run.time()) > HANGS_AFTER && records.iter().any(kept_out)).then(|| {
         let message =
             format!("it has run since {}, and keeps later slots out", wall_time(run.time(), &line.zone));

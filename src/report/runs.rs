@@ -27,14 +27,17 @@ pub fn ending(file: &JobFile, record: &Record) -> String {
     let (slot, summary) =
         (wall_time(record.slot, &file.job.timing.zone), coloured(record.outcome, &record.summary()));
     let help = record.help.iter().map(|help| format!("{}: {}\n", paint(BOLD, "help"), printable(help)));
-    let warnings =
-        record.warnings.iter().map(|text| format!("{}: {}\n", paint(YELLOW, "warning"), printable(text)));
+    let warnings = record.warnings.iter().map(|text| warning(text));
     format!(
         "{}/{} for {slot}: {summary}\n{}",
         file.project,
         file.job.name,
         help.chain(warnings).collect::<String>()
     )
+}
+
+pub fn warning(text: &str) -> String {
+    format!("{}: {}\n", paint(YELLOW, "warning"), printable(text))
 }
 
 pub const HEADER: [&str; 6] = ["Backend", "Slot", "Outcome", "Started", "Took", "Detail"];

@@ -99,7 +99,9 @@ impl Line {
             _ if !self.enabled => "disabled".to_owned(),
             _ => time(self.next),
         };
-        notes.extend(live.and_then(|live| live.deployed.as_ref()).map(|text| format!("deployed: {text}")));
+        // With the runner, the scheduler's expressions are only wake-ups.
+        let deployed = live.and_then(|live| live.deployed.as_ref()).filter(|_| self.installed.is_none());
+        notes.extend(deployed.map(|text| format!("deployed: {text}")));
         notes.extend(live.iter().flat_map(|live| &live.facts).map(|(name, value)| {
             format!(
                 "{}: {}",

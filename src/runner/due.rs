@@ -44,21 +44,29 @@ fn not_before_start(job: &Job, after: Timestamp) -> Timestamp {
     job.start.map_or(after, |start| after.max(just_before(start.instant(&job.timing.zone))))
 }
 
-/// Brings a ledger in line with the job's schedule and with the clock. `ran` asks the history about a slot.
-pub(super) fn align(ledger: Ledger, job: &Job, now: Timestamp, ran: impl Fn(Timestamp) -> bool) -> Ledger {
-    let current = job.timing.until(now).next().filter(|slot| !is_late(*slot, now));
-    let fresh = || current.filter(|slot| !ran(*slot)).map_or(now, just_before);
-    let mut ledger =
-        if ledger.schedule == job.timing.fingerprint() { ledger } else { ledger.restart(job, fresh()) };
+/// Brings a ledger in line with the job's schedule and with the clock. `last_run` finds, from the history,
+/// the newest slot up to now that was dealt with.
+pub(super) fn align(
+    mut ledger: Ledger,
+    job: &Job,
+    now: Timestamp,
+    last_run: impl Fn() -> Timestamp,
+) -> Ledger {
+    let fresh = || {
+        let current = job.timing.until(now).next().filter(|slot| !is_late(*slot, now));
+        current.map_or(now, just_before).max(last_run())
+    };
+    if ledger.schedule != job.timing.fingerprint() {
+        ledger = ledger.restart(job, fresh());
+    }
     if is_late(now, ledger.watermark) {
-        ledger.ahead = ledger.ahead.max(Some(ledger.watermark));
-        ledger.watermark = Timestamp::UNIX_EPOCH;
+        (ledger.ahead, ledger.watermark) = (ledger.ahead.max(Some(ledger.watermark)), fresh());
     }
     // Either the clock is wrong now or it was wrong then. Only the history knows which slots really ran.
     match ledger.ahead {
         Some(ahead) if ahead <= now => (ledger.watermark, ledger.ahead) = (ledger.watermark.max(ahead), None),
         Some(_) if slots(job, ledger.watermark, now).next().is_some() => {
-            ledger.watermark = ledger.watermark.max(fresh());
+            ledger.watermark = ledger.watermark.max(last_run());
         }
         _ => {}
     }

@@ -13,7 +13,7 @@ use super::rotate::{self, Rotating};
 /// For each of the two files, of history and of `failures.log` alike. It holds some 3,000 records.
 pub(super) const MAX_BYTES: u64 = 500_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Ok,

@@ -1,6 +1,6 @@
 //! What a job has left on this machine, for `status`, `history` and `logs`. Nothing here writes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -10,6 +10,7 @@ use super::history::{History, Outcome, Record, Skip};
 use super::ledger::{Found, Ledger};
 use super::{JobFile, State, due};
 use crate::model::{Fault, Name};
+use crate::spec::{CatchUp, Overlap};
 use crate::sys::{Host, fs};
 
 /// One job under one backend.
@@ -90,7 +91,9 @@ impl Trail {
         let folder = self.state.runs_of(&self.backend, &self.job);
         let ((found, _guard), history) = (Found::peek(&folder)?, History::of(&folder));
         let mut records = history.latest(most.saturating_add(SLACK))?;
-        records.dedup();
+        // A crash may have left a record twice.
+        let mut seen = HashSet::new();
+        records.retain(|record| seen.insert((record.slot, record.started, record.outcome)));
         let ledger = found.ledger().unwrap_or_else(Ledger::unstarted);
         let (alive, dead): (Vec<_>, Vec<_>) = ledger.claims.iter().partition(|claim| claim.is_alive(&folder));
         let mut open: Vec<_> = alive.iter().map(|claim| claim.record(Outcome::Running)).collect();
@@ -100,11 +103,12 @@ impl Trail {
             let known = ledger.schedule == job.timing.fingerprint();
             let from =
                 if known { ledger.watermark } else { ledger.watermark.max(self.written.unwrap_or(now)) };
-            let blocking =
-                alive.iter().find(|claim| claim.catching_up).or(alive.iter().find(|it| !it.manual));
+            let blocking = alive
+                .iter()
+                .find(|claim| claim.catching_up || (!claim.manual && job.overlap == Overlap::Forbid));
             let unwoken = |slot| match blocking {
-                Some(claim) if claim.catching_up => {
-                    Record::new(slot, Outcome::Due).because("waiting for the slots before it")
+                Some(_) if job.catch_up != CatchUp::None => {
+                    Record::new(slot, Outcome::Due).because("waiting for an earlier run")
                 }
                 _ if !due::is_late(slot, now) => Record::new(slot, Outcome::Due),
                 Some(claim) if claim.started < slot => Record::skipped(slot, Skip::Overlap),

@@ -13,7 +13,7 @@ use super::lock::Holder;
 use super::run::Run;
 use super::signals::Signals;
 use super::{JobFile, State, trust};
-use crate::spec::Overlap;
+use crate::spec::{CatchUp, Overlap};
 use crate::sys::Host;
 
 /// A slot that came this shortly before a run's end may yet get its own wake-up.
@@ -31,7 +31,14 @@ pub struct Runner<'a> {
 struct Turn {
     claim: Claim,
     _overlap: Option<FileLock>,
-    _sign_of_life: Option<FileLock>,
+    _alive: Option<FileLock>,
+    sign_of_life: PathBuf,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.sign_of_life);
+    }
 }
 
 /// One job's ledger and history, as a runner changes them.
@@ -60,7 +67,13 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs what is due of the job at `path`, or with `force`, its latest slot. `tell` gets each record.
-    pub fn wake(&self, path: &Path, force: bool, tell: &mut dyn FnMut(&JobFile, &Record)) -> Result<()> {
+    /// Gives the warnings that went with no record.
+    pub fn wake(
+        &self,
+        path: &Path,
+        force: bool,
+        tell: &mut dyn FnMut(&JobFile, &Record),
+    ) -> Result<Vec<String>> {
         let path = &std::path::absolute(path)?;
         loop {
             let file = JobFile::read(path)?;
@@ -68,10 +81,10 @@ impl<'a> Runner<'a> {
             let books = Books::new(self, &file)?;
             let opening =
                 if force { books.open_by_hand(file.latest_slot(self.host.now())) } else { books.open(path) };
-            let goes_on = books.take_turn(opening, &mut |record| tell(&file, record));
+            let (goes_on, warnings) = books.take_turn(opening, &mut |record| tell(&file, record));
             // The job may be changed, or removed, during a long catch-up.
             if !goes_on || self.is_stopped() || !path.exists() {
-                return Ok(());
+                return Ok(warnings);
             }
         }
     }
@@ -100,13 +113,13 @@ impl<'a> Books<'a> {
         Run::new(self.runner, self.file, &self.state, slot)
     }
 
-    /// Reports what was settled, and runs what was claimed. Says whether more may be waiting.
-    fn take_turn(&self, opening: Result<Opening>, tell: &mut dyn FnMut(&Record)) -> bool {
+    /// Reports what was settled, and runs what was claimed. Says whether more may be waiting, and
+    /// gives the warnings that are still untold.
+    fn take_turn(&self, opening: Result<Opening>, tell: &mut dyn FnMut(&Record)) -> (bool, Vec<String>) {
         let Opening { turn, settled, mut warnings } = opening.unwrap_or_else(|error| {
             let slot = self.file.latest_slot(self.runner.host.now());
             let refusal =
                 self.run_of(slot).unable(&error.context("can't keep the ledger, so nothing was run"));
-            let _ = self.history.add(std::slice::from_ref(&refusal));
             Opening { settled: vec![refusal], ..Opening::default() }
         });
         let last = settled.len().saturating_sub(usize::from(turn.is_none()));
@@ -123,7 +136,7 @@ impl<'a> Books<'a> {
             }
             tell(&record);
         }
-        let Some(turn) = turn else { return false };
+        let Some(turn) = turn else { return (false, warnings) };
         let claim = turn.claim.clone();
         let record = self.run_of(claim.slot).perform(claim.manual);
         let mut record = Record { started: Some(claim.started), manual: claim.manual, ..record };
@@ -132,7 +145,7 @@ impl<'a> Books<'a> {
             record.warnings.push(format!("the run wasn't recorded: {error:#}"));
         }
         tell(&record);
-        claim.catching_up
+        (claim.catching_up, warnings)
     }
 
     /// The ledger under its lock, with the runs that died taken out of it.
@@ -160,12 +173,14 @@ impl<'a> Books<'a> {
     fn open(&self, path: &Path) -> Result<Opening> {
         let (job, (file, ledger, mut opening)) = (&self.file.job, self.read()?);
         let (now, claims) = (self.runner.host.now(), ledger.claims.clone());
-        let ran = |slot| {
-            claims.iter().any(|claim| claim.slot == slot && !claim.manual)
-                || opening.settled.iter().any(|record| record.slot == slot && !record.manual)
-                || self.history.has(slot, |record| !record.manual && record.outcome != Outcome::Missed)
+        let last_run = || {
+            let stored = self.history.latest(usize::MAX).unwrap_or_default();
+            let running = claims.iter().map(|claim| claim.record(Outcome::Running));
+            let all = stored.into_iter().chain(running).chain(opening.settled.clone());
+            let ran = all.filter(|it| it.slot <= now && !it.manual && it.outcome != Outcome::Missed);
+            ran.map(|record| record.slot).max().unwrap_or(Timestamp::UNIX_EPOCH)
         };
-        let mut ledger = due::align(ledger, job, now, ran);
+        let mut ledger = due::align(ledger, job, now, last_run);
         ledger.job_file = path.to_str().map(str::to_owned);
         if !job.enabled {
             ledger.watermark = ledger.watermark.max(now);
@@ -213,8 +228,8 @@ impl<'a> Books<'a> {
                 Some(Ok(lock)) => Some(lock?),
                 Some(Err(_)) | None => None,
             };
-        let _sign_of_life = FileLock::wait(&claim.sign_of_life(&self.folder)).ok();
-        Some(Turn { claim, _overlap, _sign_of_life })
+        let sign_of_life = claim.sign_of_life(&self.folder);
+        Some(Turn { claim, _overlap, _alive: FileLock::wait(&sign_of_life).ok(), sign_of_life })
     }
 
     /// The history comes first: a crash in between may repeat a record, and loses none.
@@ -240,7 +255,7 @@ impl<'a> Books<'a> {
             ledger.claims.retain(|other| other != claim);
             // systemd and launchd don't wake a job that is running, so nobody has told of these slots.
             let unwoken = ledger.watermark >= claim.slot && ledger.schedule == job.timing.fingerprint();
-            if unwoken && job.overlap == Overlap::Forbid && !claim.manual && !claim.catching_up {
+            if unwoken && job.overlap == Overlap::Forbid && job.catch_up == CatchUp::None && !claim.manual {
                 let until = self.runner.host.now().checked_sub(WAKE_UP_DELAY)?;
                 let passed = due::pass(job, ledger.watermark, until, due::MOST_RECORDS, |slot| {
                     Record::skipped(slot, Skip::Overlap)
@@ -251,7 +266,6 @@ impl<'a> Books<'a> {
         }
         let recorded = self.history.add(&records);
         let closed = ledger.map_or(Ok(()), |ledger| file.write(&ledger, false));
-        let _ = std::fs::remove_file(claim.sign_of_life(&self.folder));
         // Before the ledger's lock, so that the next runner finds the job free.
         drop(turn);
         recorded.and(closed)

@@ -22,7 +22,7 @@ fn run_needs_no_apply_shows_the_output_and_passes_on_the_code() {
     let json = sandbox.run("run job --format json").exits(42).says("hello").json();
     assert_eq!((&json["runs"][0]["exit_code"], &json["runs"][0]["manual"]), (&42.into(), &true.into()));
     sandbox.run("history job").ok().says("by hand").never_says("never woken");
-    sandbox.run("run jbo").exits(2).says("did you mean `job`?");
+    sandbox.run("run jobs").exits(2).says("did you mean `job`?");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn status_history_and_logs_need_no_spec_and_outlast_destroy() {
     std::fs::remove_file(job.path("schedules.yaml")).unwrap();
     job.run("status --project p").ok().says("Mon 2026-11-02 02:00 KST");
     job.run("status --project q").exits(2).says("nothing of project `q`");
-    job.run("history jbo --project p").exits(2).says("did you mean `job`?");
+    job.run("history jobs --project p").exits(2).says("did you mean `job`?");
     job.run("destroy --project p --yes").ok();
     job.clock("2026-11-09T09:00").run("history job --project p").ok().says("ok").never_says("never woken");
     job.run("logs job --project p").ok().says("hello");

@@ -25,12 +25,12 @@ fn a_command_runs_as_under_sh_e_in_its_folder_with_both_streams_in_order() {
 
 #[test]
 fn another_shell_is_found_on_the_jobs_own_path() {
-    let mut job = Installed::daily("shell: mine --flag\ncommand: the text");
+    let mut job = Installed::daily("shell: mine -lc\ncommand: the text");
     job.wake(FIRST).exits(2).says("there is no shell `mine`");
     job.program("mine", r#"printf '%s\n' "$@" > ran"#);
     job.write(".env", format!("PATH={}", job.bin.display()));
     job.wake("2026-11-02T02:00").ok();
-    assert_eq!(job.lines("ran"), ["--flag", "the text"]);
+    assert_eq!(job.lines("ran"), ["-lc", "the text"]);
 }
 
 #[test]
