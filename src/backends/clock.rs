@@ -1,8 +1,8 @@
-//! What a backend says when it takes the zone itself, and treats its clock changes in its own way.
+//! What a backend says where its scheduler may get a run's time wrong.
 
 use super::Setup;
 use crate::model::{Diagnostic, Diagnostics};
-use crate::schedule::{Difference, Handling, clock_change_difference};
+use crate::schedule::{Difference, Handling, Translation, clock_change_difference};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -36,5 +36,17 @@ fn first_difference(host: &Host, job: &Job, handling: Handling) -> Option<Differ
         };
         let resumes = pause.end().tomorrow().and_then(|day| day.to_zoned_datetime(timing.zone.tz().clone()));
         from = Some(resumes.ok()?.timestamp()).filter(|resumes| *resumes > from)?;
+    }
+}
+
+/// Warns where a gate that goes by the clock may take a slow start for the next wake-up's.
+pub fn warn_of_slow_starts(setup: &Setup, job: &Job, wake_ups: &Translation, found: &mut Diagnostics) {
+    if job.enabled && !wake_ups.exact && wake_ups.wakes_closer_than(5) {
+        let message = format!(
+            "job `{}` has wake-ups under 5 minutes apart on `{}`: a slow start may lose or double a run",
+            job.name, setup.name
+        );
+        let help = "choose times that one cron expression can say, or split the job in two";
+        found.push(Diagnostic::warning("slow-start", message, help).at(job.place_of("schedule")));
     }
 }

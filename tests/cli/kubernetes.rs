@@ -140,7 +140,7 @@ fn times_that_take_two_expressions_are_one_cronjob_with_a_gate() {
         assert_eq!(run_pod(&sandbox, &manifest).ok().stdout, printed, "{utc}");
     }
     sandbox.run("explain sync").ok().says("a gate in the pod");
-    project("", "schedule: 'daily 09:00,17:01'").run("diff").ok().says("slow-pod");
+    project("", "schedule: 'daily 09:00,17:01'").run("diff").ok().says("slow-start");
 }
 
 #[test]

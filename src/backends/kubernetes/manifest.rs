@@ -46,7 +46,7 @@ pub fn text(setup: &Setup, job: &Job, options: &Options, run: &Run) -> String {
         .with("backoffLimit", Node::plain(0))
         .with_some("activeDeadlineSeconds", run.active_deadline.map(Node::plain));
     let cron_job = Map::new()
-        .with("schedule", &run.expression)
+        .with("schedule", run.expression())
         .commented(&job.timing.caption())
         .with("timeZone", job.timing.zone.name())
         .with("suspend", !job.enabled)

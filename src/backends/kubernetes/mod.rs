@@ -83,14 +83,7 @@ impl Backend for Kubernetes {
             let run = Run::of(setup, job);
             let Some(run) = found.take(run, job.place_of("schedule")) else { continue };
             clock::warn(setup, host, job, CLOCK_CHANGES, found);
-            if run.tight && job.enabled {
-                let message = format!(
-                    "job `{}` has wake-ups under 5 minutes apart on `{}`: a pod that starts slowly may lose or double a run",
-                    job.name, setup.name
-                );
-                let help = "choose times that one cron expression can say, or split the job in two";
-                found.push(Diagnostic::warning("slow-pod", message, help).at(job.place_of("schedule")));
-            }
+            clock::warn_of_slow_starts(setup, job, &run.wake_ups, found);
             let options = Options::of(setup, job);
             let path = self.folder.join(format!("{}.yaml", options.identity.name));
             resources.push(setup.file(Some(&job.name), path, manifest::text(setup, job, &options, &run)));
@@ -114,7 +107,7 @@ impl Backend for Kubernetes {
         reasons.extend(clock::reason(host, job, CLOCK_CHANGES));
         let secret = |name: &str| (name.to_owned(), options.home_of(name));
         Ok(Explanation {
-            expressions: vec![run.expression],
+            expressions: vec![run.expression()],
             clock: job.timing.zone.to_string(),
             reasons,
             secrets: job.supplied().into_iter().map(secret).collect(),

@@ -4,23 +4,20 @@ use crate::backends::Setup;
 use crate::backends::inline::{self, Native, Platform, Wake};
 use crate::model::Fault;
 use crate::runner::LATENESS;
-use crate::schedule::native_single;
+use crate::schedule::{Translation, native_single};
 use crate::spec::{CatchUp, Job, Notify, Period};
 
 /// What a deadline allows besides the attempts: for the pod to start, for commands to stop, and for notifications.
 const MARGIN: u64 = 600;
 
 pub struct Run {
-    pub expression: String,
+    pub wake_ups: Translation,
     pub script: String,
     pub working_dir: Option<String>,
     /// How late a run may start, in seconds.
     pub starting_deadline: Option<u64>,
     /// How long the Job may last, in seconds.
     pub active_deadline: Option<u64>,
-    /// Whether a pod that is slow to start may be taken by the gate for the next wake-up's.
-    pub tight: bool,
-    exact: bool,
 }
 
 impl Run {
@@ -54,19 +51,21 @@ impl Run {
             ));
         }
         Ok(Self {
-            expression: translation.expressions.iter().map(ToString::to_string).collect(),
             script: script.text,
             working_dir,
             starting_deadline: (job.catch_up == CatchUp::None).then_some(LATENESS.as_secs()),
             active_deadline: active_deadline(job),
-            tight: !translation.exact && translation.wakes_closer_than(5),
-            exact: translation.exact,
+            wake_ups: translation,
         })
+    }
+
+    pub fn expression(&self) -> String {
+        self.wake_ups.expressions.iter().map(ToString::to_string).collect()
     }
 
     /// Why the manifest is as it is, a sentence each.
     pub fn reasons(&self, job: &Job) -> Vec<String> {
-        let schedule = if self.exact {
+        let schedule = if self.wake_ups.exact {
             "Kubernetes takes the zone itself, in `timeZone`."
         } else {
             "A CronJob has one expression, which can't say this: a gate in the pod ends the spare runs."

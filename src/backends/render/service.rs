@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Render;
 use super::options::{self, typed};
 use crate::backends::inline::{self, FORCE_VARIABLE, Platform, Script, Wake};
-use crate::backends::{Explanation, Setup, attached};
+use crate::backends::{Explanation, Setup, attached, clock};
 use crate::model::{Diagnostic, Diagnostics, Fault, Resource};
 use crate::schedule::{Target, Translation, Zone, translate};
 use crate::spec::Job;
@@ -56,14 +56,7 @@ impl Render {
             let help = "shorten `timeout`, or make fewer attempts";
             found.push(Diagnostic::warning("run-limit", message, help).at(job.place_of("timeout")));
         }
-        if job.enabled && !wakes.are_exact() && wakes.0.wakes_closer_than(5) {
-            let message = format!(
-                "job `{}` has wake-ups under 5 minutes apart on `{}`: a slow start may lose or double a run",
-                job.name, self.setup.name
-            );
-            let help = "choose times that one cron expression can say, or split the job in two";
-            found.push(Diagnostic::warning("render-slow-start", message, help).at(job.place_of("schedule")));
-        }
+        clock::warn_of_slow_starts(&self.setup, job, &wakes.0, found);
         // A job with nothing to run is already reported.
         job.action.as_ref()?;
         let script = found.take(self.script(job, &wakes), job.place_of("schedule"))?;
