@@ -15,7 +15,6 @@ mod text;
 use crate::model::Fault;
 use crate::schedule::{Translation, Zone};
 use crate::spec::Job;
-use text::Lines;
 pub use text::has_several_commands;
 
 /// Set to 1, it lets a run by hand past the gate, `except`, `start` and `jitter`.
