@@ -7,7 +7,6 @@ mod draft;
 mod found;
 mod layers;
 mod preview;
-mod secrets;
 mod sources;
 mod starter;
 mod variables;

@@ -21,7 +21,7 @@ impl Draft<'_> {
                 if let Some(job) = job.filter(|_| !lines.contains(&twin.resource.text.trim())) {
                     let text =
                         format!("--adopt would also remove {}, which isn't imported", twin.resource.id);
-                    self.notes.push(Remark::new(&job.name, super::secrets::hide(&text.replace('`', "\""))));
+                    self.notes.push(Remark::new(&job.name, text));
                 }
             }
         }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::found::Candidate;
-use super::secrets::{self, is_secret};
+use crate::model::secret_words::{self, is_secret};
 use crate::model::{Hide, is_identifier, mask};
-use crate::yaml::{Map, Node};
+use crate::yaml::{Entry, Map, Node};
 
 /// The names given so far. Jobs share a name only if they share its value.
 #[derive(Default)]
@@ -27,9 +27,9 @@ impl Names {
     pub fn take_from(&mut self, job: &mut Candidate, name: &str) -> Vec<(String, String)> {
         let (mut taken, mut exports) = (Vec::new(), String::new());
         let all = job.keys.map("env");
-        let hidden = |entry: &crate::yaml::Entry| {
+        let hidden = |entry: &Entry| {
             let value = entry.value.text().unwrap_or_default();
-            is_secret(entry.name(), value) || !secrets::find(value).is_empty()
+            is_secret(entry.name(), value) || !secret_words::find(value).is_empty()
         };
         for entry in all.iter().filter(|entry| hidden(entry) && is_identifier(entry.name())) {
             let variable = entry.name();
@@ -50,7 +50,7 @@ impl Names {
         let env = all.filter(|entry| !hidden(entry) && is_identifier(entry.name()));
 
         let command = job.keys.text("command").map(|command| {
-            let replaced = secrets::replace(command, |secret| {
+            let replaced = secret_words::replace(command, |secret| {
                 let wanted = match secret.is_variable && env.entry(&secret.label).is_none() {
                     true => secret.label.clone(),
                     false => identifier(&format!("{name}_{}", secret.label)),
@@ -68,7 +68,7 @@ impl Names {
                 true
             }
         });
-        let is_quotable = |text: &str| mask(text, Hide::LikelySecrets) == text && secrets::hide(text) == text;
+        let is_quotable = |text: &str| mask(text, Hide::LikelySecrets) == text;
         let description = job.keys.text("description").filter(|text| is_quotable(text)).map(str::to_owned);
         let changed = Map::new()
             .with("description", description.map(Node::from).unwrap_or_default())

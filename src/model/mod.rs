@@ -5,7 +5,9 @@ mod marker;
 mod name;
 mod place;
 mod resource;
+pub mod script;
 mod secret;
+pub mod secret_words;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use marker::Marker;

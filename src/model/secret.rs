@@ -86,7 +86,7 @@ pub fn mask(text: &str, hide: Hide) -> String {
                     Some((name, rest)) if !rest.trim().is_empty() && hides(name, rest) => {
                         format!("{lead}<key>{name}</key>{HIDDEN}")
                     }
-                    _ => mask_words(line, &hides),
+                    _ => mask_words(&super::secret_words::hide(line), &hides),
                 }
             }
         });
@@ -179,6 +179,7 @@ mod tests {
             "curl https://hooks.example.com/s3cr3t",
             "curl 'https://example.com/run?token=s3cr3t'",
             "dump postgres://me:s3cr3t@db/app",
+            "mysqldump -ps3cr3t app; sshpass -p s3cr3t scp a b",
             "run --password=s3cr3t --api-key s3cr3t",
             r#"body: '{"day":1,"token":"one s3cr3t"}'"#,
             r#"body: '{"day": 1, "token": "s3cr3t"}'"#,

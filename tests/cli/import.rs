@@ -7,61 +7,11 @@ use serde_json::{Value, json};
 use crate::harness::{Outcome, Sandbox, repository, yaml};
 use crate::init::Terminal;
 
-pub const SERVICE: &str = "[Unit]\nDescription=Nightly backup\n\n[Service]\nType=oneshot\nExecStart=%h/bin/backup --to=\"my disk\" 100%%\n";
-pub const TIMER: &str = "[Timer]\nOnCalendar=Mon..Fri 02:30 Asia/Seoul\nPersistent=true\nRandomizedDelaySec=300\n\n[Install]\nWantedBy=timers.target\n";
-pub const PLIST: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
-<plist version="1.0">
-<dict>
-  <key>Label</key><string>com.example.digest</string>
-  <key>ProgramArguments</key><array><string>/opt/digest</string><string>a &amp; b</string></array>
-  <key>StandardOutPath</key><string>/tmp/digest.log</string>
-  <key>RunAtLoad</key><true/>
-  <key>Nice</key><integer>5</integer>
-  <key>StartCalendarInterval</key>
-  <array>
-    <dict><key>Weekday</key><integer>1</integer><key>Hour</key><integer>9</integer><key>Minute</key><integer>0</integer></dict>
-    <dict><key>Weekday</key><integer>7</integer><key>Hour</key><integer>9</integer><key>Minute</key><integer>0</integer></dict>
-  </array>
-</dict>
-</plist>
-"#;
-pub const BLUEPRINT: &str = "\
-services:
-  - type: web
-    name: site
-    runtime: python
-  - type: cron
-    name: project-crawler
-    env: python
-    schedule: '0 23 * * 0'
-    buildCommand: pip install .
-    startCommand: python crawl.py
-    envVars:
-      - {key: MODE, value: fast}
-      - {key: API_TOKEN, value: hunter2}
-      - {key: DATABASE_URL, fromDatabase: {name: db, property: connectionString}}
-      - fromGroup: common
-  - type: cron
-    name: thumbs
-    runtime: docker
-    schedule: '*/30 * * * *'
-    dockerCommand: ./thumbs
-";
-pub const PLAIN_WORKFLOW: &str = "\
-name: Ping
-on:
-  schedule:
-    - cron: '15 3 * * *'
-jobs:
-  ping:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 5
-    steps:
-      - uses: actions/checkout@v7
-      - run: ./ping.sh
-        env:
-          API_TOKEN: ${{ secrets.API_TOKEN }}
-";
+pub const SERVICE: &str = include_str!("../samples/hand-written/backup.service");
+pub const TIMER: &str = include_str!("../samples/hand-written/backup.timer");
+pub const PLIST: &str = include_str!("../samples/hand-written/digest.plist");
+pub const BLUEPRINT: &str = include_str!("../samples/hand-written/render.yaml");
+pub const PLAIN_WORKFLOW: &str = include_str!("../samples/hand-written/ping.yml");
 
 pub fn sample(name: &str) -> String {
     fs::read_to_string(repository("tests/samples").join(name)).unwrap()

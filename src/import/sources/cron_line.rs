@@ -1,9 +1,8 @@
 //! What one line of a crontab really does.
 
 use crate::backends::crontab::Line;
-use crate::import::secrets;
-use crate::import::words::Script;
-use crate::model::Fault;
+use crate::model::script::Script;
+use crate::model::{Fault, secret_words};
 use crate::schedule::Schedule;
 
 /// Ends the here-document that holds a command's input.
@@ -75,7 +74,7 @@ impl Entry {
             Some(_) if !script.whole => Err(
                 "cron cuts its command at a bare `%`, so it can't be working; write `\\%`, and import again",
             ),
-            Some(input) if !secrets::find(input).is_empty() => {
+            Some(input) if !secret_words::find(input).is_empty() => {
                 Err("the input after its `%` seems to hold a secret")
             }
             Some(input) => Ok((
@@ -93,7 +92,11 @@ impl Entry {
     pub fn as_replaced(&self) -> String {
         let line =
             self.line.get(..Script::read(&self.line).comment.unwrap_or(self.line.len())).unwrap_or_default();
-        secrets::hide(line).split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+        secret_words::hide(line)
+            .split([' ', '\t'])
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

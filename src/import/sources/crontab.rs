@@ -12,8 +12,8 @@ use super::{FileType, INSTALLED_CRONTAB, Reader, united};
 use crate::backends::crontab::{self, KIND, Line, Table};
 use crate::backends::inline;
 use crate::import::found::{Candidate, Remark, Target, one_or_list};
-use crate::import::{secrets, words};
-use crate::model::{Diagnostic, Fault, Marker, Place, Source};
+use crate::import::words;
+use crate::model::{Diagnostic, Fault, Marker, Place, Source, secret_words};
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::sys::{Host, git, shell};
 use crate::yaml::{Map, Node};
@@ -252,19 +252,16 @@ impl Reader<'_> {
 
     fn entry(&mut self, reading: &mut Reading, number: usize, line: &str, above: &[&str]) {
         let (from, place) = (format!("{}:{number}", reading.source.name), reading.place(number));
-        let quotable = |it: Diagnostic| if secrets::find(line).is_empty() { it } else { it.unquoted() };
         let Some(entry) = Entry::read(line, reading.has_users) else {
             let user = if reading.has_users { ", a user" } else { "" };
             let help =
                 format!("write five time fields{user} and a command, or NAME=value, or begin it with `#`");
-            return self
-                .faults
-                .push(quotable(Diagnostic::error("cron can't read this line", help).at(&place)));
+            return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&place));
         };
         let schedule = match entry.timed() {
             Ok(schedule) => schedule,
             Err(cron_line::Untimed::Left(why)) => return self.leave(&from, why),
-            Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(quotable(fault.at(&place))),
+            Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(fault.at(&place)),
         };
         let (command, remark) = match entry.script() {
             Ok((command, _)) if command.contains(char::REPLACEMENT_CHARACTER) => {
@@ -278,7 +275,7 @@ impl Reader<'_> {
             .text("CRON_TZ")
             .and_then(|it| Zone::parse(it).ok())
             .unwrap_or_else(|| reading.zone.clone());
-        let name = words::subject(&secrets::hide(&entry.command));
+        let name = words::subject(&secret_words::hide(&entry.command));
         let mut job = Candidate::new(from, &name, Timing { schedule, zone }, reading.target.clone());
         let shell = variables.text("SHELL").filter(|it| !["", "/bin/sh", "/usr/bin/sh", "sh"].contains(it));
         // cron's shell goes on after a command that fails.

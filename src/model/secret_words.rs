@@ -1,7 +1,7 @@
 //! Finding likely secrets in a command, and putting variables in their place.
 
-use super::words::{Letter, Script, text};
-use crate::model::{is_identifier, looks_secret};
+use super::script::{Letter, Script, text};
+use super::{is_identifier, looks_secret};
 
 /// Programs with a short option that takes a password, and whether it is joined to the option.
 const SHORT_OPTIONS: [(&str, &str, bool); 7] = [
@@ -91,7 +91,10 @@ impl Piece<'_> {
             Some(earlier.as_str())
         } else {
             let option = previous.strip_prefix("--").filter(|name| !name.starts_with("no-"));
-            option.or(previous.strip_suffix(':')).filter(|name| !name.contains('='))
+            // In YAML, `key:` gives a variable's name.
+            option
+                .or(previous.strip_suffix(':').filter(|name| !name.trim_start_matches(['{', '[']).eq("key")))
+                .filter(|name| !name.contains('='))
         };
         let joined = options.iter().find(|(option, joined)| *joined && written.starts_with(option));
         let single = announced
