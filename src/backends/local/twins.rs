@@ -43,7 +43,9 @@ impl Pattern<'_> {
         let start = before.try_fold(anchor.start, |start, piece| text[..start].rfind(piece))?;
         let end =
             after.try_fold(anchor.end, |end, piece| Some(end + text[end..].find(piece)? + piece.len()))?;
-        Some(start..end)
+        let is_open = |piece: Option<&String>| piece.is_some_and(String::is_empty);
+        let start = if is_open(self.pieces.first()) { 0 } else { start };
+        Some(start..if is_open(self.pieces.last()) { text.len() } else { end })
     }
 }
 
