@@ -1,18 +1,28 @@
 //! Trying an adoption before the spec is written.
 
-use super::{Draft, Remark};
+use super::{Draft, Imported, Remark};
 use crate::backends::Instance;
 use crate::model::{Claim, Diagnostics};
 
 impl Draft<'_> {
-    /// Compiles the new jobs on the new spec's backends, and notes any crontab line that `--adopt` would
-    /// remove though it isn't imported.
+    /// Compiles the new jobs on the new spec's backends, and notes what an export will need, and any
+    /// crontab line that `--adopt` would remove though it isn't imported.
     pub fn preview(&mut self, backends: &[Instance]) -> Result<(), Diagnostics> {
         let (host, mut found) = (self.setting.host, Diagnostics::default());
         for Instance { setup, backend, .. } in backends {
             let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == setup.name).collect();
             let lines: Vec<_> =
                 jobs.iter().flat_map(|job| &job.candidate.lines).map(|it| it.trim()).collect();
+            let exports = setup.options.get("path").is_some() && setup.options.get("binary").is_none();
+            let has_runner = |job: &Imported| {
+                let own = setup.jobs.iter().find(|it| it.name == job.name);
+                own.is_some_and(|own| backend.job_file(host, own).is_ok_and(|file| file.is_some()))
+            };
+            if exports && jobs.iter().any(|job| has_runner(job)) {
+                let text =
+                    "the machine that runs it will need /usr/local/bin/schedplan, and this folder at `root`";
+                self.notes.push(Remark::new(&backend.location(), text));
+            }
             let desired = if jobs.is_empty() { Vec::new() } else { backend.desired(host, &mut found) };
             // A table that can't be read here is for `apply` to report.
             let observed = (!lines.is_empty()).then(|| backend.observe(host, &desired).ok()).flatten();

@@ -27,11 +27,7 @@ impl Names {
     pub fn take_from(&mut self, job: &mut Candidate, name: &str) -> Vec<(String, String)> {
         let (mut taken, mut exports) = (Vec::new(), String::new());
         let all = job.keys.map("env");
-        let hidden = |entry: &Entry| {
-            let value = entry.value.text().unwrap_or_default();
-            is_secret(entry.name(), value) || !secret_words::find(value).is_empty()
-        };
-        for entry in all.iter().filter(|entry| hidden(entry) && is_identifier(entry.name())) {
+        for entry in all.iter().filter(|entry| is_hidden(entry) && is_identifier(entry.name())) {
             let variable = entry.name();
             // A hosted job's secrets are its own; local jobs share one file.
             let given =
@@ -47,7 +43,7 @@ impl Names {
         for odd in all.iter().filter(|entry| !is_identifier(entry.name())) {
             job.notes.push(format!("`{}` can't name a variable in a spec, and is left out", odd.name()));
         }
-        let env = all.filter(|entry| !hidden(entry) && is_identifier(entry.name()));
+        let env = all.filter(|entry| !is_hidden(entry) && is_identifier(entry.name()));
 
         let command = job.keys.text("command").map(|command| {
             let replaced = secret_words::replace(command, |secret| {
@@ -80,6 +76,12 @@ impl Names {
         job.set("secrets", Node::list(listed).flow());
         taken
     }
+}
+
+/// Whether a variable's value must stay out of the spec.
+pub fn is_hidden(variable: &Entry) -> bool {
+    let value = variable.value.text().unwrap_or_default();
+    is_secret(variable.name(), value) || !secret_words::find(value).is_empty()
 }
 
 fn identifier(text: &str) -> String {

@@ -1,5 +1,6 @@
 //! Writing a command's words, and naming a job for them.
 
+use crate::model::is_identifier;
 use crate::model::script::{Script, text};
 use crate::sys::shell::quote;
 
@@ -25,12 +26,14 @@ pub fn is_well_known(word: &str) -> bool {
     among(ASIDES, word) || among(WRAPPERS, word.trim_end_matches(|c: char| c.is_ascii_digit()))
 }
 
+/// A path's last name, less any extension.
+fn stem(word: &str) -> String {
+    let name = word.trim_end_matches('/').rsplit('/').next().unwrap_or(word);
+    name.trim_start_matches('.').split('.').next().unwrap_or(name).to_owned()
+}
+
 /// What a command is about, in a word: `crawl_news` for `cd /srv && python manage.py crawl_news`.
 pub fn subject(command: &str) -> String {
-    let stem = |word: &str| {
-        let name = word.trim_end_matches('/').rsplit('/').next().unwrap_or(word);
-        name.trim_start_matches('.').split('.').next().unwrap_or(name).to_owned()
-    };
     let is_subject = |word: &String| {
         let name = stem(word);
         !word.starts_with('-')
@@ -51,6 +54,14 @@ pub fn subject(command: &str) -> String {
         Some(word) => stem(&word),
         None => "job".to_owned(),
     }
+}
+
+/// The plain argument after a command's subject, which tells it from others of that name.
+pub fn detail(command: &str, subject: &str) -> Option<String> {
+    let words = Script::read(command).commands.into_iter().flatten().map(|word| text(&word));
+    let next = words.skip_while(|word| stem(word) != subject).nth(1)?;
+    let plain = next.trim_start_matches('-');
+    (is_identifier(&plain.replace('-', "_")) && plain.len() > 2).then(|| plain.to_owned())
 }
 
 #[cfg(test)]

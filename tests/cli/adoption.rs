@@ -105,7 +105,7 @@ fn a_crontab_file_is_adopted_where_it_runs() {
     adopt(&deployed, "deploy/crontab");
     let new = deployed.read("deploy/crontab");
     let lines: Vec<_> = new.lines().filter(|line| !line.starts_with('#')).collect();
-    assert!(matches!(lines[..], [line] if line.starts_with("0 9 * * 1 ")), "{new}");
+    assert!(matches!(lines[..], [line] if line == "0 9 * * 1 cd ~ && /opt/report"), "{new}");
     assert!(!deployed.state.join("crontab").exists());
 }
 

@@ -117,6 +117,14 @@ fn what_cron_implied_is_carried_over() {
 }
 
 #[test]
+fn jobs_of_one_program_are_named_by_their_arguments() {
+    let sandbox = with_crontab(
+        "0 1 * * * /opt/sync.sh users\n0 2 * * * /opt/sync.sh --orders\n0 3 * * * /opt/sync.sh users 2\n",
+    );
+    import(&sandbox, "crontab").says("sync-users ").says("sync-orders ").says("sync-users-2 ");
+}
+
+#[test]
 fn a_line_that_cron_never_runs_is_left_and_not_brought_to_life() {
     let sandbox = with_crontab(
         "0 9 * * fri-sun a\n0 22-2 * * * b\n0 0 30 2 * c\n0 9 * * * cp x $(date +%F)\n0 9 * * 5-7 d\n",
@@ -319,6 +327,7 @@ fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written()
         ("render.yaml", BLUEPRINT.replace("0 23 * * 0", "0 23 * *"), 8),
         ("render.yaml", "services:\n  - type: cron\n   name: x\n".to_owned(), 3),
         ("ping.yml", PLAIN_WORKFLOW.replace("15 3", "15 33"), 4),
+        ("backup.timer", TIMER.replace('\n', "\r"), 1),
         ("backup.timer", TIMER.replace("02:30", "02:70"), 2),
         ("digest.plist", PLIST.replace("<integer>5", "<integer>five"), 8),
         ("digest.plist", PLIST.replace("Hour", "Hours"), 9),

@@ -1,9 +1,12 @@
 //! What one line of a crontab really does.
 
 use crate::backends::crontab::Line;
+use crate::import::found::Candidate;
+use crate::import::variables;
 use crate::model::script::Script;
 use crate::model::{Fault, secret_words};
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Target, Zone, translate};
+use crate::yaml::Node;
 
 /// Ends the here-document that holds a command's input.
 const END_OF_INPUT: &str = "END_OF_INPUT";
@@ -98,6 +101,20 @@ impl Entry {
             .collect::<Vec<_>>()
             .join(" ")
     }
+}
+
+/// Whether a plain line can run a job on a machine with this clock.
+pub fn needs_no_runner(job: &Candidate, clock: &Zone) -> bool {
+    /// With its variables and quotes, a command must fit in cron's 998 bytes.
+    const LONGEST: usize = 500;
+    let (env, command) = (job.keys.map("env"), job.keys.text("command").unwrap_or_default());
+    let written = Node::from(job.keys.filter(|entry| entry.name() != "description")).to_json().to_string();
+    written.len() < LONGEST
+        && job.keys.get("jitter").is_none()
+        && !command.contains(['\n', '#'])
+        && secret_words::find(command).is_empty()
+        && !env.iter().any(variables::is_hidden)
+        && translate(&job.timing, &Target::several(clock.clone())).is_ok_and(|it| it.exact)
 }
 
 /// Whether an item of a field is a range such as `22-2` or `fri-sun`.

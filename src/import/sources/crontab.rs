@@ -167,7 +167,18 @@ impl Reader<'_> {
                 Line::Entry { .. } | Line::Unknown => self.entry(&mut reading, *number, line, &above),
             }
         }
+        let names: Vec<_> = reading.jobs.iter().map(|(job, _)| job.name.clone()).collect();
+        let is_new_export = reading.target.options.get("path").is_some()
+            && self.setting.backend_for(&reading.target).is_none();
         for (mut job, entries) in reading.jobs {
+            if names.iter().filter(|name| **name == job.name).count() > 1 {
+                let command = secret_words::hide(job.keys.text("command").unwrap_or_default());
+                job.name.extend(words::detail(&command, &job.name).map(|detail| format!("-{detail}")));
+            }
+            // The machine that the file is for may have no schedplan.
+            if is_new_export && cron_line::needs_no_runner(&job, &reading.zone) {
+                job.option("runner", false);
+            }
             job.option("replaces", one_or_list(&entries.iter().map(Entry::as_replaced).collect::<Vec<_>>()));
             let is_whole = entries.iter().all(|entry| entry.input.is_none());
             job.known_by = job.keys.text("command").filter(|_| is_whole).map(str::to_owned);

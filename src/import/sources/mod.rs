@@ -87,6 +87,13 @@ impl Reader<'_> {
         let help =
             format!("give a file's or a folder's path, or `{INSTALLED_CRONTAB}` for the installed one");
         let bytes = fs::read(path)?.ok_or_else(|| Fault::new(format!("there is no file {name}"), help))?;
+        if bytes.contains(&b'\r')
+            && !bytes.contains(&b'\n')
+            && !bytes.starts_with(b"bplist")
+            && !self.searching
+        {
+            bail!(Fault::new(format!("{name}:1: its lines end with CR alone"), "save it with LF line ends"));
+        }
         let Some(file_type) = self.hints.file_type.or_else(|| FileType::of(path, &bytes, self.searching))
         else {
             let help = "import reads a crontab, a cron.d file, render.yaml, a workflow, a .timer or a launchd \
@@ -171,7 +178,7 @@ impl Reader<'_> {
                 let zone = super::host_zone(host).ok_or_else(unknown)?;
                 if exported {
                     let text = format!(
-                        "its times are read in this machine's zone, {zone}; for another, import it with --host-timezone"
+                        "the machine that runs it is taken to be in {zone}, like this one; if not, add --host-timezone"
                     );
                     self.found.notes.push(Remark::new(from, text));
                 }
