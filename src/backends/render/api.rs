@@ -70,35 +70,16 @@ impl Client {
 
     /// Every cron service that the key can see, but previews.
     pub fn services(&self) -> Result<Vec<Service>> {
-        #[derive(Deserialize)]
-        struct Listed {
-            cursor: String,
-            service: Service,
-        }
-        let (mut services, mut cursor) = (Vec::new(), None::<String>);
-        for _ in 0..MOST_PAGES {
-            let mut query = vec![("type", "cron_job"), ("includePreviews", "false")];
-            query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
-            let page: Vec<Listed> = self.page(&["services"], &query, "list the cron services")?;
-            cursor = page.get(PAGE - 1).and(page.last()).map(|last| last.cursor.clone());
-            services.extend(page.into_iter().map(|listed| listed.service));
-            if cursor.is_none() {
-                return Ok(services);
-            }
-        }
-        bail!(Fault::new("Render's list of services has no end", "try again in a while"))
+        self.list(
+            &["services"],
+            &[("type", "cron_job"), ("includePreviews", "false")],
+            "list the cron services",
+        )
     }
 
-    /// A page of a service's events since an instant.
     pub fn events(&self, service: &Service, since: Timestamp) -> Result<Vec<Event>> {
-        #[derive(Deserialize)]
-        struct Listed {
-            event: Event,
-        }
-        let (path, what) =
-            (["services", &service.id, "events"], format!("list the runs of {}", service.name));
-        let page: Vec<Listed> = self.page(&path, &[("startTime", &format!("{since:.0}"))], &what)?;
-        Ok(page.into_iter().map(|listed| listed.event).collect())
+        let what = format!("list the runs of {}", service.name);
+        self.list(&["services", &service.id, "events"], &[("startTime", &format!("{since:.0}"))], &what)
     }
 
     pub fn run(&self, service: &Service) -> Result<()> {
@@ -111,8 +92,24 @@ impl Client {
         self.0.success(reply, &format!("suspend {name}")).map(drop)
     }
 
-    fn page<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)], what: &str) -> Result<T> {
-        let request = self.0.request(Method::GET, path).query(query).query(&[("limit", PAGE)]);
-        self.0.read(self.0.send(&request, |_| false)?, what)
+    fn list<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)], what: &str) -> Result<Vec<T>> {
+        #[derive(Deserialize)]
+        struct Listed<T> {
+            cursor: String,
+            #[serde(rename = "service", alias = "event")]
+            item: T,
+        }
+        let (mut all, mut cursor) = (Vec::new(), None::<String>);
+        for _ in 0..MOST_PAGES {
+            let request = self.0.request(Method::GET, path).query(query).query(&[("limit", PAGE)]);
+            let reply = self.0.send(&request.query(&[("cursor", cursor)]), |_| false)?;
+            let page: Vec<Listed<T>> = self.0.read(reply, what)?;
+            cursor = page.last().filter(|_| page.len() >= PAGE).map(|last| last.cursor.clone());
+            all.extend(page.into_iter().map(|listed| listed.item));
+            if cursor.is_none() {
+                return Ok(all);
+            }
+        }
+        bail!(Fault::new(format!("can't {what}: Render's list has no end"), "try again in a while"))
     }
 }

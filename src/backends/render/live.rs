@@ -144,7 +144,7 @@ impl Render {
 
     /// Render keeps no marker, so these are told by their names and their repository.
     pub(super) fn left_running(&self, host: &Host) -> Result<Vec<Stray>> {
-        let Some(client) = Client::new(host)? else { return Ok(Vec::new()) };
+        let client = Client::required(host)?;
         let mut declared: HashSet<_> = self.blueprint(fs::read(&self.file)?)?.names().into_iter().collect();
         declared.extend(self.setup.jobs.iter().map(|job| self.service_name(job)));
         let services = client.services()?;
