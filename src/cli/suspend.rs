@@ -71,20 +71,22 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     outcome.map(|()| FINE)
 }
 
-/// What the chosen backends left running, less what another backend of the spec still wants.
+/// What the chosen backends left running, each thing once.
 fn strays<'a>(cx: &Context, project: &'a Project) -> Result<Vec<(&'a Instance, Stray)>> {
-    let desired =
-        project.backends.iter().flat_map(|it| it.backend.desired(&cx.host, &mut Diagnostics::default()));
-    let (wanted, mut seen): (HashSet<_>, _) = (desired.map(|resource| resource.id).collect(), HashSet::new());
-    let mut all = Vec::new();
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for instance in cx.named_or_all(project)? {
-        let strays = instance
-            .backend
-            .strays(&cx.host)
-            .with_context(|| format!("can't ask `{}`", instance.setup.name))?;
-        let left =
-            strays.into_iter().filter(|stray| !wanted.contains(&stray.name) && seen.insert(stray.id.clone()));
-        all.extend(left.map(|stray| (instance, stray)));
+        let strays = left_running(cx, instance, &project.backends)?.into_iter();
+        all.extend(strays.filter(|stray| seen.insert(stray.id.clone())).map(|stray| (instance, stray)));
     }
     Ok(all)
+}
+
+/// What a backend left running, less what another of its type still wants.
+pub fn left_running(cx: &Context, instance: &Instance, all: &[Instance]) -> Result<Vec<Stray>> {
+    let mut strays = instance.backend.strays(&cx.host)?;
+    let alike = all.iter().filter(|other| !strays.is_empty() && other.kind.name == instance.kind.name);
+    let desired = alike.flat_map(|other| other.backend.desired(&cx.host, &mut Diagnostics::default()));
+    let wanted: HashSet<_> = desired.map(|resource| resource.id).collect();
+    strays.retain(|stray| !wanted.contains(&stray.name));
+    Ok(strays)
 }

@@ -97,7 +97,7 @@ impl State {
 
     /// Adds a run on Render that started, and ended unless `status` is empty.
     fn ran(&mut self, at: &str, status: &str) {
-        let event = |kind: &str, details| json!({"id": "evt-1", "serviceId": "crn-p-j", "timestamp": at, "type": kind, "details": details});
+        let event = |kind: &str, details| json!({"id": format!("evt-{:020}", 1), "serviceId": "crn-p-j", "timestamp": at, "type": kind, "details": details});
         self.events.insert(0, event("cron_job_run_started", json!({"cronJobRunId": at})));
         if !status.is_empty() {
             self.events.insert(0, event("cron_job_run_ended", json!({"cronJobRunId": at, "status": status})));

@@ -53,7 +53,8 @@ jobs:
 fn applied(spec: &str, prepare: impl Fn(&Sandbox)) -> Sandbox {
     let mut sandbox = Sandbox::with_spec(spec);
     prepare(&sandbox);
-    sandbox.set("PATH", std::env::var("PATH").unwrap()).commit();
+    let path = format!("{}:{}", sandbox.bin.display(), std::env::var("PATH").unwrap());
+    sandbox.set("PATH", path).commit();
     sandbox.run("apply --yes").ok();
     sandbox
 }
@@ -103,6 +104,7 @@ fn an_attached_workflow_passes_actionlint_with_its_schedule_and_without() {
 #[test]
 fn a_run_that_starts_hours_late_is_judged_by_the_expression_that_fired() {
     let sandbox = applied(SPEC, |_| {});
+    sandbox.program("date", r#"[ "$*" != +%s ] || set -- -u -d "$NOW" +%s; exec /bin/date "$@""#);
     let runs = |job: &str, wake: &str, at: &str| {
         let workflow = yaml(&sandbox.read(format!(".github/workflows/p-{job}.yml")));
         let fires = |entry: &Value| entry["cron"] == wake;
@@ -112,13 +114,8 @@ fn a_run_that_starts_hours_late_is_judged_by_the_expression_that_fired() {
         );
         let step = &workflow["jobs"][job]["steps"][1];
         assert_eq!(step["env"]["SCHEDPLAN_WAKE"], "${{ github.event.schedule }}");
-        let mut shell = sandbox.tool("faketime");
-        shell.env("TZ", "UTC").env("SCHEDPLAN_WAKE", wake).args([
-            at,
-            "sh",
-            "-ec",
-            step["run"].as_str().unwrap(),
-        ]);
+        let mut shell = sandbox.tool("sh");
+        shell.env("NOW", at).env("SCHEDPLAN_WAKE", wake).args(["-ec", step["run"].as_str().unwrap()]);
         Outcome::from(shell.output().unwrap()).ok().stdout == "ran\n"
     };
     // 23:00 in Seoul is 14:00 UTC, so these start on the next local day.

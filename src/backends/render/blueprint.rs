@@ -58,6 +58,10 @@ impl Service<'_> {
 }
 
 impl Group {
+    fn list<'a>(&self, document: &'a Document) -> Option<&'a Node> {
+        document.at(&self.route)?.get(SERVICES)
+    }
+
     fn title(&self) -> String {
         if self.name.is_empty() { "the top-level `services`".to_owned() } else { format!("`{}`", self.name) }
     }
@@ -208,7 +212,7 @@ impl<'a> Blueprint<'a> {
     fn services(&self) -> Vec<Service<'_>> {
         let (mut services, mut lists) = (Vec::new(), HashSet::new());
         for group in &self.groups {
-            let Some(list) = self.document.at(&group.route).and_then(|map| map.get(SERVICES)) else {
+            let Some(list) = group.list(&self.document) else {
                 continue;
             };
             // Through an alias, two groups may hold one list.
@@ -257,7 +261,7 @@ fn attach(service: &Service, after: &Resource) -> Result<Vec<Edit>, Diagnostic> 
 /// Each item of each `services`, with the `environment` that it stands in.
 pub fn services(document: &Document) -> Vec<(String, Item<'_>)> {
     let items = |group: Group| {
-        let list = document.at(&group.route).and_then(|map| map.get(SERVICES));
+        let list = group.list(document);
         list.into_iter().flat_map(|list| document.items(list)).map(move |item| (group.name.clone(), item))
     };
     groups(document.root()).into_iter().flat_map(items).collect()

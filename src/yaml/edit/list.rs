@@ -132,7 +132,10 @@ impl Document {
             let depth = text.depth(start) + 2;
             let new = format!("{key}: [ {ADDED}\n{:depth$}{}]", "", edit.flow_additions(depth)?);
             match text.own_entries(map).last() {
-                Some(last) => out.insert(text.entry(last).end, format!(", {new}")),
+                Some(last) => match text.past_bare_key(text.entry(last).end) {
+                    at if text.part(0..at).ends_with(':') => out.insert(at, format!(" , {new}")),
+                    at => out.insert(at, format!(", {new}")),
+                },
                 None => out.insert(start + 1, new),
             }
             return Ok(());
@@ -240,7 +243,7 @@ impl Document {
     /// Removes the comma in a stretch, and its spaces too unless a comment or an anchor stands there.
     fn remove_comma(&self, gap: Range<usize>, out: &mut Splices) {
         if self.text.part(gap.clone()).trim() == "," {
-            return out.remove(gap);
+            return out.remove(self.text.past_bare_key(gap.start)..gap.end);
         }
         let mut lines = self.text.lines_from(gap.start).take_while(|(start, _)| *start < gap.end);
         let comma = lines.find_map(|(start, line)| Some(start + line.split('#').next()?.find(',')?));

@@ -22,7 +22,7 @@ const THEIRS: [&str; 12] = [
     "- name: NAME\n# - name: gone\n",
     "-\n- plain NAME\n",
 ];
-const WHOLE: [&str; 20] = [
+const WHOLE: [&str; 21] = [
     "",
     "# only a comment\n\n",
     "---\n",
@@ -39,6 +39,7 @@ const WHOLE: [&str; 20] = [
     "{\"services\": [{\"name\": \"a\"}], \"databases\": []}\n",
     "{services: []}\n",
     "{databases: [a]}\n",
+    "{databases: }\n",
     "databases:\n  - name: a\n    # below\n# the end\n",
     "  databases:\n  ungrouped:\n",
     "words: |\n  a\n",

@@ -85,6 +85,11 @@ impl Text {
         entry.key.place.range().start..self.value(entry).map_or_else(|| self.colon(entry), |value| value.end)
     }
 
+    /// Past the space after a key with no value. Go's YAML reads the colon of `{push:,` as part of the key.
+    pub fn past_bare_key(&self, end: usize) -> usize {
+        end + usize::from(self.part(0..end).ends_with(':') && self.from(end).starts_with(' '))
+    }
+
     /// The entries that are written in a map, rather than merged into it.
     pub fn own_entries<'a>(&self, map: &'a Node) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let within = map.place.range();
