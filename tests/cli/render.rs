@@ -161,6 +161,7 @@ fn a_file_that_cant_be_read_is_never_taken_for_empty() {
         (&b"services:\n\t- type: web\n"[..], "indented with a tab"),
         (b"services:\n  - key: A\n    value: s3cret: x\n", "render.yaml:3"),
         (b"services: []\n---\nservices: []\n", "second YAML document"),
+        (b"services:\r  - type: web\r", "lone CR"),
         (b"services: web\n", "must be a list"),
         (b"services: []\nservices: []\n", "given twice"),
         (b"x: &all []\nservices: *all\n", "is an alias"),

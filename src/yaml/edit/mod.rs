@@ -114,9 +114,13 @@ impl Document {
     pub fn read(name: &str, text: Option<&str>) -> Result<Self, Diagnostic> {
         let whole = text.unwrap_or("");
         let body = whole.strip_prefix('\u{feff}').unwrap_or(whole);
-        let mut faults = Diagnostics::default();
+        let (source, mut faults) = (Source::new(name, body), Diagnostics::default());
+        if let Some((at, _)) = body.match_indices('\r').find(|(at, _)| !body[*at..].starts_with("\r\n")) {
+            let (message, help) = ("a line ends with a lone CR", "save the file with LF or CRLF line ends");
+            return Err(refusal(&Place::new(&source, at..at), message.to_owned(), help));
+        }
         // The faulty line may hold a variable's value.
-        let root = parse(&Source::new(name, body), &mut faults).map_err(Diagnostic::unquoted)?;
+        let root = parse(&source, &mut faults).map_err(Diagnostic::unquoted)?;
         Ok(Self {
             name: name.to_owned(),
             root,

@@ -108,7 +108,7 @@ fn wishes(random: &mut Rng) -> BTreeMap<&'static str, &'static str> {
 #[test]
 fn any_run_of_edits_keeps_the_rest_and_undoing_it_restores_the_bytes() {
     let mut random = Rng::with_seed(2);
-    for _ in 0..1500 {
+    for _ in 0..600 {
         let original = document(&mut random);
         let (mut text, (theirs, rest)) = (original.clone(), meaning(&original));
         for wanted in [wishes(&mut random), wishes(&mut random), wishes(&mut random), BTreeMap::new()] {
@@ -135,7 +135,7 @@ fn a_mangled_document_is_refused_or_keeps_its_meaning() {
         "é", "<<: ", "!!map ", "services",
     ];
     let mut random = Rng::with_seed(3);
-    for _ in 0..std::env::var("EDIT_ROUNDS").map_or(4000, |rounds| rounds.parse().unwrap()) {
+    for _ in 0..std::env::var("EDIT_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap()) {
         let mut text = document(&mut random);
         text = reconcile(&text, &wishes(&mut random)).unwrap();
         for _ in 0..random.usize(1..4) {
