@@ -3,6 +3,7 @@
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
+use super::suspend::left_running;
 use super::trails::{Scope, Subject};
 use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::backends::{Finding, Instance, Live, Reach, Status};
@@ -53,11 +54,12 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         }
     }
     let mut errors = Vec::new();
-    for instance in survey.project.iter().flat_map(|project| &project.backends) {
+    let backends = survey.project.as_ref().map_or(&[][..], |project| &project.backends);
+    for instance in backends {
         // A backend whose last job is gone may still be running it.
         let emptied = args.job.is_none() && cx.chooses(instance);
         if emptied || overview.lines.iter().any(|line| line.backend == instance.setup.name) {
-            let asked = ask(cx, instance, args.job.is_none(), &mut overview);
+            let asked = ask(cx, instance, backends, args.job.is_none(), &mut overview);
             errors.extend(
                 asked.err().map(|error| error.context(format!("can't ask `{}`", instance.setup.name))),
             );
@@ -147,7 +149,13 @@ fn hanging(run: &Record, records: &[Record], now: Timestamp, line: &Line) -> Opt
 }
 
 /// Adds what the scheduler itself says.
-fn ask(cx: &Context, instance: &Instance, whole: bool, overview: &mut Overview) -> Result<()> {
+fn ask(
+    cx: &Context,
+    instance: &Instance,
+    all: &[Instance],
+    whole: bool,
+    overview: &mut Overview,
+) -> Result<()> {
     let (name, backend) = (&instance.setup.name, &instance.backend);
     let mut lines: Vec<_> = overview.lines.iter_mut().filter(|line| line.backend == *name).collect();
     let in_use = lines.iter().any(|line| line.installed == Some(true));
@@ -172,7 +180,9 @@ fn ask(cx: &Context, instance: &Instance, whole: bool, overview: &mut Overview) 
             }
         }
     }
-    let statuses = match backend.status(&cx.host)? {
+    let live = backend.status(&cx.host)?;
+    let may_have_strays = whole && matches!(live, Live::Known(_));
+    let statuses = match live {
         Live::Known(statuses) => statuses,
         Live::Unknown(why) => {
             overview
@@ -191,7 +201,7 @@ fn ask(cx: &Context, instance: &Instance, whole: bool, overview: &mut Overview) 
             None => {}
         }
     }
-    for stray in if whole { backend.strays(&cx.host)? } else { Vec::new() } {
+    for stray in if may_have_strays { left_running(cx, instance, all)? } else { Vec::new() } {
         let message = format!("{} still runs, though its job is gone from the spec", stray.name);
         let help = format!("stop it with `{}`", cx.command_line("suspend"));
         overview.problems.push((name.clone(), Fault::new(message, help)));
