@@ -17,6 +17,7 @@ Examples:
   schedplan history crawler --count 100 --format json
   schedplan history crawler --project pynews    with no spec")]
 pub struct Args {
+    /// The job's name
     job: String,
     /// How many of the newest, 100000 at most
     #[arg(short = 'n', long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=100_000))]

@@ -22,6 +22,7 @@ Examples:
   schedplan logs crawler --follow
   schedplan logs crawler --all --project pynews    with no spec")]
 pub struct Args {
+    /// The job's name
     job: String,
     /// How many of the last lines
     #[arg(short = 'n', long, default_value_t = 100)]

@@ -31,6 +31,7 @@ Examples:
 
 The exit code is the job's own.")]
 pub struct Args {
+    /// The job's name
     job: String,
     /// Run for the slot at or before this local time, or for the first slot of this date
     #[arg(long, value_name = "WHEN", conflicts_with = "from")]

@@ -29,7 +29,7 @@ const SECTOR: usize = 512;
 /// A released format: only add to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Ledger {
-    version: u32,
+    pub version: u32,
     /// The timing's fingerprint.
     pub schedule: String,
     /// Every slot up to here is dealt with.
@@ -43,6 +43,9 @@ pub(super) struct Ledger {
     /// When someone asked for the next wake-up to run the job, due or not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub requested: Option<Timestamp>,
+    /// The last run that the history had no room for. The ledger's own padding has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unrecorded: Option<Unrecorded>,
     /// How commands find the job without a spec.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job_file: Option<String>,
@@ -57,6 +60,19 @@ pub(super) struct Claim {
     pub catching_up: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub manual: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Unrecorded {
+    pub slot: Timestamp,
+    pub outcome: Outcome,
+}
+
+impl Unrecorded {
+    pub fn record(self) -> Record {
+        let warning = "the history couldn't be written, as on a full disk, and may lack earlier runs";
+        Record { warnings: vec![warning.to_owned()], ..Record::new(self.slot, self.outcome) }
+    }
 }
 
 impl Claim {
@@ -97,6 +113,7 @@ impl Ledger {
             ahead: None,
             claims: Vec::new(),
             requested: None,
+            unrecorded: None,
             job_file: None,
         }
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::history::{History, Outcome, Record, Skip};
-use super::ledger::{Found, Ledger};
+use super::ledger::{Found, Ledger, Unrecorded};
 use super::{JobFile, State, due};
 use crate::model::{Fault, Name};
 use crate::spec::{CatchUp, Overlap};
@@ -97,6 +97,7 @@ impl Trail {
         let ledger = found.ledger().unwrap_or_else(Ledger::unstarted);
         let (alive, dead): (Vec<_>, Vec<_>) = ledger.claims.iter().partition(|claim| claim.is_alive(&folder));
         let mut open: Vec<_> = alive.iter().map(|claim| claim.record(Outcome::Running)).collect();
+        open.extend(ledger.unrecorded.map(Unrecorded::record));
         open.extend(dead.iter().filter_map(|claim| claim.unrecorded(&history)));
 
         if let Some(job) = self.installed.as_ref().map(|file| &file.job).filter(|job| job.enabled) {

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::due::{self, Due};
 use super::flock::FileLock;
 use super::history::{History, Outcome, Record, Skip};
-use super::ledger::{Claim, Found, Ledger, LedgerFile};
+use super::ledger::{Claim, Found, Ledger, LedgerFile, Unrecorded};
 use super::lock::Holder;
 use super::run::Run;
 use super::signals::Signals;
@@ -252,6 +252,7 @@ impl<'a> Books<'a> {
         let mut records = vec![record.clone()];
         let mut ledger = file.read()?.ledger();
         if let Some(ledger) = &mut ledger {
+            records.splice(..0, ledger.unrecorded.map(Unrecorded::record));
             ledger.claims.retain(|other| other != claim);
             // systemd and launchd don't wake a job that is running, so nobody has told of these slots.
             let unwoken = ledger.watermark >= claim.slot && ledger.schedule == job.timing.fingerprint();
@@ -265,7 +266,9 @@ impl<'a> Books<'a> {
             }
         }
         let recorded = self.history.add(&records);
-        let closed = ledger.map_or(Ok(()), |ledger| file.write(&ledger, false));
+        let unrecorded =
+            recorded.is_err().then_some(Unrecorded { slot: record.slot, outcome: record.outcome });
+        let closed = ledger.map_or(Ok(()), |ledger| file.write(&Ledger { unrecorded, ..ledger }, false));
         // Before the ledger's lock, so that the next runner finds the job free.
         drop(turn);
         recorded.and(closed)

@@ -243,6 +243,19 @@ fn a_full_disk_neither_stops_the_job_nor_repeats_it() {
 }
 
 #[test]
+fn a_failure_that_the_history_cannot_take_still_shows() {
+    let mut job = Installed::daily("command: test -e mended");
+    let history = job.stored("runs/crontab/job/history.jsonl");
+    std::fs::create_dir(&history).unwrap();
+    job.wake("2026-11-01T02:00").exits(1).says("wasn't recorded");
+    std::fs::remove_dir(&history).unwrap();
+    job.run("status").exits(1).says("failed").says("full disk");
+    job.write("mended", "");
+    job.wake("2026-11-02T02:00").ok();
+    assert_eq!(job.outcomes(), ["failed", "ok"]);
+}
+
+#[test]
 fn history_and_the_list_of_failures_are_bounded() {
     let mut job = Installed::daily("command: exit 1");
     job.wake("2026-11-01T02:00").exits(1);
