@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::next::{instant, just_before};
+use super::next::instant;
 use super::{Context, FINE, Format};
 use crate::report::calendar::Week;
-use crate::schedule::Zone;
+use crate::schedule::{Zone, just_before};
 
 const USUAL_COLUMNS: usize = 120;
 

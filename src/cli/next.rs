@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::project::Timed;
 use super::{Context, FINE, Format};
 use crate::model::Fault;
 use crate::report::style::{rfc3339, wall_time};
-use crate::schedule::{Start, Zone};
+use crate::schedule::{Start, Zone, just_before};
 
 /// List the coming runs, in the job's zone and in UTC
 #[derive(clap::Args)]
@@ -78,11 +78,6 @@ pub fn instant(text: &str, zone: &Zone) -> Result<Timestamp, Fault> {
             "write it like 2027-03-01, \"2027-03-01 09:00\" or 2027-03-01T00:00:00Z",
         )
     })
-}
-
-/// What to search after, for a run at this very instant to count.
-pub fn just_before(instant: Timestamp) -> Timestamp {
-    instant.checked_sub(SignedDuration::from_nanos(1)).unwrap_or(instant)
 }
 
 /// All the jobs' runs in order of time, then of the spec.

@@ -9,14 +9,14 @@ use serde_json::json;
 
 use super::context::tell;
 use super::exec::show;
-use super::next::{instant, just_before};
+use super::next::instant;
 use super::trails::not_on_these_backends;
 use super::{Context, FINE, Format};
 use crate::backends::Reach;
 use crate::model::Fault;
 use crate::report::runs;
 use crate::runner::{JobFile, Runner};
-use crate::schedule::Zone;
+use crate::schedule::{Zone, just_before};
 use crate::spec::Job;
 
 const MOST_SLOTS: usize = 10_000;

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use super::LATENESS;
 use super::history::{Outcome, Record, Skip};
-use super::ledger::{Ledger, just_before};
+use super::ledger::Ledger;
+use crate::schedule::just_before;
 use crate::spec::{CatchUp, Job};
 
 /// `catch_up: all` makes up no more than the newest so many slots.

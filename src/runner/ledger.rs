@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::JobFile;
@@ -14,6 +14,7 @@ use super::flock::{FileLock, open_private};
 use super::history::{History, Outcome, Record};
 use super::job_file::{VERSION, versioned};
 use crate::model::Fault;
+use crate::schedule::just_before;
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
@@ -129,10 +130,6 @@ impl Ledger {
         let from = start.map_or(from, |start| just_before(start.instant(&job.timing.zone)).min(from));
         Self { schedule: job.timing.fingerprint(), watermark: self.watermark.max(from), ..self }
     }
-}
-
-pub(super) fn just_before(instant: Timestamp) -> Timestamp {
-    instant.checked_sub(SignedDuration::from_secs(1)).unwrap_or(instant)
 }
 
 /// What lies in a ledger's place.

@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use rustix::process::Signal;
 
 use super::history::{Outcome, Record, Skip};
-use super::ledger::just_before;
 use super::lock::{Holder, Store};
 use super::notify::Beat;
 use super::output::Output;
@@ -19,6 +18,7 @@ use super::rotate::Rotating;
 use super::signals::{self, Signals};
 use super::{Environment, JobFile, Runner, State, request};
 use crate::model::Fault;
+use crate::schedule::just_before;
 use crate::spec::{Action, Http, Period};
 use crate::sys::Host;
 

@@ -32,7 +32,7 @@ pub use expression::{Expression, ranges};
 pub use parse::Schedule;
 pub use rule::{Part, Rule};
 pub use sets::{Times, Values};
-pub use timing::Timing;
+pub use timing::{Timing, just_before};
 pub use translate::{Target, Translation, native, native_overlapping, native_single, translate};
 pub use ungated::{Dialect, ungated};
 pub use zone::{Offsets, TZDB_VERSION, Zone};

@@ -46,6 +46,11 @@ fn floor(instant: Timestamp) -> i64 {
     instant.as_second() - i64::from(instant.subsec_nanosecond() < 0)
 }
 
+/// What to search after, for a slot at this very instant to count.
+pub fn just_before(instant: Timestamp) -> Timestamp {
+    instant.checked_sub(jiff::SignedDuration::from_nanos(1)).unwrap_or(instant)
+}
+
 impl Timing {
     /// The slots strictly after `instant`, ascending.
     pub fn after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Http, Period};
 use crate::model::{Name, Place};
-use crate::schedule::{Dates, Start, Timing};
+use crate::schedule::{Dates, Start, Timing, just_before};
 use crate::yaml::Map;
 
 /// Job files store this, so its serialized form is a released format: only add to it.
@@ -110,8 +110,7 @@ impl Job {
     /// or on a date in `except`.
     pub fn runs_after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> {
         let zone = &self.timing.zone;
-        let just_before = |instant: Timestamp| instant.checked_sub(SignedDuration::from_secs(1)).ok();
-        let first = self.start.and_then(|start| just_before(start.instant(zone)));
+        let first = self.start.map(|start| just_before(start.instant(zone)));
         let mut slots = self.timing.after(first.map_or(instant, |first| first.max(instant)));
         std::iter::from_fn(move || {
             loop {
@@ -122,7 +121,7 @@ impl Job {
                 };
                 let resumes =
                     pause.end().tomorrow().and_then(|day| day.to_zoned_datetime(zone.tz().clone())).ok()?;
-                slots = self.timing.after(just_before(resumes.timestamp())?.max(slot));
+                slots = self.timing.after(just_before(resumes.timestamp()).max(slot));
             }
         })
     }
