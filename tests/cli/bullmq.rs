@@ -173,6 +173,8 @@ fn what_bullmq_cant_do_is_refused() {
         ("command: ./push", "it takes `enqueue`"),
         ("enqueue: {queue: 'a:b'}", "refuses the `:`"),
         ("enqueue: {data: {id: [9007199254740993]}}", "too large for JavaScript"),
+        ("timezone: Australia/Lord_Howe", "loses or doubles runs"),
+        ("timezone: Pacific/Chatham", "loses or doubles runs"),
         ("timeout: 1m", "sets `timeout`"),
         ("overlap: forbid", "sets `overlap: forbid`"),
         ("schedule: ['last day 09:00', 'last fri 09:00']", "in the same minute"),
@@ -200,13 +202,14 @@ fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
         "once: {schedule: '01:30,02:30', timezone: America/New_York},
          often: {schedule: every 15m, timezone: America/New_York},
          crowded: {schedule: '02:00,02:30', timezone: America/New_York},
+         doubled: {schedule: '02:30,03:00,03:30', timezone: America/New_York},
          midnight: {schedule: '00:30', timezone: America/Santiago}",
     ));
     let outcome = sandbox.at("2027-01-01T00:00:00Z").run("validate").ok();
     let outcome = outcome
         .says("`crowded`: bullmq skips this run on 2027-03-14")
         .says("may skip this run on 2027-09-05");
-    outcome.never_says("`once`").never_says("`often`");
+    outcome.says("`doubled`: bullmq adds a run").never_says("`once`").never_says("`often`");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::js;
 use crate::backends::Setup;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, Fault};
 use crate::schedule::{Dialect, Handling, Missing, Repeated, Rule, ungated};
 use crate::spec::{Action, Backoff, Job};
 
@@ -74,17 +74,24 @@ impl<'a> Entry<'a> {
 }
 
 /// How BullMQ treats a job's clock changes. Each scheduler moves the first of its skipped times an hour
-/// later, whatever the others do. It knows only gaps of one whole hour, and in BullMQ 5 not at midnight.
-pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Handling {
-    let tz = job.timing.zone.tz();
-    let gap = tz.following(now).take(2).find_map(|change| {
-        let before = tz.to_offset(change.timestamp() - SignedDuration::from_secs(1));
-        let (from, length) =
-            (before.to_datetime(change.timestamp()), change.offset().seconds() - before.seconds());
-        (length > 0).then_some((from.hour().unsigned_abs(), from.minute(), length))
-    });
-    let missing = match gap {
-        Some((hour @ 1..23, 0, 3600)) => {
+/// later, whatever the others do; BullMQ 5 may miss one at midnight. A change that isn't one hour, on the
+/// hour, can double runs or end the scheduler for good, so such a zone is refused.
+pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Result<Handling, Fault> {
+    let (zone, mut skipped_hour) = (&job.timing.zone, None);
+    for change in zone.tz().following(now).take(2) {
+        let before = zone.tz().to_offset(change.timestamp() - SignedDuration::from_secs(1));
+        let from = before.to_datetime(change.timestamp());
+        match (change.offset().seconds() - before.seconds(), from.minute()) {
+            (3600, 0) => skipped_hour = Some(from.hour().unsigned_abs()),
+            (-3600, 0) | (0, _) => {}
+            _ => {
+                let message = format!("it loses or doubles runs when the clocks change in {zone}");
+                return Err(Fault::new(message, "give the job a zone without clock changes, such as UTC"));
+            }
+        }
+    }
+    let missing = match skipped_hour {
+        Some(hour @ 1..23) => {
             let at = |hour| patterns.iter().filter(move |rule| rule.hours.contains(hour));
             let meets = |moved: &Rule| {
                 at(hour + 1).any(|due| {
@@ -101,9 +108,7 @@ pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Handling {
         }
         _ => Missing::Unknown,
     };
-    let is_partial = gap.is_some_and(|(.., length)| length != 3600);
-    let repeated = if is_partial { Repeated::Unknown } else { Repeated::First };
-    Handling { missing, repeated, hourly_follows_elapsed_time: true }
+    Ok(Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true })
 }
 
 fn opts(setup: &Setup, job: &Job) -> Result<Value, Diagnostic> {
