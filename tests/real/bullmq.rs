@@ -28,6 +28,7 @@ fn spec(jobs: &str) -> String {
 }
 
 impl App {
+    #[expect(clippy::print_stdout, reason = "a failure must show which version it concerns")]
     fn each() -> impl Iterator<Item = Self> {
         ["bullmq5", "bullmq6"].into_iter().map(|version| {
             let (mut sandbox, redis) = (Sandbox::new(), Redis::start(&[]));
