@@ -242,11 +242,14 @@ fn a_timer_keeps_its_catch_up_its_delay_and_its_drop_ins() {
     sandbox.write(units.join("backup.timer"), TIMER);
     sandbox.write(
         units.join("backup.timer.d/override.conf"),
-        "[Timer]\nOnCalendar=\nOnCalendar=Sat *-*-1..7 04:00 Asia/Seoul\n",
+        "[Timer]\nwake=1\nOnCalendar=\nOnCalendar=Sat *-*-1..7 04:00 Asia/Seoul\n",
     );
     sandbox.write(units.join("backup.service"), SERVICE);
     sandbox.write(units.join("boot.timer"), "[Timer]\nOnBootSec=5min\n");
-    import(&sandbox, "../home/.config/systemd/user").says("isn't enabled").says("`OnBootSec=`");
+    import(&sandbox, "../home/.config/systemd/user")
+        .says("`wake=`")
+        .says("isn't enabled")
+        .says("`OnBootSec=`");
     assert_eq!(
         spec(&sandbox)["jobs"],
         json!({"backup": {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use self::blueprint::services;
-pub use self::options::PASSED;
+pub use self::options::{PASSED, check_secrets};
 
 use self::blueprint::Blueprint;
 use super::{

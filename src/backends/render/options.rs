@@ -133,7 +133,7 @@ pub(super) fn check_service(service: &Map, place: &Place, found: &mut Diagnostic
     }
 }
 
-pub(super) fn check_secrets(secrets: &Map, found: &mut Diagnostics) {
+pub fn check_secrets(secrets: &Map, found: &mut Diagnostics) {
     for entry in secrets.iter().filter(|entry| !entry.value.is_null()) {
         let keys: Vec<_> = entry.value.as_map().into_iter().flat_map(Map::iter).collect();
         let has = |source: &Entry, keys: [&str; 2]| keys.iter().all(|key| source.value.get(key).is_some());

@@ -8,7 +8,7 @@ use super::{Reader, is_resource_name, place_of};
 use crate::backends::inline;
 use crate::backends::render::{self, KIND};
 use crate::import::found::Candidate;
-use crate::model::{Diagnostic, Marker, is_identifier, secret_words};
+use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier, secret_words};
 use crate::schedule::{Timing, Zone};
 use crate::sys::fs;
 use crate::yaml::edit::{Document, Item};
@@ -96,9 +96,7 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
                 env.set(key, only.value.text().unwrap_or_default())
             }
             (Some(key), [_]) if source.flag("sync") == Some(false) => secrets.push(key.to_owned()),
-            (Some(key), [only])
-                if ["fromDatabase", "fromService", "generateValue"].contains(&only.name()) =>
-            {
+            (Some(key), [only]) if only.name() != "fromGroup" && is_source(key, &source) => {
                 secrets.push(key.to_owned());
                 sources.set(key, Node::from(source.clone()).flow());
             }
@@ -110,6 +108,12 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
     job.option("service", passed.with_some("envVars", (!groups.is_empty()).then(|| Node::list(groups))));
     job.option("secrets", sources);
     Ok(())
+}
+
+fn is_source(secret: &str, source: &Map) -> bool {
+    let mut faults = Diagnostics::default();
+    render::check_secrets(&Map::new().with(secret, source.clone()), &mut faults);
+    faults.is_empty()
 }
 
 /// What a generated service runs. For Docker, that may be in a file beside the Blueprint.

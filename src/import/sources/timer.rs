@@ -117,7 +117,13 @@ impl Reader<'_> {
         job.set("description", description.unwrap_or_default());
         let others = timer.entries().filter(|(section, key, _)| *section == "Timer" && !TAKEN.contains(key));
         let mut passed = Map::new();
-        others.for_each(|(_, key, value)| passed.set(key, Node::plain(value)));
+        for (_, key, value) in others {
+            if key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric()) {
+                passed.set(key, Node::plain(value));
+            } else {
+                self.found.left.push(job.remark(format!("`{key}=` is no directive, and systemd ignores it")));
+            }
+        }
         let mut replaces = vec![format!("{name}.timer")];
         let mut plain = job.clone();
         let outcome = service.as_ref().ok_or_else(|| format!("{service_name} isn't beside the timer"));
