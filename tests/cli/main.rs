@@ -21,6 +21,7 @@ mod inline;
 mod kubernetes;
 mod launchd;
 mod live;
+mod local;
 mod render;
 mod runner;
 mod systemd;
