@@ -6,7 +6,7 @@ use std::thread;
 use anyhow::{Context, Result, anyhow};
 
 use super::{Plan, Section};
-use crate::backends::Instance;
+use crate::backends::{Instance, Reach};
 use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Place, Resource};
 use crate::sys::Host;
 
@@ -95,7 +95,10 @@ pub fn against_base(
     let mut add = |instance: &Instance, owned, desired: Vec<Resource>, found: &mut Diagnostics| {
         let observed = Observed { owned, ..Observed::default() };
         let changes = changes(&desired, &observed, Goal::Spec);
-        instance.backend.review(host, &changes, found);
+        // What this machine lacks says nothing about a change to the spec.
+        if instance.backend.reach() != Reach::Machine {
+            instance.backend.review(host, &changes, found);
+        }
         sections.push(section(instance, changes, desired, observed));
     };
     for (instance, desired) in backends.iter().zip(compile(host, backends, found)?) {
