@@ -64,7 +64,7 @@ pub fn mask(text: &str, hide: Hide) -> String {
             |name: &str| is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase());
         let previous = named.take();
         lines.push(match pair {
-            _ if body.is_empty() => line.to_owned(),
+            _ if body.is_empty() || body.starts_with("<!DOCTYPE plist") => line.to_owned(),
             _ if inside.is_some() => format!("{lead}{HIDDEN}"),
             Some((key, name, value))
                 if (name == "value" && hides(previous.unwrap_or("key"), value))
