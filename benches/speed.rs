@@ -18,7 +18,7 @@ const CRONTAB: &str = "  crontab:\n";
 const RENDER: &str = "  render: {service: {runtime: python, buildCommand: make}}\n";
 const FIVE: &str = "  render: {service: {runtime: python, buildCommand: make}}
   github:
-  crontab: {path: out/crontab/jobs, root: /srv/app}
+  crontab: {path: out/crontab/table, root: /srv/app}
   systemd: {path: out/systemd, root: /srv/app}
   launchd: {path: out/launchd, root: /srv/app}
 ";

@@ -59,7 +59,9 @@ fn an_exported_table_reads_well_and_names_nothing_of_this_machine() {
 #[test]
 fn lines_are_on_the_machines_clock_and_follow_it() {
     let sandbox = project("crontab:", WEEKLY);
-    for (zone, wanted) in [("Asia/Seoul", "0 8 * * 1"), ("Asia/Kolkata", "30 4 * * 1"), ("Etc/UTC", "0 23 * * 0")] {
+    for (zone, wanted) in
+        [("Asia/Seoul", "0 8 * * 1"), ("Asia/Kolkata", "30 4 * * 1"), ("Etc/UTC", "0 23 * * 0")]
+    {
         sandbox.host_zone(zone);
         sandbox.run("apply --yes").ok();
         assert_eq!(times(&table(&sandbox)), [wanted]);
@@ -120,13 +122,18 @@ fn a_refused_table_leaves_the_job_running_as_it_was() {
 
 #[test]
 fn the_block_goes_above_variables_that_would_change_its_meaning() {
-    for (variable, above) in [("CRON_TZ = Asia/Tokyo", true), ("SHELL=/usr/bin/fish", true), ("SHELL=\"/bin/bash\"", false)] {
+    for (variable, above) in
+        [("CRON_TZ = Asia/Tokyo", true), ("SHELL=/usr/bin/fish", true), ("SHELL=\"/bin/bash\"", false)]
+    {
         let sandbox = project("crontab:", WEEKLY);
         sandbox.run("apply --yes").ok();
         set_table(&sandbox, format!("{variable}\n@daily theirs\n{}", table(&sandbox)));
         sandbox.run("check --backend crontab").exits(above.into());
         sandbox.run("apply --yes").ok();
-        assert_eq!(table(&sandbox).ends_with(&format!("# END schedplan p/crontab\n{variable}\n@daily theirs\n")), above);
+        assert_eq!(
+            table(&sandbox).ends_with(&format!("# END schedplan p/crontab\n{variable}\n@daily theirs\n")),
+            above
+        );
     }
 }
 
@@ -144,7 +151,12 @@ fn twins_are_warned_of_and_adoption_removes_them_alone() {
     set_table(&sandbox, &theirs);
     sandbox.run("apply --yes").ok().says("warning[twin]").says("python manage.py crawl").never_says("s3cr3t");
     assert!(table(&sandbox).starts_with(&theirs));
-    sandbox.run("apply --yes --adopt").ok().says("hand-written twin").never_says("s3cr3t").never_says("MAILTO");
+    sandbox
+        .run("apply --yes --adopt")
+        .ok()
+        .says("hand-written twin")
+        .never_says("s3cr3t")
+        .never_says("MAILTO");
     assert!(table(&sandbox).starts_with(&format!("{kept}# BEGIN")));
     assert!(backups(&sandbox).iter().any(|text| text.starts_with(&theirs)));
     sandbox.run("diff").ok().never_says("twin");
@@ -168,7 +180,12 @@ fn a_removed_backends_block_is_an_orphan_that_destroy_finds_without_a_spec() {
     set_table(&sandbox, "@daily theirs\n");
     sandbox.run("apply --yes").ok();
     write_spec(&sandbox, "crontab:", WEEKLY);
-    sandbox.run("diff").ok().says("warning[orphan]").says("warning[installed-twice]").says("--project p --backend old");
+    sandbox
+        .run("diff")
+        .ok()
+        .says("warning[orphan]")
+        .says("warning[installed-twice]")
+        .says("--project p --backend old");
     std::fs::remove_file(sandbox.path("schedules.yaml")).unwrap();
     sandbox.run("destroy --project p --yes").ok();
     assert_eq!(table(&sandbox), "@daily theirs\n");
@@ -189,7 +206,10 @@ fn cron_d_gets_a_file_that_cron_will_read_and_twins_beside_it_are_adopted() {
     let file = folder.join("schedplan-p");
     assert!(sandbox.read(&file).contains(&format!("\n0 23 * * 0 {me} /")));
     let mode = |path: &str| sandbox.system.join(path).metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(["etc/cron.d/schedplan-p", "etc/schedplan/p", "etc/schedplan/p/crontab/weekly.json"].map(mode), [0o644, 0o755, 0o644]);
+    assert_eq!(
+        ["etc/cron.d/schedplan-p", "etc/schedplan/p", "etc/schedplan/p/crontab/weekly.json"].map(mode),
+        [0o644, 0o755, 0o644]
+    );
     assert_eq!(mode(&format!("var/lib/schedplan/p/{me}")), 0o700);
     assert_eq!(sandbox.read(folder.join("old")), "# mine\n@daily root other\n");
     assert_eq!(sandbox.read(sandbox.system.join("etc/crontab")), "SHELL=/bin/sh\n");
@@ -221,13 +241,22 @@ fn cron_d_refuses_an_unknown_user_and_a_root_job_that_others_could_change() {
 #[test]
 fn without_the_runner_a_line_is_plain_or_the_job_is_refused() {
     let backend = "crontab: {runner: false}";
-    let sandbox = project(backend, "j: {schedule: mon 08:00, command: 'bin/run --days=7 >>log 2>&1', workdir: ~/app}");
+    let sandbox =
+        project(backend, "j: {schedule: mon 08:00, command: 'bin/run --days=7 >>log 2>&1', workdir: ~/app}");
     sandbox.run("apply --yes").ok();
     assert!(table(&sandbox).contains("\n0 23 * * 0 cd ~/app && bin/run --days=7 >>log 2>&1\n"));
 
-    write_spec(&sandbox, backend, r#"j: {schedule: mon 08:00, env: {A: "5% #1"}, command: 'printf %s "$A" >delivered; false; rm delivered'}"#);
+    write_spec(
+        &sandbox,
+        backend,
+        r#"j: {schedule: mon 08:00, env: {A: "5% #1"}, command: 'printf %s "$A" >delivered; false; rm delivered'}"#,
+    );
     sandbox.run("apply --yes").ok();
-    let line = table(&sandbox).lines().find_map(|line| line.strip_prefix("0 23 * * 0 ")).unwrap().replace("\\%", "%");
+    let line = table(&sandbox)
+        .lines()
+        .find_map(|line| line.strip_prefix("0 23 * * 0 "))
+        .unwrap()
+        .replace("\\%", "%");
     assert_eq!(delivery(&sandbox, &format!("{line} || true")).as_deref(), Some("5% #1"));
     sandbox.run("trigger j --yes").exits(1);
     assert_eq!(sandbox.read("delivered"), "5% #1");
@@ -235,7 +264,10 @@ fn without_the_runner_a_line_is_plain_or_the_job_is_refused() {
     for (keys, complaint) in [
         ("schedule: last day 09:00, command: run", "can't say exactly these times"),
         ("schedule: mon 09:00, command: run, timeout: 5m", "with `runner: false`"),
-        ("schedule: mon 09:00, command: run, overrides: {crontab: {env_file: .env}}", "nothing would read its `env_file`"),
+        (
+            "schedule: mon 09:00, command: run, overrides: {crontab: {env_file: .env}}",
+            "nothing would read its `env_file`",
+        ),
         (&format!("schedule: mon 09:00, command: {}", "x".repeat(999)), "cron takes 998"),
     ] {
         write_spec(&sandbox, backend, &format!("j: {{{keys}}}"));
@@ -249,6 +281,7 @@ fn faulty_options_are_named() {
         ("path: out/tab", "needs `root`"),
         ("path: out/tab, root: app", "must be absolute"),
         ("path: ., root: /srv", "is a folder"),
+        ("path: out/jobs, root: /srv", "the folder of job files"),
         ("host_timezone: Mars", "is not a time zone"),
         ("user: 'a b'", "no login name"),
         ("binary: \"/a\\nb\"", "one line"),
@@ -269,7 +302,10 @@ fn odd_characters_in_paths_reach_the_runner() {
 
 #[test]
 fn explain_status_and_trigger_know_the_table() {
-    let sandbox = project("crontab: {env_file: .env}", "j: {schedule: last day 08:00, command: exit 7, secrets: [TOKEN]}");
+    let sandbox = project(
+        "crontab: {env_file: .env}",
+        "j: {schedule: last day 08:00, command: exit 7, secrets: [TOKEN]}",
+    );
     sandbox.write(".env", "TOKEN=s3cr3t\n");
     sandbox.run("explain j").ok().says("Some are spare").says("a line in .env");
     sandbox.run("status").exits(1).says("isn't installed");

@@ -28,24 +28,50 @@ fn a_healthy_machine_passes_and_nothing_is_written() {
 
 #[test]
 fn each_fault_is_named_with_its_remedy() {
-    let spec = |from: &str, to: &str| format!("sed 's|{from}|{to}|' schedules.yaml >new && mv new schedules.yaml");
+    let spec =
+        |from: &str, to: &str| format!("sed 's|{from}|{to}|' schedules.yaml >new && mv new schedules.yaml");
     for (backend, damage, fault, remedy) in [
         ("crontab", "rm -r ../system/proc/7", "no cron daemon is running", "systemctl enable --now cron"),
         ("crontab", "crontab -r", "job `j`", "schedplan apply --backend crontab"),
         ("crontab", "echo OTHER=1 >.env", "no value for TOKEN", "to .env"),
         ("crontab", "rm .env", ".env doesn't exist", "create it"),
         ("crontab", "echo '@daily ls' >>../stand-ins/crontab", "hand-written twin", "--adopt"),
-        ("crontab", "echo '# END schedplan p/x' >>../stand-ins/crontab", "with no `# BEGIN", "put the missing line back"),
-        ("crontab", &spec("/bin/sh", "/gone/schedplan"), "/gone/schedplan, which is missing", "correct `binary`"),
+        (
+            "crontab",
+            "echo '# END schedplan p/x' >>../stand-ins/crontab",
+            "with no `# BEGIN",
+            "put the missing line back",
+        ),
+        (
+            "crontab",
+            &spec("/bin/sh", "/gone/schedplan"),
+            "/gone/schedplan, which is missing",
+            "correct `binary`",
+        ),
         ("crontab", &spec("ls", "only-mine"), "isn't on the job's PATH", "your shell finds"),
         ("crontab", &spec("ls", "./run"), "missing or not executable", "chmod +x"),
         ("crontab", &spec("ls", "ls, workdir: gone"), "which doesn't exist", "`workdir`"),
-        ("crontab", &spec("env_file", "host_timezone: KST, env_file"), "clock reads otherwise", "remove `host_timezone`"),
-        ("crontab", &spec("crontab: {", "systemd: {"), "still holds jobs of backend `crontab`", "destroy --project p"),
+        (
+            "crontab",
+            &spec("env_file", "host_timezone: KST, env_file"),
+            "clock reads otherwise",
+            "remove `host_timezone`",
+        ),
+        (
+            "crontab",
+            &spec("crontab: {", "systemd: {"),
+            "still holds jobs of backend `crontab`",
+            "destroy --project p",
+        ),
         ("systemd", "touch ../stand-ins/no-linger", "linger is off", "loginctl enable-linger"),
         ("systemd", "systemctl --user disable p-j.timer", "is not enabled", "schedplan apply"),
         ("systemd", "rm -r ../system/usr", "no time-zone data", "tzdata"),
-        ("systemd", "rm ../bin/systemctl; ln -s gcloud ../bin/systemctl", "`systemctl --user show` failed", "journalctl"),
+        (
+            "systemd",
+            "rm ../bin/systemctl; ln -s gcloud ../bin/systemctl",
+            "`systemctl --user show` failed",
+            "journalctl",
+        ),
         ("launchd", "touch ../stand-ins/launchd/no-session", "Domain does not support", "log in"),
     ] {
         let sandbox = healthy(backend);
@@ -80,7 +106,8 @@ fn doubts_are_shown_and_dont_fail() {
     sandbox.run("doctor").ok().says("~/Documents, which macOS keeps").says("0 problems, 2 doubts.");
 
     let sandbox = healthy("systemd");
-    sandbox.write(sandbox.home.join(".config/systemd/user/p-j.timer.d/override.conf"), "[Timer]\nOnCalendar=\n");
+    sandbox
+        .write(sandbox.home.join(".config/systemd/user/p-j.timer.d/override.conf"), "[Timer]\nOnCalendar=\n");
     sandbox.run("doctor").ok().says("override.conf, so it may not run as the spec says");
 }
 
@@ -89,7 +116,8 @@ fn json_and_markdown_hold_the_same_findings() {
     let sandbox = healthy("crontab");
     sandbox.write(".env", "");
     let report = sandbox.run("doctor --format json").exits(1).json();
-    let problems: Vec<_> = report["findings"].as_array().unwrap().iter().filter(|it| it["level"] == "problem").collect();
+    let problems: Vec<_> =
+        report["findings"].as_array().unwrap().iter().filter(|it| it["level"] == "problem").collect();
     assert_eq!((&report["version"], &report["healthy"], problems.len()), (&1.into(), &false.into(), 1));
     assert_eq!(problems[0]["backend"], "crontab");
     sandbox.run("doctor --format markdown").exits(1).says("| problem |");

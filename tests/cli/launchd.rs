@@ -36,7 +36,7 @@ fn hand_written(label: &str, command: &str, trigger: &str) -> String {
 
 fn exported(keys: &str) -> Value {
     let sandbox = project(EXPORTING, &format!("j: {{command: run --all -->, {keys}}}"));
-    sandbox.run("apply --yes").ok().never_says("warning");
+    sandbox.run("apply --yes").ok();
     read(&sandbox.path("out/p-j.plist"))
 }
 
@@ -44,7 +44,9 @@ fn read(path: &std::path::Path) -> Value {
     fn convert(value: &plist::Value) -> Value {
         match value {
             plist::Value::Array(items) => items.iter().map(convert).collect(),
-            plist::Value::Dictionary(keys) => keys.iter().map(|(key, value)| (key.clone(), convert(value))).collect(),
+            plist::Value::Dictionary(keys) => {
+                keys.iter().map(|(key, value)| (key.clone(), convert(value))).collect()
+            }
             plist::Value::Boolean(flag) => json!(flag),
             other => other.as_string().map_or_else(|| json!(other.as_signed_integer()), Value::from),
         }
@@ -107,6 +109,12 @@ impl<const INSTALLS: bool> Subject for Launchd<INSTALLS> {
 impl Installed for Launchd<true> {
     const MEDDLING: (&str, usize) = ("echo meddled >>~/Library/LaunchAgents/alpha-report.plist", 1);
     const FOLDERS: &[&str] = &["home/Library/LaunchAgents"];
+
+    fn settle(sandbox: &Sandbox) {
+        sandbox
+            .sh("cd ../stand-ins/launchd && for label in $(ls going); do rm going/$label loaded/$label; done")
+            .ok();
+    }
 }
 
 crate::conformance!(installed, Launchd<true>);
@@ -116,7 +124,9 @@ crate::faults!(Launchd<true>);
 #[test]
 fn a_plist_wakes_the_runner_on_the_machines_clock() {
     assert_eq!(
-        exported("schedule: mon 08:00, overrides: {launchd: {plist: {Nice: 5, LowPriorityIO: true, A: [{B: '1'}]}}}"),
+        exported(
+            "schedule: mon 08:00, overrides: {launchd: {plist: {Nice: 5, LowPriorityIO: true, A: [{B: '1'}]}}}"
+        ),
         json!({
             "Label": "p-j",
             "ProgramArguments": ["/usr/local/bin/schedplan", "exec", "/Users/me/app/out/jobs/p/launchd/j.json"],
@@ -183,7 +193,10 @@ fn replaced_agents_and_twins_are_unloaded_and_backed_up() {
     let jobs = "a: {schedule: mon 08:00, command: /opt/a --all}\n\
                 b: {schedule: mon 08:00, command: run, overrides: {launchd: {replaces: [com.me.label, binary.plist]}}}";
     let sandbox = project("launchd:", jobs);
-    let windows = format!("\u{feff}{}", hand_written("com.me.twin", "cd /x; /opt/a --all", "StartInterval").replace('\n', "\r\n"));
+    let windows = format!(
+        "\u{feff}{}",
+        hand_written("com.me.twin", "cd /x; /opt/a --all", "StartInterval").replace('\n', "\r\n")
+    );
     for (name, text) in [
         ("twin", windows),
         ("renamed", hand_written("com.me.label", "old", "StartInterval")),

@@ -24,7 +24,12 @@ fn units_that_are(sandbox: &Sandbox, state: &str) -> Vec<String> {
 fn calendar(keys: &str) -> Vec<String> {
     let sandbox = project(EXPORTING, &format!("j: {{{keys}}}"));
     sandbox.run("apply --yes").ok();
-    sandbox.read("out/p-j.timer").lines().filter_map(|line| line.strip_prefix("OnCalendar=")).map(str::to_owned).collect()
+    sandbox
+        .read("out/p-j.timer")
+        .lines()
+        .filter_map(|line| line.strip_prefix("OnCalendar="))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -85,9 +90,13 @@ fn schedules_are_said_in_systemds_own_words() {
 
 #[test]
 fn no_run_is_lost_to_a_clock_change() {
-    let in_new_york = |schedule| calendar(&format!("schedule: {schedule}, command: run, timezone: America/New_York"));
+    let in_new_york =
+        |schedule| calendar(&format!("schedule: {schedule}, command: run, timezone: America/New_York"));
     assert_eq!(in_new_york("daily 01:30"), ["*-*-* 01:30:00 America/New_York"]);
-    assert_eq!(in_new_york("daily 02:30"), ["*-*-* 02:30:00 America/New_York", "Sun *-03-* 03:30:00 America/New_York"]);
+    assert_eq!(
+        in_new_york("daily 02:30"),
+        ["*-*-* 02:30:00 America/New_York", "Sun *-03-* 03:30:00 America/New_York"]
+    );
     assert_eq!(in_new_york("every 30m"), ["*-*-* *:00,30:00 UTC"]);
 }
 
@@ -146,12 +155,13 @@ fn a_disabled_job_has_no_timer_and_a_removed_one_leaves_no_failed_unit() {
     sandbox.run("apply --yes").ok();
     assert_eq!(sandbox.files(unit(&sandbox, "")).into_keys().collect::<Vec<_>>(), ["p-j.service"]);
     sandbox.run("destroy --yes").ok();
-    assert!(sandbox.files(sandbox.state.join("systemd")).is_empty());
+    assert!(["failed", "enabled", "loaded"].iter().all(|state| units_that_are(&sandbox, state).is_empty()));
 }
 
 #[test]
 fn attach_owns_a_timer_alone_and_adoption_retires_the_old_one() {
-    let sandbox = project("systemd:", "b: {schedule: last day 23:00, overrides: {systemd: {attach: backup}}}");
+    let sandbox =
+        project("systemd:", "b: {schedule: last day 23:00, overrides: {systemd: {attach: backup}}}");
     sandbox.run("apply --yes").exits(2).says("can't load backup.service");
     sandbox.write(unit(&sandbox, "backup.service"), BACKUP_SERVICE);
     sandbox.write(unit(&sandbox, "backup.timer"), BACKUP_TIMER);
@@ -170,14 +180,18 @@ fn attach_owns_a_timer_alone_and_adoption_retires_the_old_one() {
 
 #[test]
 fn a_packages_timer_is_switched_off_and_its_files_stay() {
-    let sandbox = project("systemd:", "b: {schedule: sun 03:00, overrides: {systemd: {attach: backup.service}}}");
+    let sandbox =
+        project("systemd:", "b: {schedule: sun 03:00, overrides: {systemd: {attach: backup.service}}}");
     let vendor = sandbox.state.join("systemd/user/vendor");
     sandbox.sh("systemctl --user daemon-reload").ok();
     sandbox.write(vendor.join("backup.service"), BACKUP_SERVICE);
     sandbox.write(vendor.join("backup.timer"), BACKUP_TIMER);
     sandbox.sh("systemctl --user enable --now backup.timer").ok();
     sandbox.run("apply --yes --adopt").ok();
-    assert_eq!((units_that_are(&sandbox, "enabled"), sandbox.files(vendor).len()), (vec!["p-b.timer".to_owned()], 2));
+    assert_eq!(
+        (units_that_are(&sandbox, "enabled"), sandbox.files(vendor).len()),
+        (vec!["p-b.timer".to_owned()], 2)
+    );
 
     write_spec(&sandbox, "systemd: {name_prefix: ''}", "backup: {schedule: sun 03:00, command: run}");
     sandbox.run("apply --yes --adopt").exits(2).says("which ours would hide");
@@ -185,7 +199,8 @@ fn a_packages_timer_is_switched_off_and_its_files_stay() {
 
 #[test]
 fn an_attached_service_is_warned_of_the_run_that_systemd_skips() {
-    let job = "b: {schedule: daily 02:30, timezone: America/New_York, overrides: {systemd: {attach: backup}}}";
+    let job =
+        "b: {schedule: daily 02:30, timezone: America/New_York, overrides: {systemd: {attach: backup}}}";
     let mut sandbox = project("systemd: {path: out}", job);
     sandbox.at("2027-01-04T00:00:00Z").run("apply --yes").ok().says("skips this run on 2027-03-14");
     assert_eq!(sandbox.read("out/p-b.timer").matches("OnCalendar").count(), 1);
@@ -204,7 +219,11 @@ fn replaced_units_and_twins_are_found_however_they_were_saved() {
         write("work.service", b"[Service]\r\nExecStart=/bin/sh -c \\\r\n  '/opt/a  --all'\r\n");
         write("other.timer", BACKUP_TIMER.as_bytes());
         sandbox.run("apply --yes --adopt").ok().never_says("s3cr3t");
-        let left: Vec<_> = sandbox.files(folder).into_keys().filter(|name| !name.contains("p-") && !name.contains('/')).collect();
+        let left: Vec<_> = sandbox
+            .files(folder)
+            .into_keys()
+            .filter(|name| !name.contains("p-") && !name.contains('/'))
+            .collect();
         assert_eq!(left, ["other.timer", "work.service"]);
         assert_eq!(backups(&sandbox).len(), 3);
     }
@@ -227,7 +246,11 @@ fn a_unit_in_the_way_needs_adoption_and_a_masked_one_is_left() {
 fn a_removed_backends_units_are_orphans_in_either_scope() {
     for system in [false, true] {
         let sandbox = Sandbox::new();
-        let options = if system { crate::local::for_the_system("systemd", &sandbox).to_string() } else { String::new() };
+        let options = if system {
+            crate::local::for_the_system("systemd", &sandbox).to_string()
+        } else {
+            String::new()
+        };
         write_spec(&sandbox, &format!("systemd: {options}"), WEEKLY);
         sandbox.run("apply --yes").ok();
         write_spec(&sandbox, "crontab:", WEEKLY);

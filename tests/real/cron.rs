@@ -72,7 +72,9 @@ fn twenty_projects_share_the_real_crontab_and_others_lines_keep_their_bytes() {
     let sandbox = Sandbox::new();
     sandbox.write("theirs", b"# caf\xe9\nMAILTO=\"\"\n\n00 03\t* * 7\tdate +\\%F  \n");
     for number in 0..20 {
-        let spec = format!("project: p{number}\ntimezone: KST\nbackends: {{crontab: }}\njobs: {{j: {{schedule: last day 08:00, command: ls}}}}");
+        let spec = format!(
+            "project: p{number}\ntimezone: KST\nbackends: {{crontab: }}\njobs: {{j: {{schedule: last day 08:00, command: ls}}}}"
+        );
         sandbox.write(format!("p{number}.yaml"), spec);
     }
     let script = r#"all() { for spec in p*.yaml; do as_rig schedplan "$1" --yes --file "$spec" >/dev/null & done; wait; }
@@ -82,5 +84,8 @@ fn twenty_projects_share_the_real_crontab_and_others_lines_keep_their_bytes() {
         echo rig >/etc/cron.deny; as_rig schedplan destroy --yes --file p0.yaml || echo "exit $?"; : >/etc/cron.deny
         as_rig env CRONTAB_NOHEADER=N schedplan check --backend crontab --file p0.yaml >&2
         all destroy; as_rig crontab -l | cmp - theirs"#;
-    assert_eq!(in_rig(&sandbox, "UTC", script).ok().says("not allowed").stdout, "no crontab for rig\n20\nexit 2\n");
+    assert_eq!(
+        in_rig(&sandbox, "UTC", script).ok().says("not allowed").stdout,
+        "no crontab for rig\n20\nexit 2\n"
+    );
 }

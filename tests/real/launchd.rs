@@ -23,7 +23,10 @@ jobs:
     sandbox.run("apply --yes").ok();
     for job in ["plain", "two--dashes"] {
         let mut python = sandbox.tool("python3");
-        python.args(["-c", "import json, plistlib, sys; json.dump(plistlib.load(open(sys.argv[1], 'rb')), sys.stdout)"]);
+        python.args([
+            "-c",
+            "import json, plistlib, sys; json.dump(plistlib.load(open(sys.argv[1], 'rb')), sys.stdout)",
+        ]);
         let read = Outcome::from(python.arg(format!("out/p-{job}.plist")).output().unwrap()).ok().json();
         let file = format!("/Users/me/<a> & \"한글\"/out/jobs/p/launchd/{job}.json");
         let wanted = json!({

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use crate::harness::{Outcome, Sandbox, repository};
 
 fn spec(backends: &str, jobs: &str) -> Sandbox {
-    Sandbox::with_spec(&format!("project: p\ntimezone: Asia/Seoul\nbackends: {{{backends}}}\njobs:\n  {}\n", jobs.replace('\n', "\n  ")))
+    Sandbox::with_spec(&format!(
+        "project: p\ntimezone: Asia/Seoul\nbackends: {{{backends}}}\njobs:\n  {}\n",
+        jobs.replace('\n', "\n  ")
+    ))
 }
 
 fn in_rig(sandbox: &Sandbox, script: &str) -> Outcome {
@@ -30,7 +33,10 @@ fn an_applied_timer_fires_and_removal_leaves_no_unit() {
 
 #[test]
 fn a_running_job_outlives_a_change_and_its_removal() {
-    let sandbox = spec("systemd: ", "j: {schedule: 0 0 29 2 *, command: touch began; /run/rig/bin/await test -e go; echo ended >out}");
+    let sandbox = spec(
+        "systemd: ",
+        "j: {schedule: 0 0 29 2 *, command: touch began; /run/rig/bin/await test -e go; echo ended >out}",
+    );
     // The sleep is longer than the rig's start timeout.
     let script = "schedplan apply --yes; schedplan trigger j --yes; await test -e began
         ! schedplan trigger j --yes
@@ -47,8 +53,12 @@ fn a_changed_schedule_doesnt_start_an_attached_service_and_the_old_timer_is_adop
         "systemd: {timer: {Persistent: true}}",
         "j: {schedule: 0 0 29 2 *, timezone: UTC, overrides: {systemd: {attach: backup}}}",
     );
-    sandbox.write("units/backup.service", "[Service]\nType=oneshot\nExecStart=/bin/sh -c 'echo ran >>%h/project/out'\n");
-    sandbox.write("units/backup.timer", "[Timer]\nOnCalendar=2199-01-01\n[Install]\nWantedBy=timers.target\n");
+    sandbox.write(
+        "units/backup.service",
+        "[Service]\nType=oneshot\nExecStart=/bin/sh -c 'echo ran >>%h/project/out'\n",
+    );
+    sandbox
+        .write("units/backup.timer", "[Timer]\nOnCalendar=2199-01-01\n[Install]\nWantedBy=timers.target\n");
     // A stamp from last week makes a daily run overdue.
     let script = r#"cp units/* ~/.config/systemd/user; systemctl --user enable --now backup.timer
         schedplan apply --yes --adopt >&2
@@ -66,16 +76,22 @@ fn a_changed_schedule_doesnt_start_an_attached_service_and_the_old_timer_is_adop
 fn a_sandboxed_job_still_keeps_its_ledger_and_log() {
     let job = |name: &str, directive: &str| {
         let service = format!("{{PrivateUsers: true, {directive}}}");
-        format!("{name}: {{schedule: 0 0 29 2 *, workdir: /, command: 'touch ~/x || echo shut out', overrides: {{systemd: {{service: {service}}}}}}}")
+        format!(
+            "{name}: {{schedule: 0 0 29 2 *, workdir: /, command: 'touch ~/x || echo shut out', overrides: {{systemd: {{service: {service}}}}}}}"
+        )
     };
-    let jobs = [job("hidden", "ProtectHome: true"), job("shown", "ProtectHome: read-only, ProtectSystem: strict")];
+    let jobs =
+        [job("hidden", "ProtectHome: true"), job("shown", "ProtectHome: read-only, ProtectSystem: strict")];
     let script = "schedplan apply --yes
         for job in hidden shown; do
           schedplan trigger $job --yes
           await sh -c \"schedplan history $job | grep -qw ok || systemctl --user --quiet is-failed p-$job\"
           schedplan logs $job | grep 'shut out'
         done";
-    assert_eq!(in_rig(&spec("systemd: ", &jobs.join("\n")), script).ok().stdout.matches("\nshut out\n").count(), 2);
+    assert_eq!(
+        in_rig(&spec("systemd: ", &jobs.join("\n")), script).ok().stdout.matches("\nshut out\n").count(),
+        2
+    );
 }
 
 #[test]
@@ -93,7 +109,8 @@ fn systemd_analyze_accepts_every_unit() {
     );
     sandbox.run("apply --yes").ok();
     for (folder, flag) in [("user", "--user"), ("home", "--user"), ("system", "--system")] {
-        let verify = format!("XDG_RUNTIME_DIR=$HOME systemd-analyze {flag} verify --recursive-errors=no {folder}/p-*");
+        let verify =
+            format!("XDG_RUNTIME_DIR=$HOME systemd-analyze {flag} verify --recursive-errors=no {folder}/p-*");
         let outcome = sandbox.sh(&verify).ok();
         assert!(!outcome.stderr.contains("/p-") && !outcome.stderr.contains("p-a"), "{outcome}");
     }
@@ -124,8 +141,14 @@ fn systemds_reading_of_each_timer_gives_the_specs_instants() {
 
         let timer = sandbox.read("out/p-j.timer");
         let mut analyze = sandbox.tool("systemd-analyze");
-        analyze.env("TZ", "UTC").args(["calendar", "--base-time=2027-02-28 23:59:59", &format!("--iterations={count}")]);
-        let said = Outcome::from(analyze.args(timer.lines().filter_map(|line| line.strip_prefix("OnCalendar="))).output().unwrap());
+        analyze.env("TZ", "UTC").args([
+            "calendar",
+            "--base-time=2027-02-28 23:59:59",
+            &format!("--iterations={count}"),
+        ]);
+        let said = Outcome::from(
+            analyze.args(timer.lines().filter_map(|line| line.strip_prefix("OnCalendar="))).output().unwrap(),
+        );
         let said = said.ok().stdout;
         let stamps = said.lines().filter(|line| line.contains("Next elapse") || line.contains("Iter."));
         let stamps = stamps.map(|line| line[line.len() - 23..line.len() - 4].to_owned());

@@ -85,6 +85,13 @@ struct Crontab {
 
 fn build(setup: Arc<Setup>, host: &Host, found: &mut Diagnostics) -> Box<dyn Backend> {
     let (path, system, owner) = (setup.path(), setup.options.get("user").is_some(), setup.marker(None));
+    if path.as_deref().is_some_and(|file| file.ends_with("jobs")) {
+        let error = Diagnostic::error(
+            "`jobs` is the folder of job files beside the crontab",
+            "give the file another name",
+        );
+        found.push(error.at(setup.place_of("path")));
+    }
     let export = path.as_deref().map(|file| file.parent().unwrap_or(file).to_owned());
     let store = match path {
         Some(path) => Store::Exported(path),

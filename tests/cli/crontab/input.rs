@@ -7,7 +7,12 @@ const EXPORTING: &str = "crontab: {path: tab, root: /srv}";
 
 #[test]
 fn others_lines_keep_their_bytes_in_any_encoding() {
-    for theirs in [&b"# caf\xe9\n@daily \xff\n"[..], b"\xef\xbb\xbf@daily a\r\n\r\n", b"\n\n \t\n", "# 매시\u{2028}\x0c\n".as_bytes()] {
+    for theirs in [
+        &b"# caf\xe9\n@daily \xff\n"[..],
+        b"\xef\xbb\xbf@daily a\r\n\r\n",
+        b"\n\n \t\n",
+        "# 매시\u{2028}\x0c\n".as_bytes(),
+    ] {
         for (backend, path) in [("crontab:", "../stand-ins/crontab"), (EXPORTING, "tab")] {
             let sandbox = project(backend, WEEKLY);
             sandbox.write(path, theirs);
@@ -46,7 +51,9 @@ fn an_installed_block_that_cron_would_misread_is_mended() {
     let sandbox = project("crontab:", WEEKLY);
     sandbox.run("apply --yes").ok();
     let sound = table(&sandbox);
-    for (damaged, cause) in [(sound.replace('\n', "\r\n"), "CRLF"), (sound.trim_end().to_owned(), "no final newline")] {
+    for (damaged, cause) in
+        [(sound.replace('\n', "\r\n"), "CRLF"), (sound.trim_end().to_owned(), "no final newline")]
+    {
         set_table(&sandbox, damaged);
         sandbox.run("apply --yes").ok().says(cause);
         assert_eq!(table(&sandbox), sound);
@@ -77,7 +84,10 @@ fn a_block_is_known_whatever_an_editor_did_to_it() {
 fn a_table_that_cant_be_understood_is_left_alone_and_the_cause_is_named() {
     let (begin, end) = ("# BEGIN schedplan p/crontab\n", "# END schedplan p/crontab\n");
     for (text, cause) in [
-        (format!("\n{begin}@daily theirs\n"), "line 2 of the crontab is `# BEGIN schedplan p/crontab`, with no `# END"),
+        (
+            format!("\n{begin}@daily theirs\n"),
+            "line 2 of the crontab is `# BEGIN schedplan p/crontab`, with no `# END",
+        ),
         (format!("@daily theirs\n{end}"), "line 2 of the crontab is `# END"),
         (format!("{begin}@daily theirs\n{begin}{end}"), "line 1"),
         (format!("{begin}# END schedplan q/crontab\n"), "line 1"),

@@ -29,7 +29,11 @@ impl<const MODE: u8> Cron<MODE> {
     fn line(sandbox: &Sandbox, project: &str, job: &str) -> Option<String> {
         let table = std::fs::read_to_string(Self::table(sandbox, project)).ok()?;
         let marker = format!("# schedplan:v1 {project}/main/{job} ");
-        table.lines().skip_while(|line| !line.starts_with(&marker)).find(|line| !line.starts_with('#')).map(str::to_owned)
+        table
+            .lines()
+            .skip_while(|line| !line.starts_with(&marker))
+            .find(|line| !line.starts_with('#'))
+            .map(str::to_owned)
     }
 }
 
@@ -61,7 +65,9 @@ impl<const MODE: u8> Subject for Cron<MODE> {
 
     fn holdings(&self, sandbox: &Sandbox) -> BTreeMap<String, String> {
         let mut all = local::holdings(sandbox, &[&sandbox.system.join("etc/cron.d"), &sandbox.path("out")]);
-        all.extend(std::fs::read_to_string(sandbox.state.join("crontab")).map(|text| ("crontab".to_owned(), text)));
+        all.extend(
+            std::fs::read_to_string(sandbox.state.join("crontab")).map(|text| ("crontab".to_owned(), text)),
+        );
         all
     }
 
@@ -74,7 +80,10 @@ impl<const MODE: u8> Subject for Cron<MODE> {
         let path = Self::table(sandbox, project);
         let (table, line) = (sandbox.read(&path), Self::line(sandbox, project, job).unwrap());
         let (before, after) = table.split_at(table.find(&format!(" {project}/main/{job} ")).unwrap());
-        sandbox.write(path, before.to_owned() + &after.replacen(&format!("\n{line}"), &format!("\n59,{line}"), 1));
+        sandbox.write(
+            path,
+            before.to_owned() + &after.replacen(&format!("\n{line}"), &format!("\n59,{line}"), 1),
+        );
     }
 }
 

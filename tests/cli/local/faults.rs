@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use super::{BINARY, at_call};
 use crate::conformance::{Rig, Subject};
-use crate::harness::{Outcome, quote, repository};
+use crate::harness::{Outcome, Sandbox, quote, repository};
 
 /// A backend that installs through a stand-in.
 pub trait Installed: Subject {
@@ -14,6 +14,9 @@ pub trait Installed: Subject {
     const MEDDLING: (&str, usize);
     /// The folders that an apply writes to, from the sandbox's top.
     const FOLDERS: &[&str];
+
+    /// Lets the scheduler finish what it was doing in the background.
+    fn settle(_: &Sandbox) {}
 }
 
 #[macro_export]
@@ -65,7 +68,9 @@ impl<S: Installed> Trial<S> {
         apply(&rig).ok();
         let before = rig.holdings();
         rig.spec("alpha", &[("report", "tue 08:00", &"long ".repeat(150)), ("fresh", "daily 12:00", "new")]);
-        rig.sandbox.sh("cd .. && : >stand-ins/calls && mkdir saved && cp -Rp home system stand-ins saved").ok();
+        rig.sandbox
+            .sh("cd .. && : >stand-ins/calls && mkdir saved && cp -Rp home system stand-ins saved")
+            .ok();
         apply(&rig).ok();
         let calls = rig.sandbox.read(rig.sandbox.state.join("calls")).lines().map(str::to_owned).collect();
         let trial = Self { after: rig.holdings(), rig, before, calls };
@@ -80,6 +85,7 @@ impl<S: Installed> Trial<S> {
     /// Checks what a fault has left, and that the next apply ends where an untroubled one does.
     #[track_caller]
     fn recovers(&self, outcome: &Outcome, again: impl FnOnce() -> Outcome) {
+        S::settle(&self.rig.sandbox);
         let now = self.rig.holdings();
         for (name, text) in &now {
             let whole = [&self.before, &self.after].iter().any(|known| known.get(name) == Some(text));
@@ -116,7 +122,8 @@ impl<S: Installed> Trial<S> {
     fn with_size_limits(&self, prelude: &str) -> Vec<Outcome> {
         let sandbox = &self.rig.sandbox;
         let attempt = |blocks| {
-            let outcome = sandbox.sh(&format!("{prelude} ulimit -c 0; ulimit -S -f {blocks}; exec {} {APPLY}", quote(BINARY)));
+            let outcome = sandbox
+                .sh(&format!("{prelude} ulimit -c 0; ulimit -S -f {blocks}; exec {} {APPLY}", quote(BINARY)));
             self.recovers(&outcome, || sandbox.run(APPLY));
             outcome
         };
@@ -180,7 +187,8 @@ pub fn a_folder_is_read_only<S: Installed>() {
         Outcome::from(command.args(APPLY.split(' ')).output().unwrap())
     };
     let trial = Trial::on(rig, apply);
-    let state = ["", "/jobs/main", "/runs/main"].map(|folder| format!("home/.local/state/schedplan/alpha{folder}"));
+    let state =
+        ["", "/jobs/main", "/runs/main"].map(|folder| format!("home/.local/state/schedplan/alpha{folder}"));
     for folder in state.iter().map(String::as_str).chain(S::FOLDERS.iter().copied()) {
         trial.rig.sandbox.sh(&format!("cd ../{folder} && rm -rf backups && chmod a-w .")).ok();
         let outcome = apply(&trial.rig);

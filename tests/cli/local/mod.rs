@@ -58,10 +58,13 @@ pub fn holdings(sandbox: &Sandbox, folders: &[&Path]) -> BTreeMap<String, String
         let top = folder.strip_prefix(&sandbox.root).unwrap_or(folder).display().to_string();
         sandbox.files(folder).into_iter().map(move |(name, text)| (format!("{top}/{name}"), text))
     };
-    let job_files = under(&sandbox.home.join(".local/state")).filter(|(name, _)| {
-        name.split('/').nth(5) == Some("jobs")
-    });
-    let all = folders.iter().flat_map(|folder| under(folder)).chain(under(&sandbox.system.join("etc/schedplan"))).chain(job_files);
+    let job_files =
+        under(&sandbox.home.join(".local/state")).filter(|(name, _)| name.split('/').nth(5) == Some("jobs"));
+    let all = folders
+        .iter()
+        .flat_map(|folder| under(folder))
+        .chain(under(&sandbox.system.join("etc/schedplan")))
+        .chain(job_files);
     all.filter(|(name, _)| !name.contains("/.schedplan-")).collect()
 }
 
@@ -69,7 +72,9 @@ pub fn holdings(sandbox: &Sandbox, folders: &[&Path]) -> BTreeMap<String, String
 pub fn writing_calls(sandbox: &Sandbox) -> Vec<String> {
     let calls = std::fs::read_to_string(sandbox.state.join("calls")).unwrap_or_default();
     sandbox.write(sandbox.state.join("calls"), "");
-    let reads = |call: &&str| [" show ", " is-system-running", " print ", " -l"].iter().any(|word| call.contains(word));
+    let reads = |call: &&str| {
+        [" show ", " is-system-running", " print ", " -l"].iter().any(|word| call.contains(word))
+    };
     calls.lines().filter(|call| !reads(call)).map(str::to_owned).collect()
 }
 
@@ -77,7 +82,10 @@ pub fn writing_calls(sandbox: &Sandbox) -> Vec<String> {
 pub fn at_call(sandbox: &Sandbox, nth: usize, script: &str) {
     sandbox.write(sandbox.state.join("calls"), "");
     sandbox.write(sandbox.state.join("faulty"), "");
-    sandbox.write(sandbox.state.join(format!("fault-{nth}")), format!("rm \"$STAND_IN_STATE/faulty\"\n{script}\n"));
+    sandbox.write(
+        sandbox.state.join(format!("fault-{nth}")),
+        format!("rm \"$STAND_IN_STATE/faulty\"\n{script}\n"),
+    );
 }
 
 /// The text of every file in the backups of project `p`.

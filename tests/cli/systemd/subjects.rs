@@ -47,8 +47,9 @@ impl<const MODE: u8> Subject for Systemd<MODE> {
     }
 
     fn delivered(&self, sandbox: &Sandbox, project: &str, job: &str) -> Option<String> {
-        let [timers, services] = ["active", "loaded"]
-            .map(|state| if MODE == EXPORTED { Self::folder(sandbox) } else { Self::manager(sandbox).join(state) });
+        let [timers, services] = ["active", "loaded"].map(|state| {
+            if MODE == EXPORTED { Self::folder(sandbox) } else { Self::manager(sandbox).join(state) }
+        });
         timers.join(format!("{project}-{job}.timer")).metadata().ok()?;
         let service = sandbox.read(services.join(format!("{project}-{job}.service")));
         let line = service.lines().find_map(|line| line.strip_prefix("ExecStart="))?;
