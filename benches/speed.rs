@@ -1,7 +1,13 @@
 //! `cargo bench`: schedplan beside whenever, on a private crontab. docs/performance.md has the method.
 //!
 //! It needs `whenever` (Debian's `ruby-whenever`) and GNU `time`.
-#![allow(clippy::expect_used, clippy::panic, clippy::print_stdout, clippy::unwrap_used, reason = "a measuring tool")]
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::print_stdout,
+    clippy::unwrap_used,
+    reason = "a measuring tool"
+)]
 
 #[path = "../tests/harness/mod.rs"]
 mod harness;
@@ -12,8 +18,16 @@ use std::time::Instant;
 
 use harness::{Outcome, Sandbox};
 
-const ZONES: [&str; 8] =
-    ["Asia/Seoul", "UTC", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney", "America/Los_Angeles", "Asia/Tokyo"];
+const ZONES: [&str; 8] = [
+    "Asia/Seoul",
+    "UTC",
+    "America/New_York",
+    "Europe/Berlin",
+    "Asia/Kolkata",
+    "Australia/Sydney",
+    "America/Los_Angeles",
+    "Asia/Tokyo",
+];
 const CRONTAB: &str = "  crontab:\n";
 const RENDER: &str = "  render: {service: {runtime: python, buildCommand: make}}\n";
 const FIVE: &str = "  render: {service: {runtime: python, buildCommand: make}}
@@ -44,7 +58,12 @@ fn main() {
     row("`check`, 1,000 jobs, mixed zones, five backends", check, &against, "1.00 at most; under 100 MB");
 
     let sandbox = project(1000, ZONES.len(), RENDER);
-    row("`diff` that adds 1,000 jobs to Render", measure(&sandbox, 11, |_| sandbox.command("diff")), "", "under 1 s and 100 MB");
+    row(
+        "`diff` that adds 1,000 jobs to Render",
+        measure(&sandbox, 11, |_| sandbox.command("diff")),
+        "",
+        "under 1 s and 100 MB",
+    );
 
     let [small, large] = [1000, 10_000].map(|count| measure_no_op(count, ZONES.len(), RENDER, "check"));
     row("`check` of `render.yaml`, 1,000 jobs", small, "", "");
@@ -72,10 +91,17 @@ fn schedule(index: usize) -> String {
 
 fn project(count: usize, zones: usize, backends: &str) -> Sandbox {
     let names: Vec<_> = backends.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
-    let mut spec = format!("project: bench\nbackends:\n{backends}defaults: {{backends: [{}]}}\njobs:\n", names.join(", "));
+    let mut spec = format!(
+        "project: bench\nbackends:\n{backends}defaults: {{backends: [{}]}}\njobs:\n",
+        names.join(", ")
+    );
     for index in 0..count {
         let (schedule, zone) = (schedule(index), ZONES[index % zones]);
-        writeln!(spec, "  job{index}:\n    schedule: \"{schedule}\"\n    timezone: {zone}\n    command: echo {index}").unwrap();
+        writeln!(
+            spec,
+            "  job{index}:\n    schedule: \"{schedule}\"\n    timezone: {zone}\n    command: echo {index}"
+        )
+        .unwrap();
     }
     Sandbox::with_spec(&spec)
 }
@@ -103,9 +129,13 @@ fn whenever(count: usize) -> Cost {
 
 fn runner() {
     const MINUTES_A_YEAR: usize = 525_600;
-    for (command, work, runs) in [("'true'", "`true`, after a year of minutely history", 101), ("head -c 200000000 /dev/zero", "200 MB of output", 5)] {
+    for (command, work, runs) in [
+        ("'true'", "`true`, after a year of minutely history", 101),
+        ("head -c 200000000 /dev/zero", "200 MB of output", 5),
+    ] {
         let jobs = format!("jobs: {{tick: {{schedule: every 1m, command: {command}}}}}");
-        let mut sandbox = Sandbox::with_spec(&format!("project: bench\ntimezone: UTC\nbackends:\n{CRONTAB}{jobs}"));
+        let mut sandbox =
+            Sandbox::with_spec(&format!("project: bench\ntimezone: UTC\nbackends:\n{CRONTAB}{jobs}"));
         sandbox.at("2027-01-01T00:00:30Z").run("apply --yes").ok();
         let table = sandbox.sh("crontab -l").stdout;
         let exec = table.lines().find_map(|line| line.split_once(" exec ")).unwrap().1;
@@ -115,7 +145,8 @@ fn runner() {
             command
         };
         Outcome::from(wake(1).output().unwrap()).ok();
-        let (name, record) = sandbox.files(&sandbox.home).into_iter().find(|(name, _)| name.contains("history")).unwrap();
+        let (name, record) =
+            sandbox.files(&sandbox.home).into_iter().find(|(name, _)| name.contains("history")).unwrap();
         sandbox.write(sandbox.home.join(name), record.repeat(MINUTES_A_YEAR));
         let ours = measure(&sandbox, runs, |turn| wake(turn + 2));
         let bare = measure(&sandbox, runs, |_| {
@@ -124,7 +155,12 @@ fn runner() {
             shell
         });
         let against = format!("{:+.1} ms and {:+.0} MB on `sh -c`", ours.ms - bare.ms, ours.mb - bare.mb);
-        row(&format!("the runner around {work}"), ours, &against, if runs > 5 { "10 ms and 15 MB" } else { "15 MB" });
+        row(
+            &format!("the runner around {work}"),
+            ours,
+            &against,
+            if runs > 5 { "10 ms and 15 MB" } else { "15 MB" },
+        );
     }
 }
 

@@ -8,7 +8,6 @@ pub mod inline;
 mod live;
 mod registry;
 mod setup;
-mod unbuilt;
 
 pub mod airflow;
 pub mod bullmq;

@@ -100,7 +100,7 @@ impl<'a> Week<'a> {
         let drawn = |cells: usize| names + 1 + DAYS * (cells + 1) + 1;
         let cells = [24, 12, 8, 6, 4, 3, 2].into_iter().find(|cells| drawn(*cells) <= columns).unwrap_or(1);
         let mut out = String::new();
-        let mut line = |text: String| drop(writeln!(out, "{}", text.trim_end()));
+        let mut line = |text: String| _ = writeln!(out, "{}", text.trim_end());
 
         let span = self.days.first().map(ToString::to_string).unwrap_or_default();
         line(paint(BOLD, clipped(&format!("Week from {span}, {}", self.zone), columns)));

@@ -90,7 +90,7 @@ impl Explained {
             paint(BOLD, "Next runs"),
             if self.next.is_empty() { ": none" } else { "" }
         );
-        self.next.iter().for_each(|run| drop(writeln!(out, "  {}", run.line)));
+        self.next.iter().for_each(|run| _ = writeln!(out, "  {}", run.line));
         for backend in &self.backends {
             let clock = if backend.clock.is_empty() {
                 String::new()
@@ -98,10 +98,10 @@ impl Explained {
                 format!(", on the clock of {}", backend.clock)
             };
             let _ = writeln!(out, "\n{}{clock}", paint(BOLD, &backend.name));
-            backend.expressions.iter().for_each(|expression| drop(writeln!(out, "    {expression}")));
+            backend.expressions.iter().for_each(|expression| _ = writeln!(out, "    {expression}"));
             backend
                 .sentences()
-                .for_each(|sentence| drop(writeln!(out, "  {}", paint(DIM, printable(&sentence)))));
+                .for_each(|sentence| _ = writeln!(out, "  {}", paint(DIM, printable(&sentence))));
         }
         out
     }

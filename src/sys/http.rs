@@ -16,6 +16,10 @@ const ATTEMPTS: u32 = 5;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// Makes ring the cryptography of the one TLS stack. Called on first use, to keep start-up quick.
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange; the alternative is a large C build at each install"
+)]
 pub fn install_tls() {
     let _already_installed = rustls::crypto::ring::default_provider().install_default();
 }

@@ -5,6 +5,7 @@ pub mod cloud_scheduler;
 pub mod inline;
 pub mod installed;
 mod outcome;
+pub mod pages;
 mod sandbox;
 pub mod server;
 

@@ -60,8 +60,8 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
         let is_file =
             change.file().is_some_and(|file| file.ends_with(change.id.rsplit('/').next().unwrap_or("")));
         match remark(change) {
-            Some(remark) => drop(writeln!(out, "    {} {}", printable(&change.id), paint(YELLOW, remark))),
-            None if is_file || job.changes.len() > 1 => drop(writeln!(out, "    {}", printable(&change.id))),
+            Some(remark) => _ = writeln!(out, "    {} {}", printable(&change.id), paint(YELLOW, remark)),
+            None if is_file || job.changes.len() > 1 => _ = writeln!(out, "    {}", printable(&change.id)),
             None => {}
         }
         for (sign, text) in lines::of(change) {

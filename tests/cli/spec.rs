@@ -1,0 +1,185 @@
+//! Reading `schedules.yaml`.
+
+use serde_json::Value;
+
+use crate::harness::Sandbox;
+
+const HEAD: &str = "project: shop\ntimezone: Asia/Seoul\nbackends:\n  render:\n    service: {runtime: python, buildCommand: make}\n";
+const JOB: &str = "jobs:\n  report:\n    description: 주간 보고\n    schedule: mon 09:00\n    command: |\n      one\n      two\n";
+
+fn errors(spec: impl AsRef<[u8]>) -> Vec<Value> {
+    let sandbox = Sandbox::new();
+    sandbox.write("schedules.yaml", spec);
+    sandbox.run("apply --yes").exits(2);
+    assert_eq!(sandbox.files(".").len(), 1, "nothing is written");
+    sandbox.run("validate --format json").exits(2).json()["errors"].as_array().unwrap().clone()
+}
+
+#[track_caller]
+fn refused(spec: impl AsRef<[u8]>, words: &str) {
+    let found = format!("{:?}", errors(spec));
+    assert!(found.contains(words), "wanted {words:?} in {found}");
+}
+
+fn rendered(spec: impl AsRef<[u8]>) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("schedules.yaml", spec);
+    sandbox.run("apply --yes").ok();
+    sandbox.read("render.yaml")
+}
+
+#[test]
+fn every_fault_is_reported_at_once_with_its_line_and_a_way_to_mend_it() {
+    let jobs = "jobs:
+  a:
+    schedul: mon 09:00
+    command: x
+  b:
+    schedule: 0 0 30 2 *
+    timezone: IST
+    timeout: soon
+    catch_up: all
+    command: x
+  c:
+    schedule: daily 09:00
+    backends: [rendr]
+";
+    let found = errors(format!("{HEAD}{jobs}"));
+    let wanted = [
+        (7, "no `schedule`"),
+        (8, "did you mean `schedule`?"),
+        (11, "never"),
+        (12, "Asia/Kolkata"),
+        (13, "30m"),
+        (14, "can't honour"),
+        (18, "did you mean `render`?"),
+    ];
+    for (line, words) in wanted {
+        let fault = found
+            .iter()
+            .find(|fault| fault["line"] == line)
+            .unwrap_or_else(|| panic!("line {line}: {found:#?}"));
+        assert!(fault.to_string().contains(words), "{fault}");
+        assert_ne!(fault["help"], "");
+    }
+    let shown = Sandbox::with_spec(&format!("{HEAD}{jobs}")).run("diff").exits(2);
+    shown.says("schedules.yaml:8:5").says("schedul: mon 09:00").says("timeout: soon");
+}
+
+#[test]
+fn a_key_that_a_backend_cannot_honour_names_job_key_and_backend_and_null_clears_it() {
+    let spec = format!("{HEAD}defaults: {{catch_up: all}}\n{JOB}");
+    refused(&spec, "job `report` sets `catch_up: all`, which backend `render` can't honour");
+    assert_eq!(
+        rendered(spec + "    overrides: {render: {catch_up: null}}\n"),
+        rendered(format!("{HEAD}{JOB}"))
+    );
+}
+
+#[test]
+fn defaults_anchors_and_overrides_merge_by_key() {
+    let layers = "x-base: &base {schedule: mon 09:00, command: base}
+defaults: {env: {A: default, B: default, C: default, D: default}}
+jobs:
+  report:
+    <<: *base
+    env: {B: job, C: job, D: null}
+    overrides: {render: {command: special, env: {C: override}}}
+";
+    let flat =
+        "jobs: {report: {schedule: mon 09:00, command: special, env: {A: default, B: job, C: override}}}";
+    assert_eq!(rendered(format!("{HEAD}{layers}")), rendered(format!("{HEAD}{flat}")));
+}
+
+#[test]
+fn a_spec_gives_the_same_result_however_it_is_saved_or_typed() {
+    let clean = format!("{HEAD}{JOB}");
+    let wanted = rendered(&clean);
+    for saved in [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n"),
+        clean.trim_end().to_owned(),
+        format!("---\n{clean}\n\n...\n"),
+        clean.replace("mon 09:00", "  Monday\t9:00  "),
+        clean.replace("Asia/Seoul", "asia/seoul # here"),
+        clean.replace("mon 09:00", "0 9 * * MON"),
+    ] {
+        assert_eq!(rendered(&saved), wanted, "{saved}");
+    }
+}
+
+#[test]
+fn a_spec_that_is_ambiguous_gets_a_message_that_names_the_cause() {
+    let clean = format!("{HEAD}{JOB}");
+    refused(clean.replace("    schedule", "\tschedule"), "tab");
+    refused(clean.replace("mon 09:00", "*/5 * * * *"), "needs quotes");
+    refused(clean.replace("mon 09:00", "@daily"), "needs quotes");
+    refused(clean.replace("mon 09:00", "'@reboot'"), "@reboot");
+    refused(format!("{clean}  report: {{schedule: tue 09:00, command: x}}\n"), "`report` is given twice");
+    refused(clean.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "UTF-8");
+    refused([HEAD.as_bytes(), b"# \xc7\xd1\n"].concat(), "schedules.yaml:6: the text is not UTF-8");
+    refused("", "the spec is empty");
+    refused(format!("{HEAD}jobs:\n"), "write `jobs: {}`");
+    refused(format!("version: 2\n{clean}"), "upgrade schedplan");
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let laughs: String = (1..30).map(|n| format!("x-{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    refused(format!("x-0: &a0 [x]\n{laughs}"), "limit");
+    refused(format!("x-deep: {}", "[".repeat(100_000)), "limit of 64 levels");
+    refused(
+        format!("{HEAD}jobs:\n{}", (0..20_001).map(|n| format!("  j{n}:\n")).collect::<String>()),
+        "limit of 20000 jobs",
+    );
+    refused(vec![b'#'; (32 << 20) + 1], "limit of 32 MiB");
+}
+
+#[test]
+fn a_secret_put_in_the_spec_by_mistake_is_not_repeated() {
+    for mistake in [
+        "secrets: [TOKEN=s3cr3t]",
+        "secrets: {TOKEN: s3cr3t}",
+        "notify: {on_failure: {webhook_env: 'https://hooks.example.com/s3cr3t'}}",
+        "notify: {on_failure: {webhook: 'https://hooks.example.com/s3cr3t'}}",
+        "secrets: [TOKEN]\n    env: {TOKEN: s3cr3t}",
+        "lock: {url_env: 'postgres://me:s3cr3t@db/x', at_most_for: 5m}",
+    ] {
+        let sandbox = Sandbox::with_spec(&format!("{HEAD}{JOB}    {mistake}\n"));
+        for format in ["text", "json", "markdown"] {
+            sandbox.run(&format!("validate --format {format}")).exits(2).never_says("s3cr3t");
+        }
+    }
+}
+
+#[test]
+fn the_spec_is_found_above_and_its_paths_start_at_its_own_folder() {
+    let sandbox = Sandbox::with_spec(&format!("{HEAD}{JOB}"));
+    sandbox.write("app/models/keep", "");
+    assert!(
+        sandbox
+            .command("apply --yes")
+            .current_dir(sandbox.path("app/models"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(sandbox.read("render.yaml").contains("shop-report"));
+    Sandbox::new().run("diff").exits(2).says("schedplan init");
+    sandbox.run("diff --backend rendr").exits(2).says("did you mean `render`?");
+}
+
+#[test]
+fn two_jobs_or_backends_that_make_one_resource_are_an_error() {
+    refused(
+        format!(
+            "{HEAD}{JOB}  other: {{schedule: tue 09:00, command: x, overrides: {{render: {{name: shop-report}}}}}}\n"
+        ),
+        "both make",
+    );
+    refused(
+        format!("{HEAD}  staging: {{type: render, service: {{runtime: python, buildCommand: make}}}}\n{JOB}"),
+        "both make",
+    );
+}
