@@ -1,0 +1,103 @@
+# schedplan:v1 pynews/airflow/archive (generated: edit the spec, then run schedplan apply)
+# 1st 00:30 KST (Asia/Seoul)
+
+import os
+import shlex
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pendulum
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG, Context, Variable, chain, get_current_context, task
+from airflow.sdk.log import mask_secret
+from airflow.timetables.trigger import CronTriggerTimetable
+from croniter import croniter
+
+JOB = "archive"
+ZONE = pendulum.timezone("Asia/Seoul")
+CRONS = ["30 0 1 * *"]
+WORKDIR = Path("/opt/pynews")
+COMMAND = "python manage.py archive_month"
+SECRETS = ["DATABASE_URL"]
+
+
+def before(moment: float) -> float:
+    """The latest scheduled time before a moment, both as Unix times."""
+    wall = datetime.fromtimestamp(moment, ZONE).replace(tzinfo=None)
+    latest = []
+    for cron in CRONS:
+        walls = croniter(cron, wall, day_or=False).all_prev(datetime)
+        times = (each.replace(tzinfo=ZONE).timestamp() for each in walls)
+        latest.append(next(each for each in times if each < moment))
+    return float(max(latest))
+
+
+def secret(name: str) -> str:
+    """From the worker's environment, or else the Airflow Variable of that name."""
+    value = os.environ.get(name) or str(Variable.get(name))
+    mask_secret(value)
+    return value
+
+
+def variables(context: Context) -> dict[str, str]:
+    """The job's variables. A run by hand is for the latest scheduled time."""
+    run = context["dag_run"]
+    slot = before((run.logical_date or run.run_after).timestamp() // 60 * 60 + 60)
+    start, end = (datetime.fromtimestamp(at, ZONE) for at in (before(slot), slot))
+    return {
+        **{name: secret(name) for name in SECRETS},
+        "SCHEDPLAN_JOB": JOB,
+        "SCHEDPLAN_SCHEDULED_AT": end.isoformat(),
+        "SCHEDPLAN_INTERVAL_START": start.isoformat(),
+        "SCHEDPLAN_INTERVAL_END": end.isoformat(),
+        "SCHEDPLAN_DATA_DATE": start.date().isoformat(),
+    }
+
+
+class Shell(BashOperator):
+    """Runs a command as it is written: nothing here is a Jinja template."""
+
+    template_fields = ()
+    template_ext = ()
+
+    def execute(self, context: Context) -> None:
+        self.env, self.append_env = variables(context), True
+        self.cwd = str(WORKDIR)
+        super().execute(context)
+
+
+@task.short_circuit(do_xcom_push=False)
+def due() -> bool:
+    """Whether to go on with this run. A run by hand always does."""
+    run = get_current_context()["dag_run"]
+    if run.run_type not in ("scheduled", "backfill"):
+        return True
+    at = run.logical_date or run.run_after
+    # Even with catchup=False, Airflow makes runs for times that it has missed.
+    began = run.start_date or at
+    missed = before(began.timestamp()) > at.timestamp()
+    missed = missed or began - at > timedelta(minutes=10)
+    if missed and run.run_type == "scheduled" and not run.clear_number:
+        print("schedplan: skipped, since its time was missed")
+        return False
+    return True
+
+
+with DAG(
+    dag_id="pynews-archive",
+    description="Archive the month that has just ended",
+    schedule=CronTriggerTimetable(CRONS[0], timezone=ZONE),
+    catchup=False,
+    max_active_runs=1,
+    tags=["pynews"],
+    is_paused_upon_creation=False,
+):
+    run = Shell(
+        task_id="run",
+        bash_command=shlex.join(["sh", "-ec", COMMAND]),
+        execution_timeout=timedelta(minutes=30),
+        skip_on_exit_code=None,
+        retries=2,
+        retry_delay=timedelta(minutes=5),
+    )
+    chain(due(), run)

@@ -1,0 +1,46 @@
+# schedplan:v1 pynews/github/archive (generated: edit the spec, then run schedplan apply)
+# Archive the month that has just ended
+name: pynews-archive
+
+on:
+  # 1st 00:30 KST (Asia/Seoul)
+  schedule:
+    - cron: "30 0 1 * *"
+      timezone: Asia/Seoul
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: pynews-archive
+  cancel-in-progress: false
+
+jobs:
+  archive:
+    name: archive
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1
+        with:
+          persist-credentials: false
+      - name: Run archive
+        shell: sh
+        env:
+          DATABASE_URL: ${{ secrets.DATABASE_URL }}
+        run: |-
+          sp_timed() {
+            timeout -k 10 1800 "$@" && return
+            sp_status=$?
+            case $sp_status in 124 | 137 | 143) echo "schedplan: stopped; the timeout is 30m" >&2 ;; esac
+            return "$sp_status"
+          }
+          sp_attempt=1
+          until sp_timed sh -ec 'python manage.py archive_month'; do
+            sp_status=$?
+            echo "schedplan: attempt $sp_attempt of 3 failed with status $sp_status" >&2
+            [ "$sp_attempt" -lt 3 ] || exit "$sp_status"
+            sleep 300
+            sp_attempt=$((sp_attempt + 1))
+          done
