@@ -34,7 +34,8 @@ impl Redis {
             let mut redis = Self { port, url: format!("redis://127.0.0.1:{port}"), child, _folder: folder };
             // Its own log says so, since another test may have taken the port meanwhile.
             while redis.child.try_wait().unwrap().is_none() {
-                if std::fs::read_to_string(&log).is_ok_and(|log| log.contains("Ready to accept connections")) {
+                if std::fs::read_to_string(&log).is_ok_and(|log| log.contains("Ready to accept connections"))
+                {
                     return redis;
                 }
                 std::thread::sleep(Duration::from_millis(20));
