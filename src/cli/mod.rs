@@ -10,6 +10,8 @@ mod diff;
 mod doctor;
 mod exec;
 mod explain;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod history;
 mod import;
 mod init;

@@ -1,0 +1,120 @@
+//! What the fuzzers in `fuzz/` call. Only `cargo fuzz` builds it.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::project::Project;
+use crate::import::{self, Draft, FileType, Hints, Setting};
+use crate::model::{Diagnostics, Hide, Marker, Name, Source, mask};
+use crate::plan::{self, Goal, Lock, Progress};
+use crate::report::{self, diagnostics, plan::View};
+use crate::runner::env_file;
+use crate::schedule::{Schedule, Target, Timing, Zone, translate};
+use crate::sys::Host;
+
+fn read(host: &Host, folder: &Path, spec: &str) -> Result<Project, Diagnostics> {
+    Project::read(host, &folder.join("schedules.yaml"), &Source::new("schedules.yaml", spec))
+}
+
+/// A zone, then a schedule a line. Every run must be among its translation's wake-ups.
+pub fn schedule(text: &str) {
+    let lines: Vec<_> = text.lines().collect();
+    let Some((zone, texts)) = lines.split_first() else { return };
+    let (Ok(zone), Ok(schedule)) = (Zone::parse(zone), Schedule::parse(texts)) else { return };
+    let timing = Timing { schedule, zone };
+    drop((timing.schedule.describe(), timing.schedule.warnings(), timing.caption_on(&Zone::utc())));
+    let Ok(translation) = translate(&timing, &Target::single(Zone::utc())) else { return };
+    let texts: Vec<_> = translation.expressions.iter().map(ToString::to_string).collect();
+    let wakes = Timing { schedule: Schedule::parse(&texts).unwrap(), zone: Zone::utc() };
+    let start: Timestamp = "2027-03-13T00:00:00Z".parse().unwrap();
+    let end: Timestamp = "2054-01-01T00:00:00Z".parse().unwrap();
+    for run in timing.after(start).take(30).take_while(|run| *run < end) {
+        assert_eq!(wakes.after(crate::schedule::just_before(run)).next(), Some(run));
+    }
+}
+
+/// A spec is compiled for its backends, or its faults are shown.
+pub fn spec(text: &str) {
+    let host = Host::from_env().unwrap();
+    let mut found = Diagnostics::default();
+    match read(&host, Path::new("/nowhere"), text) {
+        Ok(project) => project.backends.iter().for_each(|it| drop(it.backend.desired(&host, &mut found))),
+        Err(faults) => found = faults,
+    }
+    diagnostics::text(&found);
+}
+
+/// A job is added to a user's file and removed again, which must give the bytes back.
+pub fn edit(bytes: &[u8]) {
+    let Some((kind, theirs)) = bytes.split_first() else { return };
+    let (backend, job, file) = match kind % 4 {
+        0 => ("render: {service: {runtime: node, buildCommand: make}}", "command: a", "render.yaml"),
+        1 => ("crontab: {path: table, root: /srv, runner: false}", "command: a", "table"),
+        2 => ("render: {}", "overrides: {render: {attach: a}}", "render.yaml"),
+        _ => ("github: {path: .}", "overrides: {github: {attach: a.yml}}", "a.yml"),
+    };
+    let (host, folder) = (Host::from_env().unwrap(), tempfile::tempdir().unwrap());
+    let file = folder.path().join(file);
+    std::fs::write(&file, theirs).unwrap();
+    let spec = format!(
+        "{{project: p, timezone: KST, backends: {{{backend}}}, jobs: {{j: {{schedule: mon 8:00, {job}}}}}}}"
+    );
+    let project = read(&host, folder.path(), &spec).unwrap();
+    let (backends, lock) = ([&project.backends[0]], Lock::take(&host, || ()).unwrap());
+    let apply = |goal| {
+        let mut found = Diagnostics::default();
+        let plan = plan::make(&host, &project.spec.project, &backends, goal, &mut found)?;
+        anyhow::ensure!(!plan.adopts());
+        report::plan::text(&View::new(&plan, &found));
+        plan::apply(&host, &plan, &backends, &lock, &mut Progress::default(), &mut |_| ())
+    };
+    let now = || std::fs::read(&file).unwrap_or_default();
+    if let Err(error) = apply(Goal::Spec) {
+        assert!(now() == theirs, "a refused apply wrote: {error:#}");
+        return;
+    }
+    apply(Goal::Nothing).unwrap();
+    // An attached job leaves its schedule behind, and cron needs a final newline.
+    let restorable = kind % 4 == 0 || (kind % 4 == 1 && theirs.ends_with(b"\n"));
+    if restorable && !String::from_utf8_lossy(theirs).contains("schedplan") {
+        assert_eq!(String::from_utf8_lossy(&now()), String::from_utf8_lossy(theirs));
+    }
+}
+
+/// A scheduler's file, and after a NUL the service beside it. What is imported must be a valid spec.
+pub fn import(bytes: &[u8]) {
+    let Some((kind, rest)) = bytes.split_first() else { return };
+    let (file_type, name) = match kind % 6 {
+        0 => (FileType::Crontab, "crontab"),
+        1 => (FileType::CronD, "cron.d/a"),
+        2 => (FileType::Render, "render.yaml"),
+        3 => (FileType::Github, ".github/workflows/a.yml"),
+        4 => (FileType::Timer, "a.timer"),
+        _ => (FileType::Plist, "a.plist"),
+    };
+    let (host, folder) = (Host::from_env().unwrap(), tempfile::tempdir().unwrap());
+    let [file, service, path] = [name, "a.service", "schedules.yaml"].map(|name| folder.path().join(name));
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    for (target, part) in [&file, &service].into_iter().zip(rest.splitn(2, |byte| *byte == 0)) {
+        std::fs::write(target, part).unwrap();
+    }
+    let setting = Setting { host: &host, path: &path, existing: None };
+    let hints = Hints { file_type: Some(file_type), clock: Some(Zone::utc()) };
+    let Ok(found) = import::read(&setting, &hints, &[file]) else { return };
+    let draft = Draft::new(&setting, Name::like("p"), Zone::parse("KST").unwrap(), found);
+    if let Ok(text) = draft.text()
+        && !draft.jobs.is_empty()
+        && let Err(faults) = read(&host, folder.path(), &text)
+    {
+        panic!("{faults}\n{text}");
+    }
+}
+
+/// The small readers: `.env`, markers and the masking of secrets, which must keep each line in its place.
+pub fn text(text: &str) {
+    drop((env_file::parse(text), Marker::find(text)));
+    for hide in [Hide::LikelySecrets, Hide::EveryValue] {
+        assert_eq!(mask(text, hide).split('\n').count(), text.split('\n').count());
+    }
+}
