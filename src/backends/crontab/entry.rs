@@ -95,11 +95,9 @@ fn path(text: &str) -> String {
 /// A `%` is safe only as `\%` outside quotes, Debian halves `\\`, and BusyBox cuts a line at any `#`.
 fn word(text: &str) -> String {
     if !text.contains(|c: char| c == '#' || c.is_control()) {
-        return shell::quote(text)
-            .replace('\\', "\\\0")
-            .replace("\\\0\\", "\\''\\")
-            .replace('\0', "")
-            .replace('%', r"'\%'");
+        // One pass leaves a pair in a run of three.
+        let parted = |text: String| text.replace(r"\\", r"\''\");
+        return parted(parted(shell::quote(text).into())).replace('%', r"'\%'");
     }
     let mut format = String::new();
     for (at, letter) in text.char_indices() {
