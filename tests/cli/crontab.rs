@@ -311,7 +311,7 @@ fn explain_status_and_trigger_know_the_table() {
     sandbox.run("status").exits(1).says("isn't installed");
     sandbox.run("trigger j --yes").exits(2).says("isn't installed");
     sandbox.run("apply --yes").ok();
-    sandbox.run("status").ok().says("0 23 ");
+    sandbox.run("status --format json").ok().says("0 23 ");
     sandbox.run("trigger j --yes").exits(7);
 }
 

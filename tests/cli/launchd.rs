@@ -157,7 +157,7 @@ fn a_reload_waits_for_the_old_service_and_tries_again() {
     sandbox.edit("schedules.yaml", "mon", "tue");
     sandbox.run("apply --yes").ok();
     assert_eq!(verbs(&sandbox), ["bootout", "enable", "bootstrap", "bootstrap"]);
-    sandbox.run("status").ok().says("{Minute 0, Hour 23, Weekday 1}");
+    sandbox.run("status --format json").ok().says("{Minute 0, Hour 23, Weekday 1}");
 }
 
 #[test]

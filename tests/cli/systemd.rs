@@ -142,7 +142,7 @@ fn a_timer_that_is_on_disk_but_wont_fire_is_drift() {
         sandbox.run("status").exits(1).says(defect);
         sandbox.run("apply --yes").ok();
     }
-    sandbox.run("status").ok().says("Mon *-*-* 08:00:00 Asia/Seoul");
+    sandbox.run("status --format json").ok().says("Mon *-*-* 08:00:00 Asia/Seoul");
 }
 
 #[test]
