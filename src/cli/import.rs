@@ -233,7 +233,7 @@ fn summary(draft: &Draft, format: Format) -> String {
     let mut secrets: Vec<_> = secrets.collect();
     let mut seen = std::collections::HashSet::new();
     secrets.retain(|row| seen.insert(row.iter().take(2).cloned().collect::<Vec<_>>()));
-    let parts: [(&str, &[&str], Vec<Vec<String>>); 4] = [
+    let parts: [(_, &[&str], Vec<_>); 4] = [
         ("", &["Job", "Schedule", "Backend", "From"], draft.jobs.iter().map(job).collect()),
         ("Secrets: give each its value before you adopt", &["Name", "Where", "Origin"], secrets),
         (

@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
                     self.found.push(Diagnostic::error(message, "put the whole value in quotes").at(&place));
                 }
                 let typed = matches!(style, ScalarStyle::Plain { .. })
-                    && !tag.is_some_and(|tag| tag.suffix() == "str");
+                    && tag.is_none_or(|tag| tag.suffix() != "str");
                 let value = match &*value {
                     "" | "~" | "null" | "Null" | "NULL" if typed => Value::Null,
                     text if typed => Value::Plain(text.into()),
