@@ -3,45 +3,57 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::model::{Fault, is_identifier};
 use crate::sys::fs;
 
+pub type Variables = BTreeMap<String, String>;
+
 /// No system passes a larger environment to a command.
 const MAX_BYTES: usize = 1 << 20;
 
-/// The variables in a file. A missing file is an error.
-pub fn read(path: &Path) -> Result<BTreeMap<String, String>> {
-    let shown = path.display();
-    let help = "create it, with a `NAME=value` line for each secret, or remove `env_file`";
-    let text = fs::read_text(path)?
-        .ok_or_else(|| Fault::new(format!("the env_file {shown} doesn't exist"), help))?;
-    if text.len() > MAX_BYTES {
-        let message = format!("the env_file {shown} is larger than the limit of 1 MiB");
-        return Err(Fault::new(message, "check that this is the right file").into());
-    }
-    Ok(parse(&text)
-        .map_err(|(line, fault)| Fault::new(format!("{shown}:{line}: {}", fault.message), fault.help))?)
+/// The variables in a file, and its first fault. A missing file is one.
+///
+/// The sound lines are read in any case, since they may hold the address that is to hear of the fault.
+pub fn read(path: &Path) -> (Variables, Result<()>) {
+    let shown = path.display().to_string();
+    let bytes = match bytes(path, &shown) {
+        Ok(bytes) => bytes,
+        Err(error) => return (Variables::new(), Err(error)),
+    };
+    let (variables, fault) = parse(&String::from_utf8_lossy(&bytes));
+    let fault = fault.map(|(line, it)| Fault::new(format!("{shown}:{line}: {}", it.message), it.help));
+    (variables, fs::text(bytes, &shown).and(fault.map_or(Ok(()), |fault| Err(fault.into()))))
 }
 
-/// The variables in a text, or a line's number and its fault. The last of a name wins.
-pub fn parse(text: &str) -> Result<BTreeMap<String, String>, (usize, Fault)> {
+fn bytes(path: &Path, shown: &str) -> Result<Vec<u8>> {
+    let help = "create it, with a `NAME=value` line for each secret, or remove `env_file`";
+    let bytes =
+        fs::read(path)?.ok_or_else(|| Fault::new(format!("the env_file {shown} doesn't exist"), help))?;
+    let message = format!("the env_file {shown} is larger than the limit of 1 MiB");
+    ensure!(bytes.len() <= MAX_BYTES, Fault::new(message, "check that this is the right file"));
+    Ok(bytes)
+}
+
+/// The variables in a text, and the first faulty line's number and fault. The last of a name wins.
+pub fn parse(text: &str) -> (Variables, Option<(usize, Fault)>) {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let mut variables = BTreeMap::new();
+    let (mut variables, mut first) = (Variables::new(), None);
     let mut rest = text.trim_start();
     while !rest.is_empty() {
-        let after = entry(rest, &mut variables).map_err(|fault| {
-            let before = text.strip_suffix(rest).unwrap_or_default();
-            (before.matches('\n').count() + 1, fault)
-        })?;
+        let after = entry(rest, &mut variables).unwrap_or_else(|fault| {
+            let line = || text.strip_suffix(rest).unwrap_or_default().matches('\n').count() + 1;
+            first.get_or_insert_with(|| (line(), fault));
+            first_line(rest).1
+        });
         rest = after.trim_start();
     }
-    Ok(variables)
+    (variables, first)
 }
 
 /// Reads the comment or the variable at the start of `text`, and gives what follows it.
-fn entry<'a>(text: &'a str, variables: &mut BTreeMap<String, String>) -> Result<&'a str, Fault> {
+fn entry<'a>(text: &'a str, variables: &mut Variables) -> Result<&'a str, Fault> {
     let (line, next_lines) = first_line(text);
     if line.contains('\0') {
         return Err(Fault::new("the line holds a NUL byte", "save the file as UTF-8"));
@@ -49,7 +61,7 @@ fn entry<'a>(text: &'a str, variables: &mut BTreeMap<String, String>) -> Result<
     if line.starts_with('#') {
         return Ok(next_lines);
     }
-    let Some((name, assigned)) = text.split_once('=').filter(|_| line.contains('=')) else {
+    let Some((name, assigned)) = line.contains('=').then(|| text.split_once('=')).flatten() else {
         return Err(Fault::new(
             "the line has no `=`",
             "write `NAME=value`, and put a value of several lines in quotes",
@@ -128,7 +140,8 @@ mod tests {
             ("A=1\rA=한글", "한글"),
             ("A=it's", "it's"),
         ] {
-            assert_eq!(parse(text).unwrap()["A"], value, "{text:?}");
+            let (variables, fault) = parse(text);
+            assert!(variables["A"] == value && fault.is_none(), "{text:?}");
         }
     }
 
@@ -141,7 +154,7 @@ mod tests {
             ("A='it's hunter2'", 1, "text follows"),
             ("A\0=\0hunter2", 1, "NUL"),
         ] {
-            let (found, fault) = parse(text).unwrap_err();
+            let (found, fault) = parse(text).1.unwrap();
             assert_eq!(found, line, "{text:?}");
             assert!(fault.message.contains(words) && !fault.to_string().contains("hunter2"), "{fault}");
         }

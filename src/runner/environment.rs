@@ -1,11 +1,11 @@
 //! A job's variables, which are the same under every scheduler.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{JobFile, env_file};
+use super::JobFile;
+use super::env_file::{self, Variables};
 use crate::model::{Fault, looks_secret};
 use crate::sys::{Host, fs, process};
 
@@ -18,25 +18,28 @@ const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UT
 /// It holds secrets, so it can't be printed.
 #[derive(Clone)]
 pub struct Environment {
-    variables: BTreeMap<String, String>,
+    variables: Variables,
     /// The names of those whose values are kept out of all output.
     secret: Vec<String>,
 }
 
 impl Environment {
-    /// The fixed variables, then `env_file`, then `env`. Fails if `env_file` can't be read.
-    pub fn of(host: &Host, file: &JobFile) -> Result<Self> {
-        let path = file.env_file.as_deref().map(|written| file.resolve(host, written)).transpose()?;
-        let from_file = path.as_deref().map(env_file::read).transpose()?;
-        Ok(Self::with(host, file, from_file.unwrap_or_default()))
+    /// The fixed variables, then what can be read of `env_file`, then `env`; and what is wrong with that file.
+    pub fn of(host: &Host, file: &JobFile) -> (Self, Result<()>) {
+        let (from_file, read) = match file.env_file.as_deref().map(|written| file.resolve(host, written)) {
+            Some(Ok(path)) => env_file::read(&path),
+            Some(Err(error)) => (Variables::new(), Err(error)),
+            None => (Variables::new(), Ok(())),
+        };
+        (Self::with(host, file, from_file), read)
     }
 
     /// The environment with nothing from `env_file`.
     pub fn without_env_file(host: &Host, file: &JobFile) -> Self {
-        Self::with(host, file, BTreeMap::new())
+        Self::with(host, file, Variables::new())
     }
 
-    fn with(host: &Host, file: &JobFile, from_file: BTreeMap<String, String>) -> Self {
+    fn with(host: &Host, file: &JobFile, from_file: Variables) -> Self {
         let home = host.home().map_or_else(|_| "/".to_owned(), |home| home.to_string_lossy().into_owned());
         let path = format!("{}/.local/bin:{SYSTEM_PATH}", home.trim_end_matches('/'));
         let user = host.user();
@@ -101,7 +104,7 @@ impl Environment {
         self.variables.insert(name.to_owned(), value.into());
     }
 
-    pub(super) fn variables(&self) -> &BTreeMap<String, String> {
+    pub(super) fn variables(&self) -> &Variables {
         &self.variables
     }
 }

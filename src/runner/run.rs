@@ -36,17 +36,14 @@ pub(super) struct Run<'a> {
     pub output: Output<'a>,
     holder: &'a Holder,
     slot: Timestamp,
-    /// Why `env_file` is missing from the environment, if it is.
+    /// What is wrong with `env_file`, if anything.
     unread: Option<anyhow::Error>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(runner: &'a Runner, file: &'a JobFile, state: &'a State, slot: Timestamp) -> Self {
         let (host, job) = (runner.host, &file.job);
-        let (mut environment, unread) = match Environment::of(host, file) {
-            Ok(environment) => (environment, None),
-            Err(error) => (Environment::without_env_file(host, file), Some(error)),
-        };
+        let (mut environment, read) = Environment::of(host, file);
         let zone = &job.timing.zone;
         let from = job.timing.until(just_before(slot)).next().unwrap_or(slot);
         environment.set("SCHEDPLAN_JOB", &*job.name);
@@ -57,7 +54,7 @@ impl<'a> Run<'a> {
         let log = Rotating::new(file.log(host, state), job.log.max_size, job.log.keep);
         let output = Output::new(log, runner.echo, Redactor::new(environment.secrets()));
         let (signals, holder) = (&runner.signals, &runner.holder);
-        Self { host, signals, file, state, environment, output, holder, slot, unread }
+        Self { host, signals, file, state, environment, output, holder, slot, unread: read.err() }
     }
 
     /// Runs the job, and says what came of it.

@@ -128,17 +128,14 @@ impl Local {
         // `~` and the PATH are another user's, which only that user can work out.
         let as_this_user = self.user(&file.job).is_none_or(|user| user == host.user());
         let knowable = |path: Option<&str>| as_this_user || !path.is_some_and(|path| path.starts_with('~'));
-        let environment = match Environment::of(host, file) {
-            _ if !knowable(file.env_file.as_deref()) => Environment::without_env_file(host, file),
-            Ok(environment) => {
-                concerns.extend(missing_secrets(file, &environment));
-                environment
-            }
-            Err(error) => {
-                concerns.push(Concern::of("env-file", super::fault(error, "let the job's user read it")));
-                Environment::without_env_file(host, file)
-            }
+        let (environment, read) = match knowable(file.env_file.as_deref()) {
+            true => Environment::of(host, file),
+            false => (Environment::without_env_file(host, file), Ok(())),
         };
+        concerns.extend(match read {
+            Ok(()) => missing_secrets(file, &environment).filter(|_| knowable(file.env_file.as_deref())),
+            Err(error) => Some(Concern::of("env-file", super::fault(error, "let the job's user read it"))),
+        });
         if !knowable(file.job.workdir.as_deref()) {
             return concerns;
         }

@@ -146,3 +146,18 @@ fn a_lock_store_that_is_down_or_silent_fails_the_run_and_tells() {
     }
     assert_eq!((job.lines("told").len(), job.lines("ran").len()), (4, 0));
 }
+
+#[test]
+fn a_bad_line_in_the_env_file_is_told_to_the_addresses_on_its_other_lines() {
+    for (bad, cause) in
+        [(&b"stray words"[..], "no `=`"), (b"A='open", "never closed"), (b"# caf\xe9", "not UTF-8")]
+    {
+        let server = Server::start(|_| Response::status(200));
+        let mut job = notified(&server, "command: echo >> ran");
+        job.write(".env", [bad, b"\n", job.read(".env").as_bytes()].concat());
+        job.wake(FIRST).exits(2).never_says("warning");
+        let requests = server.requests();
+        assert_eq!((requests.len(), job.lines("ran").len()), (2, 0));
+        assert!(requests[1].body.contains(".env:1: ") && requests[1].body.contains(cause), "{cause}");
+    }
+}
