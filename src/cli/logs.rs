@@ -57,7 +57,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             format!("there is no output at {shown} yet")
         } else {
             format!(
-                "`{}` keeps this job's output itself; only `schedplan run` logs here",
+                "`{}` starts this job without the runner, so only `schedplan run` logs here",
                 subject.trail.backend
             )
         });

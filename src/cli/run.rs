@@ -17,7 +17,7 @@ use crate::model::Fault;
 use crate::report::runs;
 use crate::runner::{JobFile, Runner};
 use crate::schedule::{Zone, just_before};
-use crate::spec::Job;
+use crate::spec::{Action, Job};
 
 const MOST_SLOTS: usize = 10_000;
 
@@ -83,11 +83,14 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         let Some(job) = instance.job(name) else { continue };
         let (file, has_runner) = cx.job_file(instance, job)?;
         let here = instance.backend.reach() == Reach::Machine && instance.backend.absent(&cx.host).is_none();
-        choices.push(((!has_runner, !here, !instance.is_default()), file, &instance.setup));
+        let idle = !matches!(job.action, Some(Action::Command(_) | Action::Http(_)));
+        choices.push(((idle, !has_runner, !here, !instance.is_default()), file, &instance.setup));
     }
     let several = choices.len() > 1;
     let best = choices.into_iter().min_by_key(|(rank, ..)| *rank);
-    let ((hosted, ..), mut file, setup) = best.ok_or_else(|| not_on_these_backends(name))?;
+    let ((idle, hosted, ..), mut file, setup) = best.ok_or_else(|| not_on_these_backends(name))?;
+    let help = format!("`{}` has its backend start it", cx.command_line(&format!("trigger {name}")));
+    ensure!(!idle, Fault::new(format!("job `{name}` has no `command` or `http` to run here"), help));
     if several {
         cx.note(&format!("this is the job as `{}` has it; --backend chooses another", file.backend));
     }
@@ -101,7 +104,25 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
     if hosted {
         borrow_secrets(cx, &mut file)?;
     }
+    leave_the_systems_state(cx, &mut file)?;
     Ok(file)
+}
+
+/// The system's state folder is for the job's own user alone, and `apply` makes it.
+fn leave_the_systems_state(cx: &Context, file: &mut JobFile) -> Result<()> {
+    let (host, name) = (&cx.host, &file.job.name);
+    let Some(user) = file.user(host) else { return Ok(()) };
+    let is_mine = user == host.user() || user == host.uid().to_string();
+    if !is_mine {
+        let message =
+            format!("job `{name}` runs as {user}, who couldn't write the files that root would leave");
+        let (run, trigger) =
+            (cx.command_line(&format!("run {name}")), cx.command_line(&format!("trigger {name}")));
+        ensure!(host.uid() != 0, Fault::new(message, format!("use `sudo -u {user} {run}`, or `{trigger}`")));
+        cx.note(&format!("the scheduler runs it as {user}; this run is yours, with its own lock and log"));
+    }
+    file.state.take_if(|folder| !is_mine || !folder.is_dir());
+    Ok(())
 }
 
 /// A platform's secrets can't be read from here, so they come from the shell.

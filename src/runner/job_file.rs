@@ -109,6 +109,11 @@ impl JobFile {
         self.job.timing.until(instant).next().unwrap_or(instant)
     }
 
+    /// The account that this machine's system runs it as, whose name its state folder has.
+    pub fn user(&self, host: &Host) -> Option<&str> {
+        self.state.as_deref()?.strip_prefix(State::system_folder(host, &self.project, "")).ok()?.to_str()
+    }
+
     /// Where its ledger, history and log are.
     pub fn state(&self, host: &Host) -> Result<State> {
         self.state

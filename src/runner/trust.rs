@@ -1,4 +1,4 @@
-//! Root runs no job file that someone else could have written.
+//! Root runs no job file that someone else could have written, and no job that is someone else's.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -26,4 +26,15 @@ pub(super) fn check(host: &Host, job_file: &Path) -> Result<(), Fault> {
         format!("root won't run {}, since another user can write {}", job_file.display(), open.display()),
         "give it to root and `chmod go-w` it, or run the job as its owner, with `user`",
     ))
+}
+
+/// Files that root left in another user's state folder would keep that user's runner out for good.
+pub(super) fn check_state(host: &Host, folder: &Path) -> Result<(), Fault> {
+    if host.uid() == 0 && folder.metadata().is_ok_and(|found| found.uid() != 0) {
+        return Err(Fault::new(
+            format!("root won't run a job whose records, in {}, are another user's", folder.display()),
+            "run this as that user: without sudo, or with `sudo -u USER`",
+        ));
+    }
+    Ok(())
 }

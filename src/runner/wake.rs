@@ -105,6 +105,7 @@ impl<'a> Runner<'a> {
 impl<'a> Books<'a> {
     fn new(runner: &'a Runner, file: &'a JobFile) -> Result<Self> {
         let state = file.state(runner.host)?;
+        trust::check_state(runner.host, state.folder())?;
         let folder = state.runs_of(&file.backend, &file.job.name);
         Ok(Self { runner, file, history: History::of(&folder), state, folder })
     }

@@ -72,6 +72,29 @@ fn an_exported_job_can_be_tried_here_and_is_not_missed_here() {
 }
 
 #[test]
+fn a_trial_of_another_users_job_leaves_nothing_that_would_lock_that_user_out() {
+    let sandbox = unapplied("{crontab: {user: someone}}", NOTE);
+    if rustix::process::geteuid().is_root() {
+        sandbox.run("run job").exits(2).says("sudo -u someone schedplan run job");
+        // As under a sudo that keeps HOME.
+        let job = Installed::daily(NOTE);
+        std::os::unix::fs::chown(job.stored(""), Some(65534), None).unwrap();
+        job.run("run job").exits(2).says("another user's");
+        assert!(!job.stored("logs").exists());
+    } else {
+        sandbox.run("run job").ok().says("the scheduler runs it as someone");
+    }
+    assert!(!sandbox.system.join("var").exists());
+}
+
+#[test]
+fn a_job_with_nothing_to_run_here_is_refused_and_no_failure_is_recorded() {
+    let sandbox = unapplied("{systemd: }", "overrides: {systemd: {attach: backup}}");
+    sandbox.run("run job").exits(2).says("schedplan trigger job");
+    assert!(sandbox.files(&sandbox.home).is_empty());
+}
+
+#[test]
 fn a_trial_before_the_first_apply_leaves_start_its_catch_up() {
     let sandbox = unapplied("{crontab: }", &format!("start: 2026-11-09\ncatch_up: all\n{NOTE}"));
     sandbox.run("run job").ok();
