@@ -101,6 +101,35 @@ fn no_run_is_lost_to_a_clock_change() {
 }
 
 #[test]
+fn a_clock_change_adds_a_line_for_the_moved_time_alone() {
+    for (schedule, zone, lines) in [
+        ("30 1 * * 0#5", "Asia/Jerusalem", &["Sun *-*-29..31 01:30:00"][..]),
+        ("last fri 02:30", "Asia/Jerusalem", &["Fri *-*~07/1 02:30:00", "Fri *-03-* 03:30:00"]),
+        ("sat 23:30", "America/Nuuk", &["Sat *-*-* 23:30:00", "Sun *-03-* 00:30:00"]),
+    ] {
+        let wanted: Vec<_> = lines.iter().map(|line| format!("{line} {zone}")).collect();
+        assert_eq!(calendar(&format!("schedule: '{schedule}', command: run, timezone: {zone}")), wanted);
+    }
+}
+
+#[test]
+fn a_timer_may_fire_late_only_if_the_job_would_still_run() {
+    for (timer, keys, code) in [
+        ("RandomizedDelaySec: 1h", "command: run", 2),
+        ("RandomizedDelaySec: 300, AccuracySec: 5min", "command: run", 2),
+        ("RandomizedDelaySec: 5min", "command: run", 0),
+        ("RandomizedDelaySec: 1h", "command: run, catch_up: latest", 0),
+        ("AccuracySec: 1h", "overrides: {systemd: {attach: x}}", 0),
+    ] {
+        let sandbox = project(
+            &format!("systemd: {{timer: {{{timer}}}}}"),
+            &format!("j: {{schedule: mon 08:00, {keys}}}"),
+        );
+        assert_eq!(sandbox.run("validate").exits(code).stderr.contains("use the key `jitter`"), code == 2);
+    }
+}
+
+#[test]
 fn a_changed_timer_is_stopped_and_loses_its_stamp_before_it_is_rewritten() {
     let sandbox = project("systemd:", WEEKLY);
     sandbox.run("apply --yes").ok();
@@ -112,6 +141,7 @@ fn a_changed_timer_is_stopped_and_loses_its_stamp_before_it_is_rewritten() {
     let stamp = sandbox.home.join(".local/share/systemd/timers/stamp-p-weekly.timer");
     sandbox.write(&stamp, "");
     sandbox.edit("schedules.yaml", "mon", "tue");
+    at_call(&sandbox, 4, "[ $2 = disable ] && grep -q =Mon ~/.config/systemd/user/p-weekly.timer || exit 1");
     sandbox.run("apply --yes").ok();
     let calls = ["disable --now p-weekly.timer", "daemon-reload", "enable --now p-weekly.timer"];
     assert_eq!(writing_calls(&sandbox), calls.map(|call| format!("systemctl --user {call}")));
@@ -174,6 +204,11 @@ fn attach_owns_a_timer_alone_and_adoption_retires_the_old_one() {
 
     sandbox.run("trigger b --yes").ok();
     sandbox.run("status").exits(1).says("backup.service failed").says("2027-01-04");
+    std::fs::remove_file(unit(&sandbox, "backup.service")).unwrap();
+    for words in ["status", "doctor"] {
+        sandbox.run(words).exits(1).says("can't load backup.service");
+    }
+    sandbox.write(unit(&sandbox, "backup.service"), BACKUP_SERVICE);
     sandbox.run("destroy --yes").ok();
     assert_eq!(sandbox.files(unit(&sandbox, "")).into_values().collect::<Vec<_>>(), [BACKUP_SERVICE]);
 }

@@ -130,6 +130,8 @@ fn systemds_reading_of_each_timer_gives_the_specs_instants() {
         ("every 1h", "America/New_York", attached, 900),
         ("daily 02:30", "America/New_York", gated, 400),
         ("sun 02:15", "Australia/Lord_Howe", gated, 100),
+        ("last fri 02:30", "Asia/Jerusalem", gated, 300),
+        ("30 0,23 * * 6", "America/Nuuk", gated, 300),
         ("30 * 7 11 *", "America/New_York", gated, 50),
     ] {
         let job = format!("j: {{schedule: '{schedule}', timezone: {zone}, {keys}}}");

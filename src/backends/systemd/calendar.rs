@@ -1,8 +1,12 @@
 //! Schedules as `OnCalendar` values.
 
+use jiff::Timestamp;
+
 use crate::backends::Setup;
 use crate::model::Fault;
-use crate::schedule::{Days, Handling, Missing, Repeated, Rule, Target, Values, Zone, translate};
+use crate::schedule::{
+    Days, Handling, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before, translate,
+};
 use crate::spec::{CatchUp, Job};
 
 /// What systemd makes of a clock change by itself.
@@ -36,12 +40,16 @@ impl Calendar {
             }
         } else if affected && gated {
             // It passes over a time that doesn't exist too, so the time to which that moves is added.
+            let (months, moved) = after_jumps(timing);
             for expression in translate(timing, &Target::several(timing.zone.clone()))?.expressions {
                 let rule = expression.rule();
                 let said = parts.iter().filter(|part| [rule.days, Days::EVERY].contains(&part.days));
-                let more = said.fold(rule.times(), |times, part| times.without(&part.times));
-                calendar.exact &= more.is_empty();
-                Rule::factor(rule.days, &more).for_each(|rule| calendar.add(&rule));
+                let more = said.fold(rule.times() & moved, |times, part| times.without(&part.times));
+                let days = Days { months: rule.days.months & months, ..rule.days };
+                for rule in Rule::factor(days, &more).filter(|_| !days.months.is_empty()) {
+                    calendar.exact = false;
+                    calendar.add(&rule);
+                }
             }
         }
         if !gated && !calendar.exact {
@@ -94,6 +102,24 @@ impl Calendar {
             self.lines.push(line);
         }
     }
+}
+
+/// The months and the times of the slots that directly follow a jump of the clocks, as every moved one does.
+fn after_jumps(timing: &Timing) -> (Values, Times) {
+    /// From 2026 on, so many changes outlast the years that translations cover.
+    const CHANGES: (Timestamp, usize) = (Timestamp::constant(1_767_225_600, 0), 128);
+    let (tz, mut months, mut times) = (timing.zone.tz(), Values::NONE, Times::default());
+    for change in tz.following(CHANGES.0).take(CHANGES.1) {
+        let (at, before) = (change.timestamp(), just_before(change.timestamp()));
+        let jump = change.offset().duration_since(tz.to_offset(before));
+        for slot in timing.after(before).take_while(|slot| slot.duration_since(at) < jump) {
+            let wall = tz.to_datetime(slot);
+            let [month, hour, minute] =
+                [wall.month(), wall.hour(), wall.minute()].map(|it| Values::from_iter([it as u8]));
+            (months, times) = (months | month, times | Times::product(minute, hour));
+        }
+    }
+    (months, times)
 }
 
 fn numbers(values: Values, all: Values) -> String {

@@ -21,6 +21,16 @@ impl Systemd {
         attached(job).unwrap_or_else(|| format!("{}.service", self.local.setup.resource_name(job)))
     }
 
+    /// What is wrong with an attached service that systemd can't start.
+    pub(super) fn unloadable(&self, service: &str, state: &State) -> Option<Fault> {
+        (state.get("LoadState") != "loaded").then(|| {
+            Fault::new(
+                format!("systemd can't load {service}, which a job is attached to"),
+                format!("check `attach` and `scope`; `{} status {service}` says more", self.systemctl()),
+            )
+        })
+    }
+
     pub(super) fn live(&self, host: &Host) -> Result<Live> {
         let mut live =
             self.local.status(host, self, |resource| match name_of(resource).ends_with(".timer") {
@@ -54,6 +64,7 @@ impl Systemd {
             }
             if *is_attached {
                 status.last = last_run(state);
+                status.problems.extend(self.unloadable(service, state));
             }
         }
         Ok(live)
@@ -115,7 +126,11 @@ impl Systemd {
 
         let timers: Vec<_> =
             jobs.iter().map(|job| format!("{}.timer", self.local.setup.resource_name(job))).collect();
-        let states = manager.show(&timers.iter().map(String::as_str).collect::<Vec<_>>()).unwrap_or_default();
+        let services: Vec<_> = jobs.iter().filter_map(|job| attached(job)).collect();
+        let asked: Vec<_> = timers.iter().chain(&services).map(String::as_str).collect();
+        let states = manager.show(&asked).unwrap_or_default();
+        let lost = services.iter().filter_map(|name| self.unloadable(name, states.get(name.as_str())?));
+        findings.extend(lost.map(Finding::Problem));
         for timer in &timers {
             if let Some(paths) =
                 states.get(timer.as_str()).map(|state| state.get("DropInPaths")).filter(|it| !it.is_empty())

@@ -5,13 +5,13 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use super::manager::Manager;
 use super::{Systemd, Unit, name_of};
 use crate::backends::files;
 use crate::backends::local::folder;
-use crate::model::{Change, Fault};
+use crate::model::Change;
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
@@ -63,14 +63,10 @@ impl Systemd {
         let attached: Vec<_> = timers.iter().filter_map(target).collect();
         let states = manager
             .show(&fresh.iter().copied().chain(attached.iter().map(String::as_str)).collect::<Vec<_>>())?;
-        for service in &attached {
-            ensure!(
-                states.get(service.as_str()).is_some_and(|state| state.get("LoadState") == "loaded"),
-                Fault::new(
-                    format!("systemd can't load {service}, which a job is attached to"),
-                    format!("check `attach` and `scope`; `{} status {service}` says more", self.systemctl()),
-                )
-            );
+        if let Some(fault) =
+            attached.iter().find_map(|name| self.unloadable(name, states.get(name.as_str())?))
+        {
+            bail!(fault);
         }
         // A timer whose file was deleted by hand runs on.
         let stale: Vec<_> = fresh

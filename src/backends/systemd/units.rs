@@ -1,14 +1,15 @@
 //! The timer and the service of one job.
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use super::calendar::Calendar;
 use super::unit::word;
 use crate::backends::Setup;
 use crate::backends::local::{Local, Site, one_line};
 use crate::model::{Diagnostic, Diagnostics};
-use crate::runner::State;
-use crate::spec::Job;
+use crate::runner::{LATENESS, State};
+use crate::spec::{CatchUp, Job, Period};
 use crate::yaml::Map;
 
 /// Each option that is passed through, with the directives in it that schedplan sets from other keys.
@@ -83,7 +84,10 @@ pub(super) fn check(setup: &Setup, found: &mut Diagnostics) {
                 found.push(Diagnostic::error("this is no name of a unit", help).at(&node.place));
             }
         }
-        let Some(service) = attached(job) else { continue };
+        let Some(service) = attached(job) else {
+            check_delays(setup, job, found);
+            continue;
+        };
         if !service.ends_with(".service") {
             let help = "name the service, and put the timer under `replaces`";
             found.push(Diagnostic::error("`attach` takes a service", help).at(job.place_of("attach")));
@@ -95,6 +99,31 @@ pub(super) fn check(setup: &Setup, found: &mut Diagnostics) {
                 format!("job `{}` is attached to {service}, so its `{key}` has no effect", job.name);
             found.push(Diagnostic::error(message, "set it in that service").at(job.place_of(key)));
         }
+    }
+}
+
+/// The runner takes a slot for missed if its timer fires late, unless the job catches up.
+fn check_delays(setup: &Setup, job: &Job, found: &mut Diagnostics) {
+    let passed = setup.options_for(job).map("timer");
+    let delays = ["RandomizedDelaySec", "AccuracySec"].into_iter().filter_map(|name| {
+        let node = passed.get(name)?.items().last()?;
+        let text = node.text()?.trim();
+        let length =
+            text.parse().map(Duration::from_secs).or_else(|_| Period::parse(text).map(Period::duration));
+        Some((length.ok()?, name, node))
+    });
+    let total = delays.clone().fold(Duration::ZERO, |total, (length, ..)| total.saturating_add(length));
+    if let Some((_, name, node)) = delays.max_by_key(|(length, ..)| *length)
+        && total >= LATENESS
+        && job.catch_up == CatchUp::None
+    {
+        let message = format!(
+            "with this `{name}`, job `{}` may be woken 10 minutes late, and then doesn't run",
+            job.name
+        );
+        found.push(
+            Diagnostic::error(message, "remove it; for a random delay, use the key `jitter`").at(&node.place),
+        );
     }
 }
 
