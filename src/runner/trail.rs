@@ -120,7 +120,8 @@ impl Trail {
         open.append(&mut records);
         // What a wrong clock dated in the future would otherwise stay on top.
         let horizon = now.checked_add(SignedDuration::from_hours(1)).unwrap_or(now);
-        open.sort_by_key(|record| (record.time() > horizon, std::cmp::Reverse(record.time())));
+        // A run that began at a slot's very instant is newer than that slot.
+        open.sort_by_key(|it| (it.time() > horizon, std::cmp::Reverse(it.time()), it.started.is_none()));
         open.truncate(most);
         Ok(open)
     }

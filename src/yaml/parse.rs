@@ -83,8 +83,8 @@ impl<'a> Reader<'a> {
                         format!("YAML reads `{}` as a tag, and drops it from the value", tag.original());
                     self.found.push(Diagnostic::error(message, "put the whole value in quotes").at(&place));
                 }
-                let typed = matches!(style, ScalarStyle::Plain { .. })
-                    && tag.is_none_or(|tag| tag.suffix() != "str");
+                let typed =
+                    matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
                 let value = match &*value {
                     "" | "~" | "null" | "Null" | "NULL" if typed => Value::Null,
                     text if typed => Value::Plain(text.into()),

@@ -245,6 +245,7 @@ fn without_the_runner_a_line_is_plain_or_the_job_is_refused() {
         project(backend, "j: {schedule: mon 08:00, command: 'bin/run --days=7 >>log 2>&1', workdir: ~/app}");
     sandbox.run("apply --yes").ok();
     assert!(table(&sandbox).contains("\n0 23 * * 0 cd ~/app && bin/run --days=7 >>log 2>&1\n"));
+    sandbox.run("status").ok().says("runs: not recorded");
 
     write_spec(
         &sandbox,

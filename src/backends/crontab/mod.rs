@@ -266,9 +266,19 @@ impl Backend for Crontab {
     }
 
     fn status(&self, host: &Host) -> Result<Live> {
-        self.local.status(host, self, |resource| {
+        let mut live = self.local.status(host, self, |resource| {
             self.lines(resource).into_iter().map(|(fields, _)| fields).collect()
-        })
+        })?;
+        if let Live::Known(statuses) = &mut live {
+            let plain = statuses
+                .iter_mut()
+                .zip(&self.local.setup.jobs)
+                .filter(|(_, job)| !self.local.uses_runner(job));
+            plain.for_each(|(status, _)| {
+                status.facts.push(("runs", "not recorded, with `runner: false`".into()))
+            });
+        }
+        Ok(live)
     }
 
     /// Cron takes no requests, so this runs what its line would.

@@ -11,6 +11,10 @@ fn await_end(job: &Installed) {
     eventually("the job's child to end", || job.sh(state).code == Some(0));
 }
 
+fn logged(job: &Installed, text: &str) -> bool {
+    std::fs::read_to_string(job.stored("logs/job.log")).is_ok_and(|log| log.contains(text))
+}
+
 #[test]
 fn a_command_runs_as_under_sh_e_in_its_folder_with_both_streams_in_order() {
     let mut job = Installed::daily(
@@ -89,18 +93,22 @@ fn sigterm_reaches_the_job_and_is_recorded_and_not_retried() {
 
 #[test]
 fn sigterm_cuts_short_the_wait_for_a_retry_and_for_jitter() {
-    for keys in ["retry: {attempts: 2, delay: 1h}", "jitter: 366d"] {
-        let mut job = Installed::daily(&format!("{keys}\ncommand: exit 1"));
+    for (keys, attempts) in [("retry: {attempts: 2, delay: 1h}", 1), ("jitter: 366d", 0)] {
+        let mut job = Installed::daily(&format!("{keys}\ncommand: echo >> ran; exit 1"));
         let runner = job.start(FIRST);
-        eventually("the claim", || job.outcomes() == ["running"]);
+        eventually("the wait", || {
+            job.outcomes() == ["running"] && (attempts == 0 || logged(&job, "again in"))
+        });
         runner.terminate().exits(143);
-        assert_eq!(job.outcomes(), ["interrupted"]);
+        assert_eq!((job.outcomes(), job.lines("ran").len()), (vec!["interrupted".to_owned()], attempts));
     }
 }
 
 #[test]
 fn jitter_delays_scheduled_runs_alone() {
-    Installed::daily(&format!("jitter: 50ms\n{NOTE}")).wake(FIRST).ok();
+    let mut job = Installed::daily(&format!("jitter: 50ms\n{NOTE}"));
+    job.wake(FIRST).ok();
+    assert_eq!(job.lines("ran").len(), 1);
     let job = Installed::daily(&format!("jitter: 366d\n{NOTE}"));
     job.run("run job").ok();
     assert_eq!(job.lines("ran").len(), 1);
