@@ -1,38 +1,70 @@
 //! What a backend says where its scheduler may get a run's time wrong.
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+
 use super::Setup;
 use crate::model::{Diagnostic, Diagnostics};
 use crate::schedule::{Difference, Handling, Translation, clock_change_difference};
 use crate::spec::Job;
 use crate::sys::Host;
 
-/// Warns with the date of the first coming run that the scheduler would skip, move, add or double.
-/// `handling` is what is left of the scheduler's ways once the backend has mended what it can.
+/// A coming run that a scheduler would skip, move, add or double.
+pub struct Departure {
+    pub date: Date,
+    /// As it follows the scheduler's name: `runs this twice on 2027-11-07`.
+    pub what: String,
+    pub help: &'static str,
+}
+
+impl From<Difference> for Departure {
+    fn from(difference: Difference) -> Self {
+        let help =
+            "choose a time outside the hour that is skipped or repeated, or a zone without clock changes";
+        Self { date: difference.date, what: difference.to_string(), help }
+    }
+}
+
+impl Departure {
+    pub fn warning(self, setup: &Setup, job: &Job) -> Diagnostic {
+        let (name, zone) = (&job.name, &job.timing.zone);
+        let message = format!("job `{name}`: {} {}, when the clocks change in {zone}", setup.name, self.what);
+        Diagnostic::warning("clock-change", message, self.help).at(job.place_of("schedule"))
+    }
+
+    /// As a sentence for `explain`.
+    pub fn reason(self) -> String {
+        format!("It {}, when the clocks change.", self.what)
+    }
+}
+
+/// Warns of the first [`departure`].
 pub fn warn(setup: &Setup, host: &Host, job: &Job, handling: Handling, found: &mut Diagnostics) {
-    let Some(difference) = first_difference(host, job, handling) else { return };
-    let (name, zone) = (&job.name, &job.timing.zone);
-    let message = format!("job `{name}`: {} {difference}, when the clocks change in {zone}", setup.name);
-    let help = "choose a time outside the hour that is skipped or repeated, or a zone without clock changes";
-    found.push(Diagnostic::warning("clock-change", message, help).at(job.place_of("schedule")));
+    if let Some(departure) = departure(host, job, handling) {
+        found.push(departure.warning(setup, job));
+    }
 }
 
 /// What [`warn`] says, as a sentence for `explain`.
 pub fn reason(host: &Host, job: &Job, handling: Handling) -> Option<String> {
-    first_difference(host, job, handling)
-        .map(|difference| format!("It {difference}, when the clocks change."))
+    departure(host, job, handling).map(Departure::reason)
 }
 
-/// Dates in `except` don't count. They are passed one range at a time.
-fn first_difference(host: &Host, job: &Job, handling: Handling) -> Option<Difference> {
-    let (timing, now) = (&job.timing, host.now());
-    if !job.enabled || !timing.zone.changes_clocks() {
-        return None;
-    }
-    let mut from = job.start.map_or(now, |start| start.instant(&timing.zone).max(now));
+/// From when clock changes can affect a job, if they can.
+pub fn watched_from(host: &Host, job: &Job) -> Option<Timestamp> {
+    let (zone, now) = (&job.timing.zone, host.now());
+    (job.enabled && zone.changes_clocks())
+        .then(|| job.start.map_or(now, |start| start.instant(zone).max(now)))
+}
+
+/// The first for a skipped or repeated time. `handling` is what is left of the scheduler's ways once the
+/// backend has mended what it can. Dates in `except` don't count. They are passed one range at a time.
+pub fn departure(host: &Host, job: &Job, handling: Handling) -> Option<Departure> {
+    let (timing, mut from) = (&job.timing, watched_from(host, job)?);
     loop {
         let difference = clock_change_difference(timing, handling, from)?;
         let Some(pause) = job.except.ranges().iter().find(|range| range.contains(&difference.date)) else {
-            return Some(difference);
+            return Some(difference.into());
         };
         let resumes = pause.end().tomorrow().and_then(|day| day.to_zoned_datetime(timing.zone.tz().clone()));
         from = Some(resumes.ok()?.timestamp()).filter(|resumes| *resumes > from)?;

@@ -219,6 +219,37 @@ fn clock_changes_are_warned_of_by_date() {
     project("", "schedule: daily 01:30").run("explain sync").ok().says("It runs this twice on 2027-11-07");
 }
 
+/// Each date is the first on which robfig/cron 3.0.1, the controller's library, gives another run.
+#[test]
+fn a_change_at_midnight_or_by_half_an_hour_is_warned_of_whatever_the_time_of_day() {
+    let validate = |zone: &str, keys: &str| {
+        project("", &format!("timezone: {zone}, schedule: {keys}")).run("validate").ok()
+    };
+    for (zone, keys, said) in [
+        ("Africa/Cairo", "fri 09:00", "may skip this run on 2027-04-30"),
+        ("Africa/Cairo", "last fri 09:00", "may skip this run on 2027-04-30"),
+        ("Africa/Cairo", "fri 09:00, except: 2027-04-30", "may skip this run on 2028-04-28"),
+        ("Africa/Cairo", "fri 00:00", "skips this run on 2027-04-30"),
+        ("Asia/Beirut", "sun-thu 09:00", "may skip this run on 2027-03-28"),
+        ("America/Santiago", "sat 09:00, catch_up: latest", "may add a run on 2027-09-05"),
+        ("Australia/Lord_Howe", "daily 09:00", "may skip this run on 2027-04-04"),
+        ("Australia/Lord_Howe", "sun 00:00", "may skip this run on 2027-04-11"),
+    ] {
+        validate(zone, keys).says(&format!("kubernetes {said}"));
+    }
+    for (zone, keys) in [
+        ("Africa/Cairo", "weekdays 09:00"),
+        ("Africa/Cairo", "first fri 09:00"),
+        ("Africa/Cairo", "fri 09:00, enabled: false"),
+        ("America/Santiago", "sat 09:00"),
+        ("America/Santiago", "sun 09:00"),
+        ("Australia/Lord_Howe", "weekdays 09:00"),
+        ("Australia/Lord_Howe", "every 15m"),
+    ] {
+        validate(zone, keys).never_says("clock-change");
+    }
+}
+
 #[test]
 fn a_cronjob_that_the_files_no_longer_name_comes_with_the_command_that_deletes_it() {
     let sandbox = project("namespace: old", "");

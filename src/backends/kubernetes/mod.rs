@@ -1,5 +1,6 @@
 //! Kubernetes: a CronJob manifest for each job. schedplan writes the files, and never talks to a cluster.
 
+mod clock_changes;
 mod manifest;
 mod options;
 mod run;
@@ -13,7 +14,6 @@ use super::{
     Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work, clock, files,
 };
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
-use crate::schedule::{Handling, Missing, Repeated};
 use crate::spec::Job;
 use crate::sys::Host;
 use manifest::Identity;
@@ -58,10 +58,6 @@ const INLINE: &[Feature] = &[
     Feature::Notify,
 ];
 
-/// The controller matches expressions against the wall clock, and nothing more.
-const CLOCK_CHANGES: Handling =
-    Handling { missing: Missing::Skipped, repeated: Repeated::Twice, hourly_follows_elapsed_time: true };
-
 struct Kubernetes {
     setup: Arc<Setup>,
     folder: PathBuf,
@@ -82,7 +78,9 @@ impl Backend for Kubernetes {
         for job in &setup.jobs {
             let run = Run::of(setup, job);
             let Some(run) = found.take(run, job.place_of("schedule")) else { continue };
-            clock::warn(setup, host, job, CLOCK_CHANGES, found);
+            if let Some(departure) = clock_changes::first(host, job, &run) {
+                found.push(departure.warning(setup, job));
+            }
             clock::warn_of_slow_starts(setup, job, &run.wake_ups, found);
             let options = Options::of(setup, job);
             let path = self.folder.join(format!("{}.yaml", options.identity.name));
@@ -104,7 +102,7 @@ impl Backend for Kubernetes {
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let (run, options) = (Run::of(&self.setup, job)?, Options::of(&self.setup, job));
         let mut reasons = run.reasons(job);
-        reasons.extend(clock::reason(host, job, CLOCK_CHANGES));
+        reasons.extend(clock_changes::first(host, job, &run).map(clock::Departure::reason));
         let secret = |name: &str| (name.to_owned(), options.home_of(name));
         Ok(Explanation {
             expressions: vec![run.expression()],
