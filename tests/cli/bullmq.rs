@@ -210,6 +210,17 @@ fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
         .says("`crowded`: bullmq skips this run on 2027-03-14")
         .says("may skip this run on 2027-09-05");
     outcome.says("`doubled`: bullmq adds a run").never_says("`once`").never_says("`often`");
+
+    // BullMQ 6.9 gives 01:00 UTC, the second midnight, as the first run of `daily` and of `sundays`.
+    sandbox.spec(&spec(
+        "daily: {schedule: '00:00', timezone: Atlantic/Azores},
+         sundays: {schedule: '0 * * * 0', timezone: Atlantic/Azores},
+         hourly: {schedule: every 1h, timezone: Atlantic/Azores}",
+    ));
+    let outcome = sandbox.at("2027-10-01T00:00:00Z").run("validate").ok().never_says("`hourly`");
+    outcome
+        .says("`daily`: bullmq runs this late, when its time comes round again, on 2027-10-31")
+        .says("`sundays`: bullmq skips the runs of the repeated hour on 2027-10-31");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::js;
 use crate::backends::Setup;
 use crate::model::{Diagnostic, Fault};
-use crate::schedule::{Dialect, Handling, Missing, Repeated, Rule, ungated};
+use crate::schedule::{Days, Dialect, Handling, Missing, Repeated, Rule, ungated};
 use crate::spec::{Action, Backoff, Job};
 
 const LOWEST_PRIORITY: u32 = (1 << 21) - 1;
@@ -74,15 +74,17 @@ impl<'a> Entry<'a> {
 }
 
 /// How BullMQ treats a job's clock changes. Each scheduler moves the first of its skipped times an hour
-/// later, whatever the others do; BullMQ 5 may miss one at midnight. A change that isn't one hour, on the
-/// hour, can double runs or end the scheduler for good, so such a zone is refused.
+/// later, whatever the others do; BullMQ 5 may miss one at midnight. Where midnight comes twice, the search
+/// for the next day finds the second. A change that isn't one hour, on the hour, can double runs or end the
+/// scheduler for good, so such a zone is refused.
 pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Result<Handling, Fault> {
-    let (zone, mut skipped_hour) = (&job.timing.zone, None);
+    let (zone, mut skipped_hour, mut repeated) = (&job.timing.zone, None, Repeated::First);
     for change in zone.tz().following(now).take(2) {
         let before = zone.tz().to_offset(change.timestamp() - SignedDuration::from_secs(1));
         let from = before.to_datetime(change.timestamp());
         match (change.offset().seconds() - before.seconds(), from.minute()) {
             (3600, 0) => skipped_hour = Some(from.hour().unsigned_abs()),
+            (-3600, 0) if from.hour() == 1 => repeated = Repeated::Second,
             (-3600, 0) | (0, _) => {}
             _ => {
                 let message = format!("it loses or doubles runs when the clocks change in {zone}");
@@ -108,7 +110,8 @@ pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Result<Handling
         }
         _ => Missing::Unknown,
     };
-    Ok(Handling { missing, repeated: Repeated::First, hourly_follows_elapsed_time: true })
+    let daily = patterns.iter().all(|rule| rule.days == Days::EVERY);
+    Ok(Handling { missing, repeated, hourly_follows_elapsed_time: daily || repeated == Repeated::First })
 }
 
 fn opts(setup: &Setup, job: &Job) -> Result<Value, Diagnostic> {
