@@ -140,7 +140,13 @@ fn timetables_give_our_instants_or_first_differ_on_the_date_of_the_warning() {
 #[test]
 fn due_skips_late_runs_and_excepted_dates_but_never_a_run_by_hand() {
     let sandbox = airflow();
-    let job = |catch_up| json!({"schedule": "daily 02:00", "command": "true", "except": "2027-01-02", "catch_up": catch_up});
+    let monitor = Server::start(|_| Response::status(200));
+    let job = |catch_up| {
+        json!({
+            "schedule": "daily 02:00", "command": "true", "except": "2027-01-02", "catch_up": catch_up,
+            "env": {"PING": format!("{}/ping", monitor.url)}, "notify": {"heartbeat_env": "PING"},
+        })
+    };
     apply(&sandbox, json!({"none": job("none"), "latest": job("latest")}));
     // Each has a type of run, its time, the minutes by which it is late, and how often it was cleared.
     let (usual, excepted) = ("2027-01-02T17:00:00Z", "2027-01-01T17:00:00Z");
@@ -159,6 +165,8 @@ fn due_skips_late_runs_and_excepted_dates_but_never_a_run_by_hand() {
         "latest": [true, true, false, true, true, false, false, true],
     });
     assert_eq!(probe(&sandbox, &["due", &cases.to_string()]).0, wanted);
+    let pings: Vec<_> = monitor.requests().into_iter().map(|it| it.path).collect();
+    assert_eq!(pings, ["/ping"; 4], "an excepted date pings the heartbeat, and a missed run doesn't");
 }
 
 const AWKWARD: &str = "{{ ds }} {% raw %} {# c #} {{.Names}} ${#x} $HOME `id` \\n \\\n'''\"\"\"\" \n\t한글 🌏 \u{202e}\r\n# type: x.sh";
@@ -181,6 +189,7 @@ fn varied_jobs(url: &str) -> Value {
             "command": "exit 99",
             "shell": "bash",
             "workdir": "~",
+            "except": "2027-01-02",
             "secrets": ["TOKEN"],
             "retry": {"attempts": 2, "backoff": "exponential"},
             "env": {"PING": format!("{url}/ping?id=1")},

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::notify;
 use super::python::{self, Module};
 use super::timetable::Timetable;
 use crate::runner::LATENESS;
@@ -69,6 +70,11 @@ began = run.start_date or at
 missed = before(began.timestamp()) > at.timestamp()
 ";
 
+const EXCEPTED: &str = r"
+day = at.astimezone(ZONE).date().isoformat()
+if any(first <= day <= last for first, last in EXCEPT):
+";
+
 /// Defines the operator `Shell`, which runs a command with the job's variables.
 pub fn shell(job: &Job, module: &mut Module) {
     module.import(&["datetime:datetime", "croniter:croniter", "airflow.sdk:Context"]);
@@ -100,7 +106,7 @@ pub fn is_at_home(folder: &str) -> bool {
 pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
     let mut checks = String::new();
     let mut skip = |reason: &str, test: &str| {
-        checks.push_str(&format!("{test}:\n    print(\"schedplan: skipped, {reason}\")\n    return False\n"));
+        checks.push_str(&format!("{test}    print(\"schedplan: skipped, {reason}\")\n    return False\n"));
     };
     if job.catch_up != CatchUp::All {
         let mut test = MISSED.trim_start().to_owned();
@@ -111,23 +117,25 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
                 python::timedelta(LATENESS.into())
             ));
         }
-        test.push_str("if missed and run.run_type == \"scheduled\" and not run.clear_number");
+        test.push_str("if missed and run.run_type == \"scheduled\" and not run.clear_number:\n");
         skip("since its time was missed", &test);
     }
     if timetable.has_spares() {
         skip(
             "since the day must match both day fields",
-            "slot = datetime.fromtimestamp(before(at.timestamp() + 60), ZONE)\nif slot != at.astimezone(ZONE)",
+            "slot = datetime.fromtimestamp(before(at.timestamp() + 60), ZONE)\nif slot != at.astimezone(ZONE):\n",
         );
     }
     if !job.except.is_empty() {
         let ranges =
             job.except.ranges().iter().map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
         module.constant("EXCEPT", &python::bracketed("[", &ranges.collect::<Vec<_>>(), ']'));
-        skip(
-            "since its date is in except",
-            "day = at.astimezone(ZONE).date().isoformat()\nif any(first <= day <= last for first, last in EXCEPT)",
-        );
+        let mut test = EXCEPTED.trim_start().to_owned();
+        if let Some(name) = &job.notify.heartbeat_env {
+            // A monitor shouldn't wait for a run that isn't wanted.
+            test.push_str(&format!("    send({})\n", notify::url(job, name)));
+        }
+        skip("since its date is in except", &test);
     }
     if !checks.is_empty() {
         checks.insert_str(0, "at = run.logical_date or run.run_after\n");

@@ -55,14 +55,17 @@ pub struct Callbacks {
     pub run: Vec<(&'static str, String)>,
 }
 
+/// The expression for the URL in a job's variable.
+pub fn url(job: &Job, name: &str) -> String {
+    if job.env.contains_key(name) { format!("ENV[\"{name}\"]") } else { format!("secret(\"{name}\")") }
+}
+
 /// Defines the callbacks that the job needs.
 pub fn callbacks(job: &Job, module: &mut Module) -> Callbacks {
     let Notify { command, webhook_env, heartbeat_env } = &job.notify;
     // Each is a callback of its own, so that one's missing secret doesn't silence the others.
     let (mut callbacks, mut on_failure) = (Callbacks::default(), Vec::new());
-    let url = |name: &String| {
-        if job.env.contains_key(name) { format!("ENV[\"{name}\"]") } else { format!("secret(\"{name}\")") }
-    };
+    let url = |name: &String| url(job, name);
     if webhook_env.is_some() || heartbeat_env.is_some() {
         module.import(&["http.client:HTTPException", "urllib.request:Request", "urllib.request:urlopen"]);
         module.define(SEND);
