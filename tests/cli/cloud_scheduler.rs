@@ -202,6 +202,16 @@ fn a_job_in_the_way_needs_adopt_and_a_copy_of_ours_is_left_alone() {
 }
 
 #[test]
+fn the_plan_masks_every_header_of_a_job_that_it_adopts_and_the_backup_keeps_them() {
+    let (sandbox, cloud) = start("report: {}");
+    cloud.add("shop-report");
+    let headers = json!({"X-Signature": "hunter2", "X-Admin": "two words hunter2", "Cookie": "hunter2"});
+    cloud.edit("shop-report", "httpTarget", json!({"uri": "https://example.com/", "headers": headers}));
+    sandbox.run("apply --yes --adopt").ok().says("x-signature").never_says("hunter2");
+    assert!(sandbox.files(&sandbox.home).values().any(|backup| backup.contains("two words hunter2")));
+}
+
+#[test]
 fn what_cloud_scheduler_cant_do_is_refused_before_any_request() {
     for (keys, said) in [
         ("command: ./report", "sets `command`, which backend `cloud-scheduler` can't honour"),

@@ -196,6 +196,9 @@ fn add_defaults(job: &mut Value) {
         if target.get("body").is_some() {
             fill(&mut target["headers"], json!({"Content-Type": "application/octet-stream"}));
         }
+        if target.get("oidcToken").or(target.get("oauthToken")).is_some() {
+            target["headers"]["Authorization"] = json!("Bearer of-the-server");
+        }
         let scope = json!({"scope": "https://www.googleapis.com/auth/cloud-platform"});
         for (kind, default) in [("oidcToken", json!({"audience": uri})), ("oauthToken", scope)] {
             target.get_mut(kind).into_iter().for_each(|token| fill(token, default.clone()));

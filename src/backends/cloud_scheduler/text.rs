@@ -100,9 +100,15 @@ fn target(target: &Value) -> Map {
     let headers = target["headers"].as_object().into_iter().flatten();
     let mut headers: BTreeMap<String, &str> =
         headers.map(|(name, value)| (name.to_ascii_lowercase(), value.as_str().unwrap_or(""))).collect();
-    headers.retain(|name, value| {
-        !is_servers_header(name) && (name.as_str(), *value) != ("content-type", "application/octet-stream")
+    let has_token = ["oidcToken", "oauthToken"].iter().any(|kind| target.get(kind).is_some());
+    headers.retain(|name, value| match name.as_str() {
+        "content-type" => *value != "application/octet-stream",
+        // The server sends its token in this header, and may list it.
+        "authorization" => !has_token,
+        name => !is_servers_header(name),
     });
+    // In this form a plan masks the values, which in a hand-made job may be secrets under any name.
+    let header = |(name, value): (String, &str)| Map::new().with("name", name).with("value", value);
     let encoded = target["body"].as_str().filter(|body| !body.is_empty());
     let body = encoded.and_then(|body| String::from_utf8(BASE64_STANDARD.decode(body).ok()?).ok());
     let token = |kind: &str, detail: &str, default: Option<&str>| {
@@ -113,7 +119,7 @@ fn target(target: &Value) -> Map {
     Map::new()
         .with("httpMethod", method.unwrap_or("POST"))
         .with_some("uri", target["uri"].as_str().map(uri))
-        .with_some("headers", (!headers.is_empty()).then(|| headers.into_iter().collect::<Map>()))
+        .with_some("headers", (!headers.is_empty()).then(|| Node::list(headers.into_iter().map(header))))
         .with_some("bodyInBase64", encoded.filter(|_| body.is_none()))
         .with_some("body", body)
         .with_some("oidcToken", token("oidcToken", "audience", target["uri"].as_str()))
