@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 
 use crate::model::Fault;
 
@@ -17,7 +17,7 @@ pub fn connect_trusting(url: &str, roots: Option<Vec<u8>>, limit: Duration) -> R
     let client = redis::Client::open(url).map_err(|_| {
         Fault::new(
             "the Redis URL isn't valid",
-            "write it as redis://USER:PASSWORD@HOST:6379, or rediss:// for TLS",
+            "write it as redis://USER:PASSWORD@HOST:6379, or rediss:// for TLS, and percent-encode the password",
         )
     })?;
     let info = client.get_connection_info().clone();
@@ -26,8 +26,13 @@ pub fn connect_trusting(url: &str, roots: Option<Vec<u8>>, limit: Duration) -> R
     } else {
         client
     };
-    let connection = client.get_connection_with_timeout(limit).context("can't connect to Redis")?;
+    let connection = client.get_connection_with_timeout(limit).map_err(failed("connect to"))?;
     connection.set_read_timeout(Some(limit))?;
     connection.set_write_timeout(Some(limit))?;
     Ok(connection)
+}
+
+/// An error with no causes under it, since the client's own text already holds them.
+pub fn failed(what: &str) -> impl FnOnce(redis::RedisError) -> anyhow::Error {
+    move |error| anyhow!("can't {what} Redis: {error}")
 }

@@ -223,7 +223,9 @@ fn a_wrong_url_or_password_fails_without_showing_it() {
         for url in [wrong.as_str(), "redis://:hunter2@127.0.0.1:port", "hunter2"] {
             app.sandbox.set("REDIS_URL", url);
             app.node("schedulers.mjs").exits(2).never_says("hunter2");
-            assert_ne!(app.sandbox.run("status").never_says("hunter2").code, Some(0));
+            let status = app.sandbox.run("status").never_says("hunter2");
+            assert_ne!(status.code, Some(0));
+            assert!(status.stderr.matches("WRONGPASS").count() <= 1, "{status}");
             app.sandbox.run("trigger a --yes").exits(2).never_says("hunter2");
         }
         app.sandbox.set("REDIS_URL", wrong.replace("hunter2", "right"));

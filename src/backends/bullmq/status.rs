@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use redis::{Commands, Connection, RedisResult};
 use serde_json::{Value, json};
@@ -11,7 +11,8 @@ use super::BullMq;
 use super::entry::Entry;
 use crate::backends::{Backend, LastRun, Status};
 use crate::model::{Fault, Marker, Name};
-use crate::sys::{self, Host};
+use crate::sys::Host;
+use crate::sys::redis::{connect, failed};
 
 /// How many of a queue's newest completed and failed jobs are searched for a job's last run.
 const SEARCHED: isize = 1000;
@@ -37,8 +38,8 @@ pub fn read(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
     let setup = &backend.setup;
     let entries: Vec<_> = setup.jobs.iter().map(|job| Entry::new(setup, job)).collect::<Result<_, _>>()?;
     let entries: Vec<Entry> = entries.into_iter().flatten().collect();
-    let mut redis = sys::redis::connect(url, host.patience())?;
-    let mut queues = read_queues(backend, &entries, &mut redis).context("can't read the queues in Redis")?;
+    let mut redis = connect(url, host.patience())?;
+    let mut queues = read_queues(backend, &entries, &mut redis).map_err(failed("read the queues in"))?;
 
     let sync = format!("sync with `node {}`, or restart the application that imports it", backend.location());
     let mut statuses = BTreeMap::new();
