@@ -16,6 +16,7 @@ jobs:
   native: {schedule: weekdays 09:00, timezone: America/New_York, command: ./job}
   month-end: {schedule: last day 23:00, command: echo ran}
   either-day: {schedule: 0 9 13 * 5, timezone: UTC, command: echo ran}
+  split: {schedule: [last day 02:30, mon 01:30], command: 'echo "$HOME"', timeout: 90s}
   summer:
     schedule: daily 09:00
     timezone: America/New_York
@@ -34,7 +35,7 @@ jobs:
     overrides: {github: {checkout: false}}
   everything:
     schedule: first mon 08:00
-    command: ./job
+    command: ./job "$HOME"
     except: [2027-12-24..2028-01-02]
     start: 2027-01-01
     jitter: 5m
@@ -62,7 +63,7 @@ fn applied(spec: &str, prepare: impl Fn(&Sandbox)) -> Sandbox {
 #[test]
 fn every_kind_of_workflow_passes_actionlint_and_zizmor() {
     let sandbox = applied(SPEC, |_| {});
-    sandbox.sh("actionlint -verbose").ok().says("0 errors in 10 files");
+    sandbox.sh("actionlint -verbose").ok().says("0 errors in 11 files");
     sandbox.sh("zizmor --offline --strict-collection .").ok().says("No findings");
 }
 

@@ -28,6 +28,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
 
     let timeout = job.timeout.filter(|_| !platform.does(Native::Timeout));
     let retry = Some(job.retry).filter(|retry| retry.attempts > 1 && !platform.does(Native::Retry));
+    let mut quotes_expansion = false;
     let attempt = match (&job.action, timeout) {
         (Some(Action::Http(http)), _) => {
             lines.append(&request::function(http, timeout));
@@ -35,6 +36,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
         }
         (Some(Action::Command(command)), Some(limit)) => {
             lines.append(&timed(limit));
+            quotes_expansion = command.contains(['$', '`']);
             format!("sp_timed {}", in_shell(&job.shell_words(), command))
         }
         // In the script's own shell, its `exec` or `trap` would do away with the notification.
@@ -49,6 +51,13 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
             return Err(Fault::new(message, "give it a `command` or `http`"));
         }
     };
+    if retry.is_some() {
+        lines.add("sp_attempt=1");
+    }
+    if quotes_expansion {
+        // actionlint runs shellcheck, which can't tell that `sp_timed` hands the text to a shell.
+        lines.add("# shellcheck disable=SC2016");
+    }
     match retry {
         Some(retry) => attempts(&attempt, retry, &mut lines),
         None => lines.add(attempt),
@@ -97,6 +106,5 @@ fn attempts(attempt: &str, retry: Retry, lines: &mut Lines) {
         Backoff::Exponential => body.add(format!("sleep $(({delay} << (sp_attempt - 1)))")),
     }
     body.add("sp_attempt=$((sp_attempt + 1))");
-    lines.add("sp_attempt=1");
     lines.block(format!("until {attempt}; do"), &body, "done");
 }

@@ -101,7 +101,7 @@ fn find_wake_up(platform: &Platform, now: &str, date: &str, shifts: &[i32], line
     let (which, patterns) = if named {
         let each = expressions.iter().zip(globs.each());
         let patterns =
-            each.flat_map(|(name, set)| set.into_iter().map(move |glob| format!("'{name}='{glob}")));
+            each.flat_map(|(name, set)| set.into_iter().map(move |glob| format!("'{name}'={glob}")));
         (format!("${WAKE_VARIABLE}={subject}"), patterns.collect())
     } else {
         (subject.clone(), globs.all())

@@ -84,5 +84,5 @@ pub fn has_several_commands(text: &str) -> bool {
     }
     // These run text from elsewhere in the same shell.
     let runs_more = |command: &str| matches!(command.split_whitespace().next(), Some("eval" | "."));
-    text.split('&').next_back().is_some_and(runs_more)
+    text.split('&').next_back().is_some_and(|last| last.split('|').any(runs_more))
 }

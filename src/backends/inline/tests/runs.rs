@@ -28,7 +28,14 @@ fn a_plain_one_liner_stays_itself() {
         assert!(script.plain && !script.guarded, "{command}");
         assert_eq!(script.text, command);
     }
-    for command in ["a; b", "a\nb", "echo \"$(a \"it's\"; b)\"", "cd x && . ./steps"] {
+    for command in [
+        "a; b",
+        "a\nb",
+        "echo \"$(a \"it's\"; b)\"",
+        "cd x && . ./steps",
+        "a || . ./steps",
+        ". ./steps | cat",
+    ] {
         assert_eq!(on_utc(&with_command(command, ""), &[]).unwrap().text, format!("set -e\n{command}"));
     }
 }
