@@ -47,8 +47,12 @@ fn run(sandbox: &Sandbox, shell: &str, script: &str) -> Outcome {
     sandbox.sh(&format!("{shell} -c {}", quote(script)))
 }
 
+/// The `faketime` command fails on a semaphore that an earlier process of its id left, and a shell that preloads
+/// the library leaves one. So `date` alone preloads it.
 fn run_at(sandbox: &Sandbox, shell: &str, now: Timestamp, script: &str) -> Outcome {
-    run(sandbox, &format!("TZ=UTC0 faketime -f '{}' {shell}", now.strftime("%F %T")), script)
+    let ahead = now.as_second() - Timestamp::now().as_second();
+    let fake = format!("LD_PRELOAD=\"$(echo /usr/lib/*/faketime/libfaketime.so.1)\" FAKETIME={ahead:+}");
+    run(sandbox, shell, &format!("date() {{ /usr/bin/env {fake} date \"$@\"; }}\n{script}"))
 }
 
 /// The runs of a schedule from the day before `date` to the day after.
