@@ -109,6 +109,43 @@ fn every_spelling_of_on_takes_a_schedule_and_gives_it_back() {
 }
 
 #[test]
+fn a_comment_beside_a_replaced_entry_stays() {
+    for text in
+        savings("on:\n  schedule:\n  - cron: '0 7 * * 1'  # ask Ops: # 7\n  - {cron: 0 8 * * 2} # second\n")
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(WORKFLOW, &text);
+        for hour in [1, 2] {
+            let spec = on_github(&format!("schedule: [mon 0{hour}:00, tue 05:30], timezone: UTC"));
+            apply(&sandbox, &spec, WORKFLOW);
+            let now = sandbox.read(WORKFLOW);
+            let entries: Vec<_> = now.lines().filter(|line| line.contains("cron")).collect();
+            let first = format!("  - cron: \"0 {hour} * * 1\"  # ask Ops: # 7");
+            assert_eq!(entries, [&first, "  - cron: \"30 5 * * 2\" # second"]);
+        }
+    }
+}
+
+#[test]
+fn an_entry_that_the_workflow_tests_for_is_replaced_only_after_the_test() {
+    for step in
+        ["if: github.event.schedule == 'CRON'", "run: test \"${{ github.event.schedule }}\" = \"CRON\""]
+    {
+        let workflow = |cron| {
+            let step = step.replace("CRON", cron);
+            format!("on:\n  schedule:\n  - cron: 0 22 * * 0\njobs:\n  a:\n    steps:\n    - {step}\n")
+        };
+        let sandbox = Sandbox::with_spec(&on_github("schedule: weekdays 07:00"));
+        sandbox.write(WORKFLOW, workflow("0 22 * * 0"));
+        sandbox.run("apply --yes").exits(2).says("for `0 22 * * 0`").says("is `0 22 * * 0-4`");
+        assert_eq!(sandbox.read(WORKFLOW), workflow("0 22 * * 0"));
+        sandbox.write(WORKFLOW, workflow("0 22 * * 0-4"));
+        sandbox.run("apply --yes").ok();
+        sandbox.run("destroy --yes").ok();
+    }
+}
+
+#[test]
 fn a_workflow_in_json_takes_a_schedule() {
     let sandbox = Sandbox::new();
     for on in [r#""push""#, r#"["push"]"#, r#"{"push":null}"#] {

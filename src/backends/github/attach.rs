@@ -12,6 +12,7 @@ use crate::yaml::{self, Form, Node};
 
 const ON: &str = "on";
 const SCHEDULE: &str = "schedule";
+const CRON: &str = "cron";
 
 /// The text of an attached job's resource.
 pub(super) fn wanted(setup: &Setup, job: &Job, wakes: &Wakes, found: &mut Diagnostics) -> String {
@@ -23,14 +24,40 @@ pub(super) fn wanted(setup: &Setup, job: &Job, wakes: &Wakes, found: &mut Diagno
     attached::text(&attached::note(setup, job, &wakes.caption(job)), wakes.entries(job).as_ref())
 }
 
-/// What stands in a workflow in place of [`wanted`].
-pub(super) fn found(name: &str, text: &str) -> Result<String, Diagnostic> {
+/// What stands in a workflow in place of `wanted`, which is None once the job is gone.
+pub(super) fn found(name: &str, text: &str, wanted: Option<&str>) -> Result<String, Diagnostic> {
     let document = Document::read(name, Some(text))?;
     if events(name, &document)?.as_map().is_some() {
         document.check_list(&[Step::Key(ON)], SCHEDULE)?;
     }
+    if let Some(wanted) = wanted {
+        check_conditions(&document, &attached::parts(wanted)?.1)?;
+    }
     let note = document.note().filter(|note| note.marker.attached).map(|note| note.text);
     Ok(attached::text(&note.unwrap_or_default(), schedule(&document)))
+}
+
+/// A step under `if: github.event.schedule == '0 7 * * *'` would never run again once that entry is replaced.
+fn check_conditions(workflow: &Document, entries: &Node) -> Result<(), Diagnostic> {
+    fn crons(entries: &Node) -> impl Iterator<Item = (&Node, &str)> {
+        entries.items().iter().filter_map(|entry| Some((entry, entry.get(CRON)?.text()?)))
+    }
+    let new: Vec<_> = crons(entries).map(|(_, cron)| cron).collect();
+    let rest = workflow.root().as_map().map(|keys| Node::from(keys.filter(|entry| entry.name() != ON)));
+    let rest = rest.unwrap_or_default().to_json().to_string();
+    if new.is_empty() || !rest.contains("event.schedule") {
+        return Ok(());
+    }
+    for (entry, old) in schedule(workflow).into_iter().flat_map(crons).filter(|(_, old)| !new.contains(old)) {
+        // In single quotes, or in double ones as JSON writes them.
+        if rest.contains(&format!("'{old}'")) || rest.contains(&format!("\\\"{old}\\\"")) {
+            let message =
+                format!("the workflow tests `github.event.schedule` for `{old}`, which would be replaced");
+            let help = format!("change that test first; the new schedule is `{}`", new.join("` and `"));
+            return Err(Diagnostic::error(message, help).at(&entry.place).unquoted());
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn schedule(workflow: &Document) -> Option<&Node> {
@@ -112,11 +139,13 @@ fn rewritten(name: &str, mut text: String, note: &str, entries: &[Node]) -> Resu
     step(&|document, events| {
         events.as_map()?;
         let notes = std::iter::once(note).chain(std::iter::repeat(""));
-        let mut items = notes
-            .zip(entries)
-            .map(|(note, entry)| format!("{note}{}", yaml::emit(&Node::list([entry.clone()]))));
-        let changes =
-            (0..schedule(document).map_or(0, |old| old.items().len())).map(|at| (at, items.next())).collect();
+        let old = schedule(document).map(|old| document.items(old)).unwrap_or_default();
+        let mut items = notes.zip(entries).enumerate().map(|(at, (note, entry))| {
+            let theirs = old.get(at).and_then(|old| old.comment_beside(CRON)).unwrap_or("");
+            let entry = yaml::emit(&Node::list([entry.clone()])).replacen('\n', &format!("{theirs}\n"), 1);
+            format!("{note}{entry}")
+        });
+        let changes = (0..old.len()).map(|at| (at, items.next())).collect();
         let additions = items.collect();
         Some(Edit::List(ListEdit {
             map: on(),

@@ -115,11 +115,11 @@ impl GitHub {
             Some(wanted) if ours != Some(false) && attached::is_attached(&wanted.text) => {
                 // Naming a workflow in `attach` is consent enough to replace its schedule.
                 marker = marker.or_else(|| Some(setup.marker(wanted.job.as_ref())));
-                found.text = attach::found(&found.id, &found.text)?;
+                found.text = attach::found(&found.id, &found.text, Some(&wanted.text))?;
             }
             // The rest of an attached workflow is the user's, and takes `--adopt` to replace.
             Some(_) if was_attached => marker = None,
-            None if was_attached => found.text = attach::found(&found.id, &found.text)?,
+            None if was_attached => found.text = attach::found(&found.id, &found.text, None)?,
             _ => {}
         }
         setup.sort(found, marker, wanted, into)

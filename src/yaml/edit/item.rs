@@ -84,6 +84,14 @@ impl Item<'_> {
         gaps.flat_map(|(_, gap)| self.text.comments(gap)).collect()
     }
 
+    /// The comment that ends a key's line, with the space before it. An item in `[…]` holds none.
+    pub fn comment_beside(&self, key: &str) -> Option<&str> {
+        let (text, entry) = (self.text, self.text.own_entries(self.node).find(|it| it.name() == key)?);
+        let end = text.entry(entry).end;
+        let comment = text.comments(end..text.next_line(end)).next().filter(|_| self.column.is_some())?;
+        Some(text.part(text.before_comment(end)..comment.end))
+    }
+
     /// As a list of one with no indentation and LF line ends: as it is written, if that is in block style.
     pub fn written(&self) -> String {
         let Some(column) = self.column else { return self.tidy() };
