@@ -320,6 +320,11 @@ fn docker_gets_plain_words_or_a_script() {
     sandbox.spec(&spec(docker, JOB));
     sandbox.run("apply --yes").ok().never_says("keeps running");
     assert!(sandbox.files("render-jobs").is_empty());
+
+    let options = format!("{docker}, path: staging/render.yaml");
+    let staged = Sandbox::with_spec(&spec(&options, "{j: {schedule: mon 09:00, command: A=1 ./job}}"));
+    staged.run("apply --yes").ok();
+    assert!(staged.read("staging/render.yaml").contains("dockerCommand: sh render-jobs/p-j.sh\n"));
 }
 
 #[test]

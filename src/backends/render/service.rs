@@ -113,7 +113,9 @@ impl Render {
 
     /// The `dockerCommand` that runs a service's script.
     fn script_words(&self, name: &str, options: &Map) -> Result<String, Fault> {
-        let in_repository = fs::relative(self.file.parent().unwrap_or(&self.file), &self.scripts);
+        // An image holds nothing above the folder that it is built from.
+        let beside = self.file.parent().filter(|folder| self.scripts.starts_with(folder));
+        let in_repository = fs::relative(beside.unwrap_or(&self.setup.repository), &self.scripts);
         let default = fs::join(".".as_ref(), in_repository).to_string_lossy().into_owned();
         let folder = options.text("scripts_in_image").map_or(default.as_str(), str::trim);
         let path = std::path::Path::new(folder).join(format!("{name}.sh")).display().to_string();
