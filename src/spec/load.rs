@@ -120,13 +120,17 @@ impl Spec {
         if let Some(name) =
             name.filter(|name| !self.backends.is_empty() && !names().any(|known| known == *name))
         {
-            let help = format!("add it under `backends`, or {}", did_you_mean(name, names()));
+            let help = did_you_mean(name, names());
             found.push(Diagnostic::error(format!("the spec has no backend `{name}`"), help).at(place));
         }
     }
 
     fn add_job(&mut self, entry: &Entry, defaults: &Layer, found: &mut Diagnostics) {
         let (name, keys) = named(entry, "job", found);
+        if !entry.value.is_null() && entry.value.as_map().is_none() {
+            // Most likely a job's key that lost its indentation, so what it lacks is no news.
+            return;
+        }
         let own = self.layer(&keys, &format!("job `{name}`"), found);
         let origin = Origin {
             place: entry.key.place.clone(),

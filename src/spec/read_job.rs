@@ -99,6 +99,9 @@ impl Reader<'_> {
         let text = node.text().unwrap_or("?");
         if text.trim().is_empty() {
             self.error(&node.place, format!("`{key}` is empty"), "write what to run, or remove the key");
+        } else if node.ends_at_a_comment() && shlex::split(text).is_none() {
+            let message = format!("YAML reads ` #` as a comment, which cuts `{key}` short inside its quotes");
+            self.error(&node.place, message, format!("write `{key}: |`, and the text on the line under it"));
         }
         Some(text.trim_start_matches('\n').trim_end_matches('\n').to_owned())
     }

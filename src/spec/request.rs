@@ -62,7 +62,7 @@ impl Http {
             found.push(Diagnostic::error(message, help).at(&keys.get(key).unwrap_or(node).place).unquoted());
         };
         let url = keys.text("url").unwrap_or("").trim().to_owned();
-        if !is_url(&url) {
+        if node.as_map().is_some() && !is_url(&url) {
             fault(
                 "url",
                 "`http` needs a `url` that begins with https:// or http://".into(),

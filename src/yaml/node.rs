@@ -90,6 +90,13 @@ impl Node {
         }
     }
 
+    /// Whether it is unquoted text with a comment after it.
+    pub fn ends_at_a_comment(&self) -> bool {
+        let rest = self.place.source().and_then(|source| source.text.get(self.place.range().end..));
+        matches!(self.value, Value::Plain(_))
+            && rest.is_some_and(|rest| rest.trim_start_matches([' ', '\t']).starts_with('#'))
+    }
+
     pub fn as_list(&self) -> Option<&[Node]> {
         if let Value::List(items) = &self.value { Some(items) } else { None }
     }

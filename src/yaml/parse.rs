@@ -10,6 +10,7 @@ use super::{Entry, Form, Map, Node, Value};
 use crate::model::{Diagnostic, Diagnostics, Place, Source};
 
 const MAX_DEPTH: usize = 64;
+const MAX_ANCHORS: usize = 50_000;
 /// These two count an alias as all that it stands for.
 const MAX_VALUES: usize = 1_000_000;
 const MAX_TEXT_BYTES: usize = 64 << 20;
@@ -119,6 +120,8 @@ impl<'a> Reader<'a> {
         self.size = Size { values: self.size.values + by.values, bytes: self.size.bytes + by.bytes };
         let message = if depth > MAX_DEPTH {
             format!("the YAML is nested deeper than the limit of {MAX_DEPTH} levels")
+        } else if self.anchors.len() > MAX_ANCHORS {
+            format!("the YAML holds more than the limit of {MAX_ANCHORS} anchors")
         } else if self.size.values > MAX_VALUES {
             format!("the YAML holds more than the limit of {MAX_VALUES} values, with its aliases written out")
         } else if self.size.bytes > MAX_TEXT_BYTES {
@@ -212,12 +215,19 @@ fn syntax_error(source: &Arc<Source>, error: &ScanError) -> Diagnostic {
         "this line is indented with a tab, which YAML forbids: use spaces"
     } else if line.contains(['\u{a0}', '\u{3000}']) {
         "this line holds a no-break or wide space: retype it with plain spaces"
+    } else if source.text.contains(":\u{a0}") {
+        "a no-break space follows a colon, here or on a line above: retype it as a plain space"
+    } else if source.text.lines().any(|line| line.starts_with("```")) {
+        "the file holds a Markdown fence: remove the lines that begin with ```"
     } else if value.starts_with(['*', '@', '`', '%', '?']) {
         "a value that begins with `*`, `@`, `%` or `?` needs quotes, as in \"*/5 * * * *\"; an alias needs its `&anchor` above it"
     } else if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
         "the file is nested far deeper than the limit of 64 levels: simplify it"
-    } else if value.contains(": ") || value.starts_with(['"', '\'']) {
-        "quote the whole of a value that holds `: ` or begins with a quote, or put it on its own line under `|`"
+    } else if value.contains(": ")
+        || value.starts_with(['"', '\''])
+        || line.contains(": [ ") && !line.contains(',')
+    {
+        "quote the whole of a value that holds `: ` or begins with a quote or `[`, or put it on its own line under `|`"
     } else {
         "check the indentation, quotes and brackets here and on the line above; a key needs `: ` after it"
     };

@@ -118,13 +118,33 @@ fn a_spec_that_is_ambiguous_gets_a_message_that_names_the_cause() {
     refused(format!("{clean}  report: {{schedule: tue 09:00, command: x}}\n"), "`report` is given twice");
     refused(clean.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "UTF-8");
     refused([HEAD.as_bytes(), b"# \xc7\xd1\n"].concat(), "schedules.yaml:6: the text is not UTF-8");
+    refused(clean.replace("project: ", "project:\u{a0}"), "no-break");
+    refused(format!("```yaml\n{clean}```\n"), "Markdown fence");
     refused("", "the spec is empty");
     refused(format!("{HEAD}jobs:\n"), "write `jobs: {}`");
     refused(format!("version: 2\n{clean}"), "upgrade schedplan");
 }
 
 #[test]
+fn a_command_that_yaml_would_cut_short_is_refused() {
+    let spec =
+        |command: &str| format!("{HEAD}jobs:\n  j:\n    schedule: mon 09:00\n    command: {command}\n");
+    refused(spec("post --to \"the #ops room\""), "cuts `command` short");
+    refused(spec("[ -f due ] && ./job"), "quote the whole");
+    assert!(rendered(spec("post \"it's\" # why")).ends_with("startCommand: post \"it's\"\n"));
+    assert!(rendered(spec("|\n      post \"the #ops room\"")).contains("the #ops room"));
+}
+
+#[test]
+fn one_mistake_is_one_error() {
+    let job = format!("{HEAD}jobs:\n  j:\n    schedule: mon 09:00\n");
+    assert_eq!(errors(format!("{job}    command: x\n  timeout: 5m\n")).len(), 1);
+    assert_eq!(errors(format!("{job}    http: https://example.com/\n")).len(), 1);
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
+    refused(format!("x-all:\n{}", "- &a x\n".repeat(60_000)), "limit of 50000 anchors");
     let laughs: String = (1..30).map(|n| format!("x-{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     refused(format!("x-0: &a0 [x]\n{laughs}"), "limit");
     refused(format!("x-deep: {}", "[".repeat(100_000)), "limit of 64 levels");
