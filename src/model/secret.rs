@@ -1,15 +1,18 @@
 //! Telling likely secrets in text that people wrote, and hiding them.
 
-use super::is_identifier;
+use super::{is_identifier, secret_words};
 
 const HIDDEN: &str = "***";
-const SECRET_WORDS: [&str; 14] = [
+const SECRET_WORDS: [&str; 17] = [
     "secret",
     "token",
     "password",
     "passwd",
     "pass",
+    "passphrase",
     "pwd",
+    "pw",
+    "pat",
     "key",
     "apikey",
     "credential",
@@ -19,18 +22,32 @@ const SECRET_WORDS: [&str; 14] = [
     "webhook",
     "dsn",
 ];
+/// Those that end a name with no break before them, as in `PGPASSWORD`.
+const SECRET_ENDINGS: [&str; 6] = ["secret", "token", "password", "passwd", "pass", "apikey"];
+/// How the tokens of GitHub, GitLab, Slack, Stripe, OpenAI and AWS begin.
+const TOKEN_PREFIXES: [&str; 8] =
+    ["ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "sk-", "AKIA"];
 
 /// Whether a variable's name or value suggests a secret.
 pub fn looks_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let named = name.split(['_', '-', '.']).any(|word| SECRET_WORDS.contains(&word))
-        || ["secret", "token", "password"].iter().any(|word| name.ends_with(word));
-    (named && name != "pwd") || value.split_whitespace().any(is_secret_url)
+        || (SECRET_ENDINGS.iter().any(|word| name.ends_with(word)) && !name.ends_with("bypass"));
+    (named && name != "pwd") || value.split_whitespace().any(|word| is_secret_url(word) || is_token(word))
+}
+
+/// Whether a word is a token, whatever it is called.
+pub(super) fn is_token(word: &str) -> bool {
+    TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        && word.len() >= 20
+        && word.contains(|c: char| c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
 /// A URL with a password, a query, or a long random part, as webhooks and heartbeats have.
 fn is_secret_url(word: &str) -> bool {
-    let Some((_, rest)) = word.split_once("://") else { return false };
+    let Some((scheme, rest)) = word.split_once("://") else { return false };
+    let names_a_file = ["s3", "gs", "file"].iter().any(|it| scheme.ends_with(it));
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     let random = |part: &str| {
         part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
@@ -38,7 +55,7 @@ fn is_secret_url(word: &str) -> bool {
     let keyed = |pair: &str| pair.split_once('=').is_some_and(|(name, _)| looks_secret(name, ""));
     authority.split_once('@').is_some_and(|(user, _)| user.contains(':') || random(user))
         || authority.starts_with("hooks.")
-        || path.split(['/', '?', '&']).any(|part| random(part) || keyed(part))
+        || path.split(['/', '?', '&']).any(|part| (random(part) && !names_a_file) || keyed(part))
 }
 
 /// Which values [`mask`] hides.
@@ -55,16 +72,17 @@ pub fn mask(text: &str, hide: Hide) -> String {
     // The name that a `key` line gave, and the indentation under which a hidden value goes on.
     let (mut named, mut inside) = (None::<&str>, None::<usize>);
     let mut lines = Vec::new();
+    let text = mask_continued(&mask_plist(text, &hides));
     for line in text.split('\n') {
         let body = line.trim_start().trim_start_matches("- ");
         let lead = line.strip_suffix(body).unwrap_or("");
         inside = inside.filter(|depth| lead.len() > *depth || body.is_empty());
         let pair = body.split_once(": ").map(|(key, value)| (key, key.trim_matches(['"', '\'']), value));
-        let is_variable =
-            |name: &str| is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase());
+        let is_prologue = ["<?xml", "<!DOCTYPE", "<plist"].iter().any(|tag| body.starts_with(tag))
+            && body.find('>') == Some(body.trim_end().len() - 1);
         let previous = named.take();
         lines.push(match pair {
-            _ if body.is_empty() || body.starts_with("<!DOCTYPE plist") => line.to_owned(),
+            _ if body.is_empty() || is_prologue => line.to_owned(),
             _ if inside.is_some() => format!("{lead}{HIDDEN}"),
             Some((key, name, value))
                 if (name == "value" && hides(previous.unwrap_or("key"), value))
@@ -74,25 +92,50 @@ pub fn mask(text: &str, hide: Hide) -> String {
                 inside = Some(lead.len());
                 format!("{lead}{key}: {HIDDEN}")
             }
-            _ if body.starts_with("<string>") && previous.is_some_and(|name| hides(name, body)) => {
-                format!("{lead}<string>{HIDDEN}</string>")
-            }
             _ => {
-                let in_plist = body.strip_prefix("<key>").and_then(|rest| rest.split_once("</key>"));
-                let in_plist = in_plist.filter(|(name, _)| is_variable(name) || looks_secret(name, ""));
-                named = in_plist
-                    .map(|(name, _)| name)
-                    .or(pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name));
-                match in_plist {
-                    Some((name, rest)) if !rest.trim().is_empty() && hides(name, rest) => {
-                        format!("{lead}<key>{name}</key>{HIDDEN}")
-                    }
-                    _ => mask_words(&super::secret_words::hide(line), &hides),
-                }
+                named = pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name);
+                mask_words(&secret_words::hide(line), &hides)
             }
         });
     }
     lines.join("\n")
+}
+
+fn is_variable(name: &str) -> bool {
+    is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase())
+}
+
+/// What stands for a value, with as many line breaks.
+pub(super) fn hidden(value: &str) -> String {
+    HIDDEN.to_owned() + &"\n".repeat(value.matches('\n').count())
+}
+
+/// Hides the secrets of commands that go on after a backslash.
+fn mask_continued(text: &str) -> String {
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let commands = lines.split_inclusive(|line| !line.trim_end().ends_with('\\'));
+    commands.map(|it| if it.len() > 1 { secret_words::hide(&it.concat()) } else { it.concat() }).collect()
+}
+
+/// Hides each `<string>` that is a variable's value, or a secret among a program's arguments.
+fn mask_plist(text: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
+    /// How many bytes of arguments are read with the one that follows them.
+    const LOOK_BACK: usize = 500;
+    let (mut out, mut rest, mut command) = (String::new(), text, String::new());
+    while let Some((gap, after)) = rest.split_once("<string>")
+        && let Some((value, after)) = after.split_once("</string>")
+    {
+        let key = gap.rsplit_once("<key>").and_then(|(_, key)| key.split_once("</key>")).map(|it| it.0);
+        let kept = if key.is_some() { 0 } else { LOOK_BACK };
+        command =
+            format!("{} {value}", &command[command.ceil_char_boundary(command.len().saturating_sub(kept))..]);
+        let is_hidden = key
+            .is_some_and(|key| looks_secret(key, "") || (is_variable(key) && hides(key, value)))
+            || !secret_words::hide(&command).ends_with(value);
+        out.extend([gap, "<string>", &if is_hidden { hidden(value) } else { value.to_owned() }, "</string>"]);
+        rest = after;
+    }
+    out + rest
 }
 
 /// Hides `NAME=value`, `--token value`, `Bearer value`, `{key: NAME, value: …}` and secret URLs.
@@ -182,6 +225,11 @@ mod tests {
             "dump postgres://me:s3cr3t@db/app",
             "mysqldump -ps3cr3t app; sshpass -p s3cr3t scp a b",
             "run --password=s3cr3t --api-key s3cr3t",
+            "<dict><key>A</key><string>b</string><key>NAME</key><string>s3cr3t</string></dict>",
+            "<key>NAME</key>\n<!-- ours -->\n<string>one\ns3cr3t</string>",
+            "<string>run</string>\n<string>--token</string>\n<string>s3cr3t</string>",
+            "<string>mysql</string>\n<string>-ps3cr3t</string>\n<string>mysql -ps3cr3t</string>",
+            "ExecStart=mysqldump \\\n  -ps3cr3t \\\n  --token \\\n  s3cr3t\\\ns3cr3t app\n",
             r#"body: '{"day":1,"token":"one s3cr3t"}'"#,
             r#"body: '{"day": 1, "token": "s3cr3t"}'"#,
             "  \"Authorization\": \"s3cr3t\",",
@@ -196,6 +244,8 @@ mod tests {
     fn commands_and_schedules_stay_readable() {
         let unit = "OnCalendar=Mon 09:00\nExecStart=/bin/run --days=7 https://example.com/feed\n";
         assert_eq!(mask(unit, Hide::EveryValue), unit);
+        let plist = "<?xml version=\"1.0\"?>\n<key>Label</key><string>a</string>\n<string>--days</string>\n";
+        assert_eq!(mask(plist, Hide::EveryValue), plist);
         let service = "schedule: 0 0 * * 1\n- key: MODE\n  value: fast\n- key: API_TOKEN\n  value: x1\n";
         assert_eq!(mask(service, Hide::LikelySecrets), service.replace("x1", "***"));
     }

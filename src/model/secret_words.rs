@@ -1,25 +1,41 @@
 //! Finding likely secrets in a command, and putting variables in their place.
 
 use super::script::{Letter, Script, text};
+use super::secret::{hidden, is_token};
 use super::{is_identifier, looks_secret};
 
 /// Programs with a short option that takes a password, and whether it is joined to the option.
-const SHORT_OPTIONS: [(&str, &str, bool); 7] = [
+const SHORT_OPTIONS: [(&str, &str, bool); 12] = [
     ("mysql", "-p", true),
     ("mariadb", "-p", true),
     ("sshpass", "-p", false),
     ("mongo", "-p", false),
     ("redis-cli", "-a", false),
     ("curl", "-u", false),
+    ("curl", "-u", true),
     ("curl", "--user", false),
+    ("lftp", "-u", false),
+    ("smbclient", "-U", false),
+    ("zip", "-P", false),
+    ("openssl", "pass:", true),
 ];
 
-/// Whether a variable holds a secret, and not just a switch or the path of a file with one.
+/// Whether a variable holds a secret, and not just a switch, a count, a server or the path of a file.
 pub fn is_secret(name: &str, value: &str) -> bool {
     let is_path = ["/", "~/", "./", "../"].iter().any(|start| value.starts_with(start))
         && (value.contains('.') || !value.contains(|c: char| c.is_ascii_uppercase()));
     let is_switch = ["", "0", "1", "true", "false", "yes", "no"].contains(&value.to_lowercase().as_str());
-    looks_secret(name, value) && !is_path && !is_switch
+    // `TOKEN_TTL=3600` is about a secret, and `DB_PASSWORD=3600` is one.
+    let is_count = value.chars().all(|c| c.is_ascii_digit())
+        && ((name == "key" && value.len() < 3)
+            || !looks_secret(name.rsplit(['_', '-']).next().unwrap_or(name), ""))
+        && value.len() < 9;
+    let is_server = value
+        .split_once("://")
+        .is_some_and(|(_, rest)| !rest.trim_end_matches('/').contains(['/', '@', '?']))
+        && value.starts_with("http")
+        && !looks_secret("", value);
+    looks_secret(name, value) && !is_path && !is_switch && !is_count && !is_server
 }
 
 /// A likely secret in a command.
@@ -55,7 +71,7 @@ pub fn find(command: &str) -> Vec<Secret> {
                     let piece = Piece { letters: piece, rest, nested };
                     found.extend(piece.secrets(&before, &options));
                 }
-                let program = written.rsplit('/').next().unwrap_or_default();
+                let program = written.rsplit(['/', '=']).next().unwrap_or_default();
                 let known = SHORT_OPTIONS.iter().filter(|(name, ..)| program.starts_with(name));
                 options.extend(known.map(|(_, option, joined)| (*option, *joined)));
                 options.truncate(SHORT_OPTIONS.len());
@@ -100,7 +116,8 @@ impl Piece<'_> {
         let single = announced
             .filter(|label| looks_secret(label, ""))
             .and_then(|label| self.secret(label, whole))
-            .or_else(|| self.secret("password", whole.get(joined?.0.len()..)?));
+            .or_else(|| self.secret("password", whole.get(joined?.0.len()..)?))
+            .or_else(|| is_token(&written).then(|| self.secret("token", self.letters))?);
         if let Some(secret) = single {
             return vec![secret];
         }
@@ -160,7 +177,7 @@ pub fn replace(command: &str, mut name: impl FnMut(&Secret) -> String) -> String
 
 /// The text with `***` for each secret.
 pub fn hide(command: &str) -> String {
-    rewrite(command, |_, _, _| "***".to_owned())
+    rewrite(command, |secret, _, _| hidden(&secret.value()))
 }
 
 /// `with` gets each secret, and the quotes that are open before and after it.
@@ -219,6 +236,9 @@ mod tests {
             "curl -d \"{\\\"token\\\": \\\"s3cr3t\\\"}\"",
             "bash -c 'cd app && TOKEN=s3cr3t ./run https://hooks.example.com/s3cr3t'",
             "bash -c 'TOKEN=s3cr3t ./run'",
+            "DB_PW=s3cr3t SMTPPASS=s3cr3t BORG_PASSPHRASE=s3cr3t gpg --passphrase s3cr3t",
+            "curl -ume:s3cr3t lftp -u me,s3cr3t zip -P s3cr3t openssl -pass pass:s3cr3t",
+            "GH=ghp_s3cr3t0123456789abcdef notify xoxb-s3cr3t-0123456789-abcdef",
         ] {
             let mut values = Vec::new();
             let replaced = replace(command, |secret| {
@@ -238,8 +258,11 @@ mod tests {
             "pg_dump --no-password app postgres://me:$PW@db/app",
             "bash -c 'curl -H \"Authorization: Bearer $TOKEN\" https://example.com/feed?page=2'",
             "mkdir -p out && mysql -p app && rake token:refresh",
+            "TOKEN_TTL=3600 AUTH_URL=https://auth.example.com CACHE_BYPASS=all sort --key 2",
+            "aws s3 sync . s3://backups/daily-snapshots-01/",
         ] {
             assert_eq!(hide(command), command);
         }
+        assert_eq!(hide("DB_PASSWORD=3600 run -p 1"), "DB_PASSWORD=*** run -p 1");
     }
 }
