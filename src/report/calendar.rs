@@ -6,7 +6,6 @@ use std::fmt::Write;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde_json::{Value, json};
-use unicode_width::UnicodeWidthChar;
 
 use super::style::{BOLD, DIM, GREEN, RED, counted, paint, printable, rfc3339};
 use super::table::{self, padded, width};
@@ -232,10 +231,7 @@ fn clipped(text: &str, columns: usize) -> String {
     if width(&text) <= columns {
         return text;
     }
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used + 2 <= columns
-    };
-    text.chars().take_while(fits).collect::<String>() + ".."
+    // A letter's width may depend on its neighbours, as an emoji's does. Some have none, hence the bound.
+    let heads = text.char_indices().map(|(at, _)| &text[..at]).take(columns * 8);
+    format!("{}..", heads.take_while(|head| width(head) + 2 <= columns).last().unwrap_or_default())
 }

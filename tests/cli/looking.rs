@@ -98,7 +98,7 @@ fn explain_needs_no_spec_for_a_schedule_with_a_zone() {
 
 const WEEK: &str = "  report: {schedule: mon 09:00, description: 주간 뉴스레터를 모든 구독자에게 보냅니다 그리고 더 많은 설명}
   a-job-with-a-name-that-is-far-too-long-for-any-column: {schedule: weekdays 09:00}
-  poll: {schedule: '5,35 * * * 0'}
+  poll: {schedule: '5,35 * * * 0', description: ⚠️⚠️⚠️⚠️⚠️⚠️⚠️⚠️ look at the queue every half hour}
 ";
 
 #[test]

@@ -22,13 +22,13 @@ pub fn markdown(view: &View) -> String {
     }
     let warnings = diagnostics::markdown(view.warnings);
     let changed = view.plan.sections.iter().filter(|section| !section.changes.is_empty());
-    let parts: Vec<_> = changed
-        .map(|section| (section, section.jobs()))
-        .map(|(section, jobs)| (overview(view, section, &jobs), details(&jobs)))
-        .collect();
-    let mut room = ROOM.saturating_sub(
-        head.len() + warnings.len() + parts.iter().map(|(table, _)| table.len()).sum::<usize>(),
-    );
+    let (mut room, mut parts) = (ROOM.saturating_sub(head.len() + warnings.len()), Vec::new());
+    for section in changed {
+        let jobs = section.jobs();
+        let table = fitted(&overview(view, section, &jobs), room);
+        room = room.saturating_sub(table.len());
+        parts.push((table, details(&jobs)));
+    }
     for (table, details) in parts {
         head += &table;
         match room.checked_sub(details.len()) {
@@ -37,6 +37,21 @@ pub fn markdown(view: &View) -> String {
         }
     }
     head + &warnings
+}
+
+/// An overview with as many of its rows as there is room for.
+fn fitted(overview: &str, room: usize) -> String {
+    const TITLE_LINES: usize = 5;
+    let (mut lines, mut out) = (overview.split_inclusive('\n').enumerate().peekable(), String::new());
+    while let Some((_, line)) =
+        lines.next_if(|(at, line)| *at < TITLE_LINES || out.len() + line.len() <= room)
+    {
+        out += line;
+    }
+    match lines.count() {
+        0 => out,
+        more => format!("{out}\nAnd {more} more.\n"),
+    }
 }
 
 fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
@@ -74,4 +89,18 @@ fn details(jobs: &[JobPlan]) -> String {
         let _ = write!(patch, "@@ {}{remark} @@\n{}", change.id, lines::plain(&lines::of(change)));
     }
     format!("\n<details><summary>The lines that change</summary>\n\n{}\n</details>\n", fenced("diff", &patch))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_that_dont_fit_are_counted() {
+        const TITLE: &str = "\n#### a\n\n| Job |\n|---|\n";
+        let table = format!("{TITLE}| 1 |\n| 2 |\n| 3 |\n");
+        assert_eq!(fitted(&table, table.len()), table);
+        assert_eq!(fitted(&table, TITLE.len() + 6), format!("{TITLE}| 1 |\n\nAnd 2 more.\n"));
+        assert_eq!(fitted(&table, 0), format!("{TITLE}\nAnd 3 more.\n"));
+    }
 }
