@@ -9,7 +9,7 @@ use dialoguer::MultiSelect;
 use serde_json::json;
 
 use super::context::tell;
-use super::init::{ask_project, ask_zone, declined};
+use super::init::{ask_project, ask_zone, asked, declined};
 use super::project::Project;
 use super::{Context, FINE, Format};
 use crate::backends::{KINDS, Reach};
@@ -90,9 +90,13 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         return Ok(declined(cx));
     }
 
-    let text = draft.text()?;
-    let new = read(&text).and_then(|new| draft.preview(&new.backends).map(|()| new));
-    let new = new.context("nothing was written, since the spec would be faulty")?;
+    let (text, new) = loop {
+        let text = draft.text()?;
+        let tried = read(&text).and_then(|new| Ok(draft.preview(&new.backends)?.then_some(new)));
+        if let Some(new) = tried.context("nothing was written, since the spec would be faulty")? {
+            break (text, new);
+        }
+    };
     if args.dry_run && cx.flags.format != Format::Json {
         tell(&summary(&draft, Format::Text));
         return cx.print(&text).map(|()| FINE);
@@ -103,7 +107,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         tell(&summary(&draft, Format::Text));
     }
     if !args.dry_run {
-        if !cx.confirm(&format!("{} {file}?", if old.is_some() { "Add these to" } else { "Write" }))? {
+        let question = format!("{} {file}?", if old.is_some() { "Add these to" } else { "Write" });
+        if asks && !asked(|| cx.confirm(&question))? {
             return Ok(declined(cx));
         }
         let stale =
@@ -164,12 +169,11 @@ fn ask_jobs(draft: &mut Draft) -> Result<bool> {
         let item = |job: &Imported| {
             (printable(&format!("{}  {}  ({})", job.name, job.timing.brief(), job.from)).into_owned(), true)
         };
-        let chosen = MultiSelect::new()
+        let prompt = MultiSelect::new()
             .with_prompt("Which jobs? (space marks, enter accepts)")
             .items_checked(draft.jobs.iter().map(item))
-            .report(false)
-            .interact_opt()
-            .context("can't ask")?;
+            .report(false);
+        let chosen = asked(|| prompt.interact_opt())?;
         draft.keep(&chosen.unwrap_or_default());
     }
     Ok(!draft.jobs.is_empty())

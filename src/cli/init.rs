@@ -1,10 +1,13 @@
 //! `schedplan init`, and the questions that `import` shares with it.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use dialoguer::{FuzzySelect, Input, MultiSelect};
 use serde_json::json;
+use signal_hook::consts::SIGINT;
 
 use super::context::tell;
 use super::project::Project;
@@ -107,6 +110,22 @@ pub fn declined(cx: &Context) -> u8 {
     AMISS
 }
 
+/// Runs a prompt that hides the cursor. Ctrl-C waits until it is shown again.
+pub fn asked<T, E: Into<anyhow::Error>>(prompt: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    static IS_SHOWN: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    let interrupted = Arc::<AtomicBool>::default();
+    IS_SHOWN.store(false, Ordering::SeqCst);
+    signal_hook::flag::register_conditional_default(SIGINT, IS_SHOWN.clone())?;
+    signal_hook::flag::register(SIGINT, interrupted.clone())?;
+    let answer = prompt().map_err(Into::into);
+    let _ = dialoguer::console::Term::stderr().show_cursor();
+    IS_SHOWN.store(true, Ordering::SeqCst);
+    if interrupted.load(Ordering::SeqCst) {
+        signal_hook::low_level::raise(SIGINT)?;
+    }
+    answer.context("can't ask")
+}
+
 /// Asks until the answer is one that `parse` takes.
 fn ask<T>(question: &str, default: &str, parse: impl Fn(&str) -> Result<T, Fault>) -> Result<T> {
     let answer: String = Input::new()
@@ -128,13 +147,17 @@ pub fn ask_zone(host: &Host) -> Result<Option<Zone>> {
     let own = import::host_zone(host).unwrap_or_else(Zone::utc);
     let mut names = Zone::names();
     names.sort_by_key(|name| *name != own.name());
-    let picked = FuzzySelect::new()
+    // People type a city's name with its spaces.
+    let item = |name: &&str| match name.rsplit('/').next().filter(|city| city.contains('_')) {
+        Some(city) => format!("{name} ({})", city.replace('_', " ")),
+        None => (*name).to_owned(),
+    };
+    let prompt = FuzzySelect::new()
         .with_prompt("Time zone (type to search)")
-        .items(&names)
+        .items(names.iter().map(item))
         .default(0)
-        .max_length(8)
-        .interact_opt()
-        .context("can't ask")?;
+        .max_length(8);
+    let picked = asked(|| prompt.interact_opt())?;
     Ok(picked.and_then(|at| names.get(at)).map(|name| Zone::parse(name)).transpose()?)
 }
 
@@ -152,12 +175,10 @@ fn ask_backends<'a>(cx: &Context, offers: &'a [Offer]) -> Result<Option<Vec<&'a 
         (format!("{}{}", offer.kind.name, if offer.found { " (found here)" } else { "" }), offer.found)
     };
     loop {
-        let picked = MultiSelect::new()
+        let prompt = MultiSelect::new()
             .with_prompt("Where do jobs run? (space marks, enter accepts)")
-            .items_checked(offers.iter().map(item))
-            .interact_opt()
-            .context("can't ask")?;
-        match picked {
+            .items_checked(offers.iter().map(item));
+        match asked(|| prompt.interact_opt())? {
             Some(picked) if picked.is_empty() => tell("Mark at least one with the space bar.\n"),
             other => return Ok(other.map(|picked| picked.iter().filter_map(|at| offers.get(*at)).collect())),
         }

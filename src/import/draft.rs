@@ -16,7 +16,7 @@ use crate::spec::{JOB_KEYS, Job};
 use crate::yaml::{Map, Node};
 
 /// The job keys that a new spec says once if all its jobs agree.
-const SHARED: [&str; 5] = ["workdir", "shell", "env", "overlap", "catch_up"];
+const SHARED: [&str; 6] = ["workdir", "shell", "env", "secrets", "overlap", "catch_up"];
 /// Options of a spec's backend that a job takes as they are.
 const KEPT: [&str; 2] = ["env_file", "runner"];
 
@@ -30,6 +30,8 @@ pub struct Imported {
     pub secrets: Vec<(String, String)>,
     pub notes: Vec<String>,
     pub(super) candidate: Candidate,
+    /// Whether its command alone tells its crontab lines, so that it needs no `replaces`.
+    pub(super) by_command: bool,
 }
 
 impl Imported {
@@ -86,16 +88,21 @@ impl<'a> Draft<'a> {
             }
             let prefix = setting.backend_for(&job.target).map(|it| it.setup.prefix());
             let usual = format!("{}{name}", prefix.unwrap_or_else(|| format!("{}-", draft.project)));
-            let is_known = job.known_by.is_some() && job.known_by.as_deref() == job.keys.text("command");
-            job.options = job.options.filter(|entry| match entry.name() {
-                "name" => entry.value.text() != Some(&usual),
-                "replaces" => !is_known,
-                _ => true,
-            });
+            let by_command = job.known_by.is_some() && job.known_by.as_deref() == job.keys.text("command");
+            job.options = job.options.filter(|it| it.name() != "name" || it.value.text() != Some(&usual));
             taken.insert(name.to_lowercase());
             let (backend, timing) = (draft.backend_for(&job), draft.restated(&mut job));
             let (from, notes) = (job.from.clone(), std::mem::take(&mut job.notes));
-            draft.jobs.push(Imported { name, from, backend, timing, secrets, notes, candidate: job });
+            draft.jobs.push(Imported {
+                name,
+                from,
+                backend,
+                timing,
+                secrets,
+                notes,
+                candidate: job,
+                by_command,
+            });
         }
         draft
     }
@@ -181,8 +188,10 @@ impl<'a> Draft<'a> {
         let existing = self.setting.existing.as_ref();
         let top = existing.map(|it| write::top_level(it.text)).transpose()?.unwrap_or_default();
         let mut keys: Vec<Map> = self.jobs.iter().map(|job| job.candidate.keys.clone()).collect();
-        let options =
-            |job: &Imported| job.candidate.options.clone().with_some("env_file", self.env_file(job));
+        let options = |job: &Imported| {
+            let needed = job.candidate.options.filter(|it| it.name() != "replaces" || !job.by_command);
+            needed.with_some("env_file", self.env_file(job))
+        };
         let mut options: Vec<Map> = self.jobs.iter().map(options).collect();
         let mut parts = Parts { backends: self.new_backends(&mut options), ..Parts::default() };
         if let Some(existing) = existing {

@@ -121,11 +121,16 @@ pub struct Found {
 }
 
 impl Found {
-    /// The zone that most jobs are in, unless that is UTC and some have a better one.
+    /// The zone that most jobs are in, counting for UTC only those that the other zone can't say.
     pub fn usual_zone(&self) -> Zone {
         let zones = || self.jobs.iter().map(|job| &job.timing.zone).filter(|zone| !zone.is_utc());
         let usual = zones().rev().max_by_key(|zone| zones().filter(|other| other == zone).count());
-        usual.cloned().unwrap_or_else(Zone::utc)
+        let suits = |zone: &&Zone| {
+            let own = zones().filter(|other| other == zone).count();
+            let in_utc = self.jobs.iter().map(|job| &job.timing).filter(|it| it.zone.is_utc());
+            in_utc.filter(|it| it.restate(zone).is_none()).nth(own).is_none()
+        };
+        usual.filter(suits).cloned().unwrap_or_else(Zone::utc)
     }
 
     /// The project whose generated jobs these are, if its spec seems to have been lost: they are in this

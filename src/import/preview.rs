@@ -7,7 +7,10 @@ use crate::model::{Claim, Diagnostics};
 impl Draft<'_> {
     /// Compiles the new jobs on the new spec's backends, and notes what an export will need, and any
     /// crontab line that `--adopt` would remove though it isn't imported.
-    pub fn preview(&mut self, backends: &[Instance]) -> Result<(), Diagnostics> {
+    ///
+    /// Gives whether the spec stands. If not, some jobs now name their lines to spare others.
+    pub fn preview(&mut self, backends: &[Instance]) -> Result<bool, Diagnostics> {
+        let (mut notes, mut too_wide) = (Vec::new(), Vec::new());
         let (host, mut found) = (self.setting.host, Diagnostics::default());
         for Instance { setup, backend, .. } in backends {
             let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == setup.name).collect();
@@ -21,7 +24,7 @@ impl Draft<'_> {
             if exports && jobs.iter().any(|job| has_runner(job)) {
                 let text =
                     "the machine that runs it will need /usr/local/bin/schedplan, and this folder at `root`";
-                self.notes.push(Remark::new(&backend.location(), text));
+                notes.push(Remark::new(&backend.location(), text));
             }
             let desired = if jobs.is_empty() { Vec::new() } else { backend.desired(host, &mut found) };
             // A table that can't be read here is for `apply` to report.
@@ -31,10 +34,18 @@ impl Draft<'_> {
                 if let Some(job) = job.filter(|_| !lines.contains(&twin.resource.text.trim())) {
                     let text =
                         format!("--adopt would also remove {}, which isn't imported", twin.resource.id);
-                    self.notes.push(Remark::new(&job.name, text));
+                    notes.push(Remark::new(&job.name, text));
+                    too_wide.extend(job.by_command.then(|| job.candidate.known_by.clone()));
                 }
             }
         }
-        found.check()
+        found.check()?;
+        for job in &mut self.jobs {
+            job.by_command &= !too_wide.contains(&job.candidate.known_by);
+        }
+        if too_wide.is_empty() {
+            self.notes.append(&mut notes);
+        }
+        Ok(too_wide.is_empty())
     }
 }

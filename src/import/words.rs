@@ -5,11 +5,12 @@ use crate::model::script::{Script, text};
 use crate::sys::shell::quote;
 
 /// Commands that only prepare for another.
-const ASIDES: &str = "cd test [ [[ . source export sleep set command true echo umask ulimit mkdir exec";
+const ASIDES: &str = "cd test [ [[ . source export sleep set command true echo umask ulimit mkdir exec \
+    date if fi";
 /// Words that stand before what is really run.
 const WRAPPERS: &str = "env nice ionice nohup time timeout flock chronic cronic sudo run-one sh bash zsh \
     dash python php perl ruby node npm npx yarn pnpm deno bun uv poetry pipenv bundle rake rails make run \
-    exec manage artisan console java docker compose docker-compose run-parts";
+    exec manage artisan console java docker compose docker-compose run-parts then";
 
 /// A command's word at this index. After the first, `=` means nothing to the shell.
 pub fn word(index: usize, text: &str) -> String {
@@ -35,12 +36,13 @@ fn stem(word: &str) -> String {
 /// What a command is about, in a word: `crawl_news` for `cd /srv && python manage.py crawl_news`.
 pub fn subject(command: &str) -> String {
     let is_subject = |word: &String| {
-        let name = stem(word);
+        let name = stem(word.split(' ').next().unwrap_or(word));
         !word.starts_with('-')
-            && !word.contains('=')
+            && !word.split(' ').next().is_some_and(|first| first.contains('='))
+            && !word.contains('(')
             && !word.ends_with(".lock")
             && name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && !among(WRAPPERS, name.trim_end_matches(|c: char| c.is_ascii_digit()))
+            && (word.contains(' ') || !among(WRAPPERS, name.trim_end_matches(|c: char| c.is_ascii_digit())))
     };
     let commands = Script::read(command).commands;
     let commands = commands.iter().map(|words| words.iter().map(|word| text(word)).collect::<Vec<_>>());
@@ -60,8 +62,9 @@ pub fn subject(command: &str) -> String {
 pub fn detail(command: &str, subject: &str) -> Option<String> {
     let words = Script::read(command).commands.into_iter().flatten().map(|word| text(&word));
     let next = words.skip_while(|word| stem(word) != subject).nth(1)?;
-    let plain = next.trim_start_matches('-');
-    (is_identifier(&plain.replace('-', "_")) && plain.len() > 2).then(|| plain.to_owned())
+    let plain = next.trim_start_matches("--");
+    (is_identifier(&plain.replace('-', "_")) && !plain.starts_with('-') && plain.len() > 2)
+        .then(|| plain.to_owned())
 }
 
 #[cfg(test)]
@@ -78,6 +81,9 @@ mod tests {
             ("/bin/bash -lc 'cd app && bundle exec rake sitemap'", "sitemap"),
             ("> /dev/null echo 한글", "echo"),
             ("cd /srv && make", "make"),
+            ("bash -l -c 'cd /app && RAILS_ENV=production bundle exec rake cleanup'", "cleanup"),
+            ("perl -e 'sleep int(rand(43200))' && certbot -q renew", "certbot"),
+            ("if [ $(date +%u) = 6 ]; then /usr/lib/tidy; fi", "tidy"),
             ("$1", "job"),
         ] {
             assert_eq!(subject(command), name, "{command}");

@@ -85,8 +85,13 @@ fn a_line_with_a_secret_or_an_input_goes_too_and_its_job_does_the_same() {
 }
 
 #[test]
-fn import_says_so_if_adoption_would_take_a_line_that_it_left() {
-    let sandbox = with_crontab("0 9 * * * /opt/sync\n0 22-2 * * * nice /opt/sync\n");
+fn adoption_spares_a_line_that_was_left_or_else_import_says_so() {
+    const LEFT: &str = "0 22-2 * * * nice /opt/sync\n";
+    let sandbox = with_crontab(format!("0 9 * * * /opt/sync\n{LEFT}0 8 * * * tidy;# no space\n"));
+    adopt(&sandbox, "crontab");
+    assert_eq!(hand_written(&sandbox), LEFT);
+
+    let sandbox = with_crontab("0 9 * * * /opt/sync\n0 9 * * * /opt/sync > $(date +%F)\n");
     sandbox.run("import --yes crontab").ok().says("would also remove");
 }
 

@@ -127,9 +127,14 @@ fn jobs_of_one_program_are_named_by_their_arguments() {
 #[test]
 fn a_line_that_cron_never_runs_is_left_and_not_brought_to_life() {
     let sandbox = with_crontab(
-        "0 9 * * fri-sun a\n0 22-2 * * * b\n0 0 30 2 * c\n0 9 * * * cp x $(date +%F)\n0 9 * * 5-7 d\n",
+        "0 9 * * fri-sun a\n0 22-2 * * * b\n0 0 30 2 * c\n0 9 * * * cp x $(date +%F)\n0 9 * * 5-7 d\n\
+         */30 * * * * * e\n0 0 9 * * MON-FRI f\n0 9 * * * 2027 g\n",
     );
-    import(&sandbox, "crontab").says("runs backwards").says("never runs").says("bare `%`");
+    import(&sandbox, "crontab")
+        .says("runs backwards")
+        .says("never runs")
+        .says("bare `%`")
+        .says("five time fields");
     assert_eq!(spec(&sandbox)["jobs"].as_object().unwrap().keys().collect::<Vec<_>>(), ["d"]);
 }
 
@@ -219,6 +224,7 @@ fn a_workflow_is_a_command_only_if_it_is_no_more() {
         ("\non:", "\non:\n  push:", "it has `push`"),
         ("./ping.sh", "./ping.sh ${{ github.sha }}", "it uses `${{ }}`"),
         ("jobs:", "permissions: {contents: write}\njobs:", "it may write"),
+        ("jobs:", "env: {T: \"${{ secrets.GITHUB_TOKEN }}\"}\njobs:", "it may write"),
         ("ubuntu-24.04", "macos-15", "Ubuntu"),
     ] {
         let sandbox = Sandbox::new();
@@ -226,12 +232,37 @@ fn a_workflow_is_a_command_only_if_it_is_no_more() {
         import(&sandbox, "").says(said);
         assert_eq!(spec(&sandbox)["jobs"]["ping"]["command"] == "./ping.sh", from == to, "{said}");
     }
-    for (from, to, said) in
-        [("./ping.sh", "${{ github.event.schedule }}", "spelt"), ("15 3", "* *", "5 minutes")]
-    {
+    for (from, to, said) in [
+        ("./ping.sh", "${{ github.event.schedule }}", "spelt"),
+        ("15 3", "* *", "5 minutes"),
+        ("3 * *", "3 31 2", "never runs"),
+    ] {
         let sandbox = Sandbox::new();
         sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace(from, to));
         sandbox.run("import --yes").exits(2).says(said).says("no job to import");
+    }
+}
+
+#[test]
+fn a_workflow_whose_name_would_change_is_attached() {
+    for (file, other) in [("ping.yaml", "on: push"), ("ping.yml", "on: {workflow_run: {workflows: [Ping]}}")]
+    {
+        let sandbox = Sandbox::new();
+        let path = format!(".github/workflows/{file}");
+        sandbox.write(&path, PLAIN_WORKFLOW);
+        sandbox.write(".github/workflows/other.yml", other);
+        import(&sandbox, "");
+        assert_eq!(spec(&sandbox)["jobs"]["ping"]["overrides"]["github"]["attach"], path);
+    }
+}
+
+#[test]
+fn the_specs_zone_is_the_one_that_suits_most_jobs() {
+    for (zone, wanted) in [("Europe/Paris", "UTC"), ("Asia/Seoul", "Asia/Seoul")] {
+        let sandbox = Sandbox::new();
+        sandbox.write("crontab", format!("0 1 * * * a\n0 2 * * * b\nCRON_TZ={zone}\n0 3 * * * c\n"));
+        import(&sandbox, "./crontab");
+        assert_eq!(spec(&sandbox)["timezone"], wanted);
     }
 }
 

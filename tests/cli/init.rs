@@ -147,3 +147,18 @@ fn apply_asks_and_writes_only_after_a_yes() {
     assert!(rest.contains("Applied: 1 added"), "{rest}");
     sandbox.run("check").ok();
 }
+
+#[test]
+fn a_city_is_found_by_its_name_and_ctrl_c_gives_the_cursor_back() {
+    let sandbox = Sandbox::new();
+    let mut terminal = Terminal::open(&sandbox, "init --project p")
+        .answer("Time zone", "new york\r")
+        .answer(": America/New_York", "")
+        .answer("cloud-scheduler", "");
+    // Until the prompt reads a key, the terminal itself turns Ctrl-C into a signal, and a key must follow.
+    terminal.0.send_control('c').unwrap();
+    let _ = terminal.0.send_line("");
+    assert!(terminal.0.exp_eof().unwrap().contains("\u{1b}[?25h"));
+    assert!(matches!(terminal.0.process_mut().wait().unwrap(), WaitStatus::Signaled(..)));
+    assert!(!sandbox.path("schedules.yaml").exists());
+}

@@ -34,34 +34,6 @@ impl Entry {
         Some(Self { line: line.to_owned(), times: schedule, user, command, input })
     }
 
-    pub fn timed(&self) -> Result<Schedule, Untimed> {
-        let times = &self.times;
-        let left = |why: &str| Err(Untimed::Left(format!("`{times}` {why}")));
-        if times.eq_ignore_ascii_case("@reboot") {
-            return left("is an event, not a schedule");
-        }
-        if times.contains('~') {
-            return left("picks its time at random");
-        }
-        let schedule = match Schedule::parse(&[times]).map_err(|faults| faults.into_iter().next()) {
-            Ok(schedule) => schedule,
-            Err(Some((_, fault))) if !fault.message.contains("never runs") => {
-                return Err(Untimed::Faulty(fault));
-            }
-            Err(_) => return left("never runs: there is no such day"),
-        };
-        if times
-            .split(' ')
-            .enumerate()
-            .any(|(index, field)| field.split(',').any(|item| runs_backwards(index, item)))
-        {
-            return left(
-                "has a range that runs backwards, which cron passes over; write it upwards, and import again",
-            );
-        }
-        Ok(schedule)
-    }
-
     /// The command as a script, and the comment at its end.
     pub fn script(&self) -> Result<(String, Option<String>), &'static str> {
         let script = Script::read(&self.command);
@@ -71,7 +43,13 @@ impl Entry {
             .unwrap_or((&self.command, ""));
         let command = if command.trim_end().ends_with('\\') { command.trim_start() } else { command.trim() };
         let remark = Some(comment.trim_start_matches('#').trim().to_owned()).filter(|it| !it.is_empty());
+        let is_field = |(word, _): (&str, &str)| {
+            word.parse::<u16>().is_ok() || Schedule::parse(&[format!("0 0 * * {word}")]).is_ok()
+        };
         match &self.input {
+            _ if command.split_once([' ', '\t']).is_some_and(is_field) => Err(
+                "it has more than cron's five time fields; take out any seconds or year, and import again",
+            ),
             _ if command.is_empty() => Err("it has no command"),
             Some(_) if script.comment.is_some() => Ok((command.to_owned(), None)),
             Some(_) if !script.whole => Err(
@@ -91,6 +69,12 @@ impl Entry {
         }
     }
 
+    /// Whether adoption can know the line by its script, which must then end where a word does.
+    pub fn is_plain(&self) -> bool {
+        let before_comment = Script::read(&self.command).comment.and_then(|at| self.command.get(..at));
+        self.input.is_none() && before_comment.is_none_or(|it| it.ends_with([' ', '\t']))
+    }
+
     /// The line as `replaces` takes it.
     pub fn as_replaced(&self) -> String {
         let line =
@@ -101,6 +85,34 @@ impl Entry {
             .collect::<Vec<_>>()
             .join(" ")
     }
+}
+
+/// The schedule that a scheduler makes of these fields.
+pub fn timed(times: &str) -> Result<Schedule, Untimed> {
+    let left = |why: &str| Err(Untimed::Left(format!("`{times}` {why}")));
+    if times.eq_ignore_ascii_case("@reboot") {
+        return left("is an event, not a schedule");
+    }
+    if times.contains('~') {
+        return left("picks its time at random");
+    }
+    let schedule = match Schedule::parse(&[times]).map_err(|faults| faults.into_iter().next()) {
+        Ok(schedule) => schedule,
+        Err(Some((_, fault))) if !fault.message.contains("never runs") => {
+            return Err(Untimed::Faulty(fault));
+        }
+        Err(_) => return left("never runs: there is no such day"),
+    };
+    if times
+        .split_whitespace()
+        .enumerate()
+        .any(|(index, field)| field.split(',').any(|item| runs_backwards(index, item)))
+    {
+        return left(
+            "has a range that runs backwards, which cron passes over; write it upwards, and import again",
+        );
+    }
+    Ok(schedule)
 }
 
 /// Whether a plain line can run a job on a machine with this clock.

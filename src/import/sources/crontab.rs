@@ -156,7 +156,7 @@ impl Reader<'_> {
                 Line::Comment if Marker::parse(line).is_some() => {}
                 Line::Comment => {
                     let text = line.trim().trim_start_matches('#').trim();
-                    if Entry::read(text, has_users).is_some_and(|it| it.timed().is_ok()) {
+                    if Entry::read(text, has_users).is_some_and(|it| cron_line::timed(&it.times).is_ok()) {
                         self.leave(&format!("{name}:{number}"), "it is commented out");
                     } else {
                         comments = above;
@@ -180,8 +180,8 @@ impl Reader<'_> {
                 job.option("runner", false);
             }
             job.option("replaces", one_or_list(&entries.iter().map(Entry::as_replaced).collect::<Vec<_>>()));
-            let is_whole = entries.iter().all(|entry| entry.input.is_none());
-            job.known_by = job.keys.text("command").filter(|_| is_whole).map(str::to_owned);
+            let is_plain = entries.iter().all(Entry::is_plain);
+            job.known_by = job.keys.text("command").filter(|_| is_plain).map(str::to_owned);
             job.lines = entries.into_iter().map(|entry| entry.line).collect();
             self.found.jobs.push(job);
         }
@@ -269,7 +269,7 @@ impl Reader<'_> {
                 format!("write five time fields{user} and a command, or NAME=value, or begin it with `#`");
             return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&place));
         };
-        let schedule = match entry.timed() {
+        let schedule = match cron_line::timed(&entry.times) {
             Ok(schedule) => schedule,
             Err(cron_line::Untimed::Left(why)) => return self.leave(&from, why),
             Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(fault.at(&place)),

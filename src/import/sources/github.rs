@@ -11,6 +11,7 @@ use crate::backends::inline::WAKE_VARIABLE;
 use crate::import::found::{Candidate, Remark};
 use crate::model::{Diagnostic, is_identifier};
 use crate::schedule::{Timing, Zone};
+use crate::sys::fs;
 use crate::yaml::edit::Document;
 use crate::yaml::{Map, Node};
 
@@ -33,6 +34,9 @@ impl Reader<'_> {
                 self.faults.take(Zone::parse(zone.text().unwrap_or_default()), &zone.place)
             });
             timings.extend(self.schedule(cron).zip(zone).map(|(schedule, zone)| Timing { schedule, zone }));
+        }
+        if timings.len() < on.items("schedule").len() {
+            return Ok(());
         }
         let (from, owner) = (place_of(first), document.note().map(|note| note.marker));
         let Some(timing) = united(&timings) else {
@@ -104,6 +108,13 @@ fn is_checkout(step: &Node) -> bool {
     step.get("uses").and_then(Node::text).is_some_and(|name| name.starts_with("actions/checkout@"))
 }
 
+/// Whether a `workflow_run` beside it may hold its name, which a generated workflow wouldn't keep.
+fn is_awaited(path: &Path, name: &str) -> bool {
+    let files = fs::list(path.parent().unwrap_or(path)).unwrap_or_default();
+    let mut texts = files.iter().filter_map(|file| fs::read_text(file).ok().flatten());
+    texts.any(|text| text.contains("workflow_run") && text.contains(name))
+}
+
 /// Sets what a job takes from the step that runs its command, and from the keys around it.
 fn fill(job: &mut Candidate, path: &Path, inner: &Map, step: &Map, variables: &Map, checks_out: bool) {
     let (mut env, mut secrets, mut sources) = (Map::new(), Vec::new(), Map::new());
@@ -165,8 +176,14 @@ fn as_command(job: &mut Candidate, top: &Map, path: &Path) -> Result<(), String>
     let reads_only =
         |node: &Node| node.as_map().is_some_and(|map| map.iter().all(|it| it.value.text() == Some("read")));
     let uses_git = command.split_whitespace().any(|word| matches!(word, "git" | "gh"));
-    require(permissions.is_none_or(reads_only) && !uses_git, "it may write to the repository")?;
-    require(super::is_resource_name(&stem(path)), "schedplan would name its file otherwise")?;
+    let uses_token = Node::from(top.clone()).to_json().to_string().contains("secrets.GITHUB_TOKEN");
+    require(permissions.map_or(!uses_token, reads_only) && !uses_git, "it may write to the repository")?;
+    let keeps_file = super::is_resource_name(&stem(path)) && path.extension().is_some_and(|it| it == "yml");
+    require(keeps_file, "schedplan would name its file otherwise")?;
+    require(
+        !is_awaited(path, top.text("name").unwrap_or_default()),
+        "another workflow may follow it by name",
+    )?;
 
     job.set("command", command.trim_end());
     job.set("shell", "bash");

@@ -18,6 +18,7 @@ use anyhow::{Result, bail};
 
 pub use discover::FileType;
 
+use self::cron_line::Untimed;
 use super::Setting;
 use super::found::{Found, Remark, Target};
 use crate::backends::Kind;
@@ -134,10 +135,14 @@ impl Reader<'_> {
         self.found.left.push(Remark::new(from, why));
     }
 
-    /// A schedule in YAML, or nothing once its fault is recorded.
+    /// A schedule in YAML, or nothing once it is left or its fault is recorded.
     fn schedule(&mut self, node: &Node) -> Option<Schedule> {
-        let faults = Schedule::parse(&[node.text().unwrap_or_default()]);
-        faults.map_err(|all| self.faults.extend(all.into_iter().map(|(_, it)| it.at(&node.place)))).ok()
+        match cron_line::timed(node.text().unwrap_or_default()) {
+            Ok(schedule) => return Some(schedule),
+            Err(Untimed::Left(why)) => self.leave(&place_of(node), why),
+            Err(Untimed::Faulty(fault)) => self.faults.push(fault.at(&node.place)),
+        }
+        None
     }
 
     /// A path as the spec writes it: from its folder inside the repository, else from `~`.
