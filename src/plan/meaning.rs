@@ -31,7 +31,7 @@ impl Meaning {
         let (caption, converted) =
             comment.split_once(" = ").map_or((comment, None), |(a, b)| (a, Some(b.to_owned())));
         let (local, zone) = match caption.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")) {
-            Some((local, zone)) => (local, Zone::parse(zone).ok().filter(|_| zone.len() > 3).map(|_| zone)?),
+            Some((local, zone)) => (local, Zone::named(zone).filter(|_| zone.len() > 3).map(|_| zone)?),
             None => (caption, caption.ends_with(" UTC").then_some("UTC")?),
         };
         let timed = local.contains(':') || ["very ", "ourly"].iter().any(|word| local.contains(word));

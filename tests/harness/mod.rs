@@ -10,6 +10,7 @@ mod sandbox;
 pub mod server;
 
 pub use outcome::Outcome;
+#[allow(unused_imports, reason = "each suite uses a part")]
 pub use sandbox::{Sandbox, repository};
 
 /// One shell word that stands for exactly this text.
