@@ -77,7 +77,7 @@ fn a_sandboxed_job_still_keeps_its_ledger_and_log() {
     let job = |name: &str, directive: &str| {
         let service = format!("{{PrivateUsers: true, {directive}}}");
         format!(
-            "{name}: {{schedule: 0 0 29 2 *, workdir: /, command: 'touch ~/x || echo shut out', overrides: {{systemd: {{service: {service}}}}}}}"
+            "{name}: {{schedule: 0 0 29 2 *, workdir: /, command: 'touch ~/project/x || echo shut out', overrides: {{systemd: {{service: {service}}}}}}}"
         )
     };
     let jobs =
@@ -87,7 +87,8 @@ fn a_sandboxed_job_still_keeps_its_ledger_and_log() {
           schedplan trigger $job --yes
           await sh -c \"schedplan history $job | grep -qw ok || systemctl --user --quiet is-failed p-$job\"
           schedplan logs $job | grep 'shut out'
-        done";
+        done
+        test ! -e x";
     assert_eq!(
         in_rig(&spec("systemd: ", &jobs.join("\n")), script).ok().stdout.matches("\nshut out\n").count(),
         2
