@@ -14,6 +14,8 @@ use super::translate::native;
 pub enum Missing {
     Skipped,
     AtTheJump,
+    /// At the jump, and besides any run that is due then.
+    AtTheJumpBesides,
     AnHourLater,
     /// An hour later, but skipped if another run comes between the jump and then.
     AnHourLaterIfNext,
@@ -77,20 +79,22 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
             let effect = if offset < before {
                 repeated(handling.repeated, elapsed)
             } else {
-                let lands = if elapsed && handling.missing == Missing::AtTheJump {
-                    at + offset
-                } else {
-                    wall + offset - before
-                };
-                let besides = handling.missing == Missing::AnHourLaterBesides;
-                let overtaken = (besides || handling.missing == Missing::AnHourLaterIfNext)
-                    && (next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some());
+                let jumps = matches!(handling.missing, Missing::AtTheJump | Missing::AtTheJumpBesides);
+                let lands = if elapsed && jumps { at + offset } else { wall + offset - before };
+                let besides =
+                    matches!(handling.missing, Missing::AnHourLaterBesides | Missing::AtTheJumpBesides);
+                let may_wait =
+                    matches!(handling.missing, Missing::AnHourLaterBesides | Missing::AnHourLaterIfNext);
+                let overtaken =
+                    next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some();
                 if scheduled(lands) {
                     // Slots that coincide are one run, which a start at the jump makes two again.
-                    let early = handling.missing == Missing::AtTheJump && !scheduled(at + offset);
-                    (early || besides).then_some(ADDS_A_RUN)
+                    ((jumps && !scheduled(at + offset)) || besides).then_some(ADDS_A_RUN)
+                } else if jumps && !elapsed && (next(low) != Some(wall) || scheduled(at + offset)) {
+                    // Two slots that start at the jump may be one run.
+                    missing(Missing::Unknown, elapsed)
                 } else {
-                    missing(if overtaken { Missing::Skipped } else { handling.missing }, elapsed)
+                    missing(if may_wait && overtaken { Missing::Skipped } else { handling.missing }, elapsed)
                 }
             };
             let date = Offset::UTC.to_datetime(Timestamp::from_second(wall).ok()?).date();

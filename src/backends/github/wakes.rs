@@ -9,9 +9,6 @@ use crate::yaml::{Map, Node};
 
 /// GitHub's shortest interval.
 const MINUTES_APART: u16 = 5;
-/// GitHub doesn't document what it does with a time that occurs twice.
-const CLOCK_CHANGES: Handling =
-    Handling { missing: Missing::AtTheJump, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false };
 
 pub(super) struct Wakes {
     pub translation: Translation,
@@ -57,7 +54,7 @@ impl Wakes {
             found.push(Diagnostic::error(message, help).at(job.place_of("schedule")));
         }
         if !self.clock.is_utc() {
-            clock::warn(setup, host, job, CLOCK_CHANGES, found);
+            clock::warn(setup, host, job, self.handling(), found);
         }
     }
 
@@ -65,7 +62,7 @@ impl Wakes {
         let (exact, mut reasons) = (self.translation.exact, Vec::new());
         if !self.clock.is_utc() {
             reasons.push("GitHub takes the zone itself, in `timezone:`.".to_owned());
-            reasons.extend(clock::reason(host, job, CLOCK_CHANGES));
+            reasons.extend(clock::reason(host, job, self.handling()));
         } else if exact && !job.timing.zone.is_utc() {
             reasons.push("This is exact in UTC, so GitHub needs no `timezone:`.".to_owned());
         }
@@ -81,6 +78,13 @@ impl Wakes {
         }
         let (expressions, clock) = (self.expressions().collect(), self.clock.name().to_owned());
         Explanation { expressions, clock, reasons, secrets: Vec::new() }
+    }
+
+    /// Each entry starts its own run. GitHub doesn't document what it does with a time that occurs twice.
+    fn handling(&self) -> Handling {
+        let several = self.translation.expressions.len() > 1;
+        let missing = if several { Missing::AtTheJumpBesides } else { Missing::AtTheJump };
+        Handling { missing, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false }
     }
 
     fn expressions(&self) -> impl Iterator<Item = String> {

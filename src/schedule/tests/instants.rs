@@ -105,6 +105,13 @@ fn a_schedulers_first_departure_from_the_rule_is_dated() {
         ("every 15m", literal, ""),
         ("01:30,02:30", careful, ""),
         ("02:00,03:00", careful, ""),
+        (
+            "02:00,03:00",
+            handling(Missing::AtTheJumpBesides, Repeated::First),
+            "adds a run for the skipped hour on 2027-03-14",
+        ),
+        ("02:00,02:30", careful, "may skip this run on 2027-03-14"),
+        ("02:30,03:00", careful, "may skip this run on 2027-03-14"),
         ("02:30,03:30", careful, "adds a run for the skipped hour on 2027-03-14"),
         ("02:30", handling(Missing::AnHourLaterIfNext, Repeated::First), ""),
         (
