@@ -3,7 +3,7 @@
 use super::{is_identifier, secret_words};
 
 const HIDDEN: &str = "***";
-const SECRET_WORDS: [&str; 17] = [
+const SECRET_WORDS: [&str; 21] = [
     "secret",
     "token",
     "password",
@@ -21,9 +21,15 @@ const SECRET_WORDS: [&str; 17] = [
     "authorization",
     "webhook",
     "dsn",
+    "cookie",
+    "jwt",
+    "sig",
+    "signature",
 ];
 /// Those that end a name with no break before them, as in `PGPASSWORD`.
 const SECRET_ENDINGS: [&str; 6] = ["secret", "token", "password", "passwd", "pass", "apikey"];
+/// Keys of a request's body, which may hold a secret under any name.
+const PAYLOADS: [&str; 3] = ["body", "bodyInBase64", "data"];
 /// How the tokens of GitHub, GitLab, Slack, Stripe, OpenAI and AWS begin.
 const TOKEN_PREFIXES: [&str; 8] =
     ["ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "sk-", "AKIA"];
@@ -86,7 +92,7 @@ pub fn mask(text: &str, hide: Hide) -> String {
             _ if inside.is_some() => format!("{lead}{HIDDEN}"),
             Some((key, name, value))
                 if (name == "value" && hides(previous.unwrap_or("key"), value))
-                    || (is_variable(name) && hides(name, value))
+                    || ((is_variable(name) || PAYLOADS.contains(&name)) && hides(name, value))
                     || (name != "key" && !name.contains(' ') && looks_secret(name, "")) =>
             {
                 inside = Some(lead.len());
@@ -177,6 +183,7 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
             _ if is_secret_url(word) && assigned.is_none_or(|(before, _)| before.contains("://")) => {
                 word.find("://").map(|at| word.split_at(at + 3))
             }
+            None if word.contains("://") && hides("", word) => word.find('?').map(|at| word.split_at(at + 1)),
             other => other,
         };
         if !word.is_empty() {
@@ -233,6 +240,9 @@ mod tests {
             r#"body: '{"day":1,"token":"one s3cr3t"}'"#,
             r#"body: '{"day": 1, "token": "s3cr3t"}'"#,
             "  \"Authorization\": \"s3cr3t\",",
+            "uri: https://example.com/run?code=s3cr3t",
+            "body: |\n  pin=1\n  s3cr3t\n",
+            "curl -H 'Cookie: sid=s3cr3t' 'https://example.com/f?code=s3cr3t&sig=s3cr3t'",
         ] {
             let masked = mask(text, Hide::EveryValue);
             assert!(!masked.contains("s3cr3t"), "{masked}");
