@@ -2,9 +2,12 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{ColorChoice, ValueEnum, ValueHint};
+use signal_hook::consts::SIGINT;
 
 use crate::model::{Diagnostics, Fault};
 use crate::report::plan::{self, View};
@@ -116,13 +119,25 @@ impl Context {
             self.is_interactive(),
             Fault::new("this needs your consent, and there is no terminal to ask on", "add --yes")
         );
-        let answer = dialoguer::Confirm::new()
-            .with_prompt(question)
-            .default(false)
-            .wait_for_newline(true)
-            .interact_opt();
-        Ok(answer.context("can't ask")? == Some(true))
+        let prompt = dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true);
+        Ok(asked(|| prompt.interact_opt())? == Some(true))
     }
+}
+
+/// Runs a prompt that hides the cursor. Ctrl-C waits until it is shown again.
+pub fn asked<T, E: Into<anyhow::Error>>(prompt: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    static IS_SHOWN: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    let interrupted = Arc::<AtomicBool>::default();
+    IS_SHOWN.store(false, Ordering::SeqCst);
+    signal_hook::flag::register_conditional_default(SIGINT, IS_SHOWN.clone())?;
+    signal_hook::flag::register(SIGINT, interrupted.clone())?;
+    let answer = prompt().map_err(Into::into);
+    let _ = dialoguer::console::Term::stderr().show_cursor();
+    IS_SHOWN.store(true, Ordering::SeqCst);
+    if interrupted.load(Ordering::SeqCst) {
+        signal_hook::low_level::raise(SIGINT)?;
+    }
+    answer.context("can't ask")
 }
 
 /// Writes to standard error, where a failure has nowhere left to be reported.

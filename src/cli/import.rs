@@ -8,8 +8,8 @@ use clap::ValueHint;
 use dialoguer::MultiSelect;
 use serde_json::json;
 
-use super::context::tell;
-use super::init::{ask_project, ask_zone, asked, declined};
+use super::context::{asked, tell};
+use super::init::{ask_project, ask_zone, declined};
 use super::project::Project;
 use super::{Context, FINE, Format};
 use crate::backends::{KINDS, Reach};
@@ -108,7 +108,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     }
     if !args.dry_run {
         let question = format!("{} {file}?", if old.is_some() { "Add these to" } else { "Write" });
-        if asks && !asked(|| cx.confirm(&question))? {
+        if asks && !cx.confirm(&question)? {
             return Ok(declined(cx));
         }
         let stale =

@@ -1,15 +1,12 @@
 //! `schedplan init`, and the questions that `import` shares with it.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use dialoguer::{FuzzySelect, Input, MultiSelect};
 use serde_json::json;
-use signal_hook::consts::SIGINT;
 
-use super::context::tell;
+use super::context::{asked, tell};
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
 use crate::import::{self, FirstJob, Offer, Starter};
@@ -108,22 +105,6 @@ fn named<'a>(cx: &Context, offers: &'a [Offer]) -> Result<Vec<&'a Offer>> {
 pub fn declined(cx: &Context) -> u8 {
     cx.note("nothing was written");
     AMISS
-}
-
-/// Runs a prompt that hides the cursor. Ctrl-C waits until it is shown again.
-pub fn asked<T, E: Into<anyhow::Error>>(prompt: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    static IS_SHOWN: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-    let interrupted = Arc::<AtomicBool>::default();
-    IS_SHOWN.store(false, Ordering::SeqCst);
-    signal_hook::flag::register_conditional_default(SIGINT, IS_SHOWN.clone())?;
-    signal_hook::flag::register(SIGINT, interrupted.clone())?;
-    let answer = prompt().map_err(Into::into);
-    let _ = dialoguer::console::Term::stderr().show_cursor();
-    IS_SHOWN.store(true, Ordering::SeqCst);
-    if interrupted.load(Ordering::SeqCst) {
-        signal_hook::low_level::raise(SIGINT)?;
-    }
-    answer.context("can't ask")
 }
 
 /// Asks until the answer is one that `parse` takes.
