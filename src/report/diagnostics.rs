@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use serde_json::{Value, json};
 
 use super::style::printable;
-use super::table::escaped;
+use super::table::prose;
 use crate::model::{Diagnostic, Diagnostics, Fault, Hide, Severity, mask};
 
 /// So many warnings of one code are shown, and the rest counted. JSON has them all.
@@ -65,10 +65,14 @@ fn one(diagnostic: &Diagnostic) -> String {
             group.element(Origin::path(&source.name).line(number))
         };
     }
-    if !diagnostic.help.is_empty() {
-        group = group.element(Level::HELP.message(cut(&diagnostic.help)));
+    match (diagnostic.help.as_str(), diagnostic.place.source()) {
+        ("", _) => Renderer::styled().render(&[group]),
+        (help, Some(_)) => Renderer::styled().render(&[group.element(Level::HELP.message(cut(help)))]),
+        (help, None) => {
+            let help = Group::with_title(Level::HELP.secondary_title(cut(help)));
+            Renderer::styled().render(&[group, help])
+        }
     }
-    Renderer::styled().render(&[group])
 }
 
 /// Any error as diagnostics. What was being done comes before the cause.
@@ -104,7 +108,7 @@ pub fn markdown(all: &Diagnostics) -> String {
     let (shown, more) = chosen(all);
     let item = |one: &Diagnostic| {
         let kind = code(one).map_or_else(|| "**Error**".to_owned(), |code| format!("**Warning** `{code}`"));
-        format!("{kind}: {}<br>{}", escaped(&cut(&one.message)), escaped(&cut(&one.help)))
+        format!("{kind}: {}<br>{}", prose(&cut(&one.message)), prose(&cut(&one.help)))
     };
     let list: String = shown.into_iter().map(item).chain(more).map(|item| format!("- {item}\n")).collect();
     if list.is_empty() { list } else { format!("\n{list}") }

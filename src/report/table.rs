@@ -53,6 +53,19 @@ pub fn escaped(text: &str) -> String {
     out
 }
 
+/// As [`escaped`], for a message: what it quotes in backticks is shown as code.
+pub fn prose(text: &str) -> String {
+    let parts: Vec<_> = text.split('`').collect();
+    let is_code = |at: usize, part: &str| at % 2 == 1 && !part.is_empty() && !part.contains('\n');
+    // A backtick in users' text leaves one unpaired, or two together.
+    if parts.len() % 2 == 0 || text.contains("``") {
+        return escaped(text);
+    }
+    let shown =
+        |(at, part): (usize, &&str)| if is_code(at, part) { format!("`{part}`") } else { escaped(part) };
+    parts.iter().enumerate().map(shown).collect()
+}
+
 /// A fenced block that no text inside it can close.
 pub fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -73,6 +86,8 @@ mod tests {
     #[test]
     fn no_text_breaks_out_of_a_cell_or_a_fence() {
         assert_eq!(markdown(&["A"], &[vec!["x|y\n<b>".into()]]), "| A |\n|---|\n| x\\|y<br>\\<b\\> |\n");
+        assert_eq!(prose("run `a_b <c>`, @me"), "run `a_b <c>`, @<!---->me");
+        assert_eq!(prose("`a`<b>` or ``"), escaped("`a`<b>` or ``"));
         assert_eq!(fenced("diff", "a\n```\n"), "````diff\na\n```\n````\n");
     }
 }
