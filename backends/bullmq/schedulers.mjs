@@ -258,7 +258,7 @@ async function main() {
 const script = process.argv[1] ?? "";
 if (basename(script) === settings.file && realpathSync(script) === fileURLToPath(import.meta.url)) {
   main().catch((/** @type {Error & { code?: string }} */ error) => {
-    process.stderr.write(`error: can't update Redis: ${error.message || error.code}\n`);
+    process.stderr.write(`error: ${settings.file} stopped: ${error.message || error.code}\n`);
     process.stderr.write("help: mend the cause and run it again; any change listed above is made\n");
     process.exitCode = 2;
   });

@@ -186,6 +186,8 @@ fn what_kubernetes_would_refuse_or_undo_is_an_error() {
         ("", "overrides: {kubernetes: {image: null}}", "has no `image`"),
         ("namespace: My_Shop", "", "refuses this `namespace`"),
         ("labels: {team: two words}", "", "refuses the label `team`"),
+        ("labels: {'bad key!': x}", "", "refuses the key `bad key!`"),
+        ("annotations: {Example.com/team: x}", "", "refuses the key"),
         (&long, "", "52 characters"),
         ("cron_job: {schedule: x}", "", "use the job's `schedule`"),
         ("pod: {containers: []}", "", "use the option `container`"),

@@ -148,6 +148,14 @@ fn check_given(options: &Map, found: &mut Diagnostics) {
         |text| !text.is_empty() && !text.contains(char::is_whitespace),
         "write one word, such as `example/app:1.4`",
     );
+    for entry in options.map("labels").iter().chain(options.map("annotations").iter()) {
+        let (prefix, name) = entry.name().split_once('/').unwrap_or(("a", entry.name()));
+        if name.is_empty() || !is_label_value(name) || !prefix.split('.').all(is_dns_label) {
+            let help = "use up to 63 letters, digits, `-`, `_` and `.`, after an optional `example.com/`";
+            let message = format!("Kubernetes refuses the key `{}`", entry.name());
+            found.push(Diagnostic::error(message, help).at(&entry.key.place));
+        }
+    }
     for entry in options.map("labels").iter() {
         if entry.value.text().is_some_and(|text| !is_label_value(text)) {
             let message = format!("Kubernetes refuses the label `{}`", entry.name());
