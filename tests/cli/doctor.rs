@@ -131,3 +131,15 @@ fn backends_that_arent_for_this_machine_are_passed_over() {
     write_spec(&sandbox, "launchd:", JOB);
     sandbox.set("PATH", "/nowhere").run("doctor").exits(1).says("there is no `launchctl` here");
 }
+
+#[test]
+fn apply_warns_of_a_stopped_cron_and_once_of_a_shared_env_file() {
+    let jobs = "{a: {schedule: '09:00', command: 'true'}, b: {schedule: '10:00', command: 'true'}}";
+    let sandbox = Sandbox::with_spec(&format!(
+        "{{project: p, timezone: UTC, backends: {{crontab: {{env_file: .env}}}}, jobs: {jobs}}}"
+    ));
+    sandbox.write(".env", "not a variable\n");
+    sandbox.write(sandbox.system.join("proc/1/cmdline"), "/sbin/init\0");
+    let outcome = sandbox.run("apply --yes").ok().says("warning[no-daemon]");
+    assert_eq!(outcome.stderr.matches("warning[env-file]").count(), 1, "{outcome}");
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::backends::Finding;
+use crate::backends::local::Concern;
 use crate::model::Fault;
 use crate::sys::{Host, fs};
 
@@ -21,6 +22,12 @@ pub(super) fn finding(host: &Host) -> Finding {
             format!("if none is, {start}"),
         ))
     }
+}
+
+/// Only where it is certain that none runs.
+pub(super) fn concern(host: &Host) -> Option<Concern<'static>> {
+    let Finding::Problem(Fault { message, help }) = finding(host) else { return None };
+    Some(Concern::problem("no-daemon", message, help))
 }
 
 fn is_daemon(process: &Path) -> bool {

@@ -258,7 +258,9 @@ impl Backend for Crontab {
     }
 
     fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
-        self.local.review(host, changes, found, |_| self.local.clock_concern(host).into_iter().collect());
+        self.local.review(host, changes, found, |_| {
+            self.local.clock_concern(host).into_iter().chain(daemon::concern(host)).collect()
+        });
     }
 
     fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {

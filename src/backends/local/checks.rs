@@ -64,7 +64,7 @@ impl Local {
         if jobs.is_empty() || !self.installs() {
             return;
         }
-        for Concern { code, fault, job, .. } in self.concerns(host, &jobs).into_iter().chain(more(&jobs)) {
+        for Concern { code, fault, job, .. } in distinct(self.concerns(host, &jobs)).chain(more(&jobs)) {
             let place = job.map_or(&self.setup.place, |job| &job.origin.place);
             found.push(Diagnostic::warning(code, fault.message, fault.help).at(place));
         }
@@ -93,9 +93,7 @@ impl Local {
         if jobs.iter().any(|job| !job.supplied().is_empty()) && clear(&["secret-missing", "env-file"]) {
             passed.push("every secret has a value".to_owned());
         }
-        let mut seen = HashSet::new();
-        let failed = concerns.into_iter().filter(|concern| seen.insert(concern.fault.message.clone()));
-        passed.into_iter().map(Finding::Fine).chain(failed.map(Concern::finding)).collect()
+        passed.into_iter().map(Finding::Fine).chain(distinct(concerns).map(Concern::finding)).collect()
     }
 
     fn concerns<'a>(&self, host: &Host, jobs: &[&'a Job]) -> Vec<Concern<'a>> {
@@ -200,6 +198,12 @@ impl Local {
             ),
         ))
     }
+}
+
+/// Jobs share their `env_file` and their user, and so the faults of those.
+fn distinct(concerns: Vec<Concern<'_>>) -> impl Iterator<Item = Concern<'_>> {
+    let mut seen = HashSet::new();
+    concerns.into_iter().filter(move |concern| seen.insert(concern.fault.message.clone()))
 }
 
 fn missing_secrets(file: &JobFile, environment: &Environment) -> Option<Concern<'static>> {
