@@ -114,9 +114,9 @@ fn crontab() {
 #[test]
 fn exported_crontab() {
     survives(
-        "crontab: {path: out/jobs, root: /srv/p}",
+        "crontab: {path: out/table, root: /srv/p}",
         COMMAND,
-        "mkdir out && echo '1 2 * * * backup' > out/jobs",
+        "mkdir out && echo '1 2 * * * backup' > out/table",
     );
 }
 
