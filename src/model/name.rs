@@ -19,10 +19,11 @@ impl Name {
     pub const MAX_LEN: usize = 64;
 
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        let name = Self::like(text);
-        if *name == *text {
-            return Ok(name);
+        let begins_well = text.starts_with(|c: char| c.is_ascii_alphanumeric());
+        if begins_well && text.len() <= Self::MAX_LEN && text.chars().all(belongs) {
+            return Ok(Self(text.into()));
         }
+        let name = Self::like(text);
         Err(Fault::new(
             format!("`{}` is not a valid name", text.chars().take(80).collect::<String>()),
             format!(
@@ -34,11 +35,15 @@ impl Name {
 
     /// The valid name that is nearest to any text.
     pub fn like(text: &str) -> Self {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_'));
+        let words = text.split(|c| !belongs(c));
         let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         let name: String = joined.trim_start_matches(['-', '_']).chars().take(Self::MAX_LEN).collect();
         Self(if name.is_empty() { "unnamed".into() } else { name.into() })
     }
+}
+
+fn belongs(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '-' | '_')
 }
 
 impl Deref for Name {

@@ -1,14 +1,13 @@
 //! From what backends want and what they find, to changes.
 
 use std::collections::{HashMap, HashSet};
-use std::thread;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 
 use super::{Plan, Section};
 use crate::backends::{Instance, Reach};
 use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Place, Resource};
-use crate::sys::Host;
+use crate::sys::{Host, threads};
 
 /// What a plan leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +22,7 @@ pub enum Goal {
 
 /// What each backend wants. Two resources that are one are an error.
 pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> Result<Vec<Vec<Resource>>> {
-    let compiled = each(backends, found, |instance, found| Ok(instance.backend.desired(host, found)))?;
+    let compiled = threads::each(backends, found, |instance, found| instance.backend.desired(host, found));
     let mut taken = HashMap::new();
     for (instance, resources) in backends.iter().zip(&compiled) {
         let location = instance.backend.location();
@@ -68,13 +67,14 @@ pub fn make(
     };
     found.check()?;
     let pairs: Vec<_> = backends.iter().zip(&compiled).collect();
-    let seen = each(&pairs, found, |(instance, desired), found| {
+    let seen = threads::each(&pairs, found, |(instance, desired), found| {
         let observed = observe(host, instance, desired)?;
         observed.foreign.iter().for_each(|foreign| found.extend(complaint(instance, foreign, goal)));
         let changes = changes(desired, &observed, goal);
         instance.backend.review(host, &changes, found);
         Ok((observed, changes))
-    })?;
+    });
+    let seen: Vec<_> = seen.into_iter().collect::<Result<_>>()?;
     found.check()?;
     let parts = backends.iter().zip(compiled).zip(seen);
     let sections =
@@ -189,29 +189,4 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
 
 fn place_of<'a>(instance: &'a Instance, job: Option<&Name>) -> &'a Place {
     job.and_then(|name| instance.job(name)).map_or(&instance.setup.place, |job| &job.origin.place)
-}
-
-/// Does some work for each backend, side by side. Results and diagnostics keep the backends' order.
-fn each<T: Sync, R: Send>(
-    items: &[T],
-    found: &mut Diagnostics,
-    work: impl Fn(&T, &mut Diagnostics) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    if let [only] = items {
-        return Ok(vec![work(only, found)?]);
-    }
-    let run = |item| {
-        let mut own = Diagnostics::default();
-        (work(item, &mut own), own)
-    };
-    thread::scope(|scope| {
-        let started: Vec<_> =
-            items.iter().map(|item| thread::Builder::new().spawn_scoped(scope, || run(item))).collect();
-        let results = started.into_iter().map(|thread| {
-            let (result, own) = thread?.join().map_err(|_| anyhow!("a backend stopped unexpectedly"))?;
-            found.extend(own);
-            result
-        });
-        results.collect()
-    })
 }

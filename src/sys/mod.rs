@@ -7,5 +7,6 @@ pub mod http;
 pub mod process;
 pub mod redis;
 pub mod shell;
+pub mod threads;
 
 pub use host::Host;

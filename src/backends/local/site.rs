@@ -1,6 +1,7 @@
 //! Where things are on the machine that runs the jobs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
@@ -8,7 +9,7 @@ use super::Local;
 use crate::model::{Diagnostics, Fault, Resource};
 use crate::runner::{JobFile, State};
 use crate::spec::Job;
-use crate::sys::{Host, fs};
+use crate::sys::{Host, fs, threads};
 
 const EXPORTED_BINARY: &str = "/usr/local/bin/schedplan";
 
@@ -76,20 +77,19 @@ impl Local {
         &self,
         host: &Host,
         found: &mut Diagnostics,
-        compile: impl Fn(&Site, &Job) -> Result<Vec<Resource>, Fault>,
+        compile: impl Fn(&Site, &Job) -> Result<Vec<Resource>, Fault> + Sync,
     ) -> Vec<Resource> {
-        let mut resources = Vec::with_capacity(2 * self.setup.jobs.len());
         if self.setup.jobs.is_empty() {
-            return resources;
+            return Vec::new();
         }
         let site = self.site(host).map_err(|error| super::fault(error, "set `binary` on the backend"));
-        let Some(site) = found.take(site, &self.setup.place) else { return resources };
+        let Some(site) = found.take(site, &self.setup.place) else { return Vec::new() };
         let shown = self.setup.show(&site.written_to);
-        for job in &self.setup.jobs {
-            match compile(&site, job) {
-                Ok(compiled) => resources.extend(compiled),
-                Err(fault) => found.push(self.setup.unschedulable(job, fault)),
-            }
+        let of_job = |job: &Arc<Job>, found: &mut Diagnostics| {
+            let mut resources = compile(&site, job).unwrap_or_else(|fault| {
+                found.push(self.setup.unschedulable(job, fault));
+                Vec::new()
+            });
             if self.uses_runner(job) {
                 let file = site.job_file(host, job);
                 let name = file.file_name();
@@ -97,8 +97,9 @@ impl Local {
                 let text = found.take(file.render(), &job.origin.place);
                 resources.extend(text.map(|text| Resource::new(id, Some(&job.name), Some(path), text)));
             }
-        }
-        resources
+            resources
+        };
+        threads::shared(&self.setup.jobs, found, of_job).flatten().collect()
     }
 
     /// The job as the runner would get it on this machine. An exported one runs in the spec's folder.
