@@ -61,7 +61,8 @@ fn survives(backend: &str, action: &str, others: &str) {
                 "strace -o {} -e trace='{calls}' -e inject='{calls}:{fault}:when={turn}'",
                 log.display()
             );
-            let outcome = sandbox.sh(&format!("{strace} {binary} apply --yes"));
+            // A helper outlives a killed schedplan. It inherits the spare descriptor, so it is waited for.
+            let outcome = sandbox.sh(&format!("{strace} {binary} apply --yes 9>&1"));
             let trace = sandbox.read(log);
             if !trace.contains("(INJECTED)") && !trace.contains("killed by SIGKILL") {
                 outcome.ok();
