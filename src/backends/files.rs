@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Setup;
-use crate::model::{Change, Marker, Observed, Resource};
+use crate::model::{Change, Diagnostics, Marker, Observed, Resource};
 use crate::sys::fs::{self, Access};
+use crate::sys::threads;
 
 /// Text as a resource holds it, however an editor or a checkout saved it.
 pub fn normalised(bytes: &[u8]) -> String {
@@ -20,16 +21,16 @@ pub fn normalised(bytes: &[u8]) -> String {
 
 /// The files in a folder that have one of these extensions, with their normalised text.
 pub fn scan(folder: &Path, extensions: &[&str]) -> Result<Vec<(PathBuf, String)>> {
-    let mut files = Vec::new();
-    for path in fs::list(folder)? {
-        let wanted =
-            path.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known));
+    let mut paths = fs::list(folder)?;
+    paths.retain(|path| path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known)));
+    let read = |path: &PathBuf, _: &mut Diagnostics| {
         // A unit that is masked is a link to a device.
-        if wanted && path.metadata().map_or(true, |about| about.is_file()) {
-            files.extend(fs::read(&path)?.map(|bytes| (path, normalised(&bytes))));
+        if path.metadata().is_ok_and(|about| !about.is_file()) {
+            return Ok(None);
         }
-    }
-    Ok(files)
+        Ok(fs::read(path)?.map(|bytes| (path.clone(), normalised(&bytes))))
+    };
+    threads::shared(&paths, &mut Diagnostics::default(), read).filter_map(Result::transpose).collect()
 }
 
 /// Adds what a folder holds to `into`. A file in which only the schedule is owned counts as unmarked.

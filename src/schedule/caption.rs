@@ -59,6 +59,11 @@ impl Timing {
 /// around a clock change. The job's standard time comes first.
 pub(super) fn shifts(timing: &Timing, clock: &Zone) -> Vec<i32> {
     let regions = timetable::regions(&timing.zone, clock);
+    if let [first, rest @ ..] = &regions[..]
+        && rest.iter().all(|region| region.shift == first.shift)
+    {
+        return vec![first.shift];
+    }
     let lasts = |shift: &i32| {
         regions.iter().any(|region| region.shift == *shift && region.times.hours() == Values::HOURS)
     };
@@ -108,6 +113,10 @@ fn phrase(part: &Part) -> String {
 
 fn times(times: &Times) -> String {
     let (first, last, count) = (times.first().unwrap_or(0), times.last().unwrap_or(0), times.len());
+    let listed = || times.iter().map(clock).collect::<Vec<_>>().join(",");
+    if count <= 3 {
+        return listed();
+    }
     let every = |step| if step == 60 { "hourly".to_owned() } else { format!("every {}", interval(step)) };
     // Times that step across midnight are one run that starts after the long gap.
     let overnight = || {
@@ -117,14 +126,14 @@ fn times(times: &Times) -> String {
         Some((start, (start + turned.last()?) % super::sets::DAY, turned.step()?))
     };
     match times.period() {
-        Some(step) if count > 3 && first == 0 => return every(step),
-        Some(step) if count > 3 && 60 % step == 0 => return format!("{} from :{first:02}", every(step)),
-        Some(step) if count > 3 => return format!("{} from {}", every(step), clock(first)),
+        Some(step) if first == 0 => return every(step),
+        Some(step) if 60 % step == 0 => return format!("{} from :{first:02}", every(step)),
+        Some(step) => return format!("{} from {}", every(step), clock(first)),
         _ => {}
     }
     match times.step().map(|step| (first, last, step)).or_else(overnight) {
-        Some((start, end, step)) if count > 3 => format!("{}-{} {}", clock(start), clock(end), every(step)),
-        _ if count <= 6 => times.iter().map(clock).collect::<Vec<_>>().join(","),
+        Some((start, end, step)) => format!("{}-{} {}", clock(start), clock(end), every(step)),
+        _ if count <= 6 => listed(),
         _ => format!("{count} times {}-{}", clock(first), clock(last)),
     }
 }
