@@ -12,7 +12,9 @@ use crate::sys::threads;
 
 /// Text as a resource holds it, however an editor or a checkout saved it.
 pub fn normalised(bytes: &[u8]) -> String {
-    let mut text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{feff}');
+    let mut text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }

@@ -99,6 +99,10 @@ impl Setup {
 
     /// A path as plans show it: from the spec's folder inside the repository, else from `~`.
     pub fn show(&self, path: &Path) -> String {
+        let below = || path.to_str()?.strip_prefix(self.dir.to_str()?)?.strip_prefix('/');
+        if let Some(rest) = below().filter(|rest| !rest.is_empty() && self.repository.parent().is_some()) {
+            return rest.to_owned();
+        }
         let at_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
         let inside = path.starts_with(&self.repository) && self.repository.parent().is_some();
         let shown =

@@ -1,5 +1,7 @@
 //! `schedplan apply`, and the steps that `destroy` shares with it.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde_json::json;
@@ -28,7 +30,8 @@ pub struct Args {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
-    let project = cx.load()?;
+    // The process ends soon, which frees a large project and its plan faster than dropping them does.
+    let project = ManuallyDrop::new(cx.load()?);
     let backends = cx.present(cx.chosen(&project)?)?;
     note_unchosen(cx, &project);
     let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
@@ -55,7 +58,7 @@ pub fn reconcile(
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
-    let plan = plan::make(&cx.host, project, backends, goal, &mut found)?;
+    let plan = ManuallyDrop::new(plan::make(&cx.host, project, backends, goal, &mut found)?);
     let view = View::new(&plan, &found);
     let as_json = cx.flags.format == Format::Json;
     if !as_json {

@@ -1,5 +1,6 @@
 //! `schedplan check`.
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use anyhow::Result;
@@ -32,7 +33,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 }
 
 fn check(cx: &Context, args: &Args) -> Result<u8> {
-    let project = cx.load()?;
+    // Left for the end of the process to free, as in `apply`.
+    let project = ManuallyDrop::new(cx.load()?);
     let in_reach = |reach| reach == Reach::Repository || !cx.flags.backends.is_empty();
     let (chosen, live): (Vec<_>, Vec<_>) =
         cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.backend.reach()));
@@ -44,7 +46,8 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     plan::compile(&cx.host, &live, &mut elsewhere)?;
     found.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
 
-    let plan = plan::make(&cx.host, &project.spec.project, &backends, Goal::Spec, &mut found)?;
+    let plan =
+        ManuallyDrop::new(plan::make(&cx.host, &project.spec.project, &backends, Goal::Spec, &mut found)?);
     let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);

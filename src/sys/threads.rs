@@ -1,27 +1,46 @@
 //! Work done side by side, whose results and diagnostics keep their order.
 
-use std::{panic, thread};
+use std::panic;
+use std::thread::{self, Scope};
 
 use crate::model::Diagnostics;
 
-/// Does some work for each item, on a thread of its own where the system gives one.
+/// Starts work on a thread, and gives the way to wait for it. If the system gives no thread, waiting does the work.
+fn start<'scope, R: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl Fn() -> R + Copy + Send + 'scope,
+) -> impl FnOnce() -> R {
+    let thread = thread::Builder::new().spawn_scoped(scope, work);
+    move || match thread {
+        Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+        Err(_) => work(),
+    }
+}
+
+/// Does two things at once.
+pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let second = start(scope, &second);
+        (first(), second())
+    })
+}
+
+/// Does some work for each item, on a thread of its own.
 pub fn each<T: Sync, R: Send>(
     items: &[T],
     found: &mut Diagnostics,
     work: impl Fn(&T, &mut Diagnostics) -> R + Sync,
 ) -> Vec<R> {
     let Some((first, rest)) = items.split_first() else { return Vec::new() };
-    let run = |item| {
+    let run = &|item| {
         let mut own = Diagnostics::default();
         (work(item, &mut own), own)
     };
     thread::scope(|scope| {
-        let started: Vec<_> =
-            rest.iter().map(|item| thread::Builder::new().spawn_scoped(scope, || run(item))).collect();
+        let started: Vec<_> = rest.iter().map(|item| start(scope, move || run(item))).collect();
         let mut results = vec![work(first, found)];
-        for (item, thread) in rest.iter().zip(started) {
-            let ended = thread.map_or_else(|_| Ok(run(item)), |thread| thread.join());
-            let (result, own) = ended.unwrap_or_else(|cause| panic::resume_unwind(cause));
+        for wait in started {
+            let (result, own) = wait();
             found.extend(own);
             results.push(result);
         }

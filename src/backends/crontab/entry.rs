@@ -94,6 +94,9 @@ fn path(text: &str) -> String {
 ///
 /// A `%` is safe only as `\%` outside quotes, Debian halves `\\`, and BusyBox cuts a line at any `#`.
 fn word(text: &str) -> String {
+    if shell::quote(text) == text {
+        return text.to_owned();
+    }
     if !text.contains(|c: char| c == '#' || c.is_control()) {
         // One pass leaves a pair in a run of three.
         let parted = |text: String| text.replace(r"\\", r"\''\");

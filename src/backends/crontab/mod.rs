@@ -28,7 +28,7 @@ use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Res
 use crate::runner::JobFile;
 use crate::spec::Shape::{Flag, Text};
 use crate::spec::{Job, Key};
-use crate::sys::Host;
+use crate::sys::{Host, threads};
 
 pub const KIND: Kind = Kind {
     name: "crontab",
@@ -217,11 +217,21 @@ impl Backend for Crontab {
             let help = format!("for a crontab, `path` names a file, such as {}/crontab", self.location());
             ensure!(!path.is_dir(), Fault::new(format!("{} is a folder", self.location()), help));
         }
-        let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
-        let mut observed = Observed::default();
-        self.survey(&self.documents(&own, &neighbours)?, &mut observed)?;
-        self.local.observe_job_files(host, desired, &mut observed)?;
-        Ok(Observed { shared: Some(own), ..observed })
+        let tables = || -> Result<Observed> {
+            let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
+            let mut observed = Observed::default();
+            self.survey(&self.documents(&own, &neighbours)?, &mut observed)?;
+            Ok(Observed { shared: Some(own), ..observed })
+        };
+        let job_files = || {
+            let mut observed = Observed::default();
+            self.local.observe_job_files(host, desired, &mut observed).map(|()| observed)
+        };
+        let (tables, job_files) = threads::both(tables, job_files);
+        let (mut observed, job_files) = (tables?, job_files?);
+        observed.owned.extend(job_files.owned);
+        observed.foreign.extend(job_files.foreign);
+        Ok(observed)
     }
 
     fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
