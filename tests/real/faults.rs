@@ -84,6 +84,8 @@ fn survives(backend: &str, action: &str, others: &str) {
                 Some(2) => assert!(outcome.stderr.contains("error"), "{story}"),
                 _ => assert_eq!(fault, "signal=KILL", "{story}"),
             }
+            // The stand-in launchd's time passes only with calls, so an agent that was stopping stops here.
+            at_root("for it in $(ls stand-ins/launchd/going); do rm stand-ins/launchd/*/$it; done");
             let again = sandbox.run("apply --yes");
             assert!(again.code == Some(0) && holdings(&sandbox) == after, "{again} after {story}");
             sandbox.run("diff --exit-code").ok();
