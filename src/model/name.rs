@@ -81,3 +81,9 @@ pub fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
+
+/// Whether this can name an account in a cron.d line or a unit.
+pub fn is_login_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        && text.chars().all(|c| belongs(c) || c == '.')
+}

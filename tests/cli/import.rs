@@ -358,11 +358,13 @@ fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written()
     for (name, text, line) in [
         ("my.crontab", "0 9 * * * fine\n0 25 * * * late\n".to_owned(), 2),
         ("my.crontab", "\n\nrun this daily\n".to_owned(), 3),
+        ("cron.d/jobs", "1 1 * * * root fine\n5 4 * * * /usr/bin/backup --all\n".to_owned(), 2),
         ("render.yaml", BLUEPRINT.replace("0 23 * * 0", "0 23 * *"), 8),
         ("render.yaml", "services:\n  - type: cron\n   name: x\n".to_owned(), 3),
         ("ping.yml", PLAIN_WORKFLOW.replace("15 3", "15 33"), 4),
         ("backup.timer", TIMER.replace('\n', "\r"), 1),
         ("backup.timer", TIMER.replace("02:30", "02:70"), 2),
+        ("backup.timer", TIMER.replace("Persistent=", "Persistent=\u{1}"), 3),
         ("digest.plist", PLIST.replace("<integer>5", "<integer>five"), 8),
         ("digest.plist", PLIST.replace("Hour", "Hours"), 9),
     ] {
@@ -370,6 +372,12 @@ fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written()
         sandbox.write(name, text);
         sandbox.run(&format!("import --yes {name}")).exits(2).says(&format!("{name}:{line}"));
         assert_eq!(sandbox.files(".").len(), 1);
+    }
+    for (service, line) in [(SERVICE.replace('\n', "\r"), 1), (SERVICE.replace("Nightly", "Night\0ly"), 2)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("backup.timer", TIMER);
+        sandbox.write("backup.service", service);
+        sandbox.run("import --yes backup.timer").exits(2).says(&format!("backup.service:{line}"));
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) use notes::one_line;
 pub(super) use site::Site;
 
 use super::{Feature, Reach, Setup};
-use crate::model::{Diagnostic, Diagnostics, Fault};
+use crate::model::{Diagnostic, Diagnostics, Fault, is_login_name};
 use crate::spec::Shape::{Text, Texts};
 use crate::spec::{Job, Key};
 
@@ -169,7 +169,6 @@ impl Local {
         for node in std::iter::once(&setup.options).chain(overrides).filter_map(|options| options.get("user"))
         {
             let name = node.text().unwrap_or("user").trim();
-            let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
             let fault = if !self.system {
                 Fault::new(
                     format!(
@@ -178,9 +177,7 @@ impl Local {
                     ),
                     "remove it, or have the system run the jobs: give the backend itself a `user`, and no other `scope`",
                 )
-            } else if !name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-                || !name.chars().all(plain)
-            {
+            } else if !is_login_name(name) {
                 Fault::new(
                     "`user` is no login name",
                     "use letters, digits, `-`, `_` and `.`, such as www-data",

@@ -13,7 +13,7 @@ use crate::backends::crontab::{self, KIND, Line, Table};
 use crate::backends::inline;
 use crate::import::found::{Candidate, Remark, Target, one_or_list};
 use crate::import::words;
-use crate::model::{Diagnostic, Fault, Marker, Place, Source, secret_words};
+use crate::model::{Diagnostic, Fault, Marker, Place, Source, is_login_name, secret_words};
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::sys::{Host, git, shell};
 use crate::yaml::{Map, Node};
@@ -269,6 +269,11 @@ impl Reader<'_> {
                 format!("write five time fields{user} and a command, or NAME=value, or begin it with `#`");
             return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&place));
         };
+        if entry.user.as_deref().is_some_and(|user| !is_login_name(user)) {
+            let help =
+                "write a user between the time and the command; if this file has none, add `--type crontab`";
+            return self.faults.push(Diagnostic::error("this line's user is no login name", help).at(&place));
+        }
         let schedule = match cron_line::timed(&entry.times) {
             Ok(schedule) => schedule,
             Err(cron_line::Untimed::Left(why)) => return self.leave(&from, why),

@@ -10,7 +10,7 @@ use super::{NOT_ONE_SCHEDULE, Reader, stem, united};
 use crate::backends::systemd::{self, KIND, Unit};
 use crate::import::found::{Candidate, Target};
 use crate::import::words;
-use crate::model::{Marker, Place, Source};
+use crate::model::{Fault, Marker, Place, Source};
 use crate::schedule::{Schedule, Timing};
 use crate::spec::Period;
 use crate::sys::fs;
@@ -174,14 +174,31 @@ impl Reader<'_> {
 }
 
 /// A unit's text, followed by that of each file in its `.d` folder.
-fn with_drop_ins(path: &Path, mut text: String) -> Result<String> {
+fn with_drop_ins(path: &Path, text: String) -> Result<String> {
+    let mut text = without_controls(path, text)?;
     let mut folder = path.as_os_str().to_owned();
     folder.push(".d");
     for file in fs::list(folder.as_ref())?.iter().filter(|it| it.extension().is_some_and(|it| it == "conf")) {
-        text =
-            format!("{text}\n\n{}", fs::read_text(file)?.unwrap_or_default().trim_start_matches('\u{feff}'));
+        let more = without_controls(file, fs::read_text(file)?.unwrap_or_default())?;
+        text = format!("{text}\n\n{}", more.trim_start_matches('\u{feff}'));
     }
     Ok(text)
+}
+
+/// A spec could hold no setting with a control character in it.
+fn without_controls(path: &Path, text: String) -> Result<String, Fault> {
+    let is_damaged = |line: &str| line.trim().contains(|c: char| c.is_control() && c != '\t');
+    match text.lines().position(is_damaged) {
+        Some(index) => Err(Fault::new(
+            format!(
+                "{}:{}: this line holds a control character, or a bare carriage return",
+                path.display(),
+                index + 1
+            ),
+            "remove it, and save the file with LF line ends",
+        )),
+        None => Ok(text),
+    }
 }
 
 /// Turns the timer's settings into job keys where there is one, and gives the rest.
