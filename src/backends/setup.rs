@@ -99,6 +99,7 @@ impl Setup {
 
     /// A path as plans show it: from the spec's folder inside the repository, else from `~`.
     pub fn show(&self, path: &Path) -> String {
+        // Most paths lie below the spec, and text is much quicker to compare than components.
         let below = || path.to_str()?.strip_prefix(self.dir.to_str()?)?.strip_prefix('/');
         if let Some(rest) = below().filter(|rest| !rest.is_empty() && self.repository.parent().is_some()) {
             return rest.to_owned();
