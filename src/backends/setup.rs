@@ -101,7 +101,8 @@ impl Setup {
     pub fn show(&self, path: &Path) -> String {
         // Most paths lie below the spec, and text is much quicker to compare than components.
         let below = || path.to_str()?.strip_prefix(self.dir.to_str()?)?.strip_prefix('/');
-        if let Some(rest) = below().filter(|rest| !rest.is_empty() && self.repository.parent().is_some()) {
+        let is_tidy = |rest: &&str| !rest.split('/').any(|part| ["", "."].contains(&part));
+        if let Some(rest) = below().filter(|rest| is_tidy(rest) && self.repository.parent().is_some()) {
             return rest.to_owned();
         }
         let at_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));

@@ -334,3 +334,11 @@ fn what_cant_be_written_into_a_unit_is_refused() {
         project(&format!("systemd: {{{options}}}"), &job).run("validate").exits(2).says(complaint);
     }
 }
+
+#[test]
+fn an_untidy_config_folder_is_shown_tidily() {
+    let mut sandbox = project("systemd:", WEEKLY);
+    let folder = format!("{}//./config", sandbox.path("").display().to_string().trim_end_matches('/'));
+    sandbox.set("XDG_CONFIG_HOME", folder);
+    sandbox.run("diff").says(" config/systemd/user/p-weekly.timer");
+}
