@@ -364,7 +364,7 @@ fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written()
         ("ping.yml", PLAIN_WORKFLOW.replace("15 3", "15 33"), 4),
         ("backup.timer", TIMER.replace('\n', "\r"), 1),
         ("backup.timer", TIMER.replace("02:30", "02:70"), 2),
-        ("backup.timer", TIMER.replace("Persistent=", "Persistent=\u{1}"), 3),
+        ("backup.timer", TIMER.replace("Persistent=", "# on\rPersistent="), 3),
         ("digest.plist", PLIST.replace("<integer>5", "<integer>five"), 8),
         ("digest.plist", PLIST.replace("Hour", "Hours"), 9),
     ] {
@@ -379,6 +379,47 @@ fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written()
         sandbox.write("backup.service", service);
         sandbox.run("import --yes backup.timer").exits(2).says(&format!("backup.service:{line}"));
     }
+}
+
+#[test]
+fn a_control_character_counts_only_in_a_setting_that_the_spec_would_hold() {
+    let units = |timer: &str, service: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write("backup.timer", timer);
+        sandbox.write("backup.service", service);
+        sandbox.write("my.crontab", "0 9 * * * other\n");
+        let outcome = import(&sandbox, "backup.timer my.crontab");
+        (outcome, spec(&sandbox)["jobs"]["backup"].clone())
+    };
+    let (_, clean) = units(TIMER, SERVICE);
+    assert!(clean["command"].is_string());
+    let comment = "# don\u{e2}\u{80}\u{99}t \u{1b}[0m\n";
+    assert_eq!(units(&format!("{comment}{TIMER}"), &format!("{comment}{SERVICE}")).1, clean);
+    assert_eq!(units(TIMER, &SERVICE.replace("Nightly", "Night\u{1}ly")).1["command"], clean["command"]);
+    let (_, job) = units(TIMER, &SERVICE.replace("my disk", "my\u{1}disk"));
+    assert!(job["command"].as_str().unwrap().contains("my\u{1}disk"));
+    for more in ["Nice=10\nExecStartPre=/bin/cut -d\u{1}", "WorkingDirectory=/srv/a\tb"] {
+        let (outcome, job) = units(TIMER, &format!("{SERVICE}{more}\n"));
+        outcome.says("the job is attached");
+        assert_eq!((&job["command"], &job["schedule"]), (&Value::Null, &clean["schedule"]));
+    }
+    let (outcome, job) = units(&TIMER.replace("Persistent=", "Persistent=\u{1}"), SERVICE);
+    outcome.says("its `Persistent=` holds a control character");
+    assert_eq!(job, Value::Null);
+}
+
+#[test]
+fn a_domain_accounts_jobs_are_left_and_the_others_imported() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("cron.d/corp", "0 1 * * * root a\n0 2 * * * svc@corp.example b\n@reboot svc@corp.example c\n");
+    sandbox.write("backup.timer", TIMER);
+    sandbox.write("backup.service", "[Service]\nUser=svc@corp.example\nExecStart=/bin/backup\n");
+    import(&sandbox, "cron.d/corp backup.timer")
+        .says("cron.d/corp:2  a spec can name only a user")
+        .says("cron.d/corp:3  `@reboot`")
+        .says("backup.timer   a spec can name only a user");
+    assert_eq!(spec(&sandbox)["jobs"].as_object().unwrap().keys().collect::<Vec<_>>(), ["a"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::cron_line::{self, Entry};
 use super::generated::in_own_zone;
-use super::{FileType, INSTALLED_CRONTAB, Reader, united};
+use super::{FileType, INSTALLED_CRONTAB, NOT_A_SPECS_USER, Reader, united};
 use crate::backends::crontab::{self, KIND, Line, Table};
 use crate::backends::inline;
 use crate::import::found::{Candidate, Remark, Target, one_or_list};
@@ -269,16 +269,22 @@ impl Reader<'_> {
                 format!("write five time fields{user} and a command, or NAME=value, or begin it with `#`");
             return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&place));
         };
-        if entry.user.as_deref().is_some_and(|user| !is_login_name(user)) {
-            let help =
-                "write a user between the time and the command; if this file has none, add `--type crontab`";
-            return self.faults.push(Diagnostic::error("this line's user is no login name", help).at(&place));
-        }
         let schedule = match cron_line::timed(&entry.times) {
             Ok(schedule) => schedule,
             Err(cron_line::Untimed::Left(why)) => return self.leave(&from, why),
             Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(fault.at(&place)),
         };
+        match entry.user.as_deref().filter(|user| !is_login_name(user)) {
+            // A path or an assignment begins a command. Other names, such as a domain account's, may be real.
+            Some(word) if word.contains(['/', '=']) => {
+                let help = "write a user between the time and the command; if this file has none, add `--type crontab`";
+                return self
+                    .faults
+                    .push(Diagnostic::error("this line's user is no login name", help).at(&place));
+            }
+            Some(_) => return self.leave(&from, NOT_A_SPECS_USER),
+            None => {}
+        }
         let (command, remark) = match entry.script() {
             Ok((command, _)) if command.contains(char::REPLACEMENT_CHARACTER) => {
                 return self.faults.push(not_utf8(&place));

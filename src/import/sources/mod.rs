@@ -229,3 +229,4 @@ fn united(timings: &[Timing]) -> Option<Timing> {
 }
 
 const NOT_ONE_SCHEDULE: &str = "its times are in several zones, or too many, for one job's schedule";
+const NOT_A_SPECS_USER: &str = "a spec can name only a user of letters, digits, `-`, `_` and `.`";

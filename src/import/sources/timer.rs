@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::on_calendar::{self, Event};
-use super::{NOT_ONE_SCHEDULE, Reader, stem, united};
+use super::{NOT_A_SPECS_USER, NOT_ONE_SCHEDULE, Reader, stem, united};
 use crate::backends::systemd::{self, KIND, Unit};
 use crate::import::found::{Candidate, Target};
 use crate::import::words;
-use crate::model::{Fault, Marker, Place, Source};
+use crate::model::{Fault, Marker, Place, Source, is_login_name};
 use crate::schedule::{Schedule, Timing};
 use crate::spec::Period;
 use crate::sys::fs;
@@ -78,7 +78,15 @@ impl Reader<'_> {
             None if ["usr/lib", "lib"].iter().any(|it| folder.starts_with(host.system_path(it))) => {
                 Some("it belongs to a package".to_owned())
             }
-            None => None,
+            None if user.is_some_and(|it| of_system && !is_login_name(it)) => {
+                Some(NOT_A_SPECS_USER.to_owned())
+            }
+            None => timer
+                .entries()
+                .find(|(section, key, value)| {
+                    *section == "Timer" && *key != "OnCalendar" && value.contains(char::is_control)
+                })
+                .map(|(_, key, _)| format!("its `{key}=` holds a control character")),
         };
         if let Some(why) = why {
             self.leave(&from, why);
@@ -175,26 +183,21 @@ impl Reader<'_> {
 
 /// A unit's text, followed by that of each file in its `.d` folder.
 fn with_drop_ins(path: &Path, text: String) -> Result<String> {
-    let mut text = without_controls(path, text)?;
+    let mut text = with_plain_line_ends(path, text)?;
     let mut folder = path.as_os_str().to_owned();
     folder.push(".d");
     for file in fs::list(folder.as_ref())?.iter().filter(|it| it.extension().is_some_and(|it| it == "conf")) {
-        let more = without_controls(file, fs::read_text(file)?.unwrap_or_default())?;
+        let more = with_plain_line_ends(file, fs::read_text(file)?.unwrap_or_default())?;
         text = format!("{text}\n\n{}", more.trim_start_matches('\u{feff}'));
     }
     Ok(text)
 }
 
-/// A spec could hold no setting with a control character in it.
-fn without_controls(path: &Path, text: String) -> Result<String, Fault> {
-    let is_damaged = |line: &str| line.trim().contains(|c: char| c.is_control() && c != '\t');
-    match text.lines().position(is_damaged) {
+/// systemd also ends a line at a bare CR or a NUL, even in a comment, so it would see other settings than we do.
+fn with_plain_line_ends(path: &Path, text: String) -> Result<String, Fault> {
+    match text.lines().position(|line| line.trim().contains(['\r', '\0'])) {
         Some(index) => Err(Fault::new(
-            format!(
-                "{}:{}: this line holds a control character, or a bare carriage return",
-                path.display(),
-                index + 1
-            ),
+            format!("{}:{}: this line holds a bare carriage return or a NUL", path.display(), index + 1),
             "remove it, and save the file with LF line ends",
         )),
         None => Ok(text),
@@ -266,6 +269,9 @@ fn as_command(job: &mut Candidate, service: &Unit, of_system: bool) -> Result<()
     let (home, folder) = at_home(setting("WorkingDirectory").unwrap_or(if of_system { "/" } else { "~" }))?;
     if folder.starts_with('-') {
         return Err(special());
+    }
+    if folder.contains(char::is_control) {
+        return Err("its service's `WorkingDirectory=` holds a control character".to_owned());
     }
     job.set("workdir", format!("{home}{folder}"));
     let mut env = Map::new();
