@@ -403,9 +403,11 @@ fn a_control_character_counts_only_in_a_setting_that_the_spec_would_hold() {
         outcome.says("the job is attached");
         assert_eq!((&job["command"], &job["schedule"]), (&Value::Null, &clean["schedule"]));
     }
-    let (outcome, job) = units(&TIMER.replace("Persistent=", "Persistent=\u{1}"), SERVICE);
-    outcome.says("its `Persistent=` holds a control character");
-    assert_eq!(job, Value::Null);
+    for setting in ["Persistent=\u{1}", "WakeSystem=no\\\\\nPersistent="] {
+        let (outcome, job) = units(&TIMER.replace("Persistent=", setting), SERVICE);
+        outcome.says(&format!("its `{}=` holds a control character", setting.split('=').next().unwrap()));
+        assert_eq!(job, Value::Null);
+    }
 }
 
 #[test]

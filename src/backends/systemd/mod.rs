@@ -14,7 +14,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use manager::unit_folder;
-pub use unit::{Unit, words};
+pub use unit::{Unit, is_value, words};
 
 use self::calendar::{Calendar, HANDLING};
 use self::manager::Manager;

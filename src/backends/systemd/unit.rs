@@ -44,6 +44,11 @@ impl Unit {
     }
 }
 
+/// Whether text can follow a directive's `=` as it is, and leave the next line alone.
+pub fn is_value(text: &str) -> bool {
+    !text.contains(char::is_control) && !text.trim_end().ends_with('\\')
+}
+
 /// The words of a value such as `ExecStart`'s, with quotes and escapes undone. `%` and `$` stay as they are.
 pub fn words(value: &str) -> Vec<String> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);

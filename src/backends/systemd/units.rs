@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use super::calendar::Calendar;
-use super::unit::word;
+use super::unit::{is_value, word};
 use crate::backends::Setup;
 use crate::backends::local::{Local, Site, one_line};
 use crate::model::{Diagnostic, Diagnostics};
@@ -45,8 +45,6 @@ pub(super) fn check(setup: &Setup, found: &mut Diagnostics) {
         for (option, taken) in PASSED {
             for entry in options.map(option).iter() {
                 let name = entry.name();
-                let one_line =
-                    |text: &str| !text.contains(char::is_control) && !text.trim_end().ends_with('\\');
                 let (message, help) = if let Some((_, key)) = taken.iter().find(|(known, _)| *known == name) {
                     (
                         format!("`{name}` can't be passed through in `{option}`"),
@@ -59,7 +57,7 @@ pub(super) fn check(setup: &Setup, found: &mut Diagnostics) {
                         format!("`{option}` holds a key that is no directive"),
                         "spell it as systemd does, such as `ProtectHome`".into(),
                     )
-                } else if !entry.value.items().iter().all(|item| item.text().is_some_and(one_line)) {
+                } else if !entry.value.items().iter().all(|item| item.text().is_some_and(is_value)) {
                     (
                         format!("`{name}` must be one line of text, with no final backslash"),
                         "for several values, write a list".into(),

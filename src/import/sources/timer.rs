@@ -72,6 +72,8 @@ impl Reader<'_> {
         let trigger = timer.entries().find(|(section, key, value)| {
             *section == "Timer" && key.starts_with("On") && *key != "OnCalendar" && !value.is_empty()
         });
+        let others =
+            || timer.entries().filter(|(section, key, _)| *section == "Timer" && !TAKEN.contains(key));
         let why = match trigger {
             Some((_, key, _)) => Some(format!("its `{key}=` starts it at other times than a schedule's")),
             None if name.contains('@') => Some("it is a template".to_owned()),
@@ -81,12 +83,10 @@ impl Reader<'_> {
             None if user.is_some_and(|it| of_system && !is_login_name(it)) => {
                 Some(NOT_A_SPECS_USER.to_owned())
             }
-            None => timer
-                .entries()
-                .find(|(section, key, value)| {
-                    *section == "Timer" && *key != "OnCalendar" && value.contains(char::is_control)
-                })
-                .map(|(_, key, _)| format!("its `{key}=` holds a control character")),
+            None => others()
+                .chain([("Timer", "Unit", service_name.as_str())])
+                .find(|(.., value)| !systemd::is_value(value))
+                .map(|(_, key, _)| format!("its `{key}=` holds a control character or a final backslash")),
         };
         if let Some(why) = why {
             self.leave(&from, why);
@@ -123,9 +123,8 @@ impl Reader<'_> {
         job.own(owner);
         let description = service.iter().chain([&timer]).find_map(|unit| unit.last("Unit", "Description"));
         job.set("description", description.unwrap_or_default());
-        let others = timer.entries().filter(|(section, key, _)| *section == "Timer" && !TAKEN.contains(key));
         let mut passed = Map::new();
-        for (_, key, value) in others {
+        for (_, key, value) in others() {
             if key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric()) {
                 passed.set(key, Node::plain(value));
             } else {
