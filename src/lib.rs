@@ -9,6 +9,7 @@ mod plan;
 mod report;
 mod runner;
 mod schedule;
+mod secrets;
 mod spec;
 mod sys;
 mod yaml;

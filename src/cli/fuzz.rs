@@ -6,11 +6,12 @@ use jiff::Timestamp;
 
 use super::project::Project;
 use crate::import::{self, Draft, FileType, Hints, Setting};
-use crate::model::{Diagnostics, Hide, Marker, Name, Source, mask};
+use crate::model::{Diagnostics, Marker, Name, Source};
 use crate::plan::{self, Goal, Lock, Progress};
 use crate::report::{self, diagnostics, plan::View};
 use crate::runner::env_file;
 use crate::schedule::{Schedule, Target, Timing, Zone, translate};
+use crate::secrets::{Hide, mask};
 use crate::sys::Host;
 
 fn read(host: &Host, folder: &Path, spec: &str) -> Result<Project, Diagnostics> {

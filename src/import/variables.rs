@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::found::Candidate;
-use crate::model::secret_words::{self, is_secret};
-use crate::model::{Hide, is_identifier, mask};
+use crate::model::is_identifier;
+use crate::secrets::{self, is_secret};
+use crate::secrets::{Hide, mask};
 use crate::yaml::{Entry, Map, Node};
 
 /// The names given so far. Jobs share a name only if they share its value.
@@ -46,7 +47,7 @@ impl Names {
         let env = all.filter(|entry| !is_hidden(entry) && is_identifier(entry.name()));
 
         let command = job.keys.text("command").map(|command| {
-            let replaced = secret_words::replace(command, |secret| {
+            let replaced = secrets::replace(command, |secret| {
                 let wanted = match secret.is_variable && env.entry(&secret.label).is_none() {
                     true => secret.label.clone(),
                     false => identifier(&format!("{name}_{}", secret.label)),
@@ -81,7 +82,7 @@ impl Names {
 /// Whether a variable's value must stay out of the spec.
 pub fn is_hidden(variable: &Entry) -> bool {
     let value = variable.value.text().unwrap_or_default();
-    is_secret(variable.name(), value) || !secret_words::find(value).is_empty()
+    is_secret(variable.name(), value) || !secrets::find(value).is_empty()
 }
 
 fn identifier(text: &str) -> String {

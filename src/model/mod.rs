@@ -6,12 +6,9 @@ mod name;
 mod place;
 mod resource;
 pub mod script;
-mod secret;
-pub mod secret_words;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
 pub use place::{Place, Source};
 pub use resource::{Change, Claim, Foreign, Observed, Resource};
-pub use secret::{Hide, looks_secret, mask};

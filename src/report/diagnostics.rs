@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::style::printable;
 use super::table::prose;
-use crate::model::{Diagnostic, Diagnostics, Fault, Hide, Severity, mask};
+use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
+use crate::secrets::{Hide, mask};
 
 /// So many warnings of one code are shown, and the rest counted. JSON has them all.
 const MOST_WARNINGS: usize = 5;

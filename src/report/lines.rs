@@ -5,7 +5,8 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use super::style::printable;
-use crate::model::{Change, Hide, Resource, mask};
+use crate::model::{Change, Resource};
+use crate::secrets::{Hide, mask};
 
 const CONTEXT: usize = 1;
 

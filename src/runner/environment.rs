@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 
 use super::JobFile;
 use super::env_file::{self, Variables};
-use crate::model::{Fault, looks_secret};
+use crate::model::Fault;
+use crate::secrets::{is_common, is_secret};
 use crate::sys::{Host, fs, process};
 
 /// What follows `$HOME/.local/bin` on a job's `PATH`.
@@ -21,6 +22,8 @@ pub struct Environment {
     variables: Variables,
     /// The names of those whose values are kept out of all output.
     secret: Vec<String>,
+    /// The values in `env_file`, none of which may leave the machine.
+    private: Vec<String>,
 }
 
 impl Environment {
@@ -51,11 +54,12 @@ impl Environment {
             ("LANG", LOCALE.into()),
         ];
         let fixed = fixed.into_iter().map(|(name, value)| (name.to_owned(), value));
-        let (job, likely) = (&file.job, from_file.iter().filter(|(name, value)| looks_secret(name, value)));
+        let (job, likely) = (&file.job, from_file.iter().filter(|(name, value)| is_secret(name, value)));
         let urls = job.notify.webhook_env.iter().chain(&job.notify.heartbeat_env);
         let declared = job.secrets.iter().chain(urls).chain(job.lock.iter().map(|lock| &lock.url_env));
         let secret = declared.chain(likely.map(|(name, _)| name)).cloned().collect();
-        Self { variables: fixed.chain(from_file).chain(job.env.clone()).collect(), secret }
+        let private = from_file.values().filter(|value| !is_common(value)).cloned().collect();
+        Self { variables: fixed.chain(from_file).chain(job.env.clone()).collect(), secret, private }
     }
 
     /// A variable's value. Empty counts as unset.
@@ -93,6 +97,10 @@ impl Environment {
 
     pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
         self.secret.iter().filter_map(|name| self.get(name))
+    }
+
+    pub(super) fn private(&self) -> impl Iterator<Item = &str> {
+        self.private.iter().map(String::as_str)
     }
 
     /// The root certificates that the job names in place of the system's.

@@ -12,7 +12,6 @@ mod log_reader;
 mod notify;
 mod output;
 mod process;
-mod redact;
 mod request;
 mod rotate;
 mod run;

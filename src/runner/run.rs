@@ -13,7 +13,6 @@ use super::lock::{Holder, Store};
 use super::notify::Beat;
 use super::output::Output;
 use super::process::{self, End, Limits};
-use super::redact::Redactor;
 use super::rotate::Rotating;
 use super::signals::{self, Signals};
 use super::{Environment, JobFile, Runner, State, request};
@@ -52,7 +51,7 @@ impl<'a> Run<'a> {
         environment.set("SCHEDPLAN_INTERVAL_END", zone.rfc3339(slot));
         environment.set("SCHEDPLAN_DATA_DATE", zone.tz().to_datetime(from).date().to_string());
         let log = Rotating::new(file.log(host, state), job.log.max_size, job.log.keep);
-        let output = Output::new(log, runner.echo, Redactor::new(environment.secrets()));
+        let output = Output::new(log, runner.echo, &environment);
         let (signals, holder) = (&runner.signals, &runner.holder);
         Self { host, signals, file, state, environment, output, holder, slot, unread: read.err() }
     }

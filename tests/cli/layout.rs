@@ -2,8 +2,10 @@
 
 use crate::harness::pages::sources;
 
-const LAYERS: [&str; 11] =
-    ["cli", "report", "plan", "import", "backends", "runner", "spec", "schedule", "yaml", "sys", "model"];
+const LAYERS: [&str; 12] = [
+    "cli", "report", "plan", "import", "backends", "runner", "spec", "schedule", "yaml", "sys", "secrets",
+    "model",
+];
 const BACKENDS: [&str; 9] = [
     "render",
     "github",

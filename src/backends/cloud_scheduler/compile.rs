@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use super::text;
 use crate::backends::Setup;
-use crate::model::{Diagnostic, Diagnostics, looks_secret};
+use crate::model::{Diagnostic, Diagnostics};
 use crate::schedule::{Dialect, Rule, ungated};
+use crate::secrets::looks_secret;
 use crate::spec::{Action, Backoff, Http, Job, Period};
 
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(15);

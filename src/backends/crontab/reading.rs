@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::{Crontab, Line, Table};
 use crate::backends::local::folder;
 use crate::backends::local::twins::Finder;
-use crate::model::{Claim, Foreign, Hide, Marker, Name, Observed, Resource, mask};
+use crate::model::{Claim, Foreign, Marker, Name, Observed, Resource};
+use crate::secrets::{Hide, mask};
 
 /// One table, and where it is from.
 pub(super) struct Document<'a> {

@@ -3,9 +3,10 @@
 use crate::backends::crontab::Line;
 use crate::import::found::Candidate;
 use crate::import::variables;
+use crate::model::Fault;
 use crate::model::script::Script;
-use crate::model::{Fault, secret_words};
 use crate::schedule::{Schedule, Target, Zone, translate};
+use crate::secrets;
 use crate::yaml::Node;
 
 /// Ends the here-document that holds a command's input.
@@ -55,7 +56,7 @@ impl Entry {
             Some(_) if !script.whole => Err(
                 "cron cuts its command at a bare `%`, so it can't be working; write `\\%`, and import again",
             ),
-            Some(input) if !secret_words::find(input).is_empty() => {
+            Some(input) if !secrets::find(input).is_empty() => {
                 Err("the input after its `%` seems to hold a secret")
             }
             Some(input) => Ok((
@@ -79,11 +80,7 @@ impl Entry {
     pub fn as_replaced(&self) -> String {
         let line =
             self.line.get(..Script::read(&self.line).comment.unwrap_or(self.line.len())).unwrap_or_default();
-        secret_words::hide(line)
-            .split([' ', '\t'])
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join(" ")
+        secrets::hide(line).split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -124,7 +121,7 @@ pub fn needs_no_runner(job: &Candidate, clock: &Zone) -> bool {
     written.len() < LONGEST
         && job.keys.get("jitter").is_none()
         && !command.contains(['\n', '#'])
-        && secret_words::find(command).is_empty()
+        && secrets::find(command).is_empty()
         && !env.iter().any(variables::is_hidden)
         && translate(&job.timing, &Target::several(clock.clone())).is_ok_and(|it| it.exact)
 }

@@ -13,8 +13,9 @@ use crate::backends::crontab::{self, KIND, Line, Table};
 use crate::backends::inline;
 use crate::import::found::{Candidate, Remark, Target, one_or_list};
 use crate::import::words;
-use crate::model::{Diagnostic, Fault, Marker, Place, Source, is_login_name, secret_words};
+use crate::model::{Diagnostic, Fault, Marker, Place, Source, is_login_name};
 use crate::schedule::{Schedule, Timing, Zone};
+use crate::secrets;
 use crate::sys::{Host, git, shell};
 use crate::yaml::{Map, Node};
 
@@ -172,7 +173,7 @@ impl Reader<'_> {
             && self.setting.backend_for(&reading.target).is_none();
         for (mut job, entries) in reading.jobs {
             if names.iter().filter(|name| **name == job.name).count() > 1 {
-                let command = secret_words::hide(job.keys.text("command").unwrap_or_default());
+                let command = secrets::hide(job.keys.text("command").unwrap_or_default());
                 job.name.extend(words::detail(&command, &job.name).map(|detail| format!("-{detail}")));
             }
             // The machine that the file is for may have no schedplan.
@@ -297,7 +298,7 @@ impl Reader<'_> {
             .text("CRON_TZ")
             .and_then(|it| Zone::parse(it).ok())
             .unwrap_or_else(|| reading.zone.clone());
-        let name = words::subject(&secret_words::hide(&entry.command));
+        let name = words::subject(&secrets::hide(&entry.command));
         let mut job = Candidate::new(from, &name, Timing { schedule, zone }, reading.target.clone());
         let shell = variables.text("SHELL").filter(|it| !["", "/bin/sh", "/usr/bin/sh", "sh"].contains(it));
         // cron's shell goes on after a command that fails.

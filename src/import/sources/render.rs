@@ -8,8 +8,9 @@ use super::{Reader, is_resource_name, place_of};
 use crate::backends::inline;
 use crate::backends::render::{self, KIND};
 use crate::import::found::Candidate;
-use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier, secret_words};
+use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier};
 use crate::schedule::{Timing, Zone};
+use crate::secrets;
 use crate::sys::fs;
 use crate::yaml::edit::{Document, Item};
 use crate::yaml::{Map, Node};
@@ -60,7 +61,7 @@ fn as_command(job: &mut Candidate, service: &Map, item: &Item) -> Result<(), Str
     let text = item.written();
     let is_anchor =
         |word: &str| word.strip_prefix(['&', '*']).is_some_and(|it| it.starts_with(char::is_alphabetic));
-    let holds_secret = |node: &Node| node.text().is_some_and(|text| !secret_words::find(text).is_empty());
+    let holds_secret = |node: &Node| node.text().is_some_and(|text| !secrets::find(text).is_empty());
     let because = match service.text("startCommand").map(str::trim) {
         _ if text.split([' ', '\n', '[', ',']).any(is_anchor) => "it has a YAML anchor or alias",
         _ if !is_resource_name(&job.name) => "schedplan would name it otherwise",

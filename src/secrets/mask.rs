@@ -1,6 +1,7 @@
 //! Telling likely secrets in text that people wrote, and hiding them.
 
-use super::{is_identifier, secret_words};
+use super::command;
+use crate::model::is_identifier;
 
 const HIDDEN: &str = "***";
 const SECRET_WORDS: [&str; 21] = [
@@ -100,7 +101,7 @@ pub fn mask(text: &str, hide: Hide) -> String {
             }
             _ => {
                 named = pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name);
-                mask_words(&secret_words::hide(line), &hides)
+                mask_words(&command::hide(line), &hides)
             }
         });
     }
@@ -120,7 +121,7 @@ pub(super) fn hidden(value: &str) -> String {
 fn mask_continued(text: &str) -> String {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let commands = lines.split_inclusive(|line| !line.trim_end().ends_with('\\'));
-    commands.map(|it| if it.len() > 1 { secret_words::hide(&it.concat()) } else { it.concat() }).collect()
+    commands.map(|it| if it.len() > 1 { command::hide(&it.concat()) } else { it.concat() }).collect()
 }
 
 /// Hides each `<string>` that is a variable's value, or a secret among a program's arguments.
@@ -137,7 +138,7 @@ fn mask_plist(text: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
             format!("{} {value}", &command[command.ceil_char_boundary(command.len().saturating_sub(kept))..]);
         let is_hidden = key
             .is_some_and(|key| looks_secret(key, "") || (is_variable(key) && hides(key, value)))
-            || !secret_words::hide(&command).ends_with(value);
+            || !command::hide(&command).ends_with(value);
         out.extend([gap, "<string>", &if is_hidden { hidden(value) } else { value.to_owned() }, "</string>"]);
         rest = after;
     }

@@ -4,7 +4,12 @@
 const SHORTEST: usize = 4;
 const HIDDEN: &[u8] = b"***";
 
-pub(super) struct Redactor {
+/// Whether a value is one that any output may hold by chance.
+pub fn is_common(value: &str) -> bool {
+    ["true", "false", "none", "null"].contains(&value.to_lowercase().as_str())
+}
+
+pub struct Redactor {
     /// Longest first, so that one that holds another goes whole.
     secrets: Vec<Vec<u8>>,
     begins_one: [bool; 256],

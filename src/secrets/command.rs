@@ -1,8 +1,8 @@
 //! Finding likely secrets in a command, and putting variables in their place.
 
-use super::script::{Letter, Script, text};
-use super::secret::{hidden, is_token};
-use super::{is_identifier, looks_secret};
+use super::mask::{hidden, is_token, looks_secret};
+use crate::model::is_identifier;
+use crate::model::script::{Letter, Script, text};
 
 /// Programs with a short option that takes a password, and whether it is joined to the option.
 const SHORT_OPTIONS: [(&str, &str, bool); 12] = [
