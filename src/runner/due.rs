@@ -9,7 +9,7 @@ use crate::schedule::just_before;
 use crate::spec::{CatchUp, Job};
 
 /// `catch_up: all` makes up no more than the newest so many slots.
-const MOST_CAUGHT_UP: usize = 100;
+pub(super) const MOST_CAUGHT_UP: usize = 100;
 /// So many passed slots get a record each; all before them share one.
 pub(super) const MOST_RECORDS: usize = 100;
 

@@ -1,5 +1,6 @@
 //! What local schedulers wake: it decides what is due, runs it, and keeps the record. See docs/runner.md.
 
+mod admission;
 mod due;
 pub mod env_file;
 mod environment;
@@ -15,6 +16,7 @@ mod process;
 mod request;
 mod rotate;
 mod run;
+mod seed;
 mod signals;
 mod state;
 mod trail;

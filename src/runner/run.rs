@@ -1,4 +1,4 @@
-//! One run of one slot: secrets, the lock across hosts, precheck, attempts and notifications.
+//! One run of one slot: secrets, precheck, attempts and notifications.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rustix::process::Signal;
 
 use super::history::{Outcome, Record, Skip};
-use super::lock::{Holder, Store};
+use super::lock::Holder;
 use super::notify::Beat;
 use super::output::Output;
 use super::process::{self, End, Limits};
@@ -33,8 +33,8 @@ pub(super) struct Run<'a> {
     pub state: &'a State,
     pub environment: Environment,
     pub output: Output<'a>,
-    holder: &'a Holder,
-    slot: Timestamp,
+    pub holder: &'a Holder,
+    pub slot: Timestamp,
     /// What is wrong with `env_file`, if anything.
     unread: Option<anyhow::Error>,
 }
@@ -56,15 +56,12 @@ impl<'a> Run<'a> {
         Self { host, signals, file, state, environment, output, holder, slot, unread: read.err() }
     }
 
-    /// Runs the job, and says what came of it.
-    pub fn perform(mut self, manual: bool) -> Record {
+    /// Does the job's `work`, and says what came of it.
+    pub fn perform(mut self, manual: bool, work: impl FnOnce(&mut Self) -> Result<Record>) -> Record {
         let job = &self.file.job;
-        if let Some(jitter) = job.jitter.filter(|_| !manual) {
-            self.signals.sleep(jitter.duration().mul_f64(fastrand::f64()));
-        }
         let (began, by) = (Instant::now(), if manual { ", by hand" } else { "" });
         self.note(&format!("starting for {}{by}", job.timing.zone.rfc3339(self.slot)));
-        let record = self.locked().unwrap_or_else(|error| self.unable(&error));
+        let record = work(&mut self).unwrap_or_else(|error| self.unable(&error));
         let took = Period::from(began.elapsed());
         self.note(&format!("{}, in {took}", record.summary()));
         let last_line = self.output.last_line().filter(|_| record.outcome.is_failure());
@@ -91,32 +88,13 @@ impl<'a> Run<'a> {
         Record { warnings: self.output.warnings, ..record }
     }
 
-    fn locked(&mut self) -> Result<Record> {
-        self.unread.take().map_or(Ok(()), Err)?;
-        self.environment.require(self.file)?;
-        let Some(lock) = &self.file.job.lock else { return self.checked() };
-        let (store, limit) = (Store::new(lock, &self.environment, self.holder)?, super::grace(self.host));
-        let named = |verb: &str| format!("can't {verb} the lock `{}` at {}", lock.name, lock.url_env);
-        let asked = store.clone();
-        let held =
-            self.signals.within(Some(limit), move || asked.acquire(limit)).with_context(|| named("take"))?;
-        if let Some(held) = held {
-            self.tolerate(held.doubt.map_or(Ok(()), |doubt| Err(doubt.into())));
-            let detail = self.output.clean(&format!("lock: {}", held.by));
-            return Ok(Record::skipped(self.slot, Skip::Lock).because(detail));
-        }
-        let taken = Instant::now();
-        let record = self.checked();
-        let released = self.signals.within(Some(limit), move || store.release(taken.elapsed(), limit));
-        self.tolerate(released.with_context(|| named("release")));
-        if taken.elapsed() > lock.at_most_for.duration() {
-            let message = format!("the lock `{}` expired during the run", lock.name);
-            self.tolerate(Err(Fault::new(message, "raise `at_most_for`, or set a `timeout`").into()));
-        }
-        record
+    /// Fails if `env_file` can't be read.
+    pub fn check_env_file(&mut self) -> Result<()> {
+        self.unread.take().map_or(Ok(()), Err)
     }
 
-    fn checked(&mut self) -> Result<Record> {
+    /// The precheck, then the attempts.
+    pub fn checked(&mut self) -> Result<Record> {
         let job = &self.file.job;
         if let Some(precheck) = &job.precheck {
             let record = self.script(precheck)?;

@@ -139,7 +139,7 @@ impl<'a> Books<'a> {
         }
         let Some(turn) = turn else { return (false, warnings) };
         let claim = turn.claim.clone();
-        let record = self.run_of(claim.slot).perform(claim.manual);
+        let record = self.run_of(claim.slot).admit(claim.manual);
         let mut record = Record { started: Some(claim.started), manual: claim.manual, ..record };
         record.warnings.append(&mut warnings);
         if let Err(error) = self.close(turn, &record) {
