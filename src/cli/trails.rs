@@ -102,6 +102,7 @@ impl Context {
     pub fn job_file(&self, instance: &Instance, job: &Job) -> Result<(JobFile, bool)> {
         let setup = &instance.setup;
         let stand_in = || JobFile {
+            version: JobFile::VERSION,
             project: setup.project.clone(),
             backend: setup.name.clone(),
             root: setup.dir.clone(),

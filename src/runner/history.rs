@@ -7,8 +7,10 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::job_file::VERSION;
 use super::rotate::{self, Rotating};
+
+/// The version of a record's format that this release writes.
+const VERSION: u32 = 1;
 
 /// For each of the two files, of history and of `failures.log` alike. It holds some 3,000 records.
 pub(super) const MAX_BYTES: u64 = 500_000;

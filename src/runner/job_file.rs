@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::State;
@@ -12,12 +12,11 @@ use crate::model::{Fault, Marker, Name};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
 
-/// The version of job files, ledgers and history.
-pub(super) const VERSION: u32 = 1;
-
 /// A released format: only add to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobFile {
+    /// The version that it was written in. A job keeps that version's defaults until it is applied again.
+    pub version: u32,
     pub project: Name,
     pub backend: Name,
     /// The project's folder on the machine that runs the job. Absolute, or from `~`.
@@ -34,12 +33,14 @@ pub struct JobFile {
 #[derive(Serialize)]
 struct Stored<'a> {
     owner: String,
-    version: u32,
     #[serde(flatten)]
     file: &'a JobFile,
 }
 
 impl JobFile {
+    /// The version of the format that this release writes.
+    pub const VERSION: u32 = 2;
+
     /// The folder of a backend's live job files.
     pub fn live_folder(host: &Host, project: &Name, backend: &Name) -> Result<PathBuf> {
         Ok(State::new(host.state_dir(project)?).job_files().join(&**backend))
@@ -61,7 +62,7 @@ impl JobFile {
 
     /// The file's text, with the marker on its second line.
     pub fn render(&self) -> Result<String, Fault> {
-        let stored = Stored { owner: self.marker().to_string(), version: VERSION, file: self };
+        let stored = Stored { owner: self.marker().to_string(), file: self };
         serde_json::to_string_pretty(&stored).map(|text| text + "\n").map_err(|error| {
             Fault::new(
                 format!("can't describe job `{}` in a job file: {error}", self.job.name),
@@ -71,9 +72,23 @@ impl JobFile {
     }
 
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        versioned(text.trim_start_matches('\u{feff}').as_bytes(), "the job file")?.map_err(|error| {
+        let text = text.trim_start_matches('\u{feff}');
+        let damaged = |error| {
             Fault::new(format!("this is no valid job file: {error}"), "write it again with `schedplan apply`")
-        })
+        };
+        versioned::<IgnoredAny>(text.as_bytes(), "the job file", Self::VERSION)?.map_err(damaged)?;
+        // A key that is passed over may be the one that says when not to run.
+        let mut unknown = Vec::new();
+        let note = |key: serde_ignored::Path| unknown.push(key.to_string().replace("?.", ""));
+        let file = serde_ignored::deserialize(&mut serde_json::Deserializer::from_str(text), note)
+            .map_err(damaged)?;
+        match unknown.iter().find(|key| *key != "owner") {
+            Some(key) => Err(Fault::new(
+                format!("the job file has the key `{key}`, which this schedplan doesn't know"),
+                "upgrade schedplan on this machine, or write the file again with `schedplan apply`",
+            )),
+            None => Ok(file),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -126,13 +141,14 @@ impl JobFile {
 pub(super) fn versioned<T: DeserializeOwned>(
     bytes: &[u8],
     what: &str,
+    newest: u32,
 ) -> Result<serde_json::Result<T>, Fault> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
     }
     match serde_json::from_slice(bytes) {
-        Ok(Header { version }) if version > u64::from(VERSION) => Err(Fault::new(
+        Ok(Header { version }) if version > u64::from(newest) => Err(Fault::new(
             format!("{what} was written by a newer schedplan, in version {version} of the format"),
             "upgrade schedplan",
         )),

@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 use super::JobFile;
 use super::flock::{FileLock, open_private};
 use super::history::{History, Outcome, Record};
-use super::job_file::{VERSION, versioned};
+use super::job_file::versioned;
 use crate::model::Fault;
 use crate::schedule::just_before;
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
+
+/// The version of the ledger's format that this release writes.
+const VERSION: u32 = 1;
 
 const FILE: &str = "ledger.json";
 const LOCK: &str = "ledger.lock";
@@ -143,7 +146,7 @@ impl Found {
     /// Fails only on a ledger from a newer release.
     fn parse(bytes: Option<&[u8]>, path: &Path) -> Result<Self, Fault> {
         let Some(bytes) = bytes else { return Ok(Self::Nothing) };
-        Ok(versioned(bytes, &path.display().to_string())?.map_or(Self::Corrupt, Self::Ledger))
+        Ok(versioned(bytes, &path.display().to_string(), VERSION)?.map_or(Self::Corrupt, Self::Ledger))
     }
 
     /// Reads without writing anything. The guard keeps runners from changing it meanwhile.

@@ -120,6 +120,7 @@ impl Site<'_> {
         let (local, setup) = (self.local, &self.local.setup);
         let user = local.user(job).filter(|_| local.installs());
         JobFile {
+            version: JobFile::VERSION,
             project: setup.project.clone(),
             backend: setup.name.clone(),
             root: self.root.clone(),

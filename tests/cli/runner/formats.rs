@@ -72,13 +72,30 @@ fn a_version_1_job_file_with_a_request_a_lock_and_notifications_opens() {
 fn files_from_a_newer_release_are_refused_and_left_alone() {
     for newer in ["job-file.json", "ledger.json"] {
         let raise = |text: String| {
-            text.replace("\"version\": 1", "\"version\": 2").replace("\"version\":1", "\"version\":2")
+            text.replace("\"version\": 1", "\"version\": 99").replace("\"version\":1", "\"version\":99")
         };
         let sandbox = machine(|name, text| if name == newer { raise(text) } else { text });
         let ledger = || sandbox.read(sandbox.home.join(STATE).join(FILES[1].1));
         let before = ledger();
         exec(&sandbox).exits(2).says("newer schedplan");
         assert!(ledger() == before && !sandbox.home.join("app/ran").exists());
+    }
+}
+
+#[test]
+fn a_job_file_with_an_unknown_key_at_any_depth_is_refused() {
+    for place in ["", "/job", "/job/timing", "/job/retry", "/job/log"] {
+        let sandbox = machine(|name, text| {
+            if name != "job-file.json" {
+                return text;
+            }
+            let mut file: serde_json::Value = serde_json::from_str(&text).unwrap();
+            file.pointer_mut(place).unwrap()["not_on"] = "2026-11-11".into();
+            file.to_string()
+        });
+        let key = format!("{place}/not_on").replace('/', ".");
+        exec(&sandbox).exits(2).says(&format!("`{}`", &key[1..])).says("upgrade schedplan");
+        assert!(!sandbox.home.join("app/ran").exists());
     }
 }
 
