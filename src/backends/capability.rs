@@ -2,7 +2,7 @@
 
 use super::Setup;
 use crate::model::{Diagnostic, Diagnostics};
-use crate::spec::{CatchUp, Job, Overlap};
+use crate::spec::{CatchUp, Job, MailOn, Overlap};
 
 /// A job key, or one value of it where backends differ by value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub enum Feature {
     Jitter,
     Lock,
     Notify,
+    Mail,
+    MailOnFailure,
     Log,
 }
 
@@ -61,7 +63,7 @@ pub struct Profile {
 
 impl Feature {
     /// Each feature, as the spec writes it.
-    pub const ALL: [(Self, &'static str); 22] = [
+    pub const ALL: [(Self, &'static str); 24] = [
         (Self::Command, "command"),
         (Self::Http, "http"),
         (Self::Enqueue, "enqueue"),
@@ -83,6 +85,8 @@ impl Feature {
         (Self::Jitter, "jitter"),
         (Self::Lock, "lock"),
         (Self::Notify, "notify"),
+        (Self::Mail, "mail"),
+        (Self::MailOnFailure, "mail_on: failure"),
         (Self::Log, "log"),
     ];
 
@@ -100,6 +104,7 @@ impl Feature {
             Self::CatchUpNone => job.catch_up == CatchUp::None,
             Self::CatchUpLatest => job.catch_up == CatchUp::Latest,
             Self::CatchUpAll => job.catch_up == CatchUp::All,
+            Self::MailOnFailure => job.mail_on == MailOn::Failure,
             _ => job.origin.keys.get(key).is_some(),
         }
     }

@@ -1,6 +1,7 @@
 //! `schedplan exec`.
 
-use std::io::{self, IsTerminal, Write};
+use std::cell::RefCell;
+use std::io::{self, IsTerminal, Seek, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -10,6 +11,10 @@ use super::context::tell;
 use super::{Context, FINE};
 use crate::report::runs::{ending, warning};
 use crate::runner::{JobFile, Outcome, Runner};
+use crate::spec::{Mail, MailOn};
+
+/// Output that waits for the run's outcome goes to a temporary file past this size.
+const HELD_IN_MEMORY: usize = 1 << 20;
 
 /// Run what is due of one job. This is what cron, systemd and launchd call
 #[derive(clap::Args)]
@@ -18,7 +23,7 @@ Examples:
   schedplan exec ~/.local/state/schedplan/pynews/jobs/crontab/crawler.json
   schedplan exec --force /srv/app/deploy/jobs/crawler.json
 
-Away from a terminal it prints only what went wrong. The exit code is the job's own.")]
+Away from a terminal it prints only what went wrong, or the output of a job with `mail`. The exit code is the job's own.")]
 pub struct Args {
     /// A job file, which `apply` writes
     #[arg(value_hint = ValueHint::FilePath)]
@@ -37,9 +42,15 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     }
     let watched = io::stdout().is_terminal();
     let (mut code, mut quiet) = (FINE, true);
+    // Cron mails whatever is printed. A file that can't be read is for the runner to report.
+    let job = JobFile::read(&args.job_file).ok().map(|file| file.job);
+    let mailed = job.filter(|job| job.mail.as_ref().is_some_and(Mail::is_on)).map(|job| job.mail_on);
+    let held = RefCell::new(tempfile::spooled_tempfile(HELD_IN_MEMORY));
     let echo = |bytes: &[u8]| {
-        if watched {
+        if watched || mailed == Some(MailOn::Output) {
             show(bytes, &mut io::stdout());
+        } else if mailed.is_some() {
+            show(bytes, &mut *held.borrow_mut());
         }
     };
     let warnings = Runner::new(&cx.host, &echo)?.wake(&args.job_file, args.force, &mut |file, record| {
@@ -47,7 +58,14 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         // An earlier failure of a catch-up isn't hidden by a later success.
         code = record.exit_code.filter(|code| *code != FINE).unwrap_or(code);
         let unwanted = record.manual && record.outcome == Outcome::Skipped;
-        if watched || unwanted || record.outcome.is_failure() || !record.warnings.is_empty() {
+        let mut output = held.replace(tempfile::spooled_tempfile(HELD_IN_MEMORY));
+        if record.outcome.is_failure() {
+            let _ = output.rewind().and_then(|()| io::copy(&mut output, &mut io::stdout()));
+        }
+        // As under cron alone, a command that ran to its end speaks for itself, whatever its exit code.
+        let spoke = mailed.is_some() && record.outcome == Outcome::Failed && record.attempts.is_some();
+        let spoke = spoke && file.job.command().is_some();
+        if watched || unwanted || (record.outcome.is_failure() && !spoke) || !record.warnings.is_empty() {
             tell(&ending(file, record));
         }
     })?;

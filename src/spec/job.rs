@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Http, Period};
+use super::{Http, Mail, MailOn, Period};
 use crate::model::{Name, Place};
 use crate::schedule::{Dates, Start, Timing, just_before};
 use crate::yaml::Map;
@@ -54,6 +54,10 @@ pub struct Job {
     pub notify: Notify,
     #[serde(default, skip_serializing_if = "is_default")]
     pub log: Log,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mail: Option<Mail>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mail_on: MailOn,
     #[serde(skip)]
     pub origin: Origin,
 }

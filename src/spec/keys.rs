@@ -74,6 +74,16 @@ pub const JOB_KEYS: &[Key] = &[
     Key::new("jitter", Text, "A random delay of up to this long before each run."),
     Key::new("lock", Keys(LOCK), "One run across hosts, by ShedLock's protocol on PostgreSQL or Redis."),
     Key::new("notify", Keys(NOTIFY), "Who hears of runs and failures."),
+    Key::new(
+        "mail",
+        Text,
+        "Has cron mail the output: to an address, with `true` to whoever gets the crontab's mail, or with `false` to nobody. Default: cron mails only a line about each failure.",
+    ),
+    Key::new(
+        "mail_on",
+        OneOf(&["output", "failure"]),
+        "With `failure`, only the output of a failed run is mailed. Default: `output`.",
+    ),
     Key::new("log", Keys(LOG), "Where and how much of the output the runner keeps."),
     Key::new(
         "overrides",

@@ -3,6 +3,7 @@
 mod job;
 mod keys;
 mod load;
+mod mail;
 mod quantity;
 mod read_job;
 mod request;
@@ -11,6 +12,7 @@ mod shape;
 pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Retry};
 pub use keys::{BACKEND_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
 pub use load::{BackendSpec, FILE_NAME, Spec};
+pub use mail::{Mail, MailOn};
 pub use quantity::Period;
 pub use request::{Http, Part};
 pub use shape::{Key, Shape, check_keys};

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use super::quantity::parse_size;
 use super::{
-    Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Notify, Origin, Overlap, Period, Retry,
+    Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Mail, MailOn, Notify, Origin, Overlap, Period,
+    Retry,
 };
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
 use crate::schedule::{Dates, Schedule, Start, Timing, Zone};
@@ -46,6 +47,8 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
         lock: reader.lock(keys, project),
         notify: reader.notify(&keys.map("notify")),
         log: reader.log(&keys.map("log")),
+        mail: Mail::read(keys, reader.found),
+        mail_on: if keys.is("mail_on", "failure") { MailOn::Failure } else { MailOn::Output },
         origin,
     };
     check_lock(&job, found);

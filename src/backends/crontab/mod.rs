@@ -57,7 +57,8 @@ pub const KIND: Kind = Kind {
             when: "",
             honours: &[
                 (Support::Runner, local::BY_RUNNER),
-                (Support::Native, &[Feature::Disabled, Feature::OverlapAllow]),
+                (Support::Runner, &[Feature::MailOnFailure]),
+                (Support::Native, &[Feature::Disabled, Feature::OverlapAllow, Feature::Mail]),
             ],
         },
         Profile {
@@ -66,7 +67,13 @@ pub const KIND: Kind = Kind {
                 (Support::Inline, &[Feature::Shell, Feature::Workdir, Feature::Env]),
                 (
                     Support::Native,
-                    &[Feature::Command, Feature::Disabled, Feature::OverlapAllow, Feature::CatchUpNone],
+                    &[
+                        Feature::Command,
+                        Feature::Disabled,
+                        Feature::OverlapAllow,
+                        Feature::CatchUpNone,
+                        Feature::Mail,
+                    ],
                 ),
             ],
         },
