@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::days::Days;
 use super::describe::{capitalised, clock, counted_weekdays, month_name, ordinal, weekday_ranges};
-use super::expression::{Field, ranges};
+use super::field::{Field, ranges};
 use super::rule::Part;
 use super::sets::{Times, Values};
 use super::timetable::{self, Slots};

@@ -1,67 +1,38 @@
-//! Reads cron expressions.
+//! Reads cron expressions, in any dialect.
 
-use super::days::{Days, MONTH_NAMES, WEEKDAY_NAMES};
+use super::cron_fields::{list, number, read_dates, read_weekdays, read_years, require, uneven_step};
+use super::days::Days;
 use super::describe;
-use super::expression::Field;
-use super::parse::Reading;
+use super::dialect::{BothDays, Dialect, Presence};
+use super::field::Field;
 use super::rule::Rule;
-use super::sets::Values;
 use crate::model::Fault;
 
 const FIELDS: &str =
     "write minute, hour, day of month, month and day of week (`0 9 * * 1`), or words (`mon 09:00`)";
 
-/// Reads `@daily` and its kin. `text` is in lower case.
-pub(super) fn parse_macro(text: &str) -> Result<Reading, Fault> {
-    parse(match text {
-        "@hourly" => "0 * * * *",
-        "@daily" | "@midnight" => "0 0 * * *",
-        "@weekly" => "0 0 * * 0",
-        "@monthly" => "0 0 1 * *",
-        "@yearly" | "@annually" => "0 0 1 1 *",
-        "@reboot" => {
-            let help = "schedplan manages jobs that run at set times; start this one from a service instead";
-            return Err(Fault::new("`@reboot` is an event, not a schedule", help));
-        }
-        _ => {
-            let help =
-                "use `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`, or an interval: `every 15m`";
-            return Err(Fault::new(format!("`{text}` is not a known macro"), help));
-        }
-    })
+/// What one text says.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub rules: Vec<Rule>,
+    pub years: Option<Vec<i16>>,
+    /// The warnings that it earns, each with its code.
+    pub warnings: Vec<(&'static str, Fault)>,
 }
 
-/// Reads five fields, or six that begin with the seconds. `text` is in lower case.
-pub(super) fn parse(text: &str) -> Result<Reading, Fault> {
+/// Reads an expression of a spec, which may have been copied from any scheduler. `text` is in lower case.
+pub(super) fn parse_spec(text: &str) -> Result<Reading, Fault> {
     let fields: Vec<&str> = text.split_whitespace().collect();
-    let (seconds, [minute, hour, date, month, weekday]) = match fields[..] {
-        [a, b, c, d, e] => (false, [a, b, c, d, e]),
-        [_, _, "?", _, _, _] | [_, _, _, _, "?", _] => {
-            let help = "drop the year, and name the days of the week, since EventBridge counts Sunday as 1";
-            return Err(Fault::new(
-                format!("`{text}` ends in a year, as EventBridge's expressions do"),
-                help,
-            ));
-        }
-        ["0" | "00", a, b, c, d, e] => (true, [a, b, c, d, e]),
-        [first, _, _, _, _, _] => {
-            let message =
-                format!("`{text}` has six fields, and the first, the seconds, is `{first}` instead of `0`");
-            return Err(Fault::new(
-                message,
-                format!("schedules count whole minutes and have no year: {FIELDS}"),
-            ));
-        }
-        _ => {
-            let message = format!("a cron expression has five fields, and `{text}` has {}", fields.len());
-            return Err(Fault::new(message, FIELDS));
-        }
-    };
-    let (minutes, hours) = (list(Field::Minute, minute)?, list(Field::Hour, hour)?);
-    let mut days = Days { months: list(Field::Month, month)?, ..Days::EVERY };
-    read_dates(date, &mut days)?;
-    read_weekdays(weekday, &mut days)?;
-    if seconds && days.restricts_dates() && days.restricts_weekdays() {
+    if let [_, _, "?", _, _, _] | [_, _, _, _, "?", _] = fields[..] {
+        let help = "drop the year, and name the days of the week, since EventBridge counts Sunday as 1";
+        return Err(Fault::new(format!("`{text}` ends in a year, as EventBridge's expressions do"), help));
+    }
+    let mut reading = parse(&Dialect::SPEC, text)?;
+    let ([_, _, _, date, _, weekday], [rule]) = (&fields[..], &reading.rules[..]) else { return Ok(reading) };
+    let mut days = Days::EVERY;
+    read_dates(&Dialect::SPEC, date, &mut days)?;
+    read_weekdays(&Dialect::SPEC, weekday, &mut days)?;
+    if days.restricts_dates() && days.restricts_weekdays() {
         return Err(Fault::new(
             format!(
                 "`{text}` has six fields and sets both day fields, which six-field dialects read differently"
@@ -69,7 +40,31 @@ pub(super) fn parse(text: &str) -> Result<Reading, Fault> {
             "drop the seconds to run on days that match either field, or put `*` in one of them",
         ));
     }
-    days.either = !date.starts_with(['*', '?']) && !weekday.starts_with(['*', '?']);
+    // Spring and Quartz both write seconds and `?`, and number the week differently.
+    let numbered = weekday.split([',', '-']).any(|day| day.starts_with(char::is_numeric));
+    if *date == "?" && numbered && !weekday.contains('0') {
+        let message = format!(
+            "this runs {}; in Quartz, where Sunday is 1, it means a day earlier",
+            describe::days(&rule.days)
+        );
+        let fault = Fault::new(message, "write the days by name, such as `mon-fri`");
+        reading.warnings.push(("quartz-weekday", fault));
+    }
+    Ok(reading)
+}
+
+/// `text` is in lower case.
+pub(super) fn parse(dialect: &Dialect, text: &str) -> Result<Reading, Fault> {
+    if text.starts_with('@') {
+        require(dialect, dialect.macros, text, "write the five fields, such as `0 0 * * *`")?;
+        return parse(&Dialect::SPEC, expand_macro(text)?);
+    }
+    let ([minute, hour, date, month, weekday], year) = split(dialect, text)?;
+    let (minutes, hours) = (list(dialect, Field::Minute, minute)?, list(dialect, Field::Hour, hour)?);
+    let mut days = Days { months: list(dialect, Field::Month, month)?, ..Days::EVERY };
+    read_dates(dialect, date, &mut days)?;
+    read_weekdays(dialect, weekday, &mut days)?;
+    days.either = either(dialect, date, weekday)?;
 
     let rule = Rule { minutes, hours, days: days.tidied() };
     let mut warnings = Vec::new();
@@ -91,133 +86,87 @@ pub(super) fn parse(text: &str) -> Result<Reading, Fault> {
                     write `first mon 09:00` or `1#1`";
         warnings.push(("either-day", Fault::new(message, help)));
     }
-    // Spring and Quartz both write seconds and `?`, and number the week differently.
-    let numbered = weekday.split([',', '-']).any(|day| day.starts_with(char::is_numeric));
-    if seconds && date == "?" && numbered && !weekday.contains('0') {
-        let message = format!(
-            "this runs {}; in Quartz, where Sunday is 1, it means a day earlier",
-            describe::days(&rule.days)
-        );
-        warnings.push(("quartz-weekday", Fault::new(message, "write the days by name, such as `mon-fri`")));
-    }
-    Ok(Reading { rules: vec![rule], warnings })
+    Ok(Reading { rules: vec![rule], years: year.map(read_years).transpose()?.flatten(), warnings })
 }
 
-fn read_dates(text: &str, days: &mut Days) -> Result<(), Fault> {
-    days.dates = Values::NONE;
-    for part in text.split(',') {
-        match part {
-            "l" => days.last_date = true,
-            _ => days.dates = days.dates | item(Field::Date, part)?,
+/// Whether `text` uses a part of the dialect for which a schedule has no counterpart.
+pub(super) fn is_unsupported(dialect: &Dialect, text: &str) -> bool {
+    let fields: Vec<&str> = text.split_whitespace().collect();
+    match fields[..] {
+        ["@reboot" | "@every", ..] => dialect.macros,
+        [seconds, _, _, _, _, _, ..] if dialect.seconds != Presence::Never && number(seconds) != Some(0) => {
+            true
         }
+        _ => dialect.counted_days && fields.iter().any(|field| field.starts_with("l-")),
     }
-    Ok(())
 }
 
-fn read_weekdays(text: &str, days: &mut Days) -> Result<(), Fault> {
-    days.weekdays = Values::NONE;
-    let weekday = |text| value(Field::Weekday, text).map(|day| Values::one(day % 7));
-    for part in text.split(',') {
-        if let Some((day, nth)) = part.split_once('#') {
-            let place =
-                nth.parse::<usize>().ok().and_then(|nth| days.nth_weekdays.get_mut(nth.checked_sub(1)?));
-            let place = place.ok_or_else(|| {
-                let help = "write `#1` to `#5`: `1#2` is the second Monday, and `1L` the last";
-                Fault::new(format!("`{part}` names no week of the month"), help)
-            })?;
-            *place = *place | weekday(day)?;
-        } else if let Some(day) = part.strip_suffix('l').filter(|day| !day.is_empty()) {
-            days.last_weekdays = days.last_weekdays | weekday(day)?;
-        } else {
-            days.weekdays = days.weekdays | item(Field::Weekday, part)?;
+fn expand_macro(text: &str) -> Result<&'static str, Fault> {
+    Ok(match text {
+        "@hourly" => "0 * * * *",
+        "@daily" | "@midnight" => "0 0 * * *",
+        "@weekly" => "0 0 * * 0",
+        "@monthly" => "0 0 1 * *",
+        "@yearly" | "@annually" => "0 0 1 1 *",
+        "@reboot" => {
+            let help = "schedplan manages jobs that run at set times; start this one from a service instead";
+            return Err(Fault::new("`@reboot` is an event, not a schedule", help));
         }
-    }
-    Ok(())
-}
-
-/// Reads a comma-separated list of values, ranges and steps.
-pub(super) fn list(field: Field, text: &str) -> Result<Values, Fault> {
-    text.split(',').try_fold(Values::NONE, |all, part| Ok(all | item(field, part)?))
-}
-
-fn item(field: Field, text: &str) -> Result<Values, Fault> {
-    let (low, high) = field.bounds();
-    let (range, step) = text.split_once('/').map_or((text, None), |(range, step)| (range, Some(step)));
-    let (first, last) = match range.split_once('-') {
-        _ if range == "*" || range == "?" && matches!(field, Field::Date | Field::Weekday) => (low, high),
-        Some((first, last)) => (value(field, first)?, value(field, last)?),
-        None if step.is_some() => (value(field, range)?, if field == Field::Weekday { 7 } else { high }),
-        None => value(field, range).map(|only| (only, only))?,
-    };
-    let step = step.map_or(Some(1), number).filter(|&step| step > 0).ok_or_else(|| {
-        let message = format!("the step in `{text}` is not a whole number above 0");
-        Fault::new(message, "write a step such as `*/5`")
-    })?;
-    // Counting on past the field's end and folding back serves both `22-2` and Sunday as 7.
-    let size = high - low + 1;
-    let last = if last < first { last + size } else { last };
-    Ok((first..=last).step_by(step).map(|value| (value - low) % size + low).collect())
-}
-
-fn number(text: &str) -> Option<usize> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
-}
-
-/// The place in `names` of the name that `text` spells in full or cuts to three letters or more.
-fn named(names: &[&str], text: &str) -> Option<u8> {
-    let begins = |name: &&str| name.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text));
-    names.iter().position(begins).filter(|_| text.len() >= 3).map(|index| index as u8)
-}
-
-fn value(field: Field, text: &str) -> Result<u8, Fault> {
-    let (low, high) = field.bounds();
-    let (by_name, high) = match field {
-        Field::Month => (named(&MONTH_NAMES, text).map(|index| index + 1), high),
-        Field::Weekday => (named(&WEEKDAY_NAMES, text.strip_suffix("days").unwrap_or(text)), 7),
-        _ => (None, high),
-    };
-    let by_number = || u8::try_from(number(text)?).ok().filter(|value| (low..=high).contains(value));
-    by_name.or_else(by_number).ok_or_else(|| {
-        let (name, help) = match field {
-            Field::Minute => ("a minute", "minutes are 0 to 59"),
-            Field::Hour => ("an hour", "hours are 0 to 23; midnight is 0"),
-            Field::Date => {
-                ("a day of the month", "days are 1 to 31; for the last, write `L` in cron or `last day`")
-            }
-            Field::Month => ("a month", "months are 1 to 12, or `jan` to `dec`"),
-            Field::Weekday => {
-                ("a day of the week", "days are `sun` to `sat`, or in cron 0 to 7 with Sunday at both ends")
-            }
-        };
-        match text {
-            "" => Fault::new(format!("{name} is missing beside a `,`, `-` or `/`"), help),
-            _ => Fault::new(format!("`{text}` is not {name}"), help),
+        _ => {
+            let help =
+                "use `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`, or an interval: `every 15m`";
+            return Err(Fault::new(format!("`{text}` is not a known macro"), help));
         }
     })
 }
 
-/// A warning if `text` steps through the whole field by a number that doesn't divide it.
-fn uneven_step(field: Field, text: &str, values: Values) -> Option<Fault> {
-    let (low, high) = field.bounds();
-    let (range, step) = text.split_once('/')?;
-    let step = number(step)?;
-    let open_ended = !range.contains(['-', ',']) || range == format!("{low}-{high}");
-    let even = step == 1 || field != Field::Date && usize::from(high - low + 1) % step == 0;
-    if !open_ended || even {
-        return None;
-    }
-    let (unit, cycle, help) = match field {
-        Field::Minute => {
-            ("minute", "hour", "use a step that divides 60, or an interval that divides a day: `every 90m`")
+/// The five fields that every dialect has, and the year.
+fn split<'a>(dialect: &Dialect, text: &'a str) -> Result<([&'a str; 5], Option<&'a str>), Fault> {
+    let fields: Vec<&str> = text.split_whitespace().collect();
+    let seconds =
+        dialect.seconds == Presence::Always || dialect.seconds == Presence::Optional && fields.len() == 6;
+    let found = match fields.get(usize::from(seconds)..).unwrap_or_default() {
+        &[a, b, c, d, e] if dialect.year != Presence::Always => ([a, b, c, d, e], None),
+        &[a, b, c, d, e, year] if dialect.year != Presence::Never => ([a, b, c, d, e], Some(year)),
+        _ if dialect.seconds == Presence::Always || dialect.year == Presence::Always => {
+            let message = format!("{} takes six fields, and `{text}` has {}", dialect.name, fields.len());
+            let help = if seconds {
+                "begin with the seconds: `0 0 9 ? * MON`"
+            } else {
+                "end with the year: `0 9 ? * MON *`"
+            };
+            return Err(Fault::new(message, help));
         }
-        Field::Hour => ("hour", "day", "use a step that divides 24, or list the hours"),
-        Field::Date => ("day", "month", "list the days (`1,15`, `1-29/2`), or choose days of the week"),
-        Field::Month => ("month", "year", "use a step that divides 12, or list the months"),
-        Field::Weekday => ("weekday", "week", "list the days: `mon,wed,fri`"),
+        _ => {
+            let message = format!("a cron expression has five fields, and `{text}` has {}", fields.len());
+            return Err(Fault::new(message, FIELDS));
+        }
     };
-    let listed = describe::sentence_list(values.iter().map(|value| value.to_string()).collect(), "and");
-    let message = format!(
-        "`{text}` is not every {step} {unit}s: it starts again each {cycle}, and picks {unit} {listed}"
-    );
-    Some(Fault::new(message, help))
+    match fields.first() {
+        Some(first) if seconds && !matches!(*first, "0" | "00") => Err(Fault::new(
+            format!("`{text}` has six fields, and the first, the seconds, is `{first}` instead of `0`"),
+            format!("schedules count whole minutes and have no year: {FIELDS}"),
+        )),
+        _ => Ok(found),
+    }
+}
+
+fn is_free(field: &str) -> bool {
+    matches!(field, "*" | "?" | "*/1")
+}
+
+/// Whether a day need match only one of the two day fields.
+fn either(dialect: &Dialect, date: &str, weekday: &str) -> Result<bool, Fault> {
+    let (fits, help) = match dialect.both_days {
+        BothDays::EitherUnlessStar => {
+            return Ok(![date, weekday].iter().any(|it| it.starts_with(['*', '?'])));
+        }
+        BothDays::Either => return Ok(!is_free(date) && !is_free(weekday)),
+        BothDays::OneIsStar => (date == "*" || weekday == "*", "put `*` in one of the two"),
+        BothDays::OneIsQuestionMark => {
+            ((date == "?") != (weekday == "?"), "put `?` in exactly one of the two")
+        }
+    };
+    let message = || format!("{} doesn't take `{date}` and `{weekday}` as the two day fields", dialect.name);
+    if fits { Ok(false) } else { Err(Fault::new(message(), help)) }
 }

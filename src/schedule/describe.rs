@@ -1,7 +1,7 @@
 //! Schedules in English.
 
 use super::days::{Days, MONTH_NAMES, ORDINALS, WEEKDAY_NAMES};
-use super::expression::ranges;
+use super::field::ranges;
 use super::rule::Part;
 use super::sets::{Times, Values};
 

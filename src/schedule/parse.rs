@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::cron::Reading;
+use super::dialect::Dialect;
 use super::rule::{Part, Rule};
 use super::sets::Values;
 use super::{cron, describe, words};
@@ -12,12 +14,6 @@ use crate::model::Fault;
 
 const MAX_TEXTS: usize = 200;
 const MAX_TEXT_BYTES: usize = 2000;
-
-/// What one text says, and the warnings that it earns, each with its code.
-pub(super) struct Reading {
-    pub rules: Vec<Rule>,
-    pub warnings: Vec<(&'static str, Fault)>,
-}
 
 /// One or more texts in cron or in words. Two schedules are equal if their texts are.
 #[derive(Clone, Debug)]
@@ -58,14 +54,18 @@ impl Schedule {
         if !faults.is_empty() {
             return Err(faults);
         }
+        let texts = texts.iter().map(|text| text.as_ref().trim().to_owned()).collect();
+        Ok(Self::new(texts, rules, warnings))
+    }
+
+    fn new(texts: Vec<String>, rules: Vec<Rule>, warnings: Vec<(usize, &'static str, Fault)>) -> Self {
         let parts = Part::merge(rules.iter().flat_map(|rule| {
             let days = rule.days.alternatives().into_iter().filter(|days| !days.never());
             days.map(|days| Part { days, times: rule.times() })
         }));
         let follows_elapsed_time =
             rules.iter().fold(Values::NONE, |all, rule| all | rule.hours) == Values::HOURS;
-        let texts = texts.iter().map(|text| text.as_ref().trim().to_owned()).collect();
-        Ok(Self(Arc::new(Parsed { texts, rules, parts, warnings, follows_elapsed_time })))
+        Self(Arc::new(Parsed { texts, rules, parts, warnings, follows_elapsed_time }))
     }
 
     pub fn texts(&self) -> &[String] {
@@ -103,11 +103,25 @@ fn empty() -> Fault {
     Fault::new("the schedule is empty", "write when the job runs: `mon 09:00`, `every 15m` or `0 9 * * 1`")
 }
 
-fn read(text: &str) -> Result<Reading, Fault> {
+fn check_length(text: &str) -> Result<(), Fault> {
     if text.len() > MAX_TEXT_BYTES {
         let message = format!("the schedule is longer than {MAX_TEXT_BYTES} bytes");
         return Err(Fault::new(message, "use ranges and steps, or split it into a list"));
     }
+    Ok(())
+}
+
+fn check_runs(text: &str, reading: &Reading) -> Result<(), Fault> {
+    if reading.rules.iter().all(|rule| rule.days.never()) {
+        let help =
+            "choose a day that the month has, or `L` for its last; to stop a job, set `enabled: false`";
+        return Err(Fault::new(format!("`{text}` never runs: there is no such day"), help));
+    }
+    Ok(())
+}
+
+fn read(text: &str) -> Result<Reading, Fault> {
+    check_length(text)?;
     if let Some(odd) = text.chars().find(|letter| !letter.is_ascii_graphic() && !letter.is_whitespace()) {
         let message = format!("the schedule holds `{}` (U+{:04X})", odd.escape_debug(), u32::from(odd));
         return Err(Fault::new(
@@ -120,19 +134,56 @@ fn read(text: &str) -> Result<Reading, Fault> {
         return Err(empty());
     } else if text.starts_with("cron_tz=") || text.starts_with("tz=") {
         return Err(Fault::new("a schedule can't name its zone", "move the zone to the `timezone` key"));
-    } else if text.starts_with('@') {
-        cron::parse_macro(&text)?
-    } else if text.contains('*') || !text.contains(':') && !text.starts_with(char::is_alphabetic) {
-        cron::parse(&text)?
+    } else if text.starts_with('@')
+        || text.contains('*')
+        || !text.contains(':') && !text.starts_with(char::is_alphabetic)
+    {
+        cron::parse_spec(&text)?
     } else {
-        Reading { rules: words::parse(&text)?, warnings: Vec::new() }
+        Reading { rules: words::parse(&text)?, ..Reading::default() }
     };
-    if reading.rules.iter().all(|rule| rule.days.never()) {
-        let help =
-            "choose a day that the month has, or `L` for its last; to stop a job, set `enabled: false`";
-        return Err(Fault::new(format!("`{text}` never runs: there is no such day"), help));
-    }
+    check_runs(&text, &reading)?;
     Ok(reading)
+}
+
+/// A scheduler's own expression, as that scheduler reads it.
+#[derive(Clone, Debug)]
+pub struct Cron {
+    /// Its texts are in the spec's dialect, so they can go into a spec as they are.
+    pub schedule: Schedule,
+    /// The years that a last field limits it to, ascending.
+    pub years: Option<Vec<i16>>,
+}
+
+/// Why a scheduler's expression gives no schedule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unread {
+    /// The scheduler doesn't take it.
+    Refused(Fault),
+    NeverRuns(Fault),
+    /// The scheduler takes it, and a schedule can't say it: `@reboot`, or seconds.
+    Unsupported(Fault),
+}
+
+impl Cron {
+    pub fn read(text: &str, dialect: &Dialect) -> Result<Self, Unread> {
+        check_length(text).map_err(Unread::Unsupported)?;
+        let lower = text.trim().to_ascii_lowercase();
+        let reading = cron::parse(dialect, &lower).map_err(|fault| {
+            if cron::is_unsupported(dialect, &lower) {
+                Unread::Unsupported(fault)
+            } else {
+                Unread::Refused(fault)
+            }
+        })?;
+        check_runs(&lower, &reading).map_err(Unread::NeverRuns)?;
+        let texts = match Schedule::parse(&[text]) {
+            Ok(same) if same.rules() == reading.rules => same.texts().to_vec(),
+            _ => reading.rules.iter().map(Rule::to_string).collect(),
+        };
+        let warnings = reading.warnings.into_iter().map(|(code, fault)| (0, code, fault)).collect();
+        Ok(Self { schedule: Schedule::new(texts, reading.rules, warnings), years: reading.years })
+    }
 }
 
 impl PartialEq for Schedule {

@@ -3,7 +3,7 @@
 use super::caption::shifts;
 use super::days::Days;
 use super::describe::{clock, counted_weekdays, weekday_ranges};
-use super::expression::ranges;
+use super::field::ranges;
 use super::parse::Schedule;
 use super::rule::{Part, Rule};
 use super::sets::Values;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::days::Days;
-use super::expression::Field;
+use super::field::Field;
 use super::sets::{Times, Values};
 
 /// Each of `minutes` in each of `hours` on `days`.

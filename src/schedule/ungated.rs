@@ -1,31 +1,23 @@
 //! Cron lines for a scheduler that takes the zone and runs no shell, so that no gate can correct them.
 
 use super::days::{Days, Month};
+use super::dialect::Dialect;
 use super::rule::Rule;
 use super::sets::Values;
 use super::timing::Timing;
 use super::translate::native;
 use crate::model::Fault;
 
-/// What a scheduler reads beyond the portable subset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    /// Both day fields, as alternatives.
-    EitherDay,
-    /// Also `L`, `5L`, and `1#2` alone in its field.
-    CountedDays,
-}
-
 /// Lines on the job's own clock that fire once for each slot and never else. They leave the portable
 /// subset only where that can't say the schedule.
-pub fn ungated(timing: &Timing, dialect: Dialect) -> Result<Vec<Rule>, Fault> {
+pub fn ungated(timing: &Timing, dialect: &Dialect) -> Result<Vec<Rule>, Fault> {
     let portable = native(timing);
     if portable.exact {
         return Ok(portable.expressions.iter().map(|expression| *expression.rule()).collect());
     }
     let rules = timing.schedule.rules();
     let counts = |rule: &Rule| rule.days.last_date || rule.days.counts_weekdays();
-    if dialect == Dialect::EitherDay && rules.iter().any(counts) {
+    if !dialect.counted_days && rules.iter().any(counts) {
         return Err(Fault::new(
             "its cron can't count days within a month, as in `last day` or `first mon`",
             "name the dates, as in `day 1 00:00`, or run the job on another backend",
@@ -80,7 +72,7 @@ mod tests {
     use super::*;
     use crate::schedule::{Schedule, Zone};
 
-    fn lines(texts: &[&str], dialect: Dialect) -> Option<String> {
+    fn lines(texts: &[&str], dialect: &Dialect) -> Option<String> {
         let timing = Timing { schedule: Schedule::parse(texts).unwrap(), zone: Zone::utc() };
         Some(ungated(&timing, dialect).ok()?.iter().map(Rule::to_string).collect::<Vec<_>>().join("; "))
     }
@@ -97,8 +89,8 @@ mod tests {
             (&["0 9 */2 * 1"], None, None),
             (&["last day 09:00", "last fri 09:00"], None, None),
         ] {
-            assert_eq!(lines(texts, Dialect::EitherDay).as_deref(), either, "{texts:?}");
-            assert_eq!(lines(texts, Dialect::CountedDays).as_deref(), counted, "{texts:?}");
+            assert_eq!(lines(texts, &Dialect::VIXIE).as_deref(), either, "{texts:?}");
+            assert_eq!(lines(texts, &Dialect::SPEC).as_deref(), counted, "{texts:?}");
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use jiff::SignedDuration;
 
-use super::cron;
+use super::cron_fields;
 use super::days::{Days, ORDINALS};
-use super::expression::Field;
+use super::dialect::Dialect;
+use super::field::Field;
 use super::rule::Rule;
 use super::sets::{DAY, Times, Values};
 use crate::model::Fault;
@@ -63,7 +64,7 @@ fn read_days(words: &[&str]) -> Result<Days, Fault> {
         words.iter().try_fold(Values::NONE, |all, &word| match word {
             "weekdays" | "weekday" => Ok(all | WEEKDAYS),
             "weekends" | "weekend" => Ok(all | WEEKENDS),
-            _ => (cron::list(Field::Weekday, word).ok())
+            _ => (cron_fields::list(&Dialect::SPEC, Field::Weekday, word).ok())
                 .filter(|_| word.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '-'))
                 .map(|days| all | days)
                 .ok_or_else(|| Fault::new(format!("`{word}` is not a day of the week"), DAYS_HELP)),
@@ -72,7 +73,9 @@ fn read_days(words: &[&str]) -> Result<Days, Fault> {
     let mut days = Days::EVERY;
     match words {
         [] | ["daily" | "day"] => {}
-        ["day" | "days", dates @ ..] => days.dates = cron::list(Field::Date, &dates.join(","))?,
+        ["day" | "days", dates @ ..] => {
+            days.dates = cron_fields::list(&Dialect::SPEC, Field::Date, &dates.join(","))?
+        }
         ["last", "day"] => (days.dates, days.last_date) = (Values::NONE, true),
         // "Last weekday" means one day a month to most people, and would be five here.
         [place, day] if (*place == "last" || ORDINALS.contains(place)) && !day.starts_with("week") => {

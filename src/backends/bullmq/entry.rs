@@ -9,6 +9,8 @@ use crate::model::{Diagnostic, Fault};
 use crate::schedule::{Days, Dialect, Handling, Missing, Repeated, Rule, ungated};
 use crate::spec::{Action, Backoff, Job};
 
+const DIALECT: Dialect = Dialect { name: "BullMQ", counted_days: true, ..Dialect::VIXIE };
+
 const LOWEST_PRIORITY: u32 = (1 << 21) - 1;
 
 pub struct Entry<'a> {
@@ -24,7 +26,7 @@ pub struct Entry<'a> {
 
 /// The cron patterns of a job's schedule.
 pub fn patterns(setup: &Setup, job: &Job) -> Result<Vec<Rule>, Diagnostic> {
-    ungated(&job.timing, Dialect::CountedDays).map_err(|fault| setup.unschedulable(job, fault))
+    ungated(&job.timing, &DIALECT).map_err(|fault| setup.unschedulable(job, fault))
 }
 
 impl<'a> Entry<'a> {

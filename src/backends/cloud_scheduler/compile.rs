@@ -14,6 +14,8 @@ use crate::schedule::{Dialect, Rule, ungated};
 use crate::secrets::looks_secret;
 use crate::spec::{Action, Backoff, Http, Job, Period};
 
+const DIALECT: Dialect = Dialect { name: "Cloud Scheduler", ..Dialect::VIXIE };
+
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(15);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(30 * 60);
 const MOST_ATTEMPTS: u32 = 6;
@@ -32,7 +34,7 @@ pub struct Wanted {
 
 /// The cron lines of a job's schedule. Each takes a Cloud Scheduler job.
 pub fn lines(setup: &Setup, job: &Job) -> Result<Vec<Rule>, Diagnostic> {
-    ungated(&job.timing, Dialect::EitherDay).map_err(|fault| setup.unschedulable(job, fault))
+    ungated(&job.timing, &DIALECT).map_err(|fault| setup.unschedulable(job, fault))
 }
 
 /// The id for a job's first line. Later lines add `--2` and so on.

@@ -2,13 +2,23 @@
 
 use crate::backends::{Explanation, Setup, clock};
 use crate::model::{Diagnostic, Diagnostics, Fault};
-use crate::schedule::{self, Handling, Missing, Repeated, Target, Translation, Zone};
+use crate::schedule::{
+    self, BothDays, Dialect, Handling, Missing, Repeated, Sunday, Target, Translation, Zone,
+};
 use crate::spec::Job;
 use crate::sys::Host;
 use crate::yaml::{Map, Node};
 
-/// GitHub's shortest interval.
-const MINUTES_APART: u16 = 5;
+pub const DIALECT: Dialect = Dialect {
+    name: "GitHub",
+    sunday: Sunday::Zero,
+    macros: false,
+    both_days: BothDays::Either,
+    shortest_gap: 5,
+    ..Dialect::VIXIE
+};
+
+const MINUTES_APART: u16 = DIALECT.shortest_gap;
 
 pub(super) struct Wakes {
     pub translation: Translation,

@@ -1,5 +1,6 @@
 //! Examples with known answers, and seeded properties against a naive reading.
 
+mod dialects;
 mod instants;
 mod manual;
 pub mod naive;

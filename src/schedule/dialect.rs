@@ -1,0 +1,133 @@
+//! What a scheduler's cron takes and means. The same value serves to read its expressions and to write them.
+
+use super::days::WEEKDAY_NAMES;
+use super::field::ranges;
+use super::rule::Rule;
+
+/// A scheduler's cron. Each scheduler keeps its own value, as a change to one of those below.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    /// The scheduler, as messages name it.
+    pub name: &'static str,
+    /// A first field for the seconds.
+    pub seconds: Presence,
+    /// A last field for the year.
+    pub year: Presence,
+    pub sunday: Sunday,
+    /// `MON` and `JAN`.
+    pub names: bool,
+    /// `@daily` and its kin.
+    pub macros: bool,
+    /// `?` in a day field.
+    pub question_mark: bool,
+    /// `L`, `5L` and `1#2`.
+    pub counted_days: bool,
+    /// `LW` and `15W`.
+    pub nearest_weekday: bool,
+    /// `22-2` and `FRI-MON`.
+    pub backward_ranges: bool,
+    pub both_days: BothDays,
+    /// The fewest minutes that it allows between two runs.
+    pub shortest_gap: u16,
+}
+
+/// Whether expressions have a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Never,
+    Optional,
+    Always,
+}
+
+/// The number of Sunday. The other days follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sunday {
+    Zero,
+    ZeroOrSeven,
+    One,
+}
+
+/// What it means to set both the day of the month and the day of the week.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BothDays {
+    /// One match is enough, but both are needed if a field begins with `*`, as `*/2` does.
+    EitherUnlessStar,
+    /// One match is enough.
+    Either,
+    /// It is refused: one of them must be `*`.
+    OneIsStar,
+    /// It is refused: exactly one of them must be `?`.
+    OneIsQuestionMark,
+}
+
+impl Dialect {
+    /// The cron of Debian, cronie and macOS.
+    pub const VIXIE: Self = Self {
+        name: "cron",
+        seconds: Presence::Never,
+        year: Presence::Never,
+        sunday: Sunday::ZeroOrSeven,
+        names: true,
+        macros: true,
+        question_mark: false,
+        counted_days: false,
+        nearest_weekday: false,
+        backward_ranges: false,
+        both_days: BothDays::EitherUnlessStar,
+        shortest_gap: 1,
+    };
+
+    /// What a spec takes.
+    pub const SPEC: Self = Self {
+        name: "schedplan",
+        seconds: Presence::Optional,
+        question_mark: true,
+        counted_days: true,
+        nearest_weekday: true,
+        backward_ranges: true,
+        ..Self::VIXIE
+    };
+
+    pub const QUARTZ: Self = Self {
+        name: "Quartz",
+        seconds: Presence::Always,
+        year: Presence::Optional,
+        sunday: Sunday::One,
+        macros: false,
+        both_days: BothDays::OneIsQuestionMark,
+        ..Self::SPEC
+    };
+
+    /// The expression that means `rule` here, if there is one. Where Sunday is 1, weekdays are written by
+    /// name, since people misread the numbers.
+    pub fn write(&self, rule: &Rule) -> Option<String> {
+        let days = &rule.days;
+        let takes_both = matches!(self.both_days, BothDays::EitherUnlessStar | BothDays::Either);
+        if rule.needs_both_day_fields()
+            || days.either && !takes_both
+            || (days.last_date || days.counts_weekdays()) && !self.counted_days
+        {
+            return None;
+        }
+        let plain = rule.to_string();
+        let mut fields: Vec<String> = plain.split(' ').map(str::to_owned).collect();
+        let [_, _, date, _, weekday] = &mut fields[..] else { return None };
+        if self.sunday == Sunday::One && days.restricts_weekdays() {
+            let number = |day: u8| (day + 1).to_string();
+            let name = |day: u8| WEEKDAY_NAMES[usize::from(day)][..3].to_uppercase();
+            let mut items =
+                ranges(days.weekdays, "-", |day| if self.names { name(day) } else { number(day) });
+            for (nth, counted) in (1..).zip(days.nth_weekdays) {
+                items.extend(counted.iter().map(|day| format!("{}#{nth}", number(day))));
+            }
+            items.extend(days.last_weekdays.iter().map(|day| format!("{}L", number(day))));
+            *weekday = items.join(",");
+        }
+        if self.both_days == BothDays::OneIsQuestionMark {
+            *(if days.restricts_weekdays() { date } else { weekday }) = "?".to_owned();
+        }
+        let seconds = if self.seconds == Presence::Always { "0 " } else { "" };
+        let year = if self.year == Presence::Always { " *" } else { "" };
+        Some(format!("{seconds}{}{year}", fields.join(" ")))
+    }
+}

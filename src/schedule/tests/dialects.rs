@@ -1,0 +1,87 @@
+//! Each scheduler's cron is read and written by its own rules.
+
+use super::{assert_rows, joined, timing};
+use crate::schedule::{BothDays, Cron, Dialect, Presence, Sunday, Unread};
+
+const KUBERNETES: Dialect = Dialect {
+    name: "Kubernetes",
+    sunday: Sunday::Zero,
+    question_mark: true,
+    both_days: BothDays::Either,
+    ..Dialect::VIXIE
+};
+const VERCEL: Dialect = Dialect {
+    name: "Vercel",
+    sunday: Sunday::Zero,
+    names: false,
+    macros: false,
+    both_days: BothDays::OneIsStar,
+    ..Dialect::VIXIE
+};
+pub const CLOUDFLARE: Dialect = Dialect {
+    name: "Cloudflare",
+    seconds: Presence::Never,
+    year: Presence::Never,
+    question_mark: false,
+    both_days: BothDays::Either,
+    ..Dialect::QUARTZ
+};
+const EVENTBRIDGE: Dialect =
+    Dialect { name: "EventBridge", seconds: Presence::Never, year: Presence::Always, ..Dialect::QUARTZ };
+
+fn read(text: &str, dialect: &Dialect) -> String {
+    match Cron::read(text, dialect) {
+        Ok(Cron { schedule, years: None }) => joined(schedule.texts()),
+        Ok(Cron { schedule, years: Some(years) }) => {
+            format!("{} in {}", joined(schedule.texts()), joined(years))
+        }
+        Err(Unread::Refused(fault)) => fault.message,
+        Err(Unread::NeverRuns(_)) => "never".to_owned(),
+        Err(Unread::Unsupported(_)) => "unsupported".to_owned(),
+    }
+}
+
+#[test]
+fn an_expression_means_what_its_scheduler_makes_of_it() {
+    let rows = [
+        (Dialect::VIXIE, "0 9 * * MON", "0 9 * * MON"),
+        (Dialect::VIXIE, "0 9 */15 * 1", "0 9 */15 * 1"),
+        (Dialect::VIXIE, "0 9 L * *", "cron doesn't take `L`"),
+        (Dialect::VIXIE, "0 9 * * fri-mon", "cron doesn't take `fri-mon`"),
+        (Dialect::VIXIE, "0 9 31 2 *", "never"),
+        (Dialect::VIXIE, "@reboot", "unsupported"),
+        (KUBERNETES, "0 9 */15 * 1", "0 9 1,16,31 * 1"),
+        (KUBERNETES, "0 9 ? * 7", "`7` is not a day of the week"),
+        (KUBERNETES, "@daily", "@daily"),
+        (VERCEL, "0 9 * * MON", "Vercel doesn't take `MON`"),
+        (VERCEL, "0 9 1 * 1", "Vercel doesn't take `1` and `1` as the two day fields"),
+        (VERCEL, "@daily", "Vercel doesn't take `@daily`"),
+        (CLOUDFLARE, "0 9 * * 1-5", "0 9 * * 0-4"),
+        (CLOUDFLARE, "0 9 * * 6L,2#1", "0 9 * * 1#1,5L"),
+        (CLOUDFLARE, "0 9 * * 0", "`0` is not a day of the week"),
+        (CLOUDFLARE, "0 9 ? * 2", "Cloudflare doesn't take `?`"),
+        (EVENTBRIDGE, "0 9 ? * 2 *", "0 9 * * 1"),
+        (EVENTBRIDGE, "0 9 1 * ? 2027-2029/2", "0 9 1 * * in 2027;2029"),
+        (EVENTBRIDGE, "0 9 * * * *", "EventBridge doesn't take `*` and `*` as the two day fields"),
+        (EVENTBRIDGE, "0 9 ? * 2", "EventBridge takes six fields, and `0 9 ? * 2` has 5"),
+        (Dialect::QUARTZ, "0 0 12 ? * L", "0 12 * * 6"),
+        (Dialect::QUARTZ, "30 0 12 ? * 2", "unsupported"),
+    ];
+    assert_rows(rows.map(|(dialect, text, wanted)| (read(text, &dialect), wanted)));
+}
+
+#[test]
+fn a_rule_is_written_in_the_dialect_or_not_at_all() {
+    let rows = [
+        (CLOUDFLARE, "0 22 * * 0-4", "0 22 * * SUN-THU"),
+        (CLOUDFLARE, "0 9 * * 1#2,5L", "0 9 * * 2#2,6L"),
+        (EVENTBRIDGE, "0 9 * * *", "0 9 * * ? *"),
+        (Dialect::QUARTZ, "0 9 * * 1", "0 0 9 ? * MON"),
+        (VERCEL, "0 9 * * mon", "0 9 * * 1"),
+        (VERCEL, "0 9 13 * 5", ""),
+        (KUBERNETES, "0 9 L * *", ""),
+    ];
+    assert_rows(rows.map(|(dialect, text, wanted)| {
+        (dialect.write(&timing(text, "UTC").schedule.rules()[0]).unwrap_or_default(), wanted)
+    }));
+}
