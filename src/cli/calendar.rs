@@ -39,7 +39,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     match cx.flags.format {
         Format::Text => cx.print(&week.text(columns(cx)))?,
         Format::Markdown => cx.print(&week.markdown())?,
-        Format::Json => cx.print_json(&week.json())?,
+        Format::Json => cx.stream_json(&week.json())?,
     }
     Ok(FINE)
 }

@@ -62,15 +62,19 @@ impl Context {
     /// Prints a result. A reader that has gone away changes neither the work nor the exit code.
     pub fn print(&self, text: &str) -> Result<()> {
         let mut out = anstream::stdout().lock();
-        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            other => other.context("can't write the output"),
-        }
+        delivered(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
     }
 
     pub fn print_json(&self, value: &serde_json::Value) -> Result<()> {
         // The stream drops this one control character, which JSON leaves bare.
         self.print(&format!("{value:#}\n").replace('\u{7f}', "\\u007f"))
+    }
+
+    /// As [`Context::print_json`], for a result that is too large to hold.
+    pub fn stream_json(&self, value: &impl serde::Serialize) -> Result<()> {
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
+        delivered(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
     }
 
     /// Prints rows as aligned text, or as a Markdown table if that is the format.
@@ -121,6 +125,13 @@ impl Context {
         );
         let prompt = dialoguer::Confirm::new().with_prompt(question).default(false).wait_for_newline(true);
         Ok(asked(|| prompt.interact_opt())? == Some(true))
+    }
+}
+
+fn delivered(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("can't write the output"),
     }
 }
 

@@ -93,7 +93,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { command, flags } = Cli::parse();
     flags.set_colours();
-    let outcome = Host::from_env().and_then(|host| dispatch(&Context { host, flags }, command));
+    let host = Host::from_env().map(|host| host.reaching(flags.file.clone()));
+    let outcome = host.and_then(|host| dispatch(&Context { host, flags }, command));
     ExitCode::from(outcome.unwrap_or_else(|error| {
         context::tell(&format!("{}\n", diagnostics::text(&diagnostics::of_error(&error)).trim_end()));
         ERROR

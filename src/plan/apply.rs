@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::diff::{changes, observe};
 use super::{Goal, Lock, Plan, Section, backup};
-use crate::backends::{Instance, Work};
+use crate::backends::{Instance, Reach, Work};
 use crate::model::{Change, Fault, Observed};
 use crate::sys::Host;
 
@@ -40,6 +40,9 @@ pub fn apply(
     progress: &mut Progress,
     tick: &mut dyn FnMut(&Change),
 ) -> Result<()> {
+    if backends.iter().any(|instance| instance.backend.reach() == Reach::Machine) {
+        host.check_home()?;
+    }
     progress.backup = backup::save(host, plan, backends)?;
     let parts = || plan.sections.iter().zip(backends);
     for (section, instance) in parts().filter(|(section, _)| !section.changes.is_empty()) {

@@ -51,6 +51,7 @@ pub fn save(host: &Host, plan: &Plan, backends: &[&Instance]) -> Result<Option<P
         return Ok(None);
     }
     let all = host.state_dir(&plan.project)?.join("backups");
+    host.check_own(&all)?;
     let stamp = host.now().strftime("%Y%m%dT%H%M%S%.6fZ");
     let folder = all.join(format!("{stamp}{}", if plan.adopts() { ADOPTED } else { "" }));
     let saved =

@@ -1,41 +1,77 @@
 //! One apply at a time for each user.
+//!
+//! The lock is on private folders in `/tmp`, whatever the environment says. Anyone may take a name there
+//! first, so a user's folders are known by their owner, and an apply locks them all. Two applies that each
+//! make one at once still meet, because each looks again after making its own.
 
-use std::fs::{File, TryLockError};
-use std::os::unix::fs::MetadataExt;
+use std::fs::{File, Permissions, TryLockError};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::model::Fault;
 use crate::sys::Host;
-use crate::sys::fs::{self, Access};
+
+/// The later ones are for a machine whose `/tmp` is read-only.
+const PLACES: [&str; 3] = ["tmp", "var/tmp", "dev/shm"];
 
 /// Held until it is dropped or the process ends, however it ends. It is the user's and not the
 /// project's, because projects share a crontab.
 pub struct Lock {
-    _folder: File,
+    _folders: Vec<File>,
 }
 
 impl Lock {
     /// Waits for its turn, and calls `waiting` first if it has to.
     pub fn take(host: &Host, waiting: impl FnOnce()) -> Result<Self> {
-        let path = std::env::temp_dir().join(format!("schedplan-{}", host.uid()));
-        let failed = || format!("can't lock {}", path.display());
-        let folder = fs::create_folder(&path, Access::Private)
-            .and_then(|()| File::open(&path))
-            .with_context(failed)?;
-        ensure!(
-            folder.metadata().with_context(failed)?.uid() == host.uid(),
-            Fault::new(
-                format!("{} belongs to another user", path.display()),
-                "have it removed, or set TMPDIR to a folder of your own"
-            )
-        );
-        if let Err(error) = folder.try_lock() {
-            if matches!(error, TryLockError::WouldBlock) {
-                waiting();
+        let [first, others @ ..] = PLACES.map(|place| host.system_path(place));
+        let elsewhere = || others.iter().find_map(|place| own_folders(place, host.uid()).ok());
+        let paths = own_folders(&first, host.uid())
+            .or_else(|error| elsewhere().ok_or(error))
+            .with_context(|| format!("can't make a folder to lock in {}", first.display()))?;
+        let mut waiting = Some(waiting);
+        let mut lock = |path: &Path| {
+            let folder = File::open(path)?;
+            if let Err(error) = folder.try_lock() {
+                if let Some(tell) = waiting.take_if(|_| matches!(error, TryLockError::WouldBlock)) {
+                    tell();
+                }
+                folder.lock()?;
             }
-            folder.lock().with_context(failed)?;
-        }
-        Ok(Self { _folder: folder })
+            io::Result::Ok(folder)
+        };
+        let held =
+            paths.iter().map(|path| lock(path).with_context(|| format!("can't lock {}", path.display())));
+        Ok(Self { _folders: held.collect::<Result<_>>()? })
     }
+}
+
+/// The user's folders in a shared one, in the order of locking. One is made if there is none.
+fn own_folders(shared: &Path, uid: u32) -> io::Result<Vec<PathBuf>> {
+    let name = format!("schedplan-{uid}");
+    let list = || {
+        let named = std::fs::read_dir(shared)?.flatten();
+        let named =
+            named.filter(|entry| entry.file_name().to_string_lossy().split('.').next() == Some(&name));
+        // Whoever can open a folder can lock it. A link's own metadata is read, so it is no folder.
+        let private =
+            |about: std::fs::Metadata| about.is_dir() && about.uid() == uid && about.mode() & 0o077 == 0;
+        let mut paths: Vec<_> =
+            named.filter(|entry| entry.metadata().is_ok_and(private)).map(|entry| entry.path()).collect();
+        paths.sort_unstable();
+        io::Result::Ok(paths)
+    };
+    if std::fs::create_dir(shared).is_ok() {
+        std::fs::set_permissions(shared, Permissions::from_mode(0o1777))?;
+    }
+    let found = list()?;
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    let (prefix, mode) = (format!("{name}."), Permissions::from_mode(0o700));
+    let _ = tempfile::Builder::new().prefix(&prefix).permissions(mode).tempdir_in(shared)?.keep();
+    Some(list()?)
+        .filter(|found| !found.is_empty())
+        .ok_or_else(|| io::Error::other("it keeps no owners or modes"))
 }

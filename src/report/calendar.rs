@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::style::{BOLD, DIM, GREEN, RED, counted, paint, printable, rfc3339};
@@ -18,15 +19,23 @@ const MOST_COLLISIONS: usize = 8;
 pub struct Week<'a> {
     zone: &'a Zone,
     days: Vec<Date>,
+    after: Timestamp,
     rows: Vec<Row<'a>>,
-    /// The jobs that start at each instant, by their rows.
-    starting: HashMap<Timestamp, Vec<usize>>,
+    /// The jobs that start at each instant, as the last link of a chain. Instants share their chains, so
+    /// that a run takes no memory of its own.
+    starting: HashMap<Timestamp, usize>,
+    links: Vec<Link>,
 }
 
 struct Row<'a> {
     label: String,
     job: &'a Job,
-    runs: Vec<Timestamp>,
+}
+
+/// A row, and the link of the row before it that starts at the same instant.
+struct Link {
+    row: usize,
+    earlier: Option<usize>,
 }
 
 impl<'a> Week<'a> {
@@ -37,50 +46,53 @@ impl<'a> Week<'a> {
         after: Timestamp,
         zone: &'a Zone,
     ) -> Self {
-        let days: Vec<Date> =
-            std::iter::successors(Some(first), |day| day.tomorrow().ok()).take(DAYS).collect();
-        let within =
-            |at: &Timestamp| days.last().is_some_and(|last| zone.tz().to_datetime(*at).date() <= *last);
-        let row = |(label, job): (String, &'a Job)| Row {
-            label,
-            job,
-            runs: job.runs_after(after).take_while(within).collect(),
-        };
-        let rows: Vec<Row> = jobs.map(row).collect();
-        let mut starting = HashMap::<_, Vec<usize>>::new();
-        for (index, row) in rows.iter().enumerate() {
-            for at in &row.runs {
-                let there = starting.entry(*at).or_default();
+        let days = std::iter::successors(Some(first), |day| day.tomorrow().ok()).take(DAYS).collect();
+        let rows = jobs.map(|(label, job)| Row { label, job }).collect();
+        let week = Self { zone, days, after, rows, starting: HashMap::new(), links: Vec::new() };
+        let (mut starting, mut links) = (HashMap::<_, usize>::new(), Vec::<Link>::new());
+        for (index, row) in week.rows.iter().enumerate() {
+            let mut known = HashMap::new();
+            for at in week.runs(row) {
+                let earlier = starting.get(&at).copied();
                 // One job on two backends is no collision, and its rows are neighbours.
-                if there
-                    .last()
-                    .and_then(|last| rows.get(*last))
-                    .is_none_or(|last| last.job.name != row.job.name)
-                {
-                    there.push(index);
+                if earlier.is_none_or(|link| week.rows[links[link].row].job.name != row.job.name) {
+                    let link = known.entry(earlier).or_insert_with(|| {
+                        links.push(Link { row: index, earlier });
+                        links.len() - 1
+                    });
+                    starting.insert(at, *link);
                 }
             }
         }
-        starting.retain(|_, rows| rows.len() > 1);
-        Self { zone, days, rows, starting }
+        starting.retain(|_, link| links[*link].earlier.is_some());
+        Self { starting, links, ..week }
+    }
+
+    fn runs(&self, row: &Row<'a>) -> impl Iterator<Item = Timestamp> {
+        let within = |at: &Timestamp| {
+            self.days.last().is_some_and(|last| self.zone.tz().to_datetime(*at).date() <= *last)
+        };
+        row.job.runs_after(self.after).take_while(within)
     }
 
     /// Each set of jobs that start together, with the instants, by the first of them.
-    fn collisions(&self) -> Vec<(Vec<&str>, Vec<Timestamp>)> {
-        let mut sets = HashMap::<&[usize], Vec<Timestamp>>::new();
-        self.starting.iter().for_each(|(at, rows)| sets.entry(rows).or_default().push(*at));
-        let named = |(rows, mut instants): (&[usize], Vec<Timestamp>)| {
-            instants.sort_unstable();
-            (rows.iter().filter_map(|row| Some(&*self.rows.get(*row)?.job.name)).collect(), instants)
-        };
-        let mut all: Vec<(Vec<&str>, _)> = sets.into_iter().map(named).collect();
+    fn collisions(&self) -> impl ExactSizeIterator<Item = (Vec<&str>, Vec<Timestamp>)> {
+        let mut sets = HashMap::<usize, Vec<Timestamp>>::new();
+        self.starting.iter().for_each(|(at, link)| sets.entry(*link).or_default().push(*at));
+        sets.values_mut().for_each(|instants| instants.sort_unstable());
+        let mut all = Vec::from_iter(sets);
         all.sort_unstable_by_key(|(_, instants)| instants.first().copied());
-        all
+        all.into_iter().map(|(last, instants)| {
+            let chain = std::iter::successors(Some(last), |link| self.links[*link].earlier);
+            let mut jobs: Vec<_> = chain.map(|link| &*self.rows[self.links[link].row].job.name).collect();
+            jobs.reverse();
+            (jobs, instants)
+        })
     }
 
     fn collision_lines(&self) -> Vec<String> {
         let all = self.collisions();
-        let line = |(jobs, instants): &(Vec<&str>, Vec<Timestamp>)| {
+        let line = |(jobs, instants): (Vec<&str>, Vec<Timestamp>)| {
             let first =
                 instants.first().map(|at| self.zone.tz().to_datetime(*at).strftime("%a %H:%M").to_string());
             let again =
@@ -88,7 +100,7 @@ impl<'a> Week<'a> {
             format!("{}{again}: {}", first.unwrap_or_default(), jobs.join(", "))
         };
         let rest = (all.len() > MOST_COLLISIONS).then(|| format!("and {} more", all.len() - MOST_COLLISIONS));
-        all.iter().take(MOST_COLLISIONS).map(line).chain(rest).collect()
+        all.take(MOST_COLLISIONS).map(line).chain(rest).collect()
     }
 
     /// No line is wider than `columns`, down to 24 of them.
@@ -165,13 +177,13 @@ impl<'a> Week<'a> {
     }
 
     /// A row's days, of so many cells each.
-    fn strip(&self, row: &Row, cells: usize) -> String {
+    fn strip(&self, row: &Row<'a>, cells: usize) -> String {
         let mut marks = HashMap::<(Date, usize), char>::new();
-        for at in &row.runs {
-            let local = self.zone.tz().to_datetime(*at);
+        for at in self.runs(row) {
+            let local = self.zone.tz().to_datetime(at);
             let mark = marks.entry((local.date(), local.hour() as usize * cells / 24)).or_insert('.');
             *mark = match *mark {
-                _ if self.starting.contains_key(at) => '!',
+                _ if self.starting.contains_key(&at) => '!',
                 '.' => 'o',
                 '!' => '!',
                 _ => '#',
@@ -189,9 +201,9 @@ impl<'a> Week<'a> {
         let titles: Vec<String> = self.days.iter().map(|day| day.strftime("%a %m-%d").to_string()).collect();
         let header: Vec<&str> =
             std::iter::once(self.zone.name()).chain(titles.iter().map(String::as_str)).collect();
-        let cell = |row: &Row, day: &Date| {
+        let cell = |week: &[Timestamp], day: &Date| {
             let runs: Vec<_> =
-                row.runs.iter().filter(|at| self.zone.tz().to_datetime(**at).date() == *day).collect();
+                week.iter().filter(|at| self.zone.tz().to_datetime(**at).date() == *day).collect();
             let time = |at: &&Timestamp| self.zone.tz().to_datetime(**at).strftime("%H:%M").to_string();
             let times = if runs.len() > 3 {
                 counted(runs.len(), "run")
@@ -200,8 +212,9 @@ impl<'a> Week<'a> {
             };
             times + if runs.iter().any(|at| self.starting.contains_key(at)) { " !" } else { "" }
         };
-        let row = |row: &Row| {
-            std::iter::once(row.label.clone()).chain(self.days.iter().map(|day| cell(row, day))).collect()
+        let row = |row: &Row<'a>| {
+            let week: Vec<_> = self.runs(row).collect();
+            std::iter::once(row.label.clone()).chain(self.days.iter().map(|day| cell(&week, day))).collect()
         };
         let together: String = self
             .collision_lines()
@@ -211,17 +224,35 @@ impl<'a> Week<'a> {
         table::markdown(&header, &self.rows.iter().map(row).collect::<Vec<_>>()) + &together + "\n"
     }
 
-    pub fn json(&self) -> Value {
-        let times =
-            |instants: &[Timestamp]| instants.iter().map(|at| rfc3339(*at, self.zone)).collect::<Vec<_>>();
-        let jobs: Value =
-            self.rows.iter().map(|row| json!({"job": row.job.name, "runs": times(&row.runs)})).collect();
-        let collisions: Value = self
-            .collisions()
-            .iter()
-            .map(|(jobs, instants)| json!({"jobs": jobs, "at": times(instants)}))
-            .collect();
-        json!({"version": 1, "timezone": self.zone.name(), "days": self.days, "jobs": jobs, "collisions": collisions})
+    /// Its lists are worked out as they are written.
+    pub fn json(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Whole<'a, J, C> {
+            version: u32,
+            timezone: &'a str,
+            days: &'a [Date],
+            jobs: J,
+            collisions: C,
+        }
+        let time = |at| rfc3339(at, self.zone);
+        let job = move |row: &Row<'a>| json!({"job": row.job.name, "runs": Value::from_iter(self.runs(row).map(time))});
+        let collision = move |(jobs, at): (_, Vec<_>)| json!({"jobs": jobs, "at": Value::from_iter(at.into_iter().map(time))});
+        Whole {
+            version: 1,
+            timezone: self.zone.name(),
+            days: &self.days,
+            jobs: Streamed(move || self.rows.iter().map(job)),
+            collisions: Streamed(move || self.collisions().map(collision)),
+        }
+    }
+}
+
+/// A list that is never held whole.
+struct Streamed<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
     }
 }
 

@@ -8,17 +8,27 @@ use std::path::{Path, PathBuf};
 use super::flock::open_private;
 use crate::sys::fs::resolve;
 
+/// Opens each file that we begin among other people's, so that we know it again.
+const MARK: &[u8] = b"[schedplan rotates this log]\n";
+
 pub(super) struct Rotating {
     path: PathBuf,
     max_size: u64,
     keep: u32,
+    /// What each of our files begins with. In our own folder that is nothing.
+    mark: &'static [u8],
     file: Option<File>,
 }
 
 impl Rotating {
     /// Nothing is opened until something is added.
     pub fn new(path: PathBuf, max_size: u64, keep: u32) -> Self {
-        Self { path, max_size: max_size.max(1), keep, file: None }
+        Self { path, max_size: max_size.max(1), keep, mark: b"", file: None }
+    }
+
+    /// For a path that the user chose: no file there is ours to remove unless we began it.
+    pub fn among_others(self) -> Self {
+        Self { mark: MARK, max_size: self.max_size.max(2 * MARK.len() as u64), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -59,6 +69,10 @@ impl Rotating {
             return Ok(None);
         }
         let (mut size, mut last) = (opened.len(), [b'\n']);
+        if size == 0 {
+            file.write_all(self.mark)?;
+            size = self.mark.len() as u64;
+        }
         if on_new_line && (1..self.max_size).contains(&size) {
             file.read_at(&mut last, size - 1)?;
             size += if last == [b'\n'] { 0 } else { file.write(b"\n")? as u64 };
@@ -68,9 +82,11 @@ impl Rotating {
             None => bytes,
             Some(fits) => match fits.iter().rposition(|byte| *byte == b'\n') {
                 Some(end) => fits.split_at(end + 1).0,
-                None if size == 0 => fits,
+                None if size <= self.mark.len() as u64 => fits,
+                None if self.rotate().is_ok() => return Ok(None),
                 // Where the folder can't be written, starting again keeps the bound.
-                None => return self.rotate().or_else(|_| file.set_len(0)).map(|()| None),
+                None if begins_with(&self.path, self.mark) => return file.set_len(0).map(|()| None),
+                None => bytes,
             },
         };
         file.write_all(part).map(|()| Some(part.len()))
@@ -78,24 +94,39 @@ impl Rotating {
 
     fn rotate(&self) -> io::Result<()> {
         let path = resolve(&self.path);
-        // Those beyond the last are from a time when `keep` was higher.
-        let _ = (self.keep + 1..).try_for_each(|age| fs::remove_file(older(&path, age)));
-        for age in (1..self.keep).rev() {
-            let _may_not_exist_yet = fs::rename(older(&path, age), older(&path, age + 1));
+        let names = (1..).map(|age| older(&path, age));
+        let is_free = |name: &PathBuf| !name.is_symlink() && !name.exists();
+        if !begins_with(&path, self.mark) {
+            // It holds someone else's lines, so it moves aside once and stays there.
+            return names.filter(is_free).take(1).try_for_each(|free| fs::rename(&path, free));
         }
-        if self.keep == 0 { fs::remove_file(&path) } else { fs::rename(&path, older(&path, 1)) }
+        let mut ours = names.filter(|name| is_free(name) || begins_with(name, self.mark));
+        let kept: Vec<_> =
+            std::iter::once(path.clone()).chain(ours.by_ref().take(self.keep as usize)).collect();
+        // Those beyond the last are from a time when `keep` was higher.
+        let _ = ours.try_for_each(fs::remove_file);
+        for (newer, older) in kept.iter().zip(kept.iter().skip(1)).skip(1).rev() {
+            let _may_not_exist_yet = fs::rename(newer, older);
+        }
+        kept.get(1).map_or_else(|| fs::remove_file(&path), |first| fs::rename(&path, first))
     }
+}
+
+fn begins_with(path: &Path, mark: &[u8]) -> bool {
+    let mut head = vec![0; mark.len()];
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == mark
 }
 
 fn older(path: &Path, age: u32) -> PathBuf {
     path.with_added_extension(age.to_string())
 }
 
-/// A rotated file and its older ones, newest first.
+/// A rotated file and its older ones, newest first. Those that were there before ours are the oldest.
 pub(super) fn generations(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let path = resolve(path);
-    let first = std::iter::once(path.clone());
-    first.chain((1..).map(move |age| older(&path, age)).take_while(|file| file.is_file()))
+    let mut rotated: Vec<_> = (1..).map(|age| older(&path, age)).take_while(|file| file.is_file()).collect();
+    rotated.sort_by_cached_key(|file| !begins_with(file, MARK));
+    std::iter::once(path).chain(rotated)
 }
 
 pub(super) fn same_file(one: &Metadata, other: &Metadata) -> bool {
@@ -132,6 +163,29 @@ mod tests {
         let texts: Vec<_> = generations(&path).map(|file| fs::read_to_string(file).unwrap()).collect();
         assert!(texts.iter().all(|text| text.len() <= 200 && text.lines().all(|line| line.len() == 5)));
         assert_eq!(texts.concat().lines().collect::<std::collections::BTreeSet<_>>().len(), 800);
+    }
+
+    #[test]
+    fn files_that_others_began_are_never_lost_and_ours_stay_bounded() {
+        for keep in [0, 1, 3] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("app.log");
+            let theirs = ["app.log", "app.log.1", "app.log.2", "app.log.4", "app.log.5.gz"];
+            theirs
+                .iter()
+                .for_each(|name| fs::write(folder.path().join(name), format!("old {name}\n")).unwrap());
+            let mut log = Rotating::new(path.clone(), 100, keep).among_others();
+            (0..200).for_each(|n| log.add_line(&format!("{n:03}")).unwrap());
+            let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+            assert!(theirs[1..].iter().all(|name| read(name) == format!("old {name}\n")));
+            assert!(read("app.log.3").starts_with("old app.log\n000\n"));
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), theirs.len() + 1 + keep as usize);
+            let ours =
+                generations(&path).take(1 + keep as usize).map(|file| fs::read_to_string(file).unwrap());
+            let ours: Vec<_> = ours.collect();
+            assert!(ours.is_sorted_by(|newer, older| newer > older) && ours[0].ends_with("199\n"));
+            assert!(ours.iter().all(|text| text.len() <= 100 && text.as_bytes().starts_with(MARK)));
+        }
     }
 
     #[test]

@@ -51,6 +51,7 @@ impl<'a> Run<'a> {
         environment.set("SCHEDPLAN_INTERVAL_END", zone.rfc3339(slot));
         environment.set("SCHEDPLAN_DATA_DATE", zone.tz().to_datetime(from).date().to_string());
         let log = Rotating::new(file.log(host, state), job.log.max_size, job.log.keep);
+        let log = if job.log.path.is_some() { log.among_others() } else { log };
         let output = Output::new(log, runner.echo, &environment);
         let (signals, holder) = (&runner.signals, &runner.holder);
         Self { host, signals, file, state, environment, output, holder, slot, unread: read.err() }

@@ -36,5 +36,5 @@ pub(super) fn check_state(host: &Host, folder: &Path) -> Result<(), Fault> {
             "run this as that user: without sudo, or with `sudo -u USER`",
         ));
     }
-    Ok(())
+    host.check_own(folder)
 }

@@ -14,11 +14,13 @@ use crate::model::{Fault, Name};
 pub struct Host {
     skew: SignedDuration,
     patience: Duration,
+    /// The path that `--file` gave, as typed.
+    pub(super) named: Option<PathBuf>,
 }
 
 impl Host {
     pub fn from_env() -> Result<Self> {
-        let mut host = Self { skew: SignedDuration::ZERO, patience: Duration::from_secs(20) };
+        let mut host = Self { skew: SignedDuration::ZERO, patience: Duration::from_secs(20), named: None };
         if let Some(text) = host.var("SCHEDPLAN_NOW") {
             let now: Timestamp = text.parse().context("SCHEDPLAN_NOW must be like 2027-01-04T09:00:00Z")?;
             host.skew = now.duration_since(Timestamp::now());
@@ -29,6 +31,11 @@ impl Host {
             host.patience = limit.min(Duration::from_secs(3600));
         }
         Ok(host)
+    }
+
+    /// Notes the way by which the user named the spec.
+    pub fn reaching(self, named: Option<PathBuf>) -> Self {
+        Self { named, ..self }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -105,7 +112,7 @@ impl Host {
         if shown.is_empty() { ".".to_owned() } else { shown }
     }
 
-    fn folder_in(&self, variable: &str) -> Option<PathBuf> {
+    pub(super) fn folder_in(&self, variable: &str) -> Option<PathBuf> {
         std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 }

@@ -2,9 +2,11 @@
 
 pub mod fs;
 pub mod git;
+mod home;
 mod host;
 pub mod http;
 pub mod process;
+mod reached;
 pub mod redis;
 pub mod shell;
 pub mod threads;

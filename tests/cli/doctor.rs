@@ -83,14 +83,14 @@ fn each_fault_is_named_with_its_remedy() {
 
 #[test]
 fn a_zone_that_changed_since_the_apply_is_a_problem_until_the_next() {
-    for backend in ["crontab", "launchd"] {
-        let sandbox = healthy(backend);
-        for change in [["UTC", "Asia/Tokyo"], ["Asia/Tokyo", "Asia/Kolkata"]] {
-            sandbox.host_zone(change[1]);
-            sandbox.run("doctor").exits(1).says(&format!("changed from {}", change.join(" to ")));
-            sandbox.run("apply --yes").ok();
-            sandbox.run("doctor").ok();
-        }
+    let (cron, mac) = (healthy("crontab"), healthy("launchd"));
+    for change in [["UTC", "Asia/Tokyo"], ["Asia/Tokyo", "Asia/Kolkata"]] {
+        cron.host_zone(change[1]);
+        cron.run("doctor").exits(1).says(&format!("changed from {}", change.join(" to ")));
+        cron.run("apply --yes").ok();
+        cron.run("doctor").ok();
+        mac.host_zone(change[1]);
+        mac.run("doctor").ok();
     }
 }
 

@@ -122,7 +122,7 @@ crate::conformance!(exported, Launchd<false>);
 crate::faults!(Launchd<true>);
 
 #[test]
-fn a_plist_wakes_the_runner_on_the_machines_clock() {
+fn a_plist_wakes_the_runner_in_each_minute_that_a_slot_can_fall_in() {
     assert_eq!(
         exported(
             "schedule: mon 08:00, overrides: {launchd: {plist: {Nice: 5, LowPriorityIO: true, A: [{B: '1'}]}}}"
@@ -130,20 +130,16 @@ fn a_plist_wakes_the_runner_on_the_machines_clock() {
         json!({
             "Label": "p-j",
             "ProgramArguments": ["/usr/local/bin/schedplan", "exec", "/Users/me/app/out/jobs/p/launchd/j.json"],
-            "StartCalendarInterval": [{"Minute": 0, "Hour": 23, "Weekday": 0}],
+            "StartCalendarInterval": [{"Minute": 0}, {"Minute": 30}, {"Minute": 45}],
+            "ExitTimeOut": 60,
             "Nice": 5,
             "LowPriorityIO": true,
             "A": [{"B": "1"}],
         })
     );
     let calendar = |keys| exported(keys)["StartCalendarInterval"].clone();
-    assert_eq!(
-        calendar("schedule: 0 9 13 * 5, timezone: UTC"),
-        json!([{"Minute": 0, "Hour": 9, "Weekday": 5}, {"Minute": 0, "Hour": 9, "Day": 13}])
-    );
     assert_eq!(calendar("schedule: every 1m"), json!([{}]));
-    assert_eq!(calendar("schedule: mon 08:05, catch_up: all").as_array().unwrap().len(), 7);
-    assert_eq!(calendar("schedule: '*/2 9-17 1-20 1-9 *', timezone: UTC").as_array().unwrap().len(), 30);
+    assert_eq!(calendar("schedule: mon 08:05, catch_up: all").as_array().unwrap().len(), 8);
     assert_eq!(calendar("schedule: mon 08:00, enabled: false"), Value::Null);
 }
 
@@ -154,10 +150,10 @@ fn a_reload_waits_for_the_old_service_and_tries_again() {
     verbs(&sandbox);
     sandbox.write(sandbox.state.join("launchd/busy"), "");
     sandbox.write(sandbox.state.join("launchd/disabled/p-weekly"), "");
-    sandbox.edit("schedules.yaml", "mon", "tue");
+    sandbox.edit("schedules.yaml", "08:00", "08:10");
     sandbox.run("apply --yes").ok();
     assert_eq!(verbs(&sandbox), ["bootout", "enable", "bootstrap", "bootstrap"]);
-    sandbox.run("status --format json").ok().says("{Minute 0, Hour 23, Weekday 1}");
+    sandbox.run("status --format json").ok().says("{Minute 10}; {Minute 40}; {Minute 55}");
 }
 
 #[test]
@@ -234,5 +230,23 @@ fn what_cant_be_written_into_a_plist_is_refused() {
         ("path: out, root: ~/app", "can't begin with `~`"),
     ] {
         project(&format!("launchd: {{{options}}}"), WEEKLY).run("validate").exits(2).says(complaint);
+    }
+}
+
+#[test]
+fn the_wake_ups_hold_in_every_zone() {
+    use chrono::{DateTime, Timelike};
+    for zone in ["Asia/Seoul", "Asia/Kathmandu", "Australia/Lord_Howe"] {
+        let keys = format!("schedule: day 1 08:10, timezone: {zone}");
+        let entries = exported(&keys)["StartCalendarInterval"].as_array().unwrap().clone();
+        let sandbox = project(EXPORTING, &format!("j: {{command: run, {keys}}}"));
+        let next = sandbox.run("next --from 2027-01-01 --count 12 --format json").ok().json();
+        for run in next["runs"].as_array().unwrap() {
+            let slot = DateTime::parse_from_rfc3339(run["utc"].as_str().unwrap()).unwrap();
+            for clock in chrono_tz::TZ_VARIANTS {
+                let wanted = json!({"Minute": slot.with_timezone(&clock).minute()});
+                assert!(entries.contains(&wanted), "{slot} of {zone} is lost in {clock}");
+            }
+        }
     }
 }

@@ -165,7 +165,6 @@ fn a_timer_that_is_on_disk_but_wont_fire_is_drift() {
     for (damage, defect) in [
         ("systemctl --user disable p-weekly.timer", "is not enabled"),
         ("systemctl --user stop p-weekly.timer", "is not started"),
-        ("echo >>../stand-ins/systemd/user/loaded/p-weekly.service", "has changed since systemd read it"),
     ] {
         sandbox.sh(damage).ok();
         sandbox.run("check --backend systemd").exits(1).says(defect);
@@ -341,4 +340,23 @@ fn an_untidy_config_folder_is_shown_tidily() {
     let folder = format!("{}//./config", sandbox.path("").display().to_string().trim_end_matches('/'));
     sandbox.set("XDG_CONFIG_HOME", folder);
     sandbox.run("diff").says(" config/systemd/user/p-weekly.timer");
+}
+
+#[test]
+fn a_wish_for_a_reload_is_drift_only_after_an_apply_that_didnt_reload() {
+    let sandbox = project("systemd:", WEEKLY);
+    sandbox.run("apply --yes").ok();
+    sandbox.sh("echo >>../stand-ins/systemd/user/loaded/p-weekly.service").ok();
+    sandbox.sh("systemctl --user show p-weekly.service").says("NeedDaemonReload=yes");
+    sandbox.run("check --backend systemd").ok();
+    sandbox.run("status").ok();
+
+    sandbox.edit("schedules.yaml", "echo weekly", "echo again");
+    let real = crate::harness::repository("tests/stand-ins/systemctl");
+    sandbox.program("systemctl", &format!("[ $2 != daemon-reload ] && exec '{}' \"$@\"", real.display()));
+    sandbox.run("apply --yes").exits(2).says("daemon-reload");
+    sandbox.run("check --backend systemd").exits(1).says("has changed since systemd read it");
+    sandbox.program("systemctl", &format!("exec '{}' \"$@\"", real.display()));
+    sandbox.run("apply --yes").ok();
+    sandbox.run("check --backend systemd").ok();
 }

@@ -32,7 +32,8 @@ jobs:
         let wanted = json!({
             "Label": format!("p-{job}"),
             "ProgramArguments": ["/usr/local/bin/schedplan", "exec", file],
-            "StartCalendarInterval": [{"Minute": 0, "Hour": 23, "Weekday": 0}],
+            "StartCalendarInterval": [{"Minute": 0}, {"Minute": 30}, {"Minute": 45}],
+            "ExitTimeOut": 60,
             "Nice": 5,
             "LowPriorityIO": true,
             "StandardErrorPath": "/tmp/]]> & <x>",

@@ -1,5 +1,6 @@
 //! A job's property list, and what a hand-written one says.
 
+use std::collections::BTreeSet;
 use std::io::Cursor;
 
 use plist::{Dictionary, Value};
@@ -7,7 +8,7 @@ use plist::{Dictionary, Value};
 use crate::backends::Setup;
 use crate::backends::local::{Local, Site};
 use crate::model::{Diagnostic, Diagnostics, Fault};
-use crate::schedule::{Expression, Target, Zone, translate};
+use crate::schedule::{Target, Zone, translate};
 use crate::spec::{CatchUp, Job};
 use crate::yaml::Node;
 
@@ -16,8 +17,12 @@ const CALENDAR: &str = "StartCalendarInterval";
 /// In the order of cron's fields.
 const FIELDS: [&str; 5] = ["Minute", "Hour", "Day", "Month", "Weekday"];
 
-/// launchd has no ranges. Past this many entries for one expression, fields are left to the runner.
-const MOST_ENTRIES: usize = 100;
+/// The minutes past the hour by which the world's clocks differ from UTC.
+const OFFSETS: [u8; 3] = [0, 30, 45];
+
+/// Seconds between launchd's request to stop and its kill, which may be as few as 5 by default. The runner
+/// gives a job 10 to end, and then records that and notifies.
+const EXIT_TIMEOUT: u32 = 60;
 
 /// Keys that schedplan sets from its own.
 const TAKEN: [(&str, &str); 8] = [
@@ -34,43 +39,19 @@ const TAKEN: [(&str, &str); 8] = [
 /// One dictionary of `StartCalendarInterval`: a value for each of [`FIELDS`], or none for any.
 pub(super) type Entry = [Option<u8>; 5];
 
-/// The entries, and whether they fire at the job's slots alone, leaving catch-up aside.
-pub(super) fn wake_ups(job: &Job, clock: &Zone) -> Result<(Vec<Entry>, bool), Fault> {
-    let translation = translate(&job.timing, &Target::several(clock.clone()))?;
-    let (mut entries, mut exact) = (Vec::new(), translation.exact);
-    for expression in &translation.expressions {
-        let mut fields = fields(expression);
-        for widened in [3, 2, 4, 1] {
-            if fields.iter().flatten().map(Vec::len).product::<usize>() > MOST_ENTRIES {
-                exact &= fields[widened].take().is_none();
-            }
-        }
-        entries.extend(product(&fields));
-    }
+/// launchd takes no zone and a Mac travels, so the entries name only minutes: each that a slot can fall in,
+/// on any clock.
+pub(super) fn wake_ups(job: &Job) -> Result<Vec<Entry>, Fault> {
+    let in_utc = translate(&job.timing, &Target::several(Zone::utc()))?.expressions;
+    let slots = in_utc.iter().flat_map(|expression| expression.rule().minutes.iter());
+    let mut minutes: BTreeSet<u8> = slots.flat_map(|minute| OFFSETS.map(|by| (minute + by) % 60)).collect();
     if job.catch_up != CatchUp::None {
-        entries.retain(|[minute, ..]| minute.is_none_or(|minute| minute % 10 != 0));
-        entries.extend((0..60).step_by(10).map(|minute| [Some(minute), None, None, None, None]));
+        minutes.extend((0..60).step_by(10));
     }
-    entries
-        .sort_unstable_by_key(|[minute, hour, day, month, weekday]| (*month, *day, *weekday, *hour, *minute));
-    entries.dedup();
-    Ok((entries, exact))
-}
-
-fn fields(expression: &Expression) -> [Option<Vec<u8>>; 5] {
-    [expression.minutes(), expression.hours(), expression.days(), expression.months(), expression.weekdays()]
-}
-
-fn product(fields: &[Option<Vec<u8>>; 5]) -> Vec<Entry> {
-    let mut entries = vec![Entry::default()];
-    for (at, values) in fields.iter().enumerate().filter_map(|(at, values)| Some((at, values.as_ref()?))) {
-        let with = |mut entry: Entry, value| {
-            entry[at] = Some(value);
-            entry
-        };
-        entries = entries.iter().flat_map(|entry| values.iter().map(|value| with(*entry, *value))).collect();
-    }
-    entries
+    Ok(match minutes.len() {
+        60 => vec![Entry::default()],
+        _ => minutes.into_iter().map(|minute| [Some(minute), None, None, None, None]).collect(),
+    })
 }
 
 /// An entry as `{Minute 0, Hour 9}`.
@@ -119,18 +100,19 @@ fn value(json: serde_json::Value) -> Option<Value> {
 }
 
 /// A disabled job is loaded with no calendar, so that it can still be started by hand.
-pub(super) fn text(local: &Local, site: &Site, job: &Job, clock: &Zone) -> Result<String, Fault> {
+pub(super) fn text(local: &Local, site: &Site, job: &Job) -> Result<String, Fault> {
     let dictionary = |entry: &Entry| {
         let set = FIELDS.iter().zip(entry).filter_map(|(field, value)| Some((*field, (*value)?)));
         Value::Dictionary(set.collect())
     };
-    let (entries, _) = wake_ups(job, clock)?;
+    let entries = wake_ups(job)?;
     let mut keys = Dictionary::new();
     keys.insert("Label".into(), local.setup.resource_name(job).into());
     keys.insert("ProgramArguments".into(), Value::Array(site.wake_up(job).map(Value::from).into()));
     if job.enabled {
         keys.insert(CALENDAR.into(), Value::Array(entries.iter().map(dictionary).collect()));
     }
+    keys.insert("ExitTimeOut".into(), EXIT_TIMEOUT.into());
     let passed = local.setup.options_for(job).map("plist");
     keys.extend(
         passed.iter().filter_map(|entry| Some((entry.name().to_owned(), value(entry.value.to_json())?))),
@@ -138,7 +120,7 @@ pub(super) fn text(local: &Local, site: &Site, job: &Job, clock: &Zone) -> Resul
 
     let xml = xml(&Value::Dictionary(keys))
         .ok_or_else(|| Fault::new("its `plist` can't be written as XML", "simplify it"))?;
-    let mut notes = local.notes(job, Some(clock)).into_iter();
+    let mut notes = local.notes(job, None).into_iter();
     // XML allows no `--` in a comment. A marker must keep its names, so it becomes an instruction then.
     let marker = notes
         .next()

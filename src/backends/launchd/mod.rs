@@ -19,14 +19,17 @@ use super::{
 };
 use crate::model::{Change, Claim, Diagnostics, Foreign, Marker, Observed, Resource};
 use crate::runner::JobFile;
-use crate::spec::Shape::AnyMap;
+use crate::spec::Shape::{AnyMap, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, fs};
 
 pub const KIND: Kind = Kind {
     name: "launchd",
     summary: "A marked property list for each job, as an agent of a Mac's user.",
-    options: &[local::OPTIONS, &[local::clock::OPTION]],
+    options: &[
+        local::OPTIONS,
+        &[Key::new("host_timezone", Text, "Has no effect, since the wake-ups hold in any zone.")],
+    ],
     job_options: &[
         local::JOB_OPTIONS,
         &[Key::new("plist", AnyMap, "More keys for the property list, such as `Nice: 10`.")],
@@ -170,10 +173,10 @@ impl Backend for Launchd {
     }
 
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
-        let (setup, clock) = (&self.local.setup, self.local.clock_or_report(host, found));
+        let setup = &self.local.setup;
         self.local.desired(host, found, |site, job| {
             let path = self.home.join(setup.resource_name(job) + ENDING);
-            Ok(vec![setup.file(Some(&job.name), path, agent::text(&self.local, site, job, &clock)?)])
+            Ok(vec![setup.file(Some(&job.name), path, agent::text(&self.local, site, job)?)])
         })
     }
 
@@ -199,10 +202,11 @@ impl Backend for Launchd {
         })
     }
 
-    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
-        let clock = self.local.clock(host)?;
-        let (entries, exact) = agent::wake_ups(job, &clock)?;
-        let mut explanation = self.local.explanation(job, abridged(&entries), &clock, exact);
+    fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
+        let mut explanation =
+            self.local.explanation(job, abridged(&agent::wake_ups(job)?), &job.timing.zone, false);
+        explanation.clock = "any zone".to_owned();
+        explanation.reasons.push("They name only minutes, so they hold wherever the Mac travels.".to_owned());
         let reason = "launchd also starts it when the Mac wakes. A slot more than 10 minutes old runs then only with `catch_up`.";
         explanation.reasons.push(reason.to_owned());
         Ok(explanation)
@@ -214,7 +218,7 @@ impl Backend for Launchd {
     }
 
     fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
-        self.local.review(host, changes, found, |_| self.local.clock_concern(host).into_iter().collect());
+        self.local.review(host, changes, found, |_| Vec::new());
     }
 
     fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
@@ -246,13 +250,7 @@ impl Backend for Launchd {
             ),
             Err(error) => Finding::Problem(local::fault(error, "check that `launchctl print` works")),
         };
-        let mut installed = Observed::default();
-        // A folder that can't be read is reported with the plan.
-        let _ = self.read(&[]).and_then(|plists| files::sort(&self.local.setup, plists, &[], &mut installed));
-        [session, self.local.clock_finding(host, installed.owned.iter())]
-            .into_iter()
-            .chain(self.local.doctor(host))
-            .collect()
+        std::iter::once(session).chain(self.local.doctor(host)).collect()
     }
 }
 

@@ -75,6 +75,9 @@ impl Systemd {
             .filter(|timer| states.get(timer).is_some_and(|it| it.is_active()))
             .collect();
 
+        if writes.iter().any(|change| change.before.is_some()) {
+            folder::write_public(&manager.reload_reminder()?, b"")?;
+        }
         services.iter().try_for_each(|change| self.write_unit(change))?;
         let all = names(&timers, |_| true);
         let written = (|| {

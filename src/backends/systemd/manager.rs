@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, bail};
 
 use crate::model::Fault;
-use crate::sys::{Host, process};
+use crate::sys::{Host, fs, process};
 
 /// Keeps a command line far below the system's limit.
 const BATCH: usize = 500;
@@ -42,7 +42,10 @@ impl State {
     }
 
     /// What keeps a unit of ours from doing what its file says.
-    pub fn defect(&self, is_timer: bool) -> Option<&'static str> {
+    ///
+    /// systemd asks for a reload after a mere `touch`, and from version 255 after any unit is enabled. So
+    /// that counts only where an apply is known to have stopped short of its reload.
+    pub fn defect(&self, is_timer: bool, reload_is_owed: bool) -> Option<&'static str> {
         if is_timer && !self.is_enabled() {
             Some("is not enabled")
         } else if is_timer && !self.is_active() {
@@ -50,7 +53,8 @@ impl State {
         } else if self.get("LoadState") != "loaded" {
             Some("is not loaded: `systemd-analyze verify` on the file says why")
         } else {
-            (self.get("NeedDaemonReload") == "yes").then_some("has changed since systemd read it")
+            (reload_is_owed && self.get("NeedDaemonReload") == "yes")
+                .then_some("has changed since systemd read it")
         }
     }
 }
@@ -129,7 +133,13 @@ impl Manager<'_> {
     }
 
     pub fn reload(self) -> Result<()> {
-        self.call(&["daemon-reload"], &[], None).map(drop)
+        self.call(&["daemon-reload"], &[], None)?;
+        fs::remove(&self.reload_reminder()?)
+    }
+
+    /// An empty file that stands among the units from their writing until the reload.
+    pub fn reload_reminder(self) -> Result<PathBuf> {
+        Ok(unit_folder(self.host, self.system)?.join(".schedplan-reload"))
     }
 
     pub fn enable(self, timers: &[&str]) -> Result<()> {

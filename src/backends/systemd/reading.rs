@@ -103,10 +103,13 @@ impl Systemd {
             wanted.iter().copied().chain(elsewhere.iter().map(|(name, _)| name.as_str())).collect();
         let states = self.manager(host).show(&asked)?;
 
+        let reload_is_owed = self.manager(host).reload_reminder()?.exists();
         for resource in &mut into.owned {
             let name = name_of(resource);
-            resource.defect =
-                states.get(name).and_then(|state| state.defect(name.ends_with(".timer"))).map(str::to_owned);
+            resource.defect = states
+                .get(name)
+                .and_then(|state| state.defect(name.ends_with(".timer"), reload_is_owed))
+                .map(str::to_owned);
         }
         for name in wanted.iter().filter(|name| !present.contains(**name)) {
             let fragment = states.get(name).map_or("", |state| state.get("FragmentPath"));
