@@ -96,7 +96,7 @@ impl Feature {
             Self::Env => !job.env.is_empty(),
             Self::Secrets => !job.secrets.is_empty(),
             Self::Disabled => !job.enabled,
-            Self::Except => !job.except.is_empty(),
+            Self::Except => !job.timing.filter.except.is_empty(),
             Self::Retry => job.retry.attempts > 1,
             Self::Jitter => job.jitter.is_some(),
             Self::OverlapForbid => job.overlap == Overlap::Forbid,

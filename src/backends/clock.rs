@@ -5,7 +5,7 @@ use jiff::civil::Date;
 
 use super::Setup;
 use crate::model::{Diagnostic, Diagnostics};
-use crate::schedule::{Difference, Handling, Translation, clock_change_difference};
+use crate::schedule::{Difference, DstPolicy, Translation, clock_change_difference};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -39,36 +39,27 @@ impl Departure {
 }
 
 /// Warns of the first [`departure`].
-pub fn warn(setup: &Setup, host: &Host, job: &Job, handling: Handling, found: &mut Diagnostics) {
-    if let Some(departure) = departure(host, job, handling) {
+pub fn warn(setup: &Setup, host: &Host, job: &Job, dst_policy: DstPolicy, found: &mut Diagnostics) {
+    if let Some(departure) = departure(host, job, dst_policy) {
         found.push(departure.warning(setup, job));
     }
 }
 
 /// What [`warn`] says, as a sentence for `explain`.
-pub fn reason(host: &Host, job: &Job, handling: Handling) -> Option<String> {
-    departure(host, job, handling).map(Departure::reason)
+pub fn reason(host: &Host, job: &Job, dst_policy: DstPolicy) -> Option<String> {
+    departure(host, job, dst_policy).map(Departure::reason)
 }
 
 /// From when clock changes can affect a job, if they can.
 pub fn watched_from(host: &Host, job: &Job) -> Option<Timestamp> {
     let (zone, now) = (&job.timing.zone, host.now());
-    (job.enabled && zone.changes_clocks())
-        .then(|| job.start.map_or(now, |start| start.instant(zone).max(now)))
+    (job.enabled && zone.changes_clocks()).then(|| job.timing.begins().map_or(now, |begins| begins.max(now)))
 }
 
-/// The first for a skipped or repeated time. `handling` is what is left of the scheduler's ways once the
-/// backend has mended what it can. Dates in `except` don't count. They are passed one range at a time.
-pub fn departure(host: &Host, job: &Job, handling: Handling) -> Option<Departure> {
-    let (timing, mut from) = (&job.timing, watched_from(host, job)?);
-    loop {
-        let difference = clock_change_difference(timing, handling, from)?;
-        let Some(pause) = job.except.ranges().iter().find(|range| range.contains(&difference.date)) else {
-            return Some(difference.into());
-        };
-        let resumes = pause.end().tomorrow().and_then(|day| day.to_zoned_datetime(timing.zone.tz().clone()));
-        from = Some(resumes.ok()?.timestamp()).filter(|resumes| *resumes > from)?;
-    }
+/// The first for a skipped or repeated time. `dst_policy` is what is left of the scheduler's ways once the
+/// backend has mended what it can.
+pub fn departure(host: &Host, job: &Job, dst_policy: DstPolicy) -> Option<Departure> {
+    clock_change_difference(&job.timing, dst_policy, watched_from(host, job)?).map(Departure::from)
 }
 
 /// Warns where a gate that goes by the clock may take a slow start for the next wake-up's.

@@ -54,10 +54,9 @@ impl LastRun {
     /// The last of a job's recent runs. Where a gate turns starts away as successes, that is the first since
     /// the job was due, unless a later one failed.
     pub fn among(job: &Job, mut runs: Vec<Self>, gated: bool) -> Option<Self> {
-        const MOST_SLOTS: usize = 100_000;
         runs.sort_by_key(|run| run.at);
         if gated {
-            let due = job.timing.until(runs.last()?.at?).take(MOST_SLOTS).find(|slot| !job.excepts(*slot));
+            let due = job.timing.until(runs.last()?.at?).next();
             runs.retain(|run| run.at >= due);
             runs.truncate(runs.iter().rposition(|run| run.outcome == Self::FAILED).unwrap_or(0) + 1);
         }

@@ -23,11 +23,11 @@ pub fn schedule(text: &str) {
     let lines: Vec<_> = text.lines().collect();
     let Some((zone, texts)) = lines.split_first() else { return };
     let (Ok(zone), Ok(schedule)) = (Zone::parse(zone), Schedule::parse(texts)) else { return };
-    let timing = Timing { schedule, zone };
-    drop((timing.schedule.describe(), timing.schedule.warnings(), timing.caption_on(&Zone::utc())));
+    let timing = Timing::new(schedule, zone);
+    drop((timing.pattern.describe(), timing.pattern.warnings(), timing.caption_on(&Zone::utc())));
     let Ok(translation) = translate(&timing, &Target::single(Zone::utc())) else { return };
     let texts: Vec<_> = translation.expressions.iter().map(ToString::to_string).collect();
-    let wakes = Timing { schedule: Schedule::parse(&texts).unwrap(), zone: Zone::utc() };
+    let wakes = Timing::new(Schedule::parse(&texts).unwrap(), Zone::utc());
     let start: Timestamp = "2027-03-13T00:00:00Z".parse().unwrap();
     let end: Timestamp = "2054-01-01T00:00:00Z".parse().unwrap();
     for run in timing.after(start).take(30).take_while(|run| *run < end) {

@@ -224,7 +224,7 @@ fn notes(draft: &Draft) -> Vec<(String, String)> {
 /// The jobs, their secrets, what will differ, and what is left.
 fn summary(draft: &Draft, format: Format) -> String {
     let job = |job: &Imported| {
-        let when = format!("{} {}", job.timing.schedule.texts().join("; "), job.timing.zone);
+        let when = format!("{} {}", job.timing.pattern.texts().join("; "), job.timing.zone);
         let backend = format!("{}{}", job.backend, if job.is_attached() { " (attached)" } else { "" });
         vec![job.name.to_string(), when, backend, job.from.clone()]
     };
@@ -270,7 +270,7 @@ fn as_json(draft: &Draft, file: &str, written: bool) -> serde_json::Value {
     let job = |job: &Imported| {
         let secrets: Vec<_> = job.secrets.iter().map(|(name, _)| name).collect();
         json!({
-            "name": job.name, "schedule": job.timing.schedule, "timezone": job.timing.zone, "backend": job.backend,
+            "name": job.name, "schedule": job.timing.pattern, "timezone": job.timing.zone, "backend": job.backend,
             "attached": job.is_attached(), "from": job.from, "secrets": secrets, "env_file": draft.env_file(job),
             "notes": job.notes,
         })

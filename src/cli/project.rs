@@ -135,7 +135,7 @@ impl Project {
     pub fn timings<'a>(&'a self, backends: &[&'a Instance]) -> Vec<Timed<'a>> {
         let mut ways = HashMap::<&Name, Vec<Timed>>::new();
         for (setup, job) in backends.iter().flat_map(|it| it.setup.jobs.iter().map(|job| (&it.setup, job))) {
-            let when = |job: &'a Job| (&job.timing, &job.except, job.start, job.enabled);
+            let when = |job: &'a Job| (&job.timing, job.enabled);
             let known = ways.entry(&job.name).or_default();
             match known.iter_mut().find(|way| when(way.job) == when(job)) {
                 Some(way) => way.only_on.push(&setup.name),

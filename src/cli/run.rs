@@ -17,7 +17,7 @@ use crate::model::Fault;
 use crate::report::runs;
 use crate::runner::{JobFile, Runner};
 use crate::schedule::{Zone, just_before};
-use crate::spec::{Action, Job};
+use crate::spec::Action;
 
 const MOST_SLOTS: usize = 10_000;
 
@@ -141,14 +141,13 @@ fn slots(file: &JobFile, args: &Args, now: Timestamp) -> Result<Vec<Timestamp>> 
     let help = format!("`schedplan next {} --from WHEN` lists its slots", file.job.name);
     if let Some(text) = &args.at {
         let (from, to) = (instant(text, zone)?, end_of(text, zone)?);
-        let first = timing.after(just_before(from)).next().filter(|slot| *slot <= to);
+        let first = timing.next_scheduled(just_before(from)).filter(|slot| *slot <= to);
         ensure!(first.is_some() || from == to, Fault::new(format!("the job has no slot on {text}"), help));
         return Ok(vec![first.unwrap_or_else(|| file.latest_slot(from))]);
     }
     let Some(from) = &args.from else { return Ok(vec![file.latest_slot(now)]) };
     let to = args.to.as_deref().map_or(Ok(now), |text| end_of(text, zone))?;
-    let job = Job { enabled: true, start: None, ..file.job.clone() };
-    let slots = job.runs_after(just_before(instant(from, zone)?)).take_while(|slot| *slot <= to);
+    let slots = timing.backfill_after(just_before(instant(from, zone)?)).take_while(|slot| *slot <= to);
     let slots: Vec<_> = slots.take(MOST_SLOTS + 1).collect();
     ensure!(
         !slots.is_empty(),

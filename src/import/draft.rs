@@ -80,7 +80,9 @@ impl<'a> Draft<'a> {
             let name = draft.name_for(&job, &taken);
             let secrets = names.take_from(&mut job, &name);
             if let Some(known) = setting.backend_for(&job.target).and_then(|it| stand_in(it, &job)) {
-                let slots = |timing: &Timing| timing.after(setting.host.now()).take(100).collect::<Vec<_>>();
+                let slots = |timing: &Timing| {
+                    timing.unfiltered().after(setting.host.now()).take(100).collect::<Vec<_>>()
+                };
                 let when = if slots(&known.timing) == slots(&job.timing) { "" } else { ", at other times" };
                 let why = format!("the spec's job `{}` stands for it already{when}", known.name);
                 draft.left.push(job.remark(why));
@@ -157,8 +159,8 @@ impl<'a> Draft<'a> {
             let texts = own.restate(zone)?;
             // Cron as the user typed it is better than cron as schedplan would.
             let is_words = texts.iter().all(|text| text.starts_with(char::is_alphabetic));
-            let typed = (*zone == own.zone && !is_words).then(|| own.schedule.clone());
-            Some(Timing { schedule: typed.or_else(|| Schedule::parse(&texts).ok())?, zone: zone.clone() })
+            let typed = (*zone == own.zone && !is_words).then(|| own.pattern.clone());
+            Some(Timing::new(typed.or_else(|| Schedule::parse(&texts).ok())?, zone.clone()))
         };
         // Dates of its own are on its own clock.
         let is_dated = ["except", "start"].iter().any(|key| job.keys.get(key).is_some());
@@ -206,7 +208,7 @@ impl<'a> Draft<'a> {
         let usual_zone = if existing.is_some() { usual_zone } else { Some(self.zone.clone()) };
         let several = self.old_backends().count() + self.backends.len() > 1;
         for ((job, keys), options) in self.jobs.iter().zip(keys).zip(options) {
-            let Timing { schedule, zone } = &job.timing;
+            let Timing { pattern: schedule, zone, .. } = &job.timing;
             let own = Map::new()
                 .with_some("description", keys.get("description").cloned())
                 .with("schedule", one_or_list(schedule.texts()))

@@ -48,8 +48,7 @@ mod tests {
     fn every_caption_is_read_back_past_a_description() {
         for zone in ["Asia/Seoul", "UTC", "America/New_York", "Asia/Kathmandu"] {
             for text in ["mon 08:00", "every 15m", "@hourly", "0 8-18 * * 1-5", "last day 00:30"] {
-                let timing =
-                    Timing { schedule: Schedule::parse(&[text]).unwrap(), zone: Zone::parse(zone).unwrap() };
+                let timing = Timing::new(Schedule::parse(&[text]).unwrap(), Zone::parse(zone).unwrap());
                 let written = format!("# Sums up the day (sales)\n  # {}\n", timing.caption_on(&Zone::utc()));
                 let meaning = Meaning::find(&[&written]).unwrap();
                 assert_eq!((meaning.local, meaning.zone.as_str()), (timing.brief(), zone));

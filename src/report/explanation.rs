@@ -65,7 +65,7 @@ impl Explained {
             version: 1,
             job: in_spec.then(|| job.name.to_string()),
             description: job.description.clone(),
-            schedule: timing.schedule.texts().to_vec(),
+            schedule: timing.pattern.texts().to_vec(),
             timezone: zone.name(),
             english: english(job),
             notes: notes(job),
@@ -138,20 +138,21 @@ fn both_clocks(at: Timestamp, zone: &Zone) -> String {
 }
 
 fn english(job: &Job) -> String {
-    format!("{}, {} time.", job.timing.schedule.describe(), job.timing.zone)
+    format!("{}, {} time.", job.timing.pattern.describe(), job.timing.zone)
 }
 
 /// What else decides whether a slot runs.
 fn notes(job: &Job) -> Vec<String> {
-    let clock_changes = if job.timing.schedule.follows_elapsed_time() {
+    let clock_changes = if job.timing.pattern.follows_elapsed_time() {
         "When the clocks change, it follows elapsed time."
     } else {
         "When the clocks change, a repeated time runs once, and a skipped time runs just after the jump."
     };
     let notes = [
         (!job.enabled).then(|| "It is disabled.".to_owned()),
-        job.start.map(|start| format!("Not before {start}.")),
-        (!job.except.is_empty()).then(|| format!("Not on {}.", job.except.texts().join(", "))),
+        job.timing.filter.start.map(|start| format!("Not before {start}.")),
+        (!job.timing.filter.except.is_empty())
+            .then(|| format!("Not on {}.", job.timing.filter.except.texts().join(", "))),
         job.jitter.map(|jitter| format!("Each run starts up to {jitter} late, at random.")),
         job.timing.zone.changes_clocks().then(|| clock_changes.to_owned()),
     ];
@@ -162,7 +163,7 @@ impl OnBackend {
     fn new(host: &Host, instance: &Instance, job: &Job, plain: &Job, in_spec: bool) -> Self {
         let mut this =
             Self { name: instance.setup.name.to_string(), kind: instance.kind.name, ..Self::default() };
-        if job.timing != plain.timing {
+        if (&job.timing.pattern, &job.timing.zone) != (&plain.timing.pattern, &plain.timing.zone) {
             this.reasons.push(format!("Overridden: {}", english(job)));
         }
         let usual = notes(plain);

@@ -28,21 +28,16 @@ pub(super) fn is_late(slot: Timestamp, now: Timestamp) -> bool {
 }
 
 pub(super) fn is_excepted(job: &Job, slot: Timestamp) -> bool {
-    !job.except.is_empty() && job.except.contains(job.timing.zone.tz().to_datetime(slot).date())
+    job.timing.excuse(slot).is_some()
 }
 
-/// The slots in `after < slot <= until` that aren't before the job's `start`, newest first.
+/// The slots in `after < slot <= until`, newest first.
 pub(super) fn slots(
     job: &Job,
     after: Timestamp,
     until: Timestamp,
 ) -> impl Iterator<Item = Timestamp> + use<> {
-    let after = not_before_start(job, after);
-    job.timing.until(until).take_while(move |slot| *slot > after)
-}
-
-fn not_before_start(job: &Job, after: Timestamp) -> Timestamp {
-    job.start.map_or(after, |start| after.max(just_before(start.instant(&job.timing.zone))))
+    job.timing.slots_until(until).take_while(move |slot| *slot > after)
 }
 
 /// Brings a ledger in line with the job's schedule and with the clock. `last_run` finds, from the history,
@@ -54,7 +49,7 @@ pub(super) fn align(
     last_run: impl Fn() -> Timestamp,
 ) -> Ledger {
     let fresh = || {
-        let current = job.timing.until(now).next().filter(|slot| !is_late(*slot, now));
+        let current = job.timing.slots_until(now).next().filter(|slot| !is_late(*slot, now));
         current.map_or(now, just_before).max(last_run())
     };
     if ledger.schedule != job.timing.fingerprint() {
@@ -106,7 +101,7 @@ pub(super) fn pass(
     let one = |slot| if is_excepted(job, slot) { Record::skipped(slot, Skip::Except) } else { record(slot) };
     let mut records: Vec<_> = open.by_ref().take(most).map(one).collect();
     if let Some(last) = open.next() {
-        let first = job.timing.after(not_before_start(job, after)).next().filter(|first| *first < last);
+        let first = job.timing.slots_after(after).next().filter(|first| *first < last);
         records.push(if first.is_some() { Record { since: first, ..record(last) } } else { one(last) });
     }
     records.reverse();

@@ -121,7 +121,7 @@ impl JobFile {
 
     /// The slot at or before an instant, which a run by hand stands for.
     pub fn latest_slot(&self, instant: Timestamp) -> Timestamp {
-        self.job.timing.until(instant).next().unwrap_or(instant)
+        self.job.timing.latest_scheduled(instant).unwrap_or(instant)
     }
 
     /// The account that this machine's system runs it as, whose name its state folder has.

@@ -129,8 +129,8 @@ impl Ledger {
     /// Takes on a new schedule from `from`, or from the job's `start` if it is new and catches up.
     /// Nothing is repeated.
     pub fn restart(self, job: &Job, from: Timestamp) -> Self {
-        let start = job.start.filter(|_| job.catch_up != CatchUp::None && !self.is_started());
-        let from = start.map_or(from, |start| just_before(start.instant(&job.timing.zone)).min(from));
+        let start = job.timing.begins().filter(|_| job.catch_up != CatchUp::None && !self.is_started());
+        let from = start.map_or(from, |start| just_before(start).min(from));
         Self { schedule: job.timing.fingerprint(), watermark: self.watermark.max(from), ..self }
     }
 }

@@ -17,7 +17,6 @@ use super::rotate::Rotating;
 use super::signals::{self, Signals};
 use super::{Environment, JobFile, Runner, State, request};
 use crate::model::Fault;
-use crate::schedule::just_before;
 use crate::spec::{Action, Http, Period};
 use crate::sys::Host;
 
@@ -44,7 +43,7 @@ impl<'a> Run<'a> {
         let (host, job) = (runner.host, &file.job);
         let (mut environment, read) = Environment::of(host, file);
         let zone = &job.timing.zone;
-        let from = job.timing.until(just_before(slot)).next().unwrap_or(slot);
+        let from = job.timing.interval_start(slot);
         environment.set("SCHEDPLAN_JOB", &*job.name);
         environment.set("SCHEDPLAN_SCHEDULED_AT", zone.rfc3339(slot));
         environment.set("SCHEDPLAN_INTERVAL_START", zone.rfc3339(from));

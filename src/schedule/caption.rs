@@ -19,7 +19,7 @@ const WIDTH: usize = 72;
 impl Timing {
     /// `Mon 08:00 KST`.
     pub fn brief(&self) -> String {
-        let phrases = self.schedule.parts().iter().map(phrase).collect();
+        let phrases = self.pattern.parts().iter().map(phrase).collect();
         format!("{} {}", capitalised(shortened(phrases)), abbreviations(&self.zone).join("/"))
     }
 
@@ -31,7 +31,7 @@ impl Timing {
     /// `Mon 08:00 KST (Asia/Seoul) = Sun 23:00 UTC`, with a reading for each season where they differ, and
     /// just the caption where `clock` reads the same.
     pub fn caption_on(&self, clock: &Zone) -> String {
-        let parts = self.schedule.parts();
+        let parts = self.pattern.parts();
         let mut readings: Vec<String> =
             shifts(self, clock).into_iter().map(|shift| reading(parts, shift)).collect();
         readings.dedup();

@@ -35,7 +35,7 @@ pub enum Repeated {
 
 /// How a scheduler treats clock changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Handling {
+pub struct DstPolicy {
     pub missing: Missing,
     pub repeated: Repeated,
     /// Whether an expression with the hour `*` follows elapsed time, whatever the other two fields say.
@@ -57,12 +57,28 @@ impl fmt::Display for Difference {
     }
 }
 
-/// The first difference at a clock change in the 28 years after `after`.
-pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Timestamp) -> Option<Difference> {
+/// The first difference at a clock change in the 28 years after `after`, or after `start`. What `except`
+/// leaves out doesn't count.
+pub fn clock_change_difference(
+    timing: &Timing,
+    dst_policy: DstPolicy,
+    after: Timestamp,
+) -> Option<Difference> {
+    let mut from = timing.begins().map_or(after, |begins| begins.max(after));
+    loop {
+        let difference = in_pattern(timing, dst_policy, from)?;
+        let Some((_, resumes)) = timing.pause_at(timing.midnight(difference.date)) else {
+            return Some(difference);
+        };
+        from = Some(resumes).filter(|resumes| *resumes > from)?;
+    }
+}
+
+fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Option<Difference> {
     const CHANGES: usize = 2 * 28;
-    let elapsed = timing.schedule.follows_elapsed_time();
+    let elapsed = timing.pattern.follows_elapsed_time();
     if elapsed
-        && handling.hourly_follows_elapsed_time
+        && dst_policy.hourly_follows_elapsed_time
         && native(timing).expressions.iter().all(|e| e.hours().is_none())
     {
         return None;
@@ -77,14 +93,14 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
         let scheduled = |wall| timing.on_wall(wall, wall, End::First).is_some();
         std::iter::successors(next(low), |wall| next(wall + 1)).find_map(|wall| {
             let effect = if offset < before {
-                repeated(handling.repeated, elapsed)
+                repeated(dst_policy.repeated, elapsed)
             } else {
-                let jumps = matches!(handling.missing, Missing::AtTheJump | Missing::AtTheJumpBesides);
+                let jumps = matches!(dst_policy.missing, Missing::AtTheJump | Missing::AtTheJumpBesides);
                 let lands = if elapsed && jumps { at + offset } else { wall + offset - before };
                 let besides =
-                    matches!(handling.missing, Missing::AnHourLaterBesides | Missing::AtTheJumpBesides);
+                    matches!(dst_policy.missing, Missing::AnHourLaterBesides | Missing::AtTheJumpBesides);
                 let may_wait =
-                    matches!(handling.missing, Missing::AnHourLaterBesides | Missing::AnHourLaterIfNext);
+                    matches!(dst_policy.missing, Missing::AnHourLaterBesides | Missing::AnHourLaterIfNext);
                 let overtaken =
                     next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some();
                 if scheduled(lands) {
@@ -94,7 +110,10 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
                     // Two slots that start at the jump may be one run.
                     missing(Missing::Unknown, elapsed)
                 } else {
-                    missing(if may_wait && overtaken { Missing::Skipped } else { handling.missing }, elapsed)
+                    missing(
+                        if may_wait && overtaken { Missing::Skipped } else { dst_policy.missing },
+                        elapsed,
+                    )
                 }
             };
             let date = Offset::UTC.to_datetime(Timestamp::from_second(wall).ok()?).date();
@@ -105,8 +124,8 @@ pub fn clock_change_difference(timing: &Timing, handling: Handling, after: Times
 
 const ADDS_A_RUN: &str = "adds a run for the skipped hour";
 
-fn missing(handling: Missing, elapsed: bool) -> Option<&'static str> {
-    match (handling, elapsed) {
+fn missing(dst_policy: Missing, elapsed: bool) -> Option<&'static str> {
+    match (dst_policy, elapsed) {
         (Missing::Skipped, false) => Some("skips this run"),
         (Missing::Unknown, false) => Some("may skip this run"),
         (Missing::Unknown, true) => Some("may add a run for the skipped hour"),
@@ -115,8 +134,8 @@ fn missing(handling: Missing, elapsed: bool) -> Option<&'static str> {
     }
 }
 
-fn repeated(handling: Repeated, elapsed: bool) -> Option<&'static str> {
-    match (handling, elapsed) {
+fn repeated(dst_policy: Repeated, elapsed: bool) -> Option<&'static str> {
+    match (dst_policy, elapsed) {
         (Repeated::Twice, false) => Some("runs this twice"),
         (Repeated::Second, false) => Some("runs this late, when its time comes round again,"),
         (Repeated::Unknown, false) => Some("may run this twice"),

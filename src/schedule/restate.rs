@@ -19,7 +19,7 @@ impl Timing {
     pub fn restate(&self, zone: &Zone) -> Option<Vec<String>> {
         let slots = timetable::in_utc(self).into_rows();
         let shifted = |shift: i32| -> Option<Vec<Part>> {
-            let parts = self.schedule.parts().iter();
+            let parts = self.pattern.parts().iter();
             let moved = parts.flat_map(|part| {
                 part.times.shifted(shift).map(|(carry, times)| (part.days.shifted(carry), times))
             });
@@ -32,8 +32,8 @@ impl Timing {
         let candidates = shifts(self, zone).into_iter().map(shifted).chain(covered).flatten();
         let candidates =
             candidates.map(|parts| Part::merge(parts).iter().flat_map(texts).collect::<Vec<_>>());
-        candidates.chain([self.schedule.texts().to_vec()]).find(|texts| {
-            let restated = Schedule::parse(texts).map(|schedule| Timing { schedule, zone: zone.clone() });
+        candidates.chain([self.pattern.texts().to_vec()]).find(|texts| {
+            let restated = Schedule::parse(texts).map(|schedule| Timing::new(schedule, zone.clone()));
             restated.is_ok_and(|restated| timetable::in_utc(&restated).into_rows() == slots)
         })
     }

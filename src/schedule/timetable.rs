@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use super::rule::Part;
 use super::sets::{DAY, Times};
@@ -172,9 +173,9 @@ pub(super) struct Slots {
 /// Every slot of `timing`, grouped by part and then by shift.
 pub(super) fn slots(timing: &Timing, clock: &Zone) -> Vec<Slots> {
     let regions = regions(&timing.zone, clock);
-    let no_run = if timing.schedule.follows_elapsed_time() { Showing::Skipped } else { Showing::Second };
+    let no_run = if timing.pattern.follows_elapsed_time() { Showing::Skipped } else { Showing::Second };
     let mut found: Vec<Slots> = Vec::new();
-    for (part, Part { days, times }) in timing.schedule.parts().iter().enumerate() {
+    for (part, Part { days, times }) in timing.pattern.parts().iter().enumerate() {
         let scheduled = DaySet::of(days);
         for &Region { shift, clock_repeats, times: within, days: ref holds, showing } in regions.iter() {
             let times = *times & within;
@@ -248,4 +249,17 @@ pub(super) fn shortest_gap(table: &Timetable) -> i32 {
         day_zero += i32::from(month.length);
     }
     least
+}
+
+impl Timing {
+    /// Whether a clock change in the window skips or repeats a scheduled time.
+    pub fn meets_clock_changes(&self) -> bool {
+        self.pattern.parts().iter().any(|part| meets_clock_changes(part, &self.zone))
+    }
+
+    /// The least time between two times of the pattern, clock changes included: 23 hours for a daily job in New York.
+    pub fn shortest_gap(&self) -> Duration {
+        let minutes = shortest_gap(&in_utc(self));
+        Duration::from_secs(u64::from(minutes.unsigned_abs()) * 60)
+    }
 }

@@ -1,23 +1,27 @@
 //! A schedule in a zone: the instants at which a job is due.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
 use super::days::Month;
+use super::filter::{Excuse, Filter};
 use super::parse::Schedule;
 use super::sets::{DAY, Times};
-use super::timetable::{self, Table};
 use super::zone::Zone;
 
-/// A schedule and the zone whose wall clock it reads. Each instant at which it is due is a slot.
+/// When a job is due: a pattern of times, the zone whose wall clock it reads, and a filter.
+///
+/// Each instant of the pattern from `start` on is a *slot*. A slot is due unless it has an [`Excuse`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Timing {
-    pub schedule: Schedule,
+    #[serde(rename = "schedule")]
+    pub pattern: Schedule,
     pub zone: Zone,
+    /// A job stores it among its own keys, as a spec does.
+    #[serde(skip)]
+    pub filter: Filter,
 }
 
 /// Which end of a stretch of time a search starts from.
@@ -52,14 +56,106 @@ pub fn just_before(instant: Timestamp) -> Timestamp {
 }
 
 impl Timing {
-    /// The slots strictly after `instant`, ascending.
-    pub fn after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {
-        self.slots(floor(instant) + 1, End::First)
+    /// A timing that is due at every time of its pattern.
+    pub fn new(pattern: Schedule, zone: Zone) -> Self {
+        Self { pattern, zone, filter: Filter::default() }
     }
 
-    /// The slots at or before `instant`, descending.
+    /// The pattern and the zone alone, which are all that a scheduler's expressions can say.
+    pub fn unfiltered(&self) -> Self {
+        Self::new(self.pattern.clone(), self.zone.clone())
+    }
+
+    /// The instants strictly after `instant` at which it is due, ascending.
+    pub fn after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {
+        self.due(self.not_before_start(instant), End::First)
+    }
+
+    /// The instants at or before `instant` at which it is due, descending.
     pub fn until(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {
-        self.slots(floor(instant), End::Last)
+        let begins = self.begins();
+        self.due(floor(instant), End::Last).take_while(move |slot| Some(*slot) >= begins)
+    }
+
+    /// Like [`after`](Self::after), with the slots that have an excuse.
+    pub fn slots_after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {
+        self.slots(self.not_before_start(instant), End::First)
+    }
+
+    /// Like [`until`](Self::until), with the slots that have an excuse.
+    pub fn slots_until(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {
+        let begins = self.begins();
+        self.slots(floor(instant), End::Last).take_while(move |slot| Some(*slot) >= begins)
+    }
+
+    /// Like [`after`](Self::after), and before `start` too, for runs that are made up by hand.
+    pub fn backfill_after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> + use<> {
+        self.due(floor(instant) + 1, End::First)
+    }
+
+    /// The latest time of the pattern at or before `instant`, whatever `start` and `except` say. A run by
+    /// hand stands for it.
+    pub fn latest_scheduled(&self, instant: Timestamp) -> Option<Timestamp> {
+        self.slots(floor(instant), End::Last).next()
+    }
+
+    /// The first such time strictly after `instant`.
+    pub fn next_scheduled(&self, instant: Timestamp) -> Option<Timestamp> {
+        self.slots(floor(instant) + 1, End::First).next()
+    }
+
+    /// Where the stretch of time that a slot's run covers begins.
+    pub fn interval_start(&self, slot: Timestamp) -> Timestamp {
+        self.latest_scheduled(just_before(slot)).unwrap_or(slot)
+    }
+
+    /// The instant of `start`.
+    pub fn begins(&self) -> Option<Timestamp> {
+        self.filter.start.map(|start| start.instant(&self.zone))
+    }
+
+    /// Why a slot has no run, if it has none.
+    pub fn excuse(&self, slot: Timestamp) -> Option<Excuse> {
+        self.pause_at(slot).map(|_| Excuse::Except)
+    }
+
+    /// Whether `start` or `except` rules out any run at this instant.
+    pub fn is_paused(&self, instant: Timestamp) -> bool {
+        Some(instant) < self.begins() || self.pause_at(instant).is_some()
+    }
+
+    /// The first instant of a local date.
+    pub fn midnight(&self, date: Date) -> Timestamp {
+        self.zone.tz().to_timestamp(date.to_datetime(Time::midnight())).unwrap_or(Timestamp::MAX)
+    }
+
+    /// The range of `except` that holds an instant: where it begins, and where runs resume.
+    pub(super) fn pause_at(&self, instant: Timestamp) -> Option<(Timestamp, Timestamp)> {
+        let date = self.filter.may_excuse().then(|| self.zone.tz().to_datetime(instant).date())?;
+        let pause = self.filter.except.ranges().iter().find(|range| range.contains(&date))?;
+        let resumes = pause.end().tomorrow().map_or(Timestamp::MAX, |day| self.midnight(day));
+        Some((self.midnight(*pause.start()), resumes))
+    }
+
+    /// The Unix time from which to search for slots strictly after `instant`.
+    fn not_before_start(&self, instant: Timestamp) -> i64 {
+        self.begins().map_or(i64::MIN, floor).max(floor(instant) + 1)
+    }
+
+    /// The slots that have no excuse. A pause is passed in one step, however long it is.
+    fn due(&self, from: i64, end: End) -> impl Iterator<Item = Timestamp> + use<> {
+        let (timing, mut slots) = (self.clone(), self.slots(from, end));
+        std::iter::from_fn(move || {
+            loop {
+                let slot = slots.next()?;
+                let Some((begins, resumes)) = timing.pause_at(slot) else { return Some(slot) };
+                let from = match end {
+                    End::First => floor(resumes).max(floor(slot) + 1),
+                    End::Last => floor(begins.min(slot)) - 1,
+                };
+                slots = timing.slots(from, end);
+            }
+        })
     }
 
     fn slots(&self, from: i64, end: End) -> impl Iterator<Item = Timestamp> + use<> {
@@ -96,7 +192,7 @@ impl Timing {
     fn slot_in(&self, stretch: &Stretch, low: i64, high: i64, end: End) -> Option<i64> {
         let find =
             |low: i64, high: i64, offset: i64| Some(self.on_wall(low + offset, high + offset, end)? - offset);
-        let jump = if self.schedule.follows_elapsed_time() { 0 } else { stretch.offset - stretch.before };
+        let jump = if self.pattern.follows_elapsed_time() { 0 } else { stretch.offset - stretch.before };
         // After the clocks go back, the repeated times have had their run.
         let plain = find(low.max(stretch.start - jump), high, stretch.offset);
         // After they go forward, the skipped times are due at the old offset.
@@ -115,7 +211,7 @@ impl Timing {
             let date: Date = Offset::UTC.to_datetime(Timestamp::from_second(day * 86_400).ok()?).date();
             let (month, today) = (Month::of(date), date.day() as u32);
             let (mut dates, mut times) = (0, Times::default());
-            for part in self.schedule.parts() {
+            for part in self.pattern.parts() {
                 let picked = part.days.in_month(month);
                 dates |= picked;
                 if picked >> today & 1 == 1 {
@@ -137,40 +233,13 @@ impl Timing {
         None
     }
 
-    /// A name for the zone and the wall-clock times that is the same however they are spelt.
-    ///
-    /// Ledgers store it, so it must never change: it rests on neither the window nor the database.
-    pub fn fingerprint(&self) -> String {
-        let mut table = Table::<91>::default();
-        for part in self.schedule.parts() {
-            table.add(part.times, &part.days.by_kind());
-        }
-        // 64-bit FNV-1a.
-        let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-        let mut feed = |bytes: &[u8]| {
-            hash =
-                bytes.iter().fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        };
-        feed(if self.zone.is_utc() { "UTC" } else { self.zone.name() }.as_bytes());
-        for (times, days) in table.into_rows() {
-            times.0.iter().for_each(|minutes| feed(&minutes.to_le_bytes()));
-            days.iter().for_each(|dates| feed(&dates.to_le_bytes()));
-        }
-        format!("{hash:016x}")
-    }
-
-    /// Whether a clock change in the window skips or repeats a scheduled time.
-    pub fn meets_clock_changes(&self) -> bool {
-        self.schedule.parts().iter().any(|part| timetable::meets_clock_changes(part, &self.zone))
-    }
-
     /// The Unix time from which a run that starts is no longer for a slot before `instant`, if runs start
     /// less than `lateness` seconds after their slot, and before the next. The scheduler keeps `clock`.
     pub fn starts_from(&self, instant: Timestamp, lateness: i64, clock: &Zone) -> i64 {
         let border = floor(instant);
         let Some(previous) = self.slots(border - 1, End::Last).next() else { return border };
         // A scheduler that has the zone may start a skipped time at the jump.
-        let may_jump = *clock == self.zone && !self.schedule.follows_elapsed_time();
+        let may_jump = *clock == self.zone && !self.pattern.follows_elapsed_time();
         let earliest = |slot: i64| {
             let skipped = |it: &Stretch| {
                 slot < it.start + it.offset - it.before
@@ -181,11 +250,5 @@ impl Timing {
         };
         let next = self.slots(border, End::First).next().map_or(i64::MAX, |slot| earliest(slot.as_second()));
         next.min(previous.as_second() + lateness).max(border)
-    }
-
-    /// The least time between two slots, clock changes included: 23 hours for a daily job in New York.
-    pub fn shortest_gap(&self) -> Duration {
-        let minutes = timetable::shortest_gap(&timetable::in_utc(self));
-        Duration::from_secs(u64::from(minutes.unsigned_abs()) * 60)
     }
 }

@@ -116,7 +116,7 @@ pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault>
     if plain.exact {
         return Ok(plain);
     }
-    let parts = timing.schedule.parts().len();
+    let parts = timing.pattern.parts().len();
     // A date that is always in summer time, or never, can be said exactly with a list of months.
     let by_season = (slots.len() > parts).then(|| covered(false));
     // Parts that cron can't say one by one may add up to something that it can.
@@ -136,7 +136,7 @@ fn cover(timing: &Timing, slots: &[Slots], all_year: bool) -> Cover {
         }
         let Slots { part, shift, .. } = group[0];
         if all_year {
-            let scheduled = DaySet::of(&timing.schedule.parts()[part].days);
+            let scheduled = DaySet::of(&timing.pattern.parts()[part].days);
             if days.len() * 4 >= scheduled.len() {
                 days = scheduled;
             }
@@ -228,7 +228,7 @@ pub fn native_single(timing: &Timing) -> Translation {
 
 fn on_own_clock(timing: &Timing, express: impl Fn(&Cover, &Timetable) -> Vec<Expression>) -> Translation {
     let (mut cover, mut table) = (Cover::default(), Timetable::default());
-    for part in timing.schedule.parts() {
+    for part in timing.pattern.parts() {
         let days = DaySet::of(&part.days).shifted(0);
         cover.add(part.times, &days);
         table.add(part.times, &days.0);

@@ -15,7 +15,7 @@ pub fn ungated(timing: &Timing, dialect: &Dialect) -> Result<Vec<Rule>, Fault> {
     if portable.exact {
         return Ok(portable.expressions.iter().map(|expression| *expression.rule()).collect());
     }
-    let rules = timing.schedule.rules();
+    let rules = timing.pattern.rules();
     let counts = |rule: &Rule| rule.days.last_date || rule.days.counts_weekdays();
     if !dialect.counted_days && rules.iter().any(counts) {
         return Err(Fault::new(
@@ -73,7 +73,7 @@ mod tests {
     use crate::schedule::{Schedule, Zone};
 
     fn lines(texts: &[&str], dialect: &Dialect) -> Option<String> {
-        let timing = Timing { schedule: Schedule::parse(texts).unwrap(), zone: Zone::utc() };
+        let timing = Timing::new(Schedule::parse(texts).unwrap(), Zone::utc());
         Some(ungated(&timing, dialect).ok()?.iter().map(Rule::to_string).collect::<Vec<_>>().join("; "))
     }
 

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::{Http, Mail, MailOn, Period};
 use crate::model::{Name, Place};
-use crate::schedule::{Dates, Start, Timing, just_before};
+use crate::schedule::{Filter, Timing};
 use crate::yaml::Map;
 
 /// Job files store this, so its serialized form is a released format: only add to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Job {
     pub name: Name,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -32,10 +33,6 @@ pub struct Job {
     pub env: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub secrets: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub except: Dates,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub start: Option<Start>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Period>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -60,6 +57,39 @@ pub struct Job {
     pub mail_on: MailOn,
     #[serde(skip)]
     pub origin: Origin,
+}
+
+/// The filter's keys are stored as a spec has them: among the job's own, after `secrets`.
+impl Serialize for Job {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.timing.filter.is_empty() {
+            return Self::serialize(self, serializer);
+        }
+        let entries = |value: serde_json::Result<serde_json::Value>| {
+            value.and_then(serde_json::from_value::<serde_json::Map<_, _>>).map_err(ser::Error::custom)
+        };
+        let mut all = Vec::from_iter(entries(Self::serialize(self, serde_json::value::Serializer))?);
+        let before =
+            all.iter().rposition(|(key, _)| ["enabled", "workdir", "env", "secrets"].contains(&&**key));
+        let at = before.map_or(0, |index| index + 1);
+        all.splice(at..at, entries(serde_json::to_value(&self.timing.filter))?);
+        serializer.collect_map(all)
+    }
+}
+
+impl<'de> Deserialize<'de> for Job {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Stored {
+            #[serde(flatten, with = "Job")]
+            job: Job,
+            #[serde(flatten)]
+            filter: Filter,
+        }
+        let Stored { mut job, filter } = Stored::deserialize(deserializer)?;
+        job.timing.filter = filter;
+        Ok(job)
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -110,30 +140,9 @@ impl Job {
         all
     }
 
-    /// The slots after an instant at which it really runs: none while it is disabled, before `start`,
-    /// or on a date in `except`.
+    /// The instants after this one at which it runs: none while it is disabled.
     pub fn runs_after(&self, instant: Timestamp) -> impl Iterator<Item = Timestamp> {
-        let zone = &self.timing.zone;
-        let first = self.start.map(|start| just_before(start.instant(zone)));
-        let mut slots = self.timing.after(first.map_or(instant, |first| first.max(instant)));
-        std::iter::from_fn(move || {
-            loop {
-                let slot = slots.next().filter(|_| self.enabled)?;
-                let date = zone.tz().to_datetime(slot).date();
-                let Some(pause) = self.except.ranges().iter().find(|range| range.contains(&date)) else {
-                    return Some(slot);
-                };
-                let resumes =
-                    pause.end().tomorrow().and_then(|day| day.to_zoned_datetime(zone.tz().clone())).ok()?;
-                slots = self.timing.after(just_before(resumes.timestamp()).max(slot));
-            }
-        })
-    }
-
-    /// Whether an instant falls on a date in `except`.
-    pub fn excepts(&self, instant: Timestamp) -> bool {
-        let date = self.timing.zone.tz().to_datetime(instant).date();
-        self.except.ranges().iter().any(|range| range.contains(&date))
+        self.enabled.then(|| self.timing.after(instant)).into_iter().flatten()
     }
 
     /// The longest that all attempts and their delays can take, if there is a timeout.

@@ -11,7 +11,7 @@ use super::{
     Retry,
 };
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
-use crate::schedule::{Dates, Schedule, Start, Timing, Zone};
+use crate::schedule::{Dates, Filter, Schedule, Start, Timing, Zone};
 use crate::yaml::{Map, Node};
 
 pub const ACTIONS: [&str; 3] = ["command", "http", "enqueue"];
@@ -33,8 +33,6 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
         workdir: reader.line(keys, "workdir"),
         env: reader.env(keys, &secrets),
         secrets,
-        except: reader.except(keys),
-        start: reader.parsed(keys, "start", Start::parse),
         timeout: reader.parsed(keys, "timeout", positive),
         retry: reader.retry(keys),
         precheck: reader.script(keys, "precheck"),
@@ -156,7 +154,8 @@ impl Reader<'_> {
         for (index, code, fault) in schedule.warnings() {
             self.found.push(Diagnostic::warning(code, fault.message, fault.help).at(place_of(index)));
         }
-        Some(Timing { schedule, zone })
+        let filter = Filter { except: self.except(keys), start: self.parsed(keys, "start", Start::parse) };
+        Some(Timing { pattern: schedule, zone, filter })
     }
 
     fn action(&mut self, keys: &Map, secrets: &[String]) -> Option<Action> {

@@ -40,8 +40,7 @@ pub fn text(setup: &Setup, job: &Job, timetable: &Timetable) -> Result<String, F
 /// The shell for an `http` job's request alone. The DAG does the rest.
 fn request(setup: &Setup, job: &Job) -> Result<String, Fault> {
     let bare = Job {
-        except: Default::default(),
-        start: None,
+        timing: job.timing.unfiltered(),
         precheck: None,
         jitter: None,
         notify: Notify::default(),
@@ -78,7 +77,7 @@ fn arguments(setup: &Setup, job: &Job, timetable: &Timetable, module: &mut Modul
     let mut arguments = vec![("dag_id", string(&setup.resource_name(job)))];
     arguments.extend(job.description.as_deref().map(|text| ("description", string(text.trim_end()))));
     arguments.push(("schedule", if job.enabled { schedule(timetable, module) } else { "None".to_owned() }));
-    if let Some(start) = job.start {
+    if let Some(start) = job.timing.filter.start {
         let format = if start.local().second() == 0 { "%-H, %-M" } else { "%-H, %-M, %-S" };
         let (date, time) = (start.local().strftime("%Y, %-m, %-d"), start.local().strftime(format));
         arguments.push(("start_date", format!("datetime({date}, {time}, tzinfo=ZONE)")));

@@ -79,7 +79,7 @@ if any(first <= day <= last for first, last in EXCEPT):
 pub fn shell(job: &Job, module: &mut Module) {
     module.import(&["datetime:datetime", "croniter:croniter", "airflow.sdk:Context"]);
     module.import(&["airflow.providers.standard.operators.bash:BashOperator"]);
-    let elapsed = job.timing.schedule.follows_elapsed_time();
+    let elapsed = job.timing.pattern.follows_elapsed_time();
     module.define(if elapsed { BEFORE_BY_ELAPSED_TIME } else { BEFORE_BY_WALL_CLOCK });
     let mut own = String::new();
     if !job.supplied().is_empty() {
@@ -126,9 +126,14 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
             "slot = datetime.fromtimestamp(before(at.timestamp() + 60), ZONE)\nif slot != at.astimezone(ZONE):\n",
         );
     }
-    if !job.except.is_empty() {
-        let ranges =
-            job.except.ranges().iter().map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
+    if !job.timing.filter.except.is_empty() {
+        let ranges = job
+            .timing
+            .filter
+            .except
+            .ranges()
+            .iter()
+            .map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
         module.constant("EXCEPT", &python::bracketed("[", &ranges.collect::<Vec<_>>(), ']'));
         let mut test = EXCEPTED.trim_start().to_owned();
         if let Some(name) = &job.notify.heartbeat_env {

@@ -92,7 +92,7 @@ fn check_arguments(setup: &Setup, job: &Job, found: &mut Diagnostics) {
 fn check_catch_up(setup: &Setup, job: &Job, found: &mut Diagnostics) {
     let (name, backend) = (&job.name, &setup.name);
     let (message, help) = match job.catch_up {
-        CatchUp::All if job.start.is_none() => (
+        CatchUp::All if job.timing.filter.start.is_none() => (
             format!("job `{name}` has `catch_up: all`, for which `{backend}` needs to know where to begin"),
             "add `start`, such as `start: 2027-01-01`: Airflow makes up every run from then on".to_owned(),
         ),

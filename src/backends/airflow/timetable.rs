@@ -1,13 +1,13 @@
 //! A schedule as expressions for Airflow's timetables, which read them with croniter.
 
-use crate::schedule::{Days, Handling, Missing, Repeated, Rule, Timing, Values, native};
+use crate::schedule::{Days, DstPolicy, Missing, Repeated, Rule, Timing, Values, native};
 
 pub struct Timetable {
     /// What Airflow makes runs for.
     pub wake_ups: Vec<String>,
     /// The schedule itself, where a day must match both day fields.
     pub crons: Vec<String>,
-    pub clock_changes: Handling,
+    pub clock_changes: DstPolicy,
     /// Whether an hour of `*` is written as two halves of the day.
     halved: bool,
 }
@@ -34,7 +34,7 @@ impl Timetable {
         Self {
             crons: if has_spares { rules.into_iter().map(expression).collect() } else { wake_ups.clone() },
             wake_ups,
-            clock_changes: Handling {
+            clock_changes: DstPolicy {
                 missing: Missing::AnHourLaterIfNext,
                 repeated: Repeated::Second,
                 hourly_follows_elapsed_time: elapsed,
@@ -71,7 +71,7 @@ fn rules(timing: &Timing) -> Vec<Rule> {
     if portable.exact {
         return portable.expressions.iter().map(|expression| *expression.rule()).collect();
     }
-    let parts = timing.schedule.parts().iter();
+    let parts = timing.pattern.parts().iter();
     parts
         .flat_map(|part| unmixed(part.days).into_iter().flat_map(|days| Rule::factor(days, &part.times)))
         .collect()

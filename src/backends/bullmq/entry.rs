@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::js;
 use crate::backends::Setup;
 use crate::model::{Diagnostic, Fault};
-use crate::schedule::{Days, Dialect, Handling, Missing, Repeated, Rule, ungated};
+use crate::schedule::{Days, Dialect, DstPolicy, Missing, Repeated, Rule, ungated};
 use crate::spec::{Action, Backoff, Job};
 
 const DIALECT: Dialect = Dialect { name: "BullMQ", counted_days: true, ..Dialect::VIXIE };
@@ -46,7 +46,7 @@ impl<'a> Entry<'a> {
         let id = |index| if index == 0 { name.clone() } else { format!("{name}~{}", index + 1) };
         let patterns = patterns(setup, job)?.into_iter().filter(|_| job.enabled);
         // BullMQ's first run is the first strictly after its start date.
-        let start = job.start.map(|start| start.instant(&job.timing.zone));
+        let start = job.timing.begins();
         Ok(Some(Self {
             job,
             queue: &enqueue.queue,
@@ -79,7 +79,7 @@ impl<'a> Entry<'a> {
 /// later, whatever the others do; BullMQ 5 may miss one at midnight. Where midnight comes twice, the search
 /// for the next day finds the second. A change that isn't one hour, on the hour, can double runs or end the
 /// scheduler for good, so such a zone is refused.
-pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Result<Handling, Fault> {
+pub fn dst_policy(job: &Job, patterns: &[Rule], now: Timestamp) -> Result<DstPolicy, Fault> {
     let (zone, mut skipped_hour, mut repeated) = (&job.timing.zone, None, Repeated::First);
     for change in zone.tz().following(now).take(2) {
         let before = zone.tz().to_offset(change.timestamp() - SignedDuration::from_secs(1));
@@ -113,7 +113,7 @@ pub fn handling(job: &Job, patterns: &[Rule], now: Timestamp) -> Result<Handling
         _ => Missing::Unknown,
     };
     let daily = patterns.iter().all(|rule| rule.days == Days::EVERY);
-    Ok(Handling { missing, repeated, hourly_follows_elapsed_time: daily || repeated == Repeated::First })
+    Ok(DstPolicy { missing, repeated, hourly_follows_elapsed_time: daily || repeated == Repeated::First })
 }
 
 fn opts(setup: &Setup, job: &Job) -> Result<Value, Diagnostic> {

@@ -115,8 +115,8 @@ impl Backend for BullMq {
         for job in &setup.jobs {
             let Ok(Some(entry)) = Entry::new(setup, job).map_err(|error| found.push(error)) else { continue };
             let patterns: Vec<_> = entry.schedulers.iter().map(|(_, pattern)| *pattern).collect();
-            match entry::handling(job, &patterns, host.now()) {
-                Ok(handling) => clock::warn(setup, host, job, handling, found),
+            match entry::dst_policy(job, &patterns, host.now()) {
+                Ok(dst_policy) => clock::warn(setup, host, job, dst_policy, found),
                 Err(fault) => found.push(setup.unschedulable(job, fault)),
             }
             resources.push(self.section(setup.resource_name(job), &job.name, module::section(setup, &entry)));
@@ -185,7 +185,7 @@ impl Backend for BullMq {
         }
         reasons
             .push("Runs may overlap, and after a time with no worker one missed run comes late.".to_owned());
-        reasons.extend(clock::reason(host, job, entry::handling(job, &patterns, host.now())?));
+        reasons.extend(clock::reason(host, job, entry::dst_policy(job, &patterns, host.now())?));
         let secrets = vec![(self.url_env.clone(), "the environment of the process that syncs".to_owned())];
         let expressions = patterns.iter().map(ToString::to_string).collect();
         Ok(Explanation { expressions, clock: job.timing.zone.to_string(), reasons, secrets })

@@ -85,7 +85,7 @@ fn update_while_resumed(client: &mut Client, host: &Host, job: &Job, wanted: &Wa
 fn keep_clear_of_slots(host: &Host, job: &Job) {
     const MOMENT: SignedDuration = SignedDuration::from_secs(5);
     let now = host.now();
-    let wait = job.timing.after(now).next().filter(|_| !job.enabled).map(|slot| slot.duration_since(now));
+    let wait = job.timing.next_scheduled(now).filter(|_| !job.enabled).map(|slot| slot.duration_since(now));
     if let Some(wait) = wait.filter(|wait| *wait < MOMENT) {
         std::thread::sleep(wait.unsigned_abs() + Duration::from_secs(1));
     }

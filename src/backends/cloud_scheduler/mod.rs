@@ -18,7 +18,7 @@ use super::{
     Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work, clock,
 };
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
-use crate::schedule::{Handling, Missing, Repeated};
+use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::spec::{Job, Key, Shape};
 use crate::sys::Host;
 
@@ -61,8 +61,8 @@ pub const KIND: Kind = Kind {
 };
 
 /// The API's reference doesn't say what it does.
-const CLOCK_CHANGES: Handling =
-    Handling { missing: Missing::Unknown, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false };
+const CLOCK_CHANGES: DstPolicy =
+    DstPolicy { missing: Missing::Unknown, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false };
 
 struct CloudScheduler {
     setup: Arc<Setup>,

@@ -48,7 +48,7 @@ impl GitHub {
         }
         status.deployed = there;
 
-        let gated = !wakes.translation.exact || !job.except.is_empty();
+        let gated = !wakes.translation.exact || job.timing.filter.may_excuse();
         let scheduled =
             client.runs(&file, "schedule", if gated { 100 } else { 1 })?.into_iter().map(last_run);
         let scheduled = LastRun::among(job, scheduled.collect(), gated);

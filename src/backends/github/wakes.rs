@@ -3,7 +3,7 @@
 use crate::backends::{Explanation, Setup, clock};
 use crate::model::{Diagnostic, Diagnostics, Fault};
 use crate::schedule::{
-    self, BothDays, Dialect, Handling, Missing, Repeated, Sunday, Target, Translation, Zone,
+    self, BothDays, Dialect, DstPolicy, Missing, Repeated, Sunday, Target, Translation, Zone,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -64,7 +64,7 @@ impl Wakes {
             found.push(Diagnostic::error(message, help).at(job.place_of("schedule")));
         }
         if !self.clock.is_utc() {
-            clock::warn(setup, host, job, self.handling(), found);
+            clock::warn(setup, host, job, self.dst_policy(), found);
         }
     }
 
@@ -72,7 +72,7 @@ impl Wakes {
         let (exact, mut reasons) = (self.translation.exact, Vec::new());
         if !self.clock.is_utc() {
             reasons.push("GitHub takes the zone itself, in `timezone:`.".to_owned());
-            reasons.extend(clock::reason(host, job, self.handling()));
+            reasons.extend(clock::reason(host, job, self.dst_policy()));
         } else if exact && !job.timing.zone.is_utc() {
             reasons.push("This is exact in UTC, so GitHub needs no `timezone:`.".to_owned());
         }
@@ -91,10 +91,10 @@ impl Wakes {
     }
 
     /// Each entry starts its own run. GitHub doesn't document what it does with a time that occurs twice.
-    fn handling(&self) -> Handling {
+    fn dst_policy(&self) -> DstPolicy {
         let several = self.translation.expressions.len() > 1;
         let missing = if several { Missing::AtTheJumpBesides } else { Missing::AtTheJump };
-        Handling { missing, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false }
+        DstPolicy { missing, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false }
     }
 
     fn expressions(&self) -> impl Iterator<Item = String> {

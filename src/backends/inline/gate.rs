@@ -14,11 +14,11 @@ pub(super) fn lines(timing: &Timing, platform: &Platform) -> Result<Lines, Fault
     let offsets = timing.zone.offsets()?;
     let (low, high) = offsets.range;
     let own_clock = *platform.clock == timing.zone;
-    let due = Globs::of_parts(timing.schedule.parts());
+    let due = Globs::of_parts(timing.pattern.parts());
     let mut lines = Lines::default();
     let local_date = local_date(timing, &offsets, &mut lines);
 
-    let by_wall_clock = !timing.schedule.follows_elapsed_time();
+    let by_wall_clock = !timing.pattern.follows_elapsed_time();
     let by_rule = by_wall_clock && !own_clock && timing.meets_clock_changes();
     // A scheduler that has the zone applies its own rule to clock changes, and may start a skipped time at
     // the jump. That start, due or spare, can be traced to its wake-up on the wall clock only.

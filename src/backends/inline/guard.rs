@@ -48,11 +48,11 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
 fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
     let zone = &job.timing.zone;
     let border = |instant| job.timing.starts_from(instant, platform.wake.lateness(), platform.clock);
-    if let Some(start) = job.start {
+    if let Some(start) = job.timing.filter.start {
         let from = border(start.instant(zone));
         lines.add(format!("[ \"$sp_now\" -ge {from} ] || sp_stop 0 'no run before {start} in {zone}'"));
     }
-    if job.except.is_empty() {
+    if job.timing.filter.except.is_empty() {
         return;
     }
     let midnight = |date: Option<Date>| {
@@ -64,7 +64,7 @@ fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
     lines.add(format!(
         "sp_except() {{ [ \"$sp_now\" -lt \"$2\" ] || [ \"$sp_now\" -ge \"$3\" ] || {stop}; }}"
     ));
-    for (text, range) in job.except.texts().iter().zip(job.except.ranges()) {
+    for (text, range) in job.timing.filter.except.texts().iter().zip(job.timing.filter.except.ranges()) {
         let (from, to) = (midnight(Some(*range.start())), midnight(range.end().tomorrow().ok()));
         lines.add(format!("sp_except {text} {from} {to}"));
     }

@@ -101,7 +101,7 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
     Ok(Script {
         plain: job.command() == Some(&text),
         text,
-        guarded: !platform.translation.exact || !job.except.is_empty() || job.start.is_some(),
+        guarded: !platform.translation.exact || !job.timing.filter.is_empty(),
         reads_wake: platform.wake == Wake::Named && !guard.is_empty(),
     })
 }

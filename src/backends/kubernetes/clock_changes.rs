@@ -5,13 +5,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::run::Run;
 use crate::backends::clock::{self, Departure};
-use crate::schedule::{Handling, Missing, Repeated, Rule, Values, just_before};
+use crate::schedule::{DstPolicy, Missing, Repeated, Rule, Values, just_before};
 use crate::spec::Job;
 use crate::sys::Host;
 
 /// The controller matches expressions against the wall clock.
-const HANDLING: Handling =
-    Handling { missing: Missing::Skipped, repeated: Repeated::Twice, hourly_follows_elapsed_time: true };
+const DST_POLICY: DstPolicy =
+    DstPolicy { missing: Missing::Skipped, repeated: Repeated::Twice, hourly_follows_elapsed_time: true };
 
 /// Those of 28 years, after which the calendar repeats.
 const CHANGES: usize = 2 * 28;
@@ -22,7 +22,7 @@ pub fn first(host: &Host, job: &Job, run: &Run) -> Option<Departure> {
         let mut changes = job.timing.zone.tz().following(from).take(CHANGES);
         changes.find_map(|change| slip(job, run, change.timestamp()))
     });
-    clock::departure(host, job, HANDLING).into_iter().chain(slip).min_by_key(|departure| departure.date)
+    clock::departure(host, job, DST_POLICY).into_iter().chain(slip).min_by_key(|departure| departure.date)
 }
 
 /// The controller's library (robfig/cron) looks for the next run by whole days, then by whole hours. It loses
@@ -32,7 +32,7 @@ fn slip(job: &Job, run: &Run, change: Timestamp) -> Option<Departure> {
     let before = tz.to_offset(change - SignedDuration::from_secs(1));
     let (wall, shift) = (before.to_datetime(change), tz.to_offset(change).seconds() - before.seconds());
     let day = wall.date();
-    let next = || Some(tz.to_datetime(job.timing.after(just_before(change)).next()?).date());
+    let next = || Some(tz.to_datetime(job.timing.next_scheduled(just_before(change))?).date());
     let (effect, date) = if shift % 3600 != 0 || (shift != 0 && wall.minute() != 0) {
         let strays = rule.hours != Values::HOURS && wakes_on(rule, day);
         ("may skip this run", strays.then(next)??)
@@ -50,7 +50,11 @@ fn slip(job: &Job, run: &Run, change: Timestamp) -> Option<Departure> {
         return None;
     };
     let help = "its cron library misreads this zone's changes: give the job a zone without any, such as UTC";
-    (!job.except.contains(date)).then(|| Departure { date, what: format!("{effect} on {date}"), help })
+    (job.timing.excuse(job.timing.midnight(date)).is_none()).then(|| Departure {
+        date,
+        what: format!("{effect} on {date}"),
+        help,
+    })
 }
 
 /// An expression restricts one day field at most.

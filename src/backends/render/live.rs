@@ -81,13 +81,13 @@ impl Render {
                 .push(Fault::new(format!("`{name}` has another command on Render than in the spec"), SYNC));
         }
         // Render lists only the past hour's events unless it is told where to begin.
-        let second_last_slot = job.timing.until(host.now()).nth(1).unwrap_or(host.now());
+        let second_last_slot = job.timing.slots_until(host.now()).nth(1).unwrap_or(host.now());
         let runs = runs(&client.events(service, second_last_slot)?, service);
         let last_success = || {
             let at = service.service_details.last_successful_run_at.filter(|_| wakes.are_exact())?;
             Some(LastRun { at: Some(at), outcome: "ok".to_owned(), link: service.dashboard_url.clone() })
         };
-        let gated = !wakes.are_exact() || !job.except.is_empty();
+        let gated = !wakes.are_exact() || job.timing.filter.may_excuse();
         into.set_last(LastRun::among(job, runs, gated).or_else(last_success));
         Ok(())
     }
@@ -170,10 +170,8 @@ impl Render {
 
 /// Whether `start` or `except` stops a run that begins now. Each reaches up to an hour past its border.
 fn is_paused(host: &Host, job: &Job) -> bool {
-    let (zone, now) = (&job.timing.zone, host.now());
-    [now, now.checked_sub(HOUR).unwrap_or(now)]
-        .into_iter()
-        .any(|instant| job.start.is_some_and(|start| instant < start.instant(zone)) || job.excepts(instant))
+    let now = host.now();
+    [now, now.checked_sub(HOUR).unwrap_or(now)].into_iter().any(|instant| job.timing.is_paused(instant))
 }
 
 /// The runs that events tell of, each at its start if that is among them.

@@ -5,13 +5,13 @@ use jiff::Timestamp;
 use crate::backends::Setup;
 use crate::model::Fault;
 use crate::schedule::{
-    Days, Handling, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before, translate,
+    Days, DstPolicy, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before, translate,
 };
 use crate::spec::{CatchUp, Job};
 
 /// What systemd makes of a clock change by itself.
-pub(super) const HANDLING: Handling =
-    Handling { missing: Missing::Skipped, repeated: Repeated::First, hourly_follows_elapsed_time: false };
+pub(super) const DST_POLICY: DstPolicy =
+    DstPolicy { missing: Missing::Skipped, repeated: Repeated::First, hourly_follows_elapsed_time: false };
 
 const CATCH_UP: &str = "*-*-* *:00/10:00 UTC";
 
@@ -26,11 +26,11 @@ impl Calendar {
     /// In the job's own zone, unless systemd would then lose runs when the clocks change.
     pub fn of(job: &Job) -> Result<Self, Fault> {
         let (timing, gated) = (&job.timing, Setup::attachment(job).is_none());
-        let parts = timing.schedule.parts();
+        let parts = timing.pattern.parts();
         let mut calendar =
             Self::new(&timing.zone, parts.iter().flat_map(|part| Rule::factor(part.days, &part.times)));
         let affected = timing.zone.changes_clocks() && timing.meets_clock_changes();
-        if affected && timing.schedule.follows_elapsed_time() {
+        if affected && timing.pattern.follows_elapsed_time() {
             // systemd passes over the repeated hour, and UTC has none.
             let in_utc = translate(timing, &Target::several(Zone::utc()))?;
             if gated || in_utc.exact {
@@ -112,7 +112,7 @@ fn after_jumps(timing: &Timing) -> (Values, Times) {
     for change in tz.following(CHANGES.0).take(CHANGES.1) {
         let (at, before) = (change.timestamp(), just_before(change.timestamp()));
         let jump = change.offset().duration_since(tz.to_offset(before));
-        for slot in timing.after(before).take_while(|slot| slot.duration_since(at) < jump) {
+        for slot in timing.unfiltered().after(before).take_while(|slot| slot.duration_since(at) < jump) {
             let wall = tz.to_datetime(slot);
             let [month, hour, minute] =
                 [wall.month(), wall.hour(), wall.minute()].map(|it| Values::from_iter([it as u8]));

@@ -16,7 +16,7 @@ use anyhow::Result;
 pub use manager::unit_folder;
 pub use unit::{Unit, is_value, words};
 
-use self::calendar::{Calendar, HANDLING};
+use self::calendar::{Calendar, DST_POLICY};
 use self::manager::Manager;
 use super::local::{self, Local, folder};
 use super::{
@@ -125,7 +125,7 @@ impl Backend for Systemd {
         let (local, setup) = (&self.local, &self.local.setup);
         for job in setup.jobs.iter().filter(|job| !local.uses_runner(job)) {
             if Calendar::of(job).is_ok_and(|calendar| calendar.clock == job.timing.zone) {
-                clock::warn(setup, host, job, HANDLING, found);
+                clock::warn(setup, host, job, DST_POLICY, found);
             }
         }
         let home = self.home.clone().unwrap_or_default();
@@ -161,7 +161,7 @@ impl Backend for Systemd {
                 "They are in UTC because systemd would pass over the hour that a clock change repeats.";
             explanation.reasons.push(reason.to_owned());
         } else if !self.local.uses_runner(job) {
-            explanation.reasons.extend(clock::reason(host, job, HANDLING));
+            explanation.reasons.extend(clock::reason(host, job, DST_POLICY));
         }
         explanation
             .reasons

@@ -15,7 +15,7 @@ pub fn timing(text: &str) -> Option<Timing> {
         };
         let phrases = brief.rsplit_once(' ')?.0.to_lowercase();
         let texts = phrases.split("; ").map(cron).collect::<Option<Vec<_>>>()?.concat();
-        let timing = Timing { schedule: Schedule::parse(&texts).ok()?, zone };
+        let timing = Timing::new(Schedule::parse(&texts).ok()?, zone);
         (timing.caption() == caption).then_some(timing)
     })
 }
@@ -93,8 +93,7 @@ mod tests {
             "0 9 13 * 5",
         ] {
             for zone in ["UTC", "America/New_York", "Asia/Kathmandu"] {
-                let wanted =
-                    Timing { schedule: Schedule::parse(&[text]).unwrap(), zone: Zone::parse(zone).unwrap() };
+                let wanted = Timing::new(Schedule::parse(&[text]).unwrap(), Zone::parse(zone).unwrap());
                 let written = format!("# A job (daily)\n  # {}\n", wanted.caption_on(&Zone::utc()));
                 assert_eq!(
                     timing(&written).map(|read| read.fingerprint()),

@@ -208,7 +208,7 @@ impl Reader<'_> {
             // With `runner: false` there is no job file, and the lines say it all.
             let plain = || {
                 let times: Vec<_> = entries.iter().map(|entry| &entry.times).collect();
-                let timing = Timing { schedule: Schedule::parse(&times).ok()?, zone: zone.clone() };
+                let timing = Timing::new(Schedule::parse(&times).ok()?, zone.clone());
                 let (folder, command) = entries.first()?.command.strip_prefix("cd ")?.split_once(" && ")?;
                 let folder = shlex::split(folder)?.pop()?;
                 let mut job =
@@ -299,7 +299,7 @@ impl Reader<'_> {
             .and_then(|it| Zone::parse(it).ok())
             .unwrap_or_else(|| reading.zone.clone());
         let name = words::subject(&secrets::hide(&entry.command));
-        let mut job = Candidate::new(from, &name, Timing { schedule, zone }, reading.target.clone());
+        let mut job = Candidate::new(from, &name, Timing::new(schedule, zone), reading.target.clone());
         let shell = variables.text("SHELL").filter(|it| !["", "/bin/sh", "/usr/bin/sh", "sh"].contains(it));
         // cron's shell goes on after a command that fails.
         let shell = shell.or(inline::has_several_commands(&command).then_some("sh"));

@@ -84,7 +84,7 @@ fn unwrapped(mut job: Candidate, text: &str, script: &str) -> Option<Candidate> 
 /// An exact timing, back in the zone that its caption names.
 pub fn in_own_zone(timing: Timing, text: &str) -> Timing {
     let restated = caption::timing(text).and_then(|Timing { zone, .. }| {
-        Some(Timing { schedule: Schedule::parse(&timing.restate(&zone)?).ok()?, zone })
+        Some(Timing::new(Schedule::parse(&timing.restate(&zone)?).ok()?, zone))
     });
     restated.unwrap_or(timing)
 }

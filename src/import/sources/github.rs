@@ -33,7 +33,7 @@ impl Reader<'_> {
             let zone = entry.get("timezone").map_or(Some(Zone::utc()), |zone| {
                 self.faults.take(Zone::parse(zone.text().unwrap_or_default()), &zone.place)
             });
-            timings.extend(self.schedule(cron).zip(zone).map(|(schedule, zone)| Timing { schedule, zone }));
+            timings.extend(self.schedule(cron).zip(zone).map(|(schedule, zone)| Timing::new(schedule, zone)));
         }
         if timings.len() < on.items("schedule").len() {
             return Ok(());

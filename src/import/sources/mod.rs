@@ -221,10 +221,10 @@ fn other_key<'a>(map: &'a Map, known: &[&str]) -> Option<&'a str> {
 fn united(timings: &[Timing]) -> Option<Timing> {
     timings.iter().find_map(|Timing { zone, .. }| {
         let texts = |it: &Timing| {
-            if it.zone == *zone { Some(it.schedule.texts().to_vec()) } else { it.restate(zone) }
+            if it.zone == *zone { Some(it.pattern.texts().to_vec()) } else { it.restate(zone) }
         };
         let texts = timings.iter().map(texts).collect::<Option<Vec<_>>>()?.concat();
-        Some(Timing { schedule: Schedule::parse(&texts).ok()?, zone: zone.clone() })
+        Some(Timing::new(Schedule::parse(&texts).ok()?, zone.clone()))
     })
 }
 

@@ -98,14 +98,13 @@ impl Reader<'_> {
 
         let zone = self.clock(&mut target, &from)?;
         let entries = calendar.as_array().map_or(std::slice::from_ref(calendar), Vec::as_slice);
-        let timings =
-            entries.iter().map(|entry| Ok(Timing { schedule: schedule(entry)?, zone: zone.clone() }));
+        let timings = entries.iter().map(|entry| Ok(Timing::new(schedule(entry)?, zone.clone())));
         let timings: Vec<_> = timings.collect::<Result<_, Fault>>().map_err(|it| it.at(&at_key(CALENDAR)))?;
         let Some(timing) = united(&timings) else {
             self.leave(&from, if timings.is_empty() { "it schedules nothing" } else { NOT_ONE_SCHEDULE });
             return Ok(());
         };
-        let both_days = timing.schedule.rules().iter().any(|rule| rule.days.either);
+        let both_days = timing.pattern.rules().iter().any(|rule| rule.days.either);
         let mut job = Candidate::new(from, label.rsplit('.').next().unwrap_or(label), timing, target);
         if both_days {
             job.notes.push("it sets both `Day` and `Weekday`, which is read as either one".to_owned());

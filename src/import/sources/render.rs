@@ -31,7 +31,7 @@ impl Reader<'_> {
             };
             let from = place_of(schedule);
             let Some(schedule) = self.schedule(schedule) else { continue };
-            let mut job = Candidate::new(from, name, Timing { schedule, zone: Zone::utc() }, target.clone());
+            let mut job = Candidate::new(from, name, Timing::new(schedule, Zone::utc()), target.clone());
             job.own(item.note().map(|note| note.marker));
             let mut plain = job.clone();
             plain.option("environment", environment);

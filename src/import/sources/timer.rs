@@ -105,7 +105,7 @@ impl Reader<'_> {
             match self.faults.take(on_calendar::read(written), &place) {
                 Some(Event::Cron(text, zone)) => {
                     let zone = zone.map_or_else(|| self.clock(&mut target, &from), Ok)?;
-                    timings.extend(Schedule::parse(&[text]).map(|schedule| Timing { schedule, zone }));
+                    timings.extend(Schedule::parse(&[text]).map(|schedule| Timing::new(schedule, zone)));
                 }
                 Some(Event::Beyond(what)) => {
                     self.leave(&from, format!("a schedule can't name {what}, as `{written}` does"));

@@ -82,6 +82,6 @@ fn a_rule_is_written_in_the_dialect_or_not_at_all() {
         (KUBERNETES, "0 9 L * *", ""),
     ];
     assert_rows(rows.map(|(dialect, text, wanted)| {
-        (dialect.write(&timing(text, "UTC").schedule.rules()[0]).unwrap_or_default(), wanted)
+        (dialect.write(&timing(text, "UTC").pattern.rules()[0]).unwrap_or_default(), wanted)
     }));
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{assert_rows, instant, joined, timing};
-use crate::schedule::{Handling, Missing, Repeated, Timing, clock_change_difference};
+use crate::schedule::{DstPolicy, Missing, Repeated, Timing, clock_change_difference};
 
 const NEW_YORK: &str = "America/New_York";
 
@@ -92,10 +92,10 @@ fn a_timing_is_stored_as_it_was_written() {
 
 #[test]
 fn a_schedulers_first_departure_from_the_rule_is_dated() {
-    let handling = |missing, repeated| Handling { missing, repeated, hourly_follows_elapsed_time: false };
-    let literal = handling(Missing::Skipped, Repeated::Twice);
-    let careful = handling(Missing::AtTheJump, Repeated::First);
-    let unknown = handling(Missing::Unknown, Repeated::Unknown);
+    let dst_policy = |missing, repeated| DstPolicy { missing, repeated, hourly_follows_elapsed_time: false };
+    let literal = dst_policy(Missing::Skipped, Repeated::Twice);
+    let careful = dst_policy(Missing::AtTheJump, Repeated::First);
+    let unknown = dst_policy(Missing::Unknown, Repeated::Unknown);
     let rows = [
         ("01:30", literal, "runs this twice on 2027-11-07"),
         ("02:30", literal, "skips this run on 2027-03-14"),
@@ -107,31 +107,31 @@ fn a_schedulers_first_departure_from_the_rule_is_dated() {
         ("02:00,03:00", careful, ""),
         (
             "02:00,03:00",
-            handling(Missing::AtTheJumpBesides, Repeated::First),
+            dst_policy(Missing::AtTheJumpBesides, Repeated::First),
             "adds a run for the skipped hour on 2027-03-14",
         ),
         ("02:00,02:30", careful, "may skip this run on 2027-03-14"),
         ("02:30,03:00", careful, "may skip this run on 2027-03-14"),
         ("02:30,03:30", careful, "adds a run for the skipped hour on 2027-03-14"),
-        ("02:30", handling(Missing::AnHourLaterIfNext, Repeated::First), ""),
+        ("02:30", dst_policy(Missing::AnHourLaterIfNext, Repeated::First), ""),
         (
             "02:30,03:10",
-            handling(Missing::AnHourLaterIfNext, Repeated::First),
+            dst_policy(Missing::AnHourLaterIfNext, Repeated::First),
             "skips this run on 2027-03-14",
         ),
         ("every 15m", careful, "skips the runs of the repeated hour on 2027-11-07"),
-        ("every 15m", Handling { hourly_follows_elapsed_time: true, ..careful }, ""),
+        ("every 15m", DstPolicy { hourly_follows_elapsed_time: true, ..careful }, ""),
         (
             "01:30",
-            handling(Missing::AnHourLater, Repeated::Second),
+            dst_policy(Missing::AnHourLater, Repeated::Second),
             "runs this late, when its time comes round again, on 2027-11-07",
         ),
         ("02:30", unknown, "may skip this run on 2027-03-14"),
         ("09:00", unknown, ""),
     ];
     let from = instant("2027-01-01T00:00Z");
-    assert_rows(rows.map(|(text, handling, wanted)| {
-        (joined(clock_change_difference(&timing(text, NEW_YORK), handling, from)), wanted)
+    assert_rows(rows.map(|(text, dst_policy, wanted)| {
+        (joined(clock_change_difference(&timing(text, NEW_YORK), dst_policy, from)), wanted)
     }));
     assert_eq!(clock_change_difference(&timing("02:30", "KST"), literal, from), None);
 }

@@ -22,7 +22,7 @@ fn rows(page: &'static str, head: &str) -> Vec<Vec<&'static str>> {
 #[test]
 fn each_example_runs_when_the_manual_says() {
     let examples = rows(SCHEDULES, "| Schedule | Runs |");
-    assert_rows(examples.iter().map(|row| (timing(row[0], "UTC").schedule.describe(), row[1])));
+    assert_rows(examples.iter().map(|row| (timing(row[0], "UTC").pattern.describe(), row[1])));
     for row in rows(SCHEDULES, "| Schedule | Why |") {
         assert!(Schedule::parse(&row[..1]).is_err(), "{row:?}");
     }

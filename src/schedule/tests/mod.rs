@@ -16,7 +16,7 @@ use super::{Schedule, Timing, Zone};
 /// `;` joins a list.
 pub fn timing(texts: &str, zone: &str) -> Timing {
     let texts: Vec<_> = texts.split(';').collect();
-    Timing { schedule: Schedule::parse(&texts).unwrap(), zone: Zone::parse(zone).unwrap() }
+    Timing::new(Schedule::parse(&texts).unwrap(), Zone::parse(zone).unwrap())
 }
 
 pub fn instant(text: &str) -> Timestamp {

@@ -210,7 +210,7 @@ pub struct Case {
 
 impl std::fmt::Display for Case {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "`{}` in {}", self.timing.schedule.texts().join(";"), self.timing.zone)
+        write!(f, "`{}` in {}", self.timing.pattern.texts().join(";"), self.timing.zone)
     }
 }
 
@@ -228,7 +228,7 @@ impl Case {
             let texts: Vec<_> = lines.iter().map(|line| &line.text).collect();
             match crate::schedule::Schedule::parse(&texts) {
                 Ok(schedule) => {
-                    return Self { timing: Timing { schedule, zone: place.zone.clone() }, place, lines };
+                    return Self { timing: Timing::new(schedule, place.zone.clone()), place, lines };
                 }
                 Err(faults) => {
                     assert!(faults.iter().all(|(_, it)| it.message.contains("never runs")), "{faults:?}")

@@ -4,7 +4,7 @@ use super::{assert_rows, joined, timing};
 use crate::schedule::{Dates, Schedule, Start, TZDB_VERSION, Zone};
 
 fn rules(text: &str) -> String {
-    joined(timing(text, "UTC").schedule.rules())
+    joined(timing(text, "UTC").pattern.rules())
 }
 
 #[test]
@@ -80,8 +80,8 @@ fn words_are_read_in_any_case_and_spacing() {
 
 #[test]
 fn a_day_field_that_begins_with_a_star_makes_both_count() {
-    assert!(timing("0 9 */2 * 1", "UTC").schedule.rules()[0].needs_both_day_fields());
-    assert!(!timing("0 9 1-31/2 * 1", "UTC").schedule.rules()[0].needs_both_day_fields());
+    assert!(timing("0 9 */2 * 1", "UTC").pattern.rules()[0].needs_both_day_fields());
+    assert!(!timing("0 9 1-31/2 * 1", "UTC").pattern.rules()[0].needs_both_day_fields());
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn each_faulty_entry_of_a_list_is_reported() {
 #[test]
 fn a_warning_says_what_really_happens() {
     let warnings = |text| {
-        let warnings = timing(text, "UTC").schedule.warnings();
+        let warnings = timing(text, "UTC").pattern.warnings();
         joined(warnings.iter().map(|(_, code, fault)| format!("{code}: {}", fault.message)))
     };
     let rows = [

@@ -151,7 +151,7 @@ fn a_restated_schedule_has_the_same_slots() {
             continue;
         };
         restated += 1;
-        let timing = Timing { schedule: Schedule::parse(&texts).unwrap(), zone: other.zone.clone() };
+        let timing = Timing::new(Schedule::parse(&texts).unwrap(), other.zone.clone());
         for span in case.spans(other, &mut rng) {
             assert_eq!(slots_in(&timing, &span), case.slots(&span), "{case} as {texts:?} in {}", other.zone);
         }
@@ -169,7 +169,7 @@ fn a_caption_is_one_short_line_that_names_the_zone_once() {
         assert!(!caption.contains('\n') && caption.len() < 500, "{caption}");
         assert!(caption.matches(" = ").count() <= 1, "{caption}");
         assert_eq!(caption.matches(" (").count(), usize::from(!case.timing.zone.is_utc()), "{caption}");
-        assert!(case.timing.schedule.describe().starts_with(['A', 'E']), "{case}");
+        assert!(case.timing.pattern.describe().starts_with(['A', 'E']), "{case}");
     }
 }
 
@@ -201,7 +201,7 @@ fn no_text_makes_the_parser_or_what_follows_it_panic() {
         words.truncate(rng.choice([1, 2, 2, 3, 5, 5, 6]).unwrap());
         match Schedule::parse(&[words.join(" ")]) {
             Ok(schedule) => {
-                let timing = Timing { schedule, zone: Zone::parse("Pacific/Chatham").unwrap() };
+                let timing = Timing::new(schedule, Zone::parse("Pacific/Chatham").unwrap());
                 taken += usize::from(timing.caption_on(&Zone::utc()).contains("Chatham"));
             }
             Err(faults) => {

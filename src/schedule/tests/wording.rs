@@ -24,7 +24,7 @@ fn a_description_is_an_english_sentence() {
         ("0 9 */15 * 1", "At 09:00 on the 1st, 16th and 31st of every month, if it is Monday"),
         ("mon 09:00;tue 09:00", "At 09:00 on Monday and Tuesday"),
     ];
-    assert_rows(rows.map(|(text, wanted)| (timing(text, "UTC").schedule.describe(), wanted)));
+    assert_rows(rows.map(|(text, wanted)| (timing(text, "UTC").pattern.describe(), wanted)));
 }
 
 #[test]

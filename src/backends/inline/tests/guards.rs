@@ -75,7 +75,7 @@ impl Scheduler {
             for (index, wake_up) in picks.into_iter().filter_map(|index| Some((index, all.get(index)?))) {
                 // Such a schedule has no run at a skipped time; the plan warns of a scheduler that adds one.
                 let skipped = wake_up.wall != wake_up.minute + clock.offset(wake_up.minute);
-                if skipped && case.timing.schedule.follows_elapsed_time() {
+                if skipped && case.timing.pattern.follows_elapsed_time() {
                     continue;
                 }
                 let next = all[index..].iter().map(|it| it.minute).find(|&minute| minute > wake_up.minute);
@@ -151,8 +151,9 @@ fn except_and_start_go_by_the_slots_local_date_however_late_it_starts() {
         let day = |minute: i64| (minute + case.place.offset(minute)).div_euclid(DAY);
         let date = |day: i64| timestamp(day * DAY).strftime("%F").to_string();
         let days: Vec<_> = spans.iter().map(|span| day(span.start) + rng.i64(1..=2)).collect();
-        let mut job = Job { start: Some(Start::parse(&date(days[0])).unwrap()), ..job_of(&case) };
-        days[1..].iter().for_each(|&day| job.except.add(&date(day)).unwrap());
+        let mut job = job_of(&case);
+        job.timing.filter.start = Some(Start::parse(&date(days[0])).unwrap());
+        days[1..].iter().for_each(|&day| job.timing.filter.except.add(&date(day)).unwrap());
         let slots: Vec<_> = spans.iter().flat_map(|span| case.slots(span)).collect();
         let open = |day| day >= days[0] && !days[1..].contains(&day);
         scheduler

@@ -1,0 +1,29 @@
+//! The name by which a ledger knows a timing.
+
+use super::timetable::Table;
+use super::timing::Timing;
+
+impl Timing {
+    /// A name for the zone and the wall-clock times that is the same however they are spelt. The filter is
+    /// no part of it, so that a new day off drops no slot that is owed.
+    ///
+    /// Ledgers store it, so it must never change: it rests on neither the window nor the database.
+    pub fn fingerprint(&self) -> String {
+        let mut table = Table::<91>::default();
+        for part in self.pattern.parts() {
+            table.add(part.times, &part.days.by_kind());
+        }
+        // 64-bit FNV-1a.
+        let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+        let mut feed = |bytes: &[u8]| {
+            hash =
+                bytes.iter().fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        };
+        feed(if self.zone.is_utc() { "UTC" } else { self.zone.name() }.as_bytes());
+        for (times, days) in table.into_rows() {
+            times.0.iter().for_each(|minutes| feed(&minutes.to_le_bytes()));
+            days.iter().for_each(|dates| feed(&dates.to_le_bytes()));
+        }
+        format!("{hash:016x}")
+    }
+}
