@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Claim, Diagnostic, Fault, Foreign, Marker, Name, Observed, Place, Resource};
+use crate::model::{Claim, Diagnostic, Fault, Foreign, Lineage, Marker, Name, Observed, Place, Resource};
 use crate::spec::{BackendSpec, Job};
 use crate::sys::{Host, fs, git};
 use crate::yaml::Map;
@@ -24,6 +24,8 @@ pub struct Setup {
     /// The backend's name in the spec.
     pub place: Place,
     pub jobs: Vec<Arc<Job>>,
+    /// What its jobs' lineages share.
+    pub lineage: Lineage,
     home: Option<PathBuf>,
 }
 
@@ -37,6 +39,7 @@ impl Setup {
             options: backend.options.clone(),
             place: backend.place.clone(),
             jobs: backend.jobs.clone(),
+            lineage: backend.lineage.clone(),
             home: host.home().ok(),
         }
     }
@@ -53,7 +56,8 @@ impl Setup {
 
     /// What goes before a job's name in its resource's.
     pub fn prefix(&self) -> String {
-        self.options.text("name_prefix").map_or_else(|| format!("{}-", self.project), str::to_owned)
+        let usual = || self.lineage.lasting_name(&self.project, "");
+        self.options.text("name_prefix").map_or_else(usual, str::to_owned)
     }
 
     /// The name of a job's resource, before any platform's spelling: ASCII letters, digits, `-`, `_` and `.`.
@@ -61,7 +65,7 @@ impl Setup {
         job.origin
             .options
             .text("name")
-            .map_or_else(|| format!("{}{}", self.prefix(), job.name), str::to_owned)
+            .map_or_else(|| format!("{}{}", self.prefix(), job.lineage.first_job(&job.name)), str::to_owned)
     }
 
     /// The hand-written thing whose schedule alone this job owns.

@@ -22,7 +22,7 @@ pub use starter::{FirstJob, Offer, Starter, offers, project_name};
 
 use self::found::Target;
 use crate::backends::{Instance, Kind};
-use crate::model::{Diagnostics, Name, Place};
+use crate::model::{Diagnostics, Name};
 use crate::schedule::Zone;
 use crate::spec::{BackendSpec, Spec};
 use crate::sys::Host;
@@ -51,8 +51,7 @@ impl Setting<'_> {
     /// A backend with no jobs, to ask where it writes.
     fn bare(&self, kind: &'static Kind, options: Map) -> Instance {
         let project = self.existing.as_ref().map_or_else(|| Name::like(""), |it| it.spec.project.clone());
-        let backend =
-            BackendSpec { name: Name::like(kind.name), place: Place::default(), options, jobs: Vec::new() };
+        let backend = BackendSpec::bare(Name::like(kind.name), options);
         Instance::new(self.host, kind, &project, self.dir(), &backend, &mut Diagnostics::default())
     }
 

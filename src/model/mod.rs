@@ -1,6 +1,7 @@
 //! The plain data that every layer shares.
 
 mod diagnostic;
+mod identity;
 mod marker;
 mod name;
 mod place;
@@ -8,6 +9,7 @@ mod resource;
 pub mod script;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
+pub use identity::{Identity, Lineage};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
 pub use place::{Place, Source};

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Plan;
 use super::diff::observe;
 use crate::backends::{Instance, KINDS, Kind, Reach};
-use crate::model::{Diagnostic, Diagnostics, Marker, Name, Place};
+use crate::model::{Diagnostic, Diagnostics, Marker, Name};
 use crate::spec::BackendSpec;
 use crate::sys::Host;
 use crate::yaml::Map;
@@ -20,12 +20,7 @@ fn bare(
     dir: &Path,
     options: &Map,
 ) -> Instance {
-    let spec = BackendSpec {
-        name: name.clone(),
-        place: Place::default(),
-        options: options.clone(),
-        jobs: Vec::new(),
-    };
+    let spec = BackendSpec::bare(name.clone(), options.clone());
     // Options that only writing needs are missing, and that is no fault here.
     Instance::new(host, kind, project, dir, &spec, &mut Diagnostics::default())
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::{Http, Mail, MailOn, Period};
-use crate::model::{Name, Place};
+use crate::model::{Lineage, Name, Place};
 use crate::schedule::{Filter, Timing};
 use crate::yaml::Map;
 
@@ -55,6 +55,8 @@ pub struct Job {
     pub mail: Option<Mail>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub mail_on: MailOn,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lineage: Lineage,
     #[serde(skip)]
     pub origin: Origin,
 }

@@ -6,6 +6,7 @@ use super::Shape::{Any, AnyMap, Count, Flag, Keys, OneOf, Text, TextMap, Texts};
 pub const SPEC_KEYS: &[Key] = &[
     Key::new("version", Count, "The version of the spec's format. Default: 1, the only one."),
     Key::new("project", Text, "Names what schedplan owns. Required."),
+    Key::new("was", Texts, "The project's earlier name, or names, oldest first. `[]` says that it had none."),
     Key::new("timezone", Text, "The zone of every job that names none, such as Asia/Seoul."),
     Key::new(
         "backends",
@@ -20,7 +21,13 @@ pub const SPEC_KEYS: &[Key] = &[
 pub const BACKEND_KEYS: &[Key] = &[
     Key::new("type", Text, "Which scheduler this is. Default: the backend's name."),
     Key::new("default", Flag, "With `false`, the backend is used only when `--backend` names it."),
-    Key::new("name_prefix", Text, "Goes before a job's name to name its resource. Default: `PROJECT-`."),
+    Key::new("was", Texts, "The backend's earlier name, or names, oldest first."),
+    Key::new("stage", Text, "Sets its jobs apart, as `staging`: their resources, locks, logs and history."),
+    Key::new(
+        "name_prefix",
+        Text,
+        "Goes before a job's name to name its resource. Default: `PROJECT-`, or `PROJECT-STAGE-`.",
+    ),
 ];
 
 /// What every override takes.
@@ -29,6 +36,11 @@ pub const NAME_KEY: Key =
 
 pub const JOB_KEYS: &[Key] = &[
     Key::new("description", Text, "Any text. It is written as a comment beside the job."),
+    Key::new(
+        "was",
+        Texts,
+        "The job's earlier name, or names, oldest first. It keeps its records and resources.",
+    ),
     Key::new(
         "schedule",
         Texts,

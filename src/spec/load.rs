@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::read_job::{ACTIONS, read_job};
 use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
-use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, Source, did_you_mean};
+use crate::model::{Diagnostic, Diagnostics, Fault, Lineage, Name, Place, Source, did_you_mean};
 use crate::schedule::Zone;
 use crate::yaml::{self, Entry, Map};
 
@@ -21,6 +21,8 @@ pub struct Spec {
     /// Absolute.
     pub path: PathBuf,
     pub project: Name,
+    /// Whether `was: []` says that the project had no other name.
+    pub is_new: bool,
     /// The top-level `timezone`.
     pub zone: Option<Zone>,
     pub backends: Vec<BackendSpec>,
@@ -36,6 +38,15 @@ pub struct BackendSpec {
     pub options: Map,
     /// The jobs that it runs, with their overrides.
     pub jobs: Vec<Arc<Job>>,
+    /// What its jobs' lineages share.
+    pub lineage: Lineage,
+}
+
+impl BackendSpec {
+    /// One that no spec holds, with no jobs.
+    pub fn bare(name: Name, options: Map) -> Self {
+        Self { name, place: Place::default(), options, jobs: Vec::new(), lineage: Lineage::default() }
+    }
 }
 
 impl Spec {
@@ -75,12 +86,13 @@ impl Spec {
         let backends = top.map("backends");
         let backends = backends.iter().map(|entry| {
             let (name, options) = named(entry, "backend", found);
-            BackendSpec { name, place: entry.key.place.clone(), options, jobs: Vec::new() }
+            BackendSpec { place: entry.key.place.clone(), ..BackendSpec::bare(name, options) }
         });
         let project = project.unwrap_or_else(|| Name::like(""));
         let backends = backends.collect();
         let zone = top.get("timezone").and_then(|node| found.take(Zone::parse(node.text()?), &node.place));
-        let mut spec = Self { path: path.to_owned(), project, zone, backends, jobs: Vec::new() };
+        let mut spec =
+            Self { path: path.to_owned(), project, is_new: false, zone, backends, jobs: Vec::new() };
 
         let defaults = spec.layer(&top.map("defaults"), "`defaults`", found);
         let defaults = Layer {
@@ -90,6 +102,7 @@ impl Spec {
         for entry in top.map("jobs").iter() {
             spec.add_job(entry, &defaults, found);
         }
+        super::naming::read(&mut spec, &top, found);
         Some(spec)
     }
 

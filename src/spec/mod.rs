@@ -4,6 +4,7 @@ mod job;
 mod keys;
 mod load;
 mod mail;
+mod naming;
 mod quantity;
 mod read_job;
 mod request;

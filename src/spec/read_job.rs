@@ -47,6 +47,7 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
         log: reader.log(&keys.map("log")),
         mail: Mail::read(keys, reader.found),
         mail_on: if keys.is("mail_on", "failure") { MailOn::Failure } else { MailOn::Output },
+        lineage: Default::default(),
         origin,
     };
     check_lock(&job, found);
