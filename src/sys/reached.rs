@@ -10,7 +10,6 @@ use super::{Host, fs};
 const PREFIXES: [&str; 4] =
     ["/usr/local", "/opt/homebrew", "/home/linuxbrew/.linuxbrew", "/run/current-system/sw"];
 
-#[allow(dead_code)]
 impl Host {
     /// A path whose links are resolved, with those put back that `--file` or `cd` went through.
     pub fn as_reached(&self, real: &Path) -> PathBuf {

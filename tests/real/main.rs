@@ -20,4 +20,5 @@ mod kubernetes;
 mod launchd;
 mod locks;
 mod manual;
+mod postgres_tls;
 mod systemd;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Local;
 use crate::model::{Diagnostics, Fault, Resource};
@@ -40,16 +40,17 @@ impl Local {
         let setup = &self.setup;
         let given = |key| {
             let path = setup.options.text(key)?.trim();
-            Some(if self.installs() {
-                setup.resolve(if path == "~" { "~/" } else { path })
-            } else {
-                path.into()
+            Some(match path {
+                _ if !self.installs() => path.into(),
+                "~" => setup.resolve("~/"),
+                _ if path.starts_with(['/', '~']) => setup.resolve(path),
+                _ => host.as_reached(&setup.resolve(path)),
             })
         };
-        let root = given("root").unwrap_or_else(|| setup.dir.clone());
+        let root = given("root").unwrap_or_else(|| host.as_reached(&setup.dir));
         let binary = match given("binary") {
             Some(binary) => binary,
-            None if self.installs() => this_program(host)?,
+            None if self.installs() => host.this_program()?,
             None => EXPORTED_BINARY.into(),
         };
         let written_to = self.job_folder(host)?;
@@ -119,14 +120,38 @@ impl Site<'_> {
     pub fn job_file(&self, host: &Host, job: &Job) -> JobFile {
         let (local, setup) = (self.local, &self.local.setup);
         let user = local.user(job).filter(|_| local.installs());
+        let mut job = job.clone();
+        let env_file = local.text(&job, "env_file").map(|path| self.past_links(path));
+        for path in [&mut job.workdir, &mut job.log.path].into_iter().flatten() {
+            *path = self.past_links(path);
+        }
         JobFile {
             version: JobFile::VERSION,
             project: setup.project.clone(),
             backend: setup.name.clone(),
             root: self.root.clone(),
-            env_file: local.text(job, "env_file").map(str::to_owned),
+            env_file,
             state: user.map(|user| State::system_folder(host, &setup.project, user)).or(self.state.clone()),
-            job: job.clone(),
+            job,
+        }
+    }
+
+    /// A path of the spec, made whole if its `..` leads out through a link in `root`: there it means the
+    /// folder above the link's target, as it does to a shell's commands.
+    pub fn past_links(&self, written: &str) -> String {
+        let setup = &self.local.setup;
+        let root = setup.options.text("root").map_or(".", str::trim);
+        let climbs = Path::new(written).is_relative() && Path::new(written).iter().any(|part| part == "..");
+        if !climbs || root.starts_with(['/', '~']) || written.starts_with('~') {
+            return written.to_owned();
+        }
+        let meant = fs::join(&setup.resolve(root), written);
+        let ups = fs::relative(&setup.resolve(root), &meant).iter().take_while(|part| *part == "..").count();
+        let above = |root: &Path| root.ancestors().nth(ups)?.canonicalize().ok();
+        if above(&self.root) == above(&setup.resolve(root)) {
+            written.to_owned()
+        } else {
+            meant.display().to_string()
         }
     }
 
@@ -145,14 +170,4 @@ impl Site<'_> {
         let usual = || Path::new("~/.local/state/schedplan").join(&*self.local.setup.project);
         self.state.clone().unwrap_or_else(usual)
     }
-}
-
-/// A package manager's link is preferred to its target, whose path changes with each version.
-fn this_program(host: &Host) -> Result<PathBuf> {
-    let real = std::env::current_exe().and_then(|path| path.canonicalize());
-    let real = real.context("can't tell where this program is")?;
-    let shared = ["/usr/local", "/opt/homebrew", "/home/linuxbrew/.linuxbrew", "/run/current-system/sw"];
-    let own = host.home().into_iter().flat_map(|home| [home.join(".local"), home.join(".nix-profile")]);
-    let mut links = shared.map(PathBuf::from).into_iter().chain(own).map(|top| top.join("bin/schedplan"));
-    Ok(links.find(|link| link.canonicalize().is_ok_and(|target| target == real)).unwrap_or(real))
 }

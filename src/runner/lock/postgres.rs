@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use postgres::config::SslMode;
+use anyhow::{Context, Result};
+use postgres::Client;
 use postgres::error::SqlState;
 use postgres::types::{ToSql, Type};
-use postgres::{Client, Config};
-use reqwest::Url;
 
-use super::tls::{self, Check};
+use super::tls;
 use super::{Held, Store};
 use crate::model::Fault;
-use crate::runner::environment::read_certificates;
 
 const CREATE: &str = "CREATE TABLE IF NOT EXISTS shedlock (name VARCHAR(64) NOT NULL PRIMARY KEY, \
     lock_until TIMESTAMP NOT NULL, locked_at TIMESTAMP NOT NULL, locked_by VARCHAR(255) NOT NULL)";
@@ -31,20 +28,6 @@ const HOLDER: &str = "SELECT locked_by::text, \
     extract(epoch FROM lock_until - timezone('utc', now()))::float8, \
     locked_at > timezone('utc', now()) + interval '1 minute' \
     FROM shedlock WHERE name = $1";
-
-/// Other tools put their own parameters in the same URL, and the client refuses those it doesn't know.
-const PARAMETERS: [&str; 10] = [
-    "user",
-    "password",
-    "dbname",
-    "host",
-    "hostaddr",
-    "port",
-    "options",
-    "sslnegotiation",
-    "channel_binding",
-    "target_session_attrs",
-];
 
 pub(super) fn acquire(store: &Store, limit: Duration) -> Result<Option<Held>> {
     let (mut client, most) = (connect(store, limit)?, store.lock.at_most_for.duration());
@@ -92,31 +75,6 @@ fn change(client: &mut Client, sql: &str, store: &Store, length: Duration) -> Re
     client.execute_typed(sql, &values).map(|rows| rows == 1)
 }
 
-/// Connects with the meaning that libpq gives to `sslmode` and `sslrootcert`.
 fn connect(store: &Store, limit: Duration) -> Result<Client> {
-    let (address, query) = store.url.split_once('?').unwrap_or((&store.url, ""));
-    let decoded = Url::parse(&format!("postgres://host?{query}"))?;
-    let parameter = |name: &str| decoded.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value);
-    let known = |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| PARAMETERS.contains(&name));
-    let known: Vec<_> = query.split('&').filter(known).collect();
-    let url = if known.is_empty() { address.to_owned() } else { format!("{address}?{}", known.join("&")) };
-    let help = "write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, and percent-encode the password";
-    let mut config: Config = url.parse().map_err(|_| Fault::new("the PostgreSQL URL isn't valid", help))?;
-
-    let root = parameter("sslrootcert");
-    let named = root.as_deref().filter(|path| *path != "system").map(read_certificates).transpose()?;
-    let default = if root.as_deref() == Some("system") { "verify-full" } else { "prefer" };
-    let (mode, check) = match parameter("sslmode").as_deref().unwrap_or(default) {
-        "disable" => (SslMode::Disable, Check::Nothing),
-        "allow" | "prefer" => (SslMode::Prefer, if root.is_some() { Check::Issuer } else { Check::Nothing }),
-        "require" if root.is_none() => (SslMode::Require, Check::Nothing),
-        "require" | "verify-ca" => (SslMode::Require, Check::Issuer),
-        "verify-full" => (SslMode::Require, Check::IssuerAndName),
-        _ => bail!(Fault::new(
-            "the URL's `sslmode` is unknown",
-            "choose from: disable, prefer, require, verify-ca, verify-full"
-        )),
-    };
-    let tls = tls::connector(check, named.or_else(|| store.certificates.clone()))?;
-    Ok(config.ssl_mode(mode).connect_timeout(limit).application_name("schedplan").connect(tls)?)
+    tls::connect(&store.url, store.certificates.as_deref(), limit)
 }
