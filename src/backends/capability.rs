@@ -14,6 +14,7 @@ pub enum Feature {
     Workdir,
     Env,
     Secrets,
+    PassEnv,
     Disabled,
     Except,
     Start,
@@ -63,7 +64,7 @@ pub struct Profile {
 
 impl Feature {
     /// Each feature, as the spec writes it.
-    pub const ALL: [(Self, &'static str); 24] = [
+    pub const ALL: [(Self, &'static str); 25] = [
         (Self::Command, "command"),
         (Self::Http, "http"),
         (Self::Enqueue, "enqueue"),
@@ -71,6 +72,7 @@ impl Feature {
         (Self::Workdir, "workdir"),
         (Self::Env, "env"),
         (Self::Secrets, "secrets"),
+        (Self::PassEnv, "pass_env"),
         (Self::Disabled, "enabled: false"),
         (Self::Except, "except"),
         (Self::Start, "start"),
@@ -111,8 +113,8 @@ impl Feature {
 
     /// Whether it says what to run, which an attached file does for itself.
     fn describes_action(self) -> bool {
-        use Feature::{Command, Enqueue, Env, Http, Secrets, Shell, Workdir};
-        matches!(self, Command | Http | Enqueue | Shell | Workdir | Env | Secrets)
+        use Feature::{Command, Enqueue, Env, Http, PassEnv, Secrets, Shell, Workdir};
+        matches!(self, Command | Http | Enqueue | Shell | Workdir | Env | Secrets | PassEnv)
     }
 
     /// A job's features, each with its words and whether the spec sets it.
@@ -128,6 +130,12 @@ fn key_of(words: &str) -> &str {
 
 impl Profile {
     pub fn support(&self, feature: Feature) -> Option<Support> {
+        if feature == Feature::PassEnv {
+            // Only the runner keeps variables from a command.
+            return self
+                .support(Feature::Command)
+                .map(|by| if by == Support::Runner { by } else { Support::Native });
+        }
         self.honours.iter().find(|(_, features)| features.contains(&feature)).map(|(support, _)| *support)
     }
 

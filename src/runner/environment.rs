@@ -1,6 +1,8 @@
 //! A job's variables, which are the same under every scheduler.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -27,39 +29,49 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// The fixed variables, then what can be read of `env_file`, then `env`; and what is wrong with that file.
+    /// The fixed variables, those of `pass_env`, what can be read of `env_file`, then `env`; and what is wrong
+    /// with that file. It is for checks: the rest of a person's shell says nothing of the scheduler's environment.
     pub fn of(host: &Host, file: &JobFile) -> (Self, Result<()>) {
+        Self::reading(host, file, usual(host, file))
+    }
+
+    /// The same for a run, which also takes the scheduler's values for secrets that have none.
+    pub(super) fn for_run(host: &Host, file: &JobFile) -> (Self, Result<()>) {
+        let base = if file.job.passes_all_env() { inherited() } else { usual(host, file) };
+        let (mut environment, read) = Self::reading(host, file, base);
+        for name in environment.missing(file).into_iter().filter(|_| file.version > 1) {
+            environment.variables.extend(host.var(name).map(|value| (name.to_owned(), value)));
+        }
+        (environment, read)
+    }
+
+    fn reading(host: &Host, file: &JobFile, base: Variables) -> (Self, Result<()>) {
         let (from_file, read) = match file.env_file.as_deref().map(|written| file.resolve(host, written)) {
             Some(Ok(path)) => env_file::read(&path),
             Some(Err(error)) => (Variables::new(), Err(error)),
             None => (Variables::new(), Ok(())),
         };
-        (Self::with(host, file, from_file), read)
+        (Self::with(file, base, from_file), read)
     }
 
     /// The environment with nothing from `env_file`.
     pub fn without_env_file(host: &Host, file: &JobFile) -> Self {
-        Self::with(host, file, Variables::new())
+        Self::with(file, usual(host, file), Variables::new())
     }
 
-    fn with(host: &Host, file: &JobFile, from_file: Variables) -> Self {
-        let home = host.home().map_or_else(|_| "/".to_owned(), |home| home.to_string_lossy().into_owned());
-        let path = format!("{}/.local/bin:{SYSTEM_PATH}", home.trim_end_matches('/'));
-        let user = host.user();
-        let fixed = [
-            ("HOME", home),
-            ("USER", user.clone()),
-            ("LOGNAME", user),
-            ("PATH", path),
-            ("LANG", LOCALE.into()),
-        ];
-        let fixed = fixed.into_iter().map(|(name, value)| (name.to_owned(), value));
-        let (job, likely) = (&file.job, from_file.iter().filter(|(name, value)| is_secret(name, value)));
+    fn with(file: &JobFile, base: Variables, from_file: Variables) -> Self {
+        let (job, likely) =
+            (&file.job, base.iter().chain(&from_file).filter(|(name, value)| is_secret(name, value)));
         let urls = job.notify.webhook_env.iter().chain(&job.notify.heartbeat_env);
         let declared = job.secrets.iter().chain(urls).chain(job.lock.iter().map(|lock| &lock.url_env));
         let secret = declared.chain(likely.map(|(name, _)| name)).cloned().collect();
         let private = from_file.values().filter(|value| !is_common(value)).cloned().collect();
-        Self { variables: fixed.chain(from_file).chain(job.env.clone()).collect(), secret, private }
+        let mut variables = base;
+        variables.extend(from_file);
+        let below = variables.get("PATH").map_or(SYSTEM_PATH, String::as_str);
+        let path = job.path_around().filter(|_| file.version > 1).map(|texts| texts.join(below));
+        variables.extend(job.env.clone().into_iter().chain(path.map(|path| ("PATH".to_owned(), path))));
+        Self { variables, secret, private }
     }
 
     /// A variable's value. Empty counts as unset.
@@ -88,7 +100,7 @@ impl Environment {
         let help = match &file.env_file {
             Some(path) => format!("add a line such as `{first}=…` to {path}"),
             None => format!(
-                "a job gets none of your shell's variables: put `{first}=…` in a file, and name that in the backend's `env_file`"
+                "put `{first}=…` in a file and name that in the backend's `env_file`, or set it in the scheduler's environment"
             ),
         };
         let plural = if missing.len() > 1 { "s" } else { "" };
@@ -115,6 +127,36 @@ impl Environment {
     pub(super) fn variables(&self) -> &Variables {
         &self.variables
     }
+}
+
+/// What a job has before `env_file` and `env`.
+fn usual(host: &Host, file: &JobFile) -> Variables {
+    let home = host.home().map_or_else(|_| "/".to_owned(), |home| home.to_string_lossy().into_owned());
+    let path = format!("{}/.local/bin:{SYSTEM_PATH}", home.trim_end_matches('/'));
+    let user = host.user();
+    let fixed =
+        [("HOME", home), ("USER", user.clone()), ("LOGNAME", user), ("PATH", path), ("LANG", LOCALE.into())];
+    let session = session(host).filter(|_| file.version > 1);
+    let passed = file.job.pass_env.iter().filter_map(|name| Some((name.clone(), host.var(name)?)));
+    fixed.into_iter().chain(session).map(|(name, value)| (name.to_owned(), value)).chain(passed).collect()
+}
+
+/// What `systemctl --user`, rootless containers and `notify-send` need. cron sets neither, so they are looked for.
+fn session(host: &Host) -> impl Iterator<Item = (&'static str, String)> {
+    let [runtime, bus] = ["XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
+    let own = Some(host.system_path(&format!("run/user/{}", host.uid())))
+        .filter(|folder| folder.metadata().is_ok_and(|folder| folder.uid() == host.uid()));
+    let folder = host.var(runtime).or_else(|| own?.to_str().map(str::to_owned));
+    let socket =
+        folder.as_ref().map(|folder| format!("{folder}/bus")).filter(|path| Path::new(path).exists());
+    let address = host.var(bus).or(socket.map(|path| format!("unix:path={path}")));
+    [(runtime, folder), (bus, address)].into_iter().filter_map(|(name, value)| Some((name, value?)))
+}
+
+/// The scheduler's whole environment.
+fn inherited() -> Variables {
+    let texts = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+    std::env::vars_os().filter_map(texts).collect()
 }
 
 pub(super) fn read_certificates(path: &str) -> Result<Vec<u8>> {

@@ -1,9 +1,11 @@
 //! What local schedulers wake: it decides what is due, runs it, and keeps the record. See docs/runner.md.
 
 mod admission;
+mod delivery;
 mod due;
 pub mod env_file;
 mod environment;
+mod family;
 mod flock;
 mod history;
 mod job_file;
@@ -16,6 +18,7 @@ mod process;
 mod request;
 mod rotate;
 mod run;
+mod script;
 mod seed;
 mod signals;
 mod state;

@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use reqwest::redirect::Policy;
+use anyhow::{Context, Result, bail};
+use reqwest::Url;
 use serde_json::json;
 
+use super::delivery::ATTEMPTS;
 use super::history::{MAX_BYTES, Record};
 use super::process::End;
-use super::request::{address, client};
 use super::rotate::Rotating;
 use super::run::Run;
-use crate::spec::Period;
-use crate::sys::http::without_url;
+use crate::spec::{Period, Pings};
 use crate::sys::process::stdin;
 
 /// Discord refuses a message of over 2,000 characters.
@@ -28,13 +27,23 @@ pub(super) enum Beat {
 impl Run<'_> {
     /// Pings the heartbeat, as Healthchecks expects: `/start`, nothing, or `/fail` after its path.
     pub(super) fn beat(&mut self, beat: Beat) {
-        let Some(name) = &self.file.job.notify.heartbeat_env else { return };
-        let (step, body) = match beat {
-            Beat::Start => (Some("start"), None),
-            Beat::Success => (None, None),
-            Beat::Fail => (Some("fail"), Some(("text/plain; charset=utf-8", self.output.tail()))),
+        let notify = &self.file.job.notify;
+        let Some(name) = &notify.heartbeat_env else { return };
+        let (step, body, attempts) = match beat {
+            Beat::Success => (None, None, ATTEMPTS),
+            _ if notify.heartbeat_pings == Pings::Success => return,
+            // The job doesn't wait for a monitor that is down.
+            Beat::Start => (Some("start"), None, 1),
+            Beat::Fail => (Some("fail"), Some(("text/plain; charset=utf-8", self.output.tail())), ATTEMPTS),
         };
-        let sent = self.deliver(name, step, body);
+        let sent = self.url_in(name).and_then(|mut url| {
+            for step in notify.heartbeat_slug.as_deref().into_iter().chain(step) {
+                if let Ok(mut path) = url.path_segments_mut() {
+                    path.pop_if_empty().push(step);
+                }
+            }
+            self.deliver(&url, body.as_ref(), attempts)
+        });
         self.tolerate(sent.context("the heartbeat wasn't delivered"));
     }
 
@@ -43,12 +52,16 @@ impl Run<'_> {
         let (file, tail) = (self.file, self.output.tail());
         let slot = file.job.timing.zone.rfc3339(record.slot);
         let line = format!("{}/{} for {slot}: {}", file.project, file.job.name, record.summary());
+        let line = record.help.as_ref().map_or(line.clone(), |help| format!("{line}; {help}"));
         self.list_failure(&format!("for {slot}: {}", record.summary()));
         let headline: String =
             format!("schedplan on {}: {line}", machine()).chars().take(LONGEST_HEADLINE).collect();
         self.beat(Beat::Fail);
         if let Some(name) = &file.job.notify.webhook_env {
-            let sent = self.deliver(name, None, Some(("application/json", chat_message(&headline, &tail))));
+            let sent = self.url_in(name).and_then(|url| {
+                let body = ("application/json", chat_message(&url, &headline, &tail));
+                self.deliver(&url, Some(&body), ATTEMPTS)
+            });
             self.tolerate(sent.context("the webhook wasn't delivered"));
         }
         if let Some(command) = &file.job.notify.command {
@@ -64,26 +77,6 @@ impl Run<'_> {
         self.tolerate(listed.with_context(|| format!("can't write {}", failures.path().display())));
     }
 
-    /// Sends to the address in the variable `name`, with `step` added to its path.
-    fn deliver(&self, name: &str, step: Option<&str>, body: Option<(&'static str, String)>) -> Result<()> {
-        let text = self.environment.get(name).with_context(|| format!("{name} has no value"))?;
-        let mut url = address(text, name)?;
-        if let (Some(step), Ok(mut path)) = (step, url.path_segments_mut()) {
-            path.pop_if_empty().push(step);
-        }
-        let (environment, limit) = (self.environment.clone(), Some(super::grace(self.host)));
-        self.signals.within(limit, move || {
-            let client = client(&environment, limit, Policy::default())?;
-            let request = match body {
-                Some((kind, body)) => client.post(url).header("Content-Type", kind).body(body),
-                None => client.get(url),
-            };
-            let status = request.send().map_err(without_url)?.status();
-            ensure!(status.is_success(), "the answer was HTTP {status}");
-            Ok(())
-        })
-    }
-
     fn run_notifier(&mut self, script: &str, record: &Record, headline: &str, tail: &str) -> Result<()> {
         let limit: Duration = self.host.patience() * 3;
         // The failure may be that the job's folder is gone.
@@ -96,7 +89,7 @@ impl Run<'_> {
         if let Ok(input) = stdin(format!("{}\n", format!("{headline}\n\n{tail}").trim_end()).as_bytes()) {
             command.stdin(input);
         }
-        match self.spawn(command, Some(limit))? {
+        match self.spawn(command, Some(limit), None)? {
             End::Exited(0) => Ok(()),
             End::Exited(code) => bail!("exit code {code}"),
             End::TimedOut => bail!("it was stopped after {}", Period::from(limit)),
@@ -110,11 +103,15 @@ pub(super) fn machine() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
-/// Slack reads `text` and Discord `content`. In neither can a job's output mention anyone.
-fn chat_message(headline: &str, tail: &str) -> String {
+/// Slack and Google Chat read `text`, and Discord `content`. In none can a job's output mention anyone.
+fn chat_message(url: &Url, headline: &str, tail: &str) -> String {
     let quoted =
         if tail.is_empty() { String::new() } else { format!("\n```\n{}\n```", tail.replace('`', "'")) };
     let content = format!("{headline}{quoted}");
+    // Google Chat refuses a field that it doesn't know.
+    if url.host_str() == Some("chat.googleapis.com") || url.path().starts_with("/v1/spaces/") {
+        return json!({"text": content.replace("<users/", "< users/")}).to_string();
+    }
     let text = content.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     json!({"text": text, "content": content, "allowed_mentions": {"parse": []}}).to_string()
 }

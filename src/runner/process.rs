@@ -1,13 +1,16 @@
 //! One command in a process group of its own, with its output streamed and its time limited.
 
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use rustix::process::{Pid, Signal};
 
+use super::family::Family;
 use super::signals::Signals;
 
 /// How long output is still read after the command's end, for a `tee` that has yet to flush.
@@ -31,20 +34,48 @@ pub(super) struct Limits {
     pub grace: Duration,
 }
 
+/// Tells whether a command has written to its standard error.
+#[derive(Clone, Default)]
+pub(super) struct Complaints(Arc<AtomicBool>);
+
+impl Complaints {
+    pub fn any(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+
+    /// A pipe whose bytes are noted on their way to `onward`.
+    fn tap(self, mut onward: PipeWriter) -> io::Result<PipeWriter> {
+        let (mut reader, writer) = io::pipe()?;
+        std::thread::Builder::new().spawn(move || {
+            let mut first = [0];
+            reader.read_exact(&mut first)?;
+            self.0.store(true, Ordering::SeqCst);
+            io::copy(&mut first.chain(reader), &mut onward)
+        })?;
+        Ok(writer)
+    }
+}
+
 /// Runs a command to its end. Standard output and standard error reach `sink` as one stream.
 pub(super) fn run(
     mut command: Command,
     limits: &Limits,
     signals: &Signals,
+    complaints: Option<Complaints>,
     sink: &mut dyn FnMut(&[u8]),
 ) -> io::Result<End> {
     let mut guard = Guard::post();
     let (reader, writer) = io::pipe()?;
-    let mut child = command.process_group(0).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let errors = match complaints {
+        Some(complaints) => complaints.tap(writer.try_clone()?)?,
+        None => writer.try_clone()?,
+    };
+    let mut child = command.process_group(0).stdout(writer).stderr(errors).spawn()?;
     // It holds the pipe's other end.
     drop(command);
     let group = Pid::from_child(&child);
     guard.watch(group);
+    let mut family = Family::of(group);
 
     let mut pipe = Pipe { reader: Some(reader), buffer: vec![0; 1 << 16], signals, sink };
     let mut deadline = limits.timeout.map(|timeout| Instant::now() + timeout);
@@ -56,11 +87,10 @@ pub(super) fn run(
         let overdue = deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let asked = signals.fresh().map(|signal| (signal, End::Stopped(signal)));
         if overdue && stopping.is_some() {
-            let _ = kill_process_group(group, Signal::KILL);
+            family.signal(Signal::KILL);
             deadline = None;
         } else if let Some((signal, end)) = asked.or(overdue.then_some((Signal::TERM, End::TimedOut))) {
-            // A job that tried to read the terminal is suspended, and wouldn't hear.
-            let _ = kill_process_group(group, signal).and_then(|()| kill_process_group(group, Signal::CONT));
+            family.signal(signal);
             if stopping.is_none() {
                 (stopping, deadline) = (Some(end), Some(Instant::now() + limits.grace));
             }
@@ -69,10 +99,10 @@ pub(super) fn run(
     };
     if stopping.is_some() {
         // The shell goes at once, while what it started may still be tidying up.
-        while deadline.is_some_and(|end| Instant::now() < end) && test_kill_process_group(group).is_ok() {
+        while deadline.is_some_and(|end| Instant::now() < end) && family.lives() {
             pipe.pump(Some(Instant::now() + GROUP_CHECK));
         }
-        let _ = kill_process_group(group, Signal::KILL);
+        family.signal(Signal::KILL);
     }
     drop(guard);
     pipe.drain();

@@ -1,10 +1,8 @@
 //! One run of one slot: secrets, precheck, attempts and notifications.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rustix::process::Signal;
 
@@ -12,7 +10,7 @@ use super::history::{Outcome, Record, Skip};
 use super::lock::Holder;
 use super::notify::Beat;
 use super::output::Output;
-use super::process::{self, End, Limits};
+use super::process::Complaints;
 use super::rotate::Rotating;
 use super::signals::{self, Signals};
 use super::{Environment, JobFile, Runner, State, request};
@@ -41,7 +39,7 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(runner: &'a Runner, file: &'a JobFile, state: &'a State, slot: Timestamp) -> Self {
         let (host, job) = (runner.host, &file.job);
-        let (mut environment, read) = Environment::of(host, file);
+        let (mut environment, read) = Environment::for_run(host, file);
         let zone = &job.timing.zone;
         let from = job.timing.interval_start(slot);
         environment.set("SCHEDPLAN_JOB", &*job.name);
@@ -97,9 +95,16 @@ impl<'a> Run<'a> {
     pub fn checked(&mut self) -> Result<Record> {
         let job = &self.file.job;
         if let Some(precheck) = &job.precheck {
-            let record = self.script(precheck)?;
+            // Python and Node exit with 1 when they crash, and say so. Version 1 took that for a skip.
+            let complaints = Complaints::default();
+            let record = self.script(precheck, (self.file.version > 1).then(|| complaints.clone()))?;
             match (record.outcome, record.exit_code) {
                 (Outcome::Ok, _) => {}
+                (Outcome::Failed, Some(1)) if complaints.any() => {
+                    let help = "to skip the run, exit with 1 and write nothing to standard error".to_owned();
+                    let detail = "precheck: exit code 1, with output on standard error";
+                    return Ok(Record { help: Some(help), ..record }.because(detail));
+                }
                 (Outcome::Failed, Some(1)) => return Ok(Record::skipped(self.slot, Skip::Precheck)),
                 _ => {
                     let detail = format!("precheck: {}", record.why().unwrap_or_default());
@@ -113,7 +118,7 @@ impl<'a> Run<'a> {
         let mut attempts = 1;
         loop {
             let record = match &job.action {
-                Some(Action::Command(command)) => self.script(command)?,
+                Some(Action::Command(command)) => self.script(command, None)?,
                 Some(Action::Http(http)) => self.request(http),
                 Some(Action::Enqueue(_)) | None => {
                     bail!(Fault::new(
@@ -137,29 +142,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn script(&mut self, script: &str) -> Result<Record> {
-        if let Some(signal) = self.signals.stopped() {
-            return Ok(self.stopped(signal));
-        }
-        let (job, folder) = (&self.file.job, self.file.workdir(self.host)?);
-        let help = "create it, or mend `workdir`; if the project has moved, run `schedplan apply` there";
-        ensure!(folder.is_dir(), Fault::new(format!("there is no folder {}", folder.display()), help));
-        let command = self.command(&job.shell_words(), script, &folder)?;
-        Ok(match self.spawn(command, job.timeout.map(Period::duration))? {
-            End::Exited(0) => self.ended(Outcome::Ok, 0),
-            End::Exited(127) => Record {
-                help: Some("give the program's whole path, or set PATH under `env`".to_owned()),
-                ..self.ended(Outcome::Failed, 127).because("exit code 127: a command wasn't found")
-            },
-            End::Exited(code) => self.ended(Outcome::Failed, code).because(format!("exit code {code}")),
-            End::Killed(signal) => self
-                .ended(Outcome::Failed, code_of(signal))
-                .because(format!("killed by {}", signals::name(signal))),
-            End::TimedOut => self.timed_out(),
-            End::Stopped(signal) => self.stopped(signal),
-        })
-    }
-
     fn request(&mut self, http: &Http) -> Record {
         if let Some(signal) = self.signals.stopped() {
             return self.stopped(signal);
@@ -178,28 +160,6 @@ impl<'a> Run<'a> {
             Err(error) if self.signals.stopped().is_some() => self.unable(&error),
             Err(error) => Record { exit_code: Some(1), ..self.unable(&error) },
         }
-    }
-
-    /// A script for a shell, with the job's variables and no others.
-    pub fn command(&self, shell: &[&str], script: &str, folder: &Path) -> Result<Command> {
-        let (name, arguments) = shell.split_first().unwrap_or((&"sh", &[]));
-        // A job that sets its own PATH needn't keep a shell on it.
-        let found = if name.contains('/') { Some(folder.join(name)) } else { self.environment.which(name) };
-        let program = found.or_else(|| Some(Path::new("/bin").join(name))).filter(|path| path.is_file());
-        let help = "install it, or give its whole path in `shell`";
-        let program = program.ok_or_else(|| Fault::new(format!("there is no shell `{name}`"), help))?;
-        let mut command = Command::new(program);
-        command.args(arguments).arg(script).current_dir(folder).stdin(Stdio::null());
-        command.env_clear().envs(self.environment.variables()).env("PWD", folder);
-        Ok(command)
-    }
-
-    pub fn spawn(&mut self, command: Command, timeout: Option<Duration>) -> Result<End> {
-        let (limits, program) =
-            (Limits { timeout, grace: super::grace(self.host) }, command.get_program().to_owned());
-        let end = process::run(command, &limits, self.signals, &mut |piece| self.output.write(piece));
-        self.output.flush();
-        end.with_context(|| format!("can't run {}", program.display()))
     }
 
     /// Keeps a failure that mustn't stop the job as a warning.
@@ -232,16 +192,16 @@ impl<'a> Run<'a> {
         (self.output.clean(&causes.join(": ")), error.downcast_ref::<Fault>().map(|fault| fault.help.clone()))
     }
 
-    fn ended(&self, outcome: Outcome, code: u8) -> Record {
+    pub fn ended(&self, outcome: Outcome, code: u8) -> Record {
         Record { exit_code: Some(code), ..Record::new(self.slot, outcome) }
     }
 
-    fn timed_out(&self) -> Record {
+    pub fn timed_out(&self) -> Record {
         let limit = self.file.job.timeout.unwrap_or_default();
         self.ended(Outcome::TimedOut, TIMED_OUT).because(format!("the timeout is {limit}"))
     }
 
-    fn stopped(&self, signal: Signal) -> Record {
+    pub fn stopped(&self, signal: Signal) -> Record {
         let signal = signal.as_raw();
         self.ended(Outcome::Interrupted, code_of(signal))
             .because(format!("stopped by {}", signals::name(signal)))
@@ -249,6 +209,6 @@ impl<'a> Run<'a> {
 }
 
 /// What a shell gives for a command that a signal ended.
-fn code_of(signal: i32) -> u8 {
+pub(super) fn code_of(signal: i32) -> u8 {
     (128 + signal) as u8
 }

@@ -25,6 +25,9 @@ pub struct Job {
     /// The words that take a command as their last argument, in place of `sh -ec`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell: Option<Vec<String>>,
+    /// Whether a failure inside a pipe counts. Then the last word of `shell` is `-ec`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pipefail: bool,
     pub enabled: bool,
     /// As written: absolute, from `~`, or from the spec's folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -33,6 +36,9 @@ pub struct Job {
     pub env: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub secrets: Vec<String>,
+    /// The scheduler's variables that the job gets, or `*` for all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pass_env: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Period>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -120,13 +126,6 @@ impl Job {
 
     pub fn command(&self) -> Option<&str> {
         if let Some(Action::Command(command)) = &self.action { Some(command) } else { None }
-    }
-
-    /// The words that run `command` and `precheck`, each of which follows as one more argument.
-    pub fn shell_words(&self) -> Vec<&str> {
-        self.shell
-            .as_ref()
-            .map_or_else(|| vec!["sh", "-ec"], |words| words.iter().map(String::as_str).collect())
     }
 
     /// Every variable that the backend must supply: `secrets`, and what `*_env` keys name outside `env`.
@@ -240,6 +239,20 @@ pub struct Notify {
     /// Names the URL to ping at each start, success and failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heartbeat_env: Option<String>,
+    /// What follows the path of that URL, for this job.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heartbeat_slug: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heartbeat_pings: Pings,
+}
+
+/// What a heartbeat is told of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pings {
+    #[default]
+    All,
+    Success,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

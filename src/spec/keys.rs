@@ -13,7 +13,11 @@ pub const SPEC_KEYS: &[Key] = &[
         AnyMap,
         "Where jobs run, by the name that `--backend` takes. At least one is required.",
     ),
-    Key::new("defaults", AnyMap, "Job keys for every job. A job's own value wins, and maps merge by key."),
+    Key::new(
+        "defaults",
+        AnyMap,
+        "Job keys for every job. A job's own value wins, maps merge by key, and `except` and `secrets` add up.",
+    ),
     Key::new("jobs", AnyMap, "The jobs, by name. Required; `{}` removes every job."),
 ];
 
@@ -53,26 +57,39 @@ pub const JOB_KEYS: &[Key] = &[
     ),
     Key::new("except", Texts, "Local dates and `FROM..TO` ranges with no run."),
     Key::new("start", Text, "No run, and no catch-up, before this local date or time."),
-    Key::new("command", Text, "What to run, as under `sh -ec`. It may have several lines."),
+    Key::new("command", Text, "What to run, as under `sh -ec` with `pipefail`. It may have several lines."),
     Key::new(
         "shell",
         Text,
-        "Runs `command` and `precheck` in place of `sh`: a shell such as `bash`, which is given `-ec`, or a whole prefix such as `bash -lc`.",
+        "Runs `command` and `precheck` in place of `sh`: a shell such as `bash`, which is given `-ec` and `pipefail`, or one with its own flags, such as `bash -lc`, which gets no `pipefail`.",
     ),
     Key::new("http", Keys(HTTP), "A request to send, in place of a command. A status outside 2xx fails."),
     Key::new("enqueue", Keys(ENQUEUE), "A job to add to a queue, in place of a command."),
     Key::new("backends", Texts, "The names of the backends that run it. Default: all."),
     Key::new("enabled", Flag, "With `false` the job stops, and keeps its history."),
     Key::new("workdir", Text, "The folder to run in. Default: the spec's."),
-    Key::new("env", TextMap, "Variables for the job. They are written into generated files, so no secrets."),
+    Key::new(
+        "env",
+        TextMap,
+        "Variables for the job. They are written into generated files, so no secrets. In `PATH`, `$PATH` stands for the default.",
+    ),
     Key::new("secrets", Texts, "Names of variables that the backend must supply."),
+    Key::new(
+        "pass_env",
+        Texts,
+        "Names of the scheduler's own variables that the job gets. With `'*'` it gets them all, in place of the runner's.",
+    ),
     Key::new(
         "timeout",
         Text,
         "The limit for each attempt, such as `30m`, `1h30m` or `PT30S`. Default: none.",
     ),
     Key::new("retry", Keys(RETRY), "Tries again after a failure."),
-    Key::new("precheck", Text, "A command to run first. Exit 1 skips the run, and anything higher fails it."),
+    Key::new(
+        "precheck",
+        Text,
+        "A command to run first. Exit 1 with nothing on standard error skips the run, and any other failure fails it.",
+    ),
     Key::new(
         "overlap",
         OneOf(&["forbid", "allow"]),
@@ -147,13 +164,27 @@ const NOTIFY: &[Key] = &[
     Key::new(
         "heartbeat_env",
         Text,
-        "The variable that holds a Healthchecks-style URL, pinged at each start, success and failure.",
+        "The variable that holds a Healthchecks-style URL, pinged at each start, success and failure. No two jobs may share one.",
+    ),
+    Key::new(
+        "heartbeat_slug",
+        Flag,
+        "With `true`, `/PROJECT-JOB` in lower case follows that URL's path, so that one Healthchecks ping key serves every job.",
+    ),
+    Key::new(
+        "heartbeat_pings",
+        OneOf(&["all", "success"]),
+        "With `success`, the URL is pinged only then, as Uptime Kuma needs. Default: `all`.",
     ),
 ];
 
 const ON_FAILURE: &[Key] = &[
     Key::new("command", Text, "A command to run."),
-    Key::new("webhook_env", Text, "The variable that holds the URL of a Slack or Discord webhook."),
+    Key::new(
+        "webhook_env",
+        Text,
+        "The variable that holds the URL of a Slack, Discord or Google Chat webhook.",
+    ),
 ];
 
 const LOG: &[Key] = &[

@@ -1,5 +1,6 @@
 //! The whole spec: its backends, and each job's layers merged for each of them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::read_job::{ACTIONS, read_job};
 use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
 use crate::model::{Diagnostic, Diagnostics, Fault, Lineage, Name, Place, Source, did_you_mean};
 use crate::schedule::Zone;
-use crate::yaml::{self, Entry, Map};
+use crate::yaml::{self, Entry, Map, Node, Value};
 
 pub const FILE_NAME: &str = "schedules.yaml";
 const VERSION: u32 = 1;
@@ -103,6 +104,7 @@ impl Spec {
             spec.add_job(entry, &defaults, found);
         }
         super::naming::read(&mut spec, &top, found);
+        super::heartbeat::settle(&mut spec, found);
         Some(spec)
     }
 
@@ -280,12 +282,24 @@ fn is_job_key(entry: &Entry) -> bool {
     }
 }
 
-/// `upper` over `lower`. An action replaces the one below it, whichever kind that is.
+/// `upper` over `lower`. An action replaces the one below it, whichever kind that is, and two lists add up.
 fn merge(lower: &Map, upper: &Map) -> Map {
-    if !ACTIONS.iter().any(|action| upper.get(action).is_some()) {
-        return lower.overlaid(upper);
+    let replaced = |name: &str| {
+        ACTIONS.contains(&name)
+            && upper.get(name).is_none()
+            && ACTIONS.iter().any(|it| upper.get(it).is_some())
+    };
+    let mut merged = lower.filter(|entry| !replaced(entry.name())).overlaid(upper);
+    for key in ["except", "secrets"] {
+        if let (Some(below), Some(own)) = (lower.get(key), upper.get(key)) {
+            let mut seen = HashSet::new();
+            let items = below
+                .items()
+                .iter()
+                .chain(own.items())
+                .filter(|item| seen.insert(item.to_json().to_string()));
+            merged.set(key, Node { value: Value::List(items.cloned().collect()), ..own.clone() });
+        }
     }
-    lower
-        .filter(|entry| !ACTIONS.contains(&entry.name()) || upper.get(entry.name()).is_some())
-        .overlaid(upper)
+    merged
 }

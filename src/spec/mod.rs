@@ -1,5 +1,6 @@
 //! `schedules.yaml`, read into validated jobs. Backends' options stay raw.
 
+mod heartbeat;
 mod job;
 mod keys;
 mod load;
@@ -9,11 +10,14 @@ mod quantity;
 mod read_job;
 mod request;
 mod shape;
+mod shell;
+mod variables;
 
-pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Retry};
+pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Pings, Retry};
 pub use keys::{BACKEND_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
 pub use load::{BackendSpec, FILE_NAME, Spec};
 pub use mail::{Mail, MailOn};
 pub use quantity::Period;
 pub use request::{Http, Part};
 pub use shape::{Key, Shape, check_keys};
+pub use shell::{PIPE_HELP, PipeShell, has_pipe, piped_command};

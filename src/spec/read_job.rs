@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 
 use super::quantity::parse_size;
+use super::variables::EVERY_VARIABLE;
 use super::{
     Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Mail, MailOn, Notify, Origin, Overlap, Period,
-    Retry,
+    Pings, Retry, heartbeat, shell,
 };
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
 use crate::schedule::{Dates, Filter, Schedule, Start, Timing, Zone};
@@ -20,7 +21,7 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
     let keys = &origin.keys.clone();
     let mut reader = Reader { name, place: &origin.place.clone(), found };
     let secrets = reader.secrets(keys);
-    let job = Job {
+    let mut job = Job {
         name: name.clone(),
         description: keys
             .text("description")
@@ -28,11 +29,13 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
             .filter(|text| !text.is_empty()),
         timing: reader.timing(keys)?,
         action: reader.action(keys, &secrets),
-        shell: reader.parsed(keys, "shell", shell_words),
+        shell: reader.parsed(keys, "shell", shell::words),
+        pipefail: false,
         enabled: keys.flag("enabled").unwrap_or(true),
         workdir: reader.line(keys, "workdir"),
         env: reader.env(keys, &secrets),
         secrets,
+        pass_env: reader.pass_env(keys),
         timeout: reader.parsed(keys, "timeout", positive),
         retry: reader.retry(keys),
         precheck: reader.script(keys, "precheck"),
@@ -43,13 +46,15 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
             .unwrap_or_default(),
         jitter: reader.parsed(keys, "jitter", Period::parse).filter(|jitter| !jitter.is_zero()),
         lock: reader.lock(keys, project),
-        notify: reader.notify(&keys.map("notify")),
+        notify: reader.notify(&keys.map("notify"), project),
         log: reader.log(&keys.map("log")),
         mail: Mail::read(keys, reader.found),
         mail_on: if keys.is("mail_on", "failure") { MailOn::Failure } else { MailOn::Output },
         lineage: Default::default(),
         origin,
     };
+    job.pipefail =
+        found.take(shell::takes_pipefail(&job, keys.text("shell")), job.place_of("shell")) == Some(true);
     check_lock(&job, found);
     Some(job)
 }
@@ -186,6 +191,14 @@ impl Reader<'_> {
         names.filter(|name| seen.insert(name.clone())).collect()
     }
 
+    fn pass_env(&mut self, keys: &Map) -> Vec<String> {
+        let name = |node: &Node| match node.text() {
+            Some(EVERY_VARIABLE) => Some(EVERY_VARIABLE.to_owned()),
+            _ => self.variable("pass_env", Some(node)),
+        };
+        keys.items("pass_env").iter().filter_map(name).collect()
+    }
+
     fn env(&mut self, keys: &Map, secrets: &[String]) -> BTreeMap<String, String> {
         let mut env = BTreeMap::new();
         for entry in keys.map("env").iter() {
@@ -251,12 +264,20 @@ impl Reader<'_> {
         Some(Lock { name, url_env, at_most_for: at_most_for?, at_least_for })
     }
 
-    fn notify(&mut self, keys: &Map) -> Notify {
+    fn notify(&mut self, keys: &Map, project: &Name) -> Notify {
+        let has_heartbeat = keys.get("heartbeat_env").is_some();
         let on_failure = &keys.map("on_failure");
         Notify {
             command: self.script(on_failure, "command"),
             webhook_env: self.variable("webhook_env", on_failure.get("webhook_env")),
             heartbeat_env: self.variable("heartbeat_env", keys.get("heartbeat_env")),
+            heartbeat_slug: (has_heartbeat && keys.flag("heartbeat_slug") == Some(true))
+                .then(|| heartbeat::slug(&format!("{project}-{}", self.name))),
+            heartbeat_pings: if has_heartbeat && keys.is("heartbeat_pings", "success") {
+                Pings::Success
+            } else {
+                Pings::All
+            },
         }
     }
 
@@ -277,21 +298,6 @@ fn positive(text: &str) -> Result<Period, Fault> {
     } else {
         Ok(period)
     }
-}
-
-/// `bash` is `bash -ec`; `bash -l` is `bash -l -ec`; words that end in a `-c` option are whole.
-fn shell_words(text: &str) -> Result<Vec<String>, Fault> {
-    let words = shlex::split(text).filter(|words| !words.is_empty());
-    let mut words = words.ok_or_else(|| {
-        Fault::new(format!("`{text}` names no shell"), "write it like `bash` or `bash -lc`")
-    })?;
-    if !words
-        .last()
-        .is_some_and(|last| last.starts_with('-') && !last.starts_with("--") && last.ends_with('c'))
-    {
-        words.push("-ec".to_owned());
-    }
-    Ok(words)
 }
 
 /// A lock must outlast the run, and be free again by the next one.

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::{Method, Url};
 use serde_json::Value;
 
@@ -33,6 +33,21 @@ pub fn client(limit: Option<Duration>) -> ClientBuilder {
 /// A request's failure without its URL, which may be a secret.
 pub fn without_url(error: reqwest::Error) -> anyhow::Error {
     error.without_url().into()
+}
+
+/// The wait before a first retry, which a long timeout doesn't stretch.
+pub fn first_pause(host: &Host) -> Duration {
+    (host.patience() / 40).min(Duration::from_millis(500))
+}
+
+/// How long a server asks to be left alone, in seconds or until a date.
+pub fn retry_after(response: &Response) -> Option<Duration> {
+    let text = response.headers().get("retry-after")?.to_str().ok()?.trim();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+        date.duration_since(jiff::Timestamp::now()).try_into().ok()
+    };
+    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(until_date)
 }
 
 /// An API's answer. `body` is null if it wasn't JSON.
@@ -78,7 +93,7 @@ impl Api {
         let base = base
             .ok_or_else(|| Fault::new(format!("{variable} is no URL"), format!("write it like {default}")))?;
         let client = client(Some(host.patience())).build().context("can't set up HTTP")?;
-        Ok(Self { name, base, client, token: token.trim().to_owned(), pause: host.patience() / 40 })
+        Ok(Self { name, base, client, token: token.trim().to_owned(), pause: first_pause(host) })
     }
 
     /// A request to the path of these segments, each of which is escaped.
@@ -148,11 +163,10 @@ impl Api {
         let request = request.try_clone().ok_or_else(|| anyhow!("the request is not valid"))?;
         let response = request.bearer_auth(&self.token).send().map_err(without_url)?;
         let status = response.status().as_u16();
-        let seconds =
-            response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let retry_after = retry_after(&response);
         let mut bytes = Vec::new();
         response.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(|error| anyhow!("{}", error.kind()))?;
         let body = serde_json::from_slice(&bytes).unwrap_or_default();
-        Ok(Reply { status, body, retry_after: seconds.map(Duration::from_secs) })
+        Ok(Reply { status, body, retry_after })
     }
 }

@@ -62,7 +62,7 @@ pub fn url(job: &Job, name: &str) -> String {
 
 /// Defines the callbacks that the job needs.
 pub fn callbacks(job: &Job, module: &mut Module) -> Callbacks {
-    let Notify { command, webhook_env, heartbeat_env } = &job.notify;
+    let Notify { command, webhook_env, heartbeat_env, .. } = &job.notify;
     // Each is a callback of its own, so that one's missing secret doesn't silence the others.
     let (mut callbacks, mut on_failure) = (Callbacks::default(), Vec::new());
     let url = |name: &String| url(job, name);

@@ -170,7 +170,7 @@ impl Client {
         let mut reply = send(&self.api)?;
         for _ in 0..QUOTA_WAITS {
             if reply.status == 429 {
-                std::thread::sleep(self.host.patience());
+                std::thread::sleep(self.host.patience().min(std::time::Duration::from_secs(20)));
                 reply = send(&self.api)?;
             }
         }

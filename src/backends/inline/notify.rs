@@ -31,7 +31,7 @@ pub(super) fn excused(job: &Job, stop: &str) -> String {
 
 /// Defines what is sent when the script ends, however that comes about.
 pub(super) fn trap(job: &Job, project: &str) -> Lines {
-    let Notify { command, webhook_env, heartbeat_env } = &job.notify;
+    let Notify { command, webhook_env, heartbeat_env, .. } = &job.notify;
     let (mut lines, mut body) = (Lines::default(), Lines::default());
     if job.notify == Notify::default() {
         return lines;
