@@ -105,6 +105,17 @@ pub trait Backend: Send + Sync {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation>;
 
+    /// On a hosted scheduler, what a job becomes there, in words: "the service shop-report". Two backends
+    /// that give one text would make one thing.
+    fn platform_name(&self, _job: &Job) -> Option<String> {
+        None
+    }
+
+    /// How many past slots a hosted scheduler may run once a job's resource is written, in place of `before`.
+    fn past_slots(&self, _host: &Host, _job: &Job, _before: Option<&Resource>) -> usize {
+        0
+    }
+
     /// The index of the job's profile in [`Kind::profiles`].
     fn profile(&self, _job: &Job) -> usize {
         0

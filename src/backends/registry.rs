@@ -1,5 +1,6 @@
 //! Every type of backend, and the checks that all of them share.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -91,7 +92,26 @@ pub fn configure(host: &Host, spec: &Spec, found: &mut Diagnostics) -> Vec<Insta
         }
         instances.push(instance);
     }
+    check_platform_names(&instances, found);
     instances
+}
+
+/// Two files that declare one service would take turns to overwrite it, whichever of them is applied.
+fn check_platform_names(instances: &[Instance], found: &mut Diagnostics) {
+    let mut first = HashMap::new();
+    let is_alone = |one: &Instance| instances.iter().filter(|it| it.kind.name == one.kind.name).count() == 1;
+    for Instance { kind, setup, backend, .. } in instances.iter().filter(|one| !is_alone(one)) {
+        let mut names = setup.jobs.iter().filter_map(|job| backend.platform_name(job));
+        let shared = names.find_map(|name| {
+            let other = *first.entry((kind.name, name.clone())).or_insert(&setup.name);
+            (*other != setup.name).then_some((other, name))
+        });
+        if let Some((other, name)) = shared {
+            let message = format!("backends `{other}` and `{}` both make {name}", setup.name);
+            let help = "give one of them a `stage`, such as `stage: staging`, or its own `name_prefix`";
+            found.push(Diagnostic::error(message, help).at(&setup.place));
+        }
+    }
 }
 
 fn kind_of(backend: &BackendSpec, found: &mut Diagnostics) -> Option<&'static Kind> {

@@ -1,5 +1,6 @@
 //! What the spec gives one backend.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,11 +27,17 @@ pub struct Setup {
     pub jobs: Vec<Arc<Job>>,
     /// What its jobs' lineages share.
     pub lineage: Lineage,
+    stages: Vec<Name>,
+    /// For each name in a job's `was`, the job.
+    renamed: HashMap<Name, Name>,
     home: Option<PathBuf>,
 }
 
 impl Setup {
     pub fn new(host: &Host, project: &Name, dir: &Path, backend: &BackendSpec) -> Self {
+        let former = |job: &Arc<Job>| {
+            job.lineage.job_was.iter().map(|old| (old.clone(), job.name.clone())).collect::<Vec<_>>()
+        };
         Self {
             project: project.clone(),
             name: backend.name.clone(),
@@ -40,6 +47,8 @@ impl Setup {
             place: backend.place.clone(),
             jobs: backend.jobs.clone(),
             lineage: backend.lineage.clone(),
+            stages: Vec::new(),
+            renamed: backend.jobs.iter().flat_map(former).collect(),
             home: host.home().ok(),
         }
     }
@@ -60,6 +69,13 @@ impl Setup {
         self.options.text("name_prefix").map_or_else(usual, str::to_owned)
     }
 
+    /// Whether a name begins as this backend's resources do, and not as those of another stage.
+    pub fn has_prefix(&self, name: &str) -> bool {
+        let prefix = self.prefix();
+        let is_staged = |rest: &str| self.stages.iter().any(|stage| rest.starts_with(&format!("{stage}-")));
+        !prefix.is_empty() && name.strip_prefix(&prefix).is_some_and(|rest| !is_staged(rest))
+    }
+
     /// The name of a job's resource, before any platform's spelling: ASCII letters, digits, `-`, `_` and `.`.
     pub fn resource_name(&self, job: &Job) -> String {
         job.origin
@@ -75,6 +91,30 @@ impl Setup {
 
     pub fn marker(&self, job: Option<&Name>) -> Marker {
         Marker::new(&self.project, &self.name, job)
+    }
+
+    /// Whether a marker is this backend's, under its present names or those in `was`.
+    pub fn owns(&self, marker: &Marker) -> Result<bool, Fault> {
+        let is_backend = marker.backend == self.name || self.lineage.backend_was.contains(&marker.backend);
+        if is_backend && self.is_of_project(marker) {
+            marker.check_version().map(|()| true)
+        } else {
+            Ok(false)
+        }
+    }
+
+    pub fn is_of_project(&self, marker: &Marker) -> bool {
+        marker.project == self.project || self.lineage.project_was.contains(&marker.project)
+    }
+
+    /// What a job that had this name is called now.
+    pub fn present_name(&self, job: &Name) -> Name {
+        self.renamed.get(job).unwrap_or(job).clone()
+    }
+
+    /// The present name of the job that one of our markers names.
+    pub fn job_of(&self, marker: &Marker) -> Option<Name> {
+        marker.job.as_ref().map(|job| self.present_name(job))
     }
 
     /// The marker and a word to readers, for the first comment of a generated text.
@@ -130,8 +170,8 @@ impl Setup {
         into: &mut Observed,
     ) -> Result<()> {
         if let Some(marker) = &marker {
-            if marker.belongs_to(&self.project, &self.name)? {
-                into.owned.push(Resource { job: marker.job.clone(), ..found });
+            if self.owns(marker)? {
+                into.owned.push(Resource { job: self.job_of(marker), ..found });
                 return Ok(());
             }
             into.others.insert(marker.clone());

@@ -52,16 +52,25 @@ impl Marker {
         text.lines().find_map(Self::parse)
     }
 
-    /// Whether this is the given backend's. One from a later release is refused rather than misread.
+    /// Whether both are one project's and one backend's.
+    pub fn has_owner_of(&self, other: &Self) -> bool {
+        self.project == other.project && self.backend == other.backend
+    }
+
     pub fn belongs_to(&self, project: &Name, backend: &Name) -> Result<bool, Fault> {
         let ours = self.project == *project && self.backend == *backend;
-        if ours && self.version > VERSION {
+        if ours { self.check_version().map(|()| true) } else { Ok(false) }
+    }
+
+    /// One from a later release is refused rather than misread.
+    pub fn check_version(&self) -> Result<(), Fault> {
+        if self.version > VERSION {
             return Err(Fault::new(
                 format!("`{self}` was written by a newer schedplan"),
                 "upgrade schedplan",
             ));
         }
-        Ok(ours)
+        Ok(())
     }
 }
 
@@ -94,7 +103,7 @@ mod tests {
     #[test]
     fn owners_match_exactly_and_a_newer_marker_is_refused() {
         let (p, b) = (Name::like("p"), Name::like("b"));
-        assert_eq!(Marker::parse("# schedplan:v1 p2/b/j").unwrap().belongs_to(&p, &b), Ok(false));
-        assert!(Marker::parse("# schedplan:v2 p/b/j").unwrap().belongs_to(&p, &b).is_err());
+        assert!(!Marker::parse("# schedplan:v1 p2/b/j").unwrap().has_owner_of(&Marker::new(&p, &b, None)));
+        assert!(Marker::parse("# schedplan:v2 p/b/j").unwrap().check_version().is_err());
     }
 }

@@ -60,7 +60,10 @@ pub fn warn_of_orphans(
     let project = &plan.project;
     let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
         for (name, jobs) in by_backend(markers, project) {
-            if backends.iter().any(|known| known.setup.name == *name && same_place(known, place)) {
+            if backends.iter().any(|known| {
+                (known.setup.name == *name || known.setup.lineage.backend_was.contains(name))
+                    && same_place(known, place)
+            }) {
                 continue;
             }
             let listed: Vec<_> =

@@ -16,7 +16,7 @@ use super::{
     Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work, clock, files,
 };
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
-use crate::spec::Job;
+use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 use timetable::Timetable;
 
@@ -71,6 +71,20 @@ impl Backend for Airflow {
 
     fn reach(&self) -> Reach {
         Reach::Repository
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the DAG {}", self.setup.resource_name(job)))
+    }
+
+    /// Airflow goes on from a DAG's last run, and with none, from its `start_date`.
+    fn past_slots(&self, host: &Host, job: &Job, before: Option<&Resource>) -> usize {
+        let has = |argument| before.is_some_and(|dag| dag.text.contains(argument));
+        let most = if job.catch_up == CatchUp::All { usize::MAX } else { 1 };
+        let kept_up = before.is_some() && !has("schedule=None") && (most == 1 || has("catchup=True"));
+        let Some(start) = job.timing.begins().filter(|_| !kept_up) else { return 0 };
+        let now = host.now();
+        job.timing.until(now).take_while(|slot| *slot >= start).take(most).count()
     }
 
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {

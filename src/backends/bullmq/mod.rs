@@ -18,7 +18,7 @@ use super::{
     Backend, Explanation, Feature, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work, clock, files,
 };
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
-use crate::spec::{Job, Key, Shape};
+use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
@@ -109,6 +109,12 @@ impl Backend for BullMq {
         Reach::Repository
     }
 
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        let Some(Action::Enqueue(Enqueue { queue, .. })) = &job.action else { return None };
+        let (name, Self { url_env, prefix, .. }) = (self.setup.resource_name(job), self);
+        Some(format!("the scheduler {name} of {prefix}:{queue} at {url_env}"))
+    }
+
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
         let setup = &self.setup;
         let mut resources = Vec::new();
@@ -142,8 +148,9 @@ impl Backend for BullMq {
             marker.as_ref().map_or((text.clone(), Vec::new()), |it| module::split(&text, it));
         let ids: HashMap<_, _> = desired.iter().filter_map(|it| Some((it.job.as_ref()?, &it.id))).collect();
         for (job, section) in sections {
-            let id = ids.get(&job).map_or_else(|| format!("job {job}"), |id| (*id).clone());
             let marker = Marker::find(section);
+            let job = marker.as_ref().and_then(|marker| setup.job_of(marker)).unwrap_or(job);
+            let id = ids.get(&job).map_or_else(|| format!("job {job}"), |id| (*id).clone());
             setup.sort(self.section(id, &job, section.to_owned()), marker, None, &mut observed)?;
         }
         let wanted = desired.iter().find(|resource| resource.job.is_none());

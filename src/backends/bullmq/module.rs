@@ -10,12 +10,20 @@ use crate::yaml::indent;
 
 const TEMPLATE: &str = include_str!("module.mjs");
 const NO_SETTINGS: &str = r#"{ owner: "", urlEnv: "", prefix: "", file: "" }"#;
+const IS_OURS: &str = ".startsWith(MARKER)";
 const OPENING: &str = "\nexport const jobs = [\n";
 const SECTION_END: &str = "\n  },\n";
 
 /// The module with no jobs.
 pub fn frame(setup: &Setup, file: &str, settings: &Value) -> String {
     let body = TEMPLATE.replace(super::DEFAULT_PATH, file).replacen(NO_SETTINGS, &js::block(settings), 1);
+    let owners = setup.lineage.owners(&setup.project, &setup.name);
+    let owners: Vec<_> = owners.iter().map(|(project, backend)| format!(r"{project}\/{backend}")).collect();
+    // After a rename, a sync takes over the schedulers that bear the old names.
+    let body = match owners.len() {
+        1 => body,
+        _ => body.replace(IS_OURS, &format!(r".match(/^schedplan:v1 ({})\//)", owners.join("|"))),
+    };
     js::comment(&setup.banner(None)) + &body
 }
 
@@ -38,7 +46,8 @@ pub fn split<'a>(text: &'a str, owner: &Marker) -> (String, Vec<(Name, &'a str)>
     let Some((head, mut rest)) = text.split_once(OPENING) else { return (text.to_owned(), Vec::new()) };
     let (mut sections, mut seen) = (Vec::new(), std::collections::HashSet::new());
     while let Some(marker) = rest.lines().next().and_then(Marker::parse)
-        && marker.belongs_to(&owner.project, &owner.backend) == Ok(true)
+        && marker.has_owner_of(owner)
+        && marker.check_version().is_ok()
         && let Some(job) = marker.job.filter(|job| seen.insert(job.clone()))
         && let Some(end) = rest.find(SECTION_END)
     {

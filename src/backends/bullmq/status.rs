@@ -97,8 +97,11 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
         if listed.is_empty() { Vec::new() } else { hashes.query(redis)? };
     let schedulers = listed.into_iter().zip(hashes).filter_map(|((id, next), fields)| {
         let marker = Marker::parse(json_in(&fields, "opts").get("owner")?.as_str()?)?;
-        let ours = marker.belongs_to(&backend.setup.project, &backend.setup.name) == Ok(true);
-        Some((id, Scheduler { job: marker.job.filter(|_| ours)?, next: instant(next), fields }))
+        let ours = backend.setup.owns(&marker) == Ok(true);
+        Some((
+            id,
+            Scheduler { job: backend.setup.job_of(&marker).filter(|_| ours)?, next: instant(next), fields },
+        ))
     });
     let ended = |jobs: Scored, state| jobs.into_iter().map(move |(id, at)| (id, state, instant(at)));
     let running = running.into_iter().map(|id| (id, "running", None));

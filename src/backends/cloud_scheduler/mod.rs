@@ -117,6 +117,10 @@ impl Backend for CloudScheduler {
         Reach::Remote
     }
 
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the job {}/jobs/{}", self.location(), compile::first_id(&self.setup, job)))
+    }
+
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
         self.setup.jobs.iter().for_each(|job| clock::warn(&self.setup, host, job, CLOCK_CHANGES, found));
         let resource = |(job, it): (&Job, Wanted)| {

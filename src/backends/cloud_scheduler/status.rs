@@ -15,8 +15,7 @@ pub fn describe(backend: &CloudScheduler, listed: &[Value]) -> Vec<Status> {
     let setup = &backend.setup;
     let ours = listed.iter().filter_map(|job| {
         let id = api::id_of(job)?;
-        let marker =
-            text::marker(job, id).filter(|it| it.belongs_to(&setup.project, &setup.name) == Ok(true))?;
+        let marker = text::marker(job, id).filter(|it| setup.owns(it) == Ok(true))?;
         Some((id, (marker.job?, job)))
     });
     let mut there: BTreeMap<&str, (Name, &Value)> = ours.collect();

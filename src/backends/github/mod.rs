@@ -109,7 +109,7 @@ impl GitHub {
     /// Files one workflow under its owner.
     fn sort(&self, mut found: Resource, wanted: Option<&Resource>, into: &mut Observed) -> Result<()> {
         let (setup, mut marker) = (&self.setup, Marker::find(&found.text));
-        let ours = marker.as_ref().map(|it| it.belongs_to(&setup.project, &setup.name)).transpose()?;
+        let ours = marker.as_ref().map(|it| setup.owns(it)).transpose()?;
         let was_attached = ours == Some(true) && marker.as_ref().is_some_and(|marker| marker.attached);
         match wanted {
             Some(wanted) if ours != Some(false) && attached::is_attached(&wanted.text) => {
@@ -133,6 +133,10 @@ impl Backend for GitHub {
 
     fn reach(&self) -> Reach {
         Reach::Repository
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the workflow {}", self.setup.show(&self.file(job).ok()?)))
     }
 
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {

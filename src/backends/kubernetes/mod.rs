@@ -72,6 +72,11 @@ impl Backend for Kubernetes {
         Reach::Repository
     }
 
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        let Identity { name, namespace } = Options::of(&self.setup, job).identity;
+        Some(format!("the CronJob {}{name}", namespace.map(|it| it + "/").unwrap_or_default()))
+    }
+
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
         let setup = &*self.setup;
         let mut resources = Vec::new();

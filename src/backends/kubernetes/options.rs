@@ -51,7 +51,7 @@ const LONGEST_SECRET_NAME: usize = 253;
 /// The options as they hold for one job.
 pub struct Options {
     pub identity: Identity,
-    /// The project's name, in Kubernetes' spelling.
+    /// The project's first name, in Kubernetes' spelling.
     pub project: String,
     pub given: Map,
 }
@@ -60,7 +60,9 @@ impl Options {
     pub fn of(setup: &Setup, job: &Job) -> Self {
         let given = setup.options_for(job);
         let namespace = given.text("namespace").map(|text| text.trim().to_owned());
-        let project = spelt(&setup.project.chars().take(LONGEST_LABEL).collect::<String>());
+        let project = spelt(
+            &setup.lineage.first_project(&setup.project).chars().take(LONGEST_LABEL).collect::<String>(),
+        );
         Self { identity: Identity { name: spelt(&setup.resource_name(job)), namespace }, project, given }
     }
 

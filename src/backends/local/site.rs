@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Local;
-use crate::model::{Diagnostics, Fault, Resource};
+use crate::model::{Diagnostics, Fault, Name, Resource};
 use crate::runner::{JobFile, State};
 use crate::spec::Job;
 use crate::sys::{Host, fs, threads};
@@ -28,7 +28,16 @@ pub struct Site<'a> {
 
 impl Local {
     pub(super) fn job_folder(&self, host: &Host) -> Result<PathBuf> {
-        let (project, backend) = (&self.setup.project, &self.setup.name);
+        self.job_folder_of(host, &self.setup.project, &self.setup.name)
+    }
+
+    /// The backend's folders of job files under the names in `was`, and last its own.
+    pub(super) fn job_folders(&self, host: &Host) -> Result<Vec<PathBuf>> {
+        let owners = self.setup.lineage.owners(&self.setup.project, &self.setup.name);
+        owners.into_iter().map(|(project, backend)| self.job_folder_of(host, project, backend)).collect()
+    }
+
+    fn job_folder_of(&self, host: &Host, project: &Name, backend: &Name) -> Result<PathBuf> {
         match &self.export {
             Some(folder) => Ok(folder.join(format!("jobs/{project}/{backend}"))),
             None if self.system => Ok(JobFile::system_folder(host, project).join(&**backend)),

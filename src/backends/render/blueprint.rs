@@ -89,7 +89,7 @@ impl<'a> Blueprint<'a> {
         for service in &services {
             let wanted = wanted.get(service.name.as_str()).copied();
             let job = wanted.and_then(|resource| self.job(resource));
-            let belongs = |marker: &Marker| marker.belongs_to(&setup.project, &setup.name);
+            let belongs = |marker: &Marker| setup.owns(marker);
             let ours = service.marker().map(belongs).transpose()?.unwrap_or(false);
             let matters = ours || wanted.is_some();
             if seen.insert(&service.name, matters).is_some_and(|earlier| earlier || matters) {

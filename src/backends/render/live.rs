@@ -154,10 +154,8 @@ impl Render {
         for (_, text) in files::scan(self.file.parent().unwrap_or(&self.file), &["yaml", "yml"])? {
             declared.extend(self.blueprint(Some(text.into_bytes())).iter().flat_map(|other| other.names()));
         }
-        let prefix = self.setup.prefix();
         let is_stray = |service: &Service| {
-            !prefix.is_empty()
-                && service.name.starts_with(&prefix)
+            self.setup.has_prefix(&service.name)
                 && !service.is_suspended()
                 && !declared.contains(&service.name)
                 && (repositories.is_empty() || repositories.contains(&service.repo))

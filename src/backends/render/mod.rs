@@ -86,6 +86,10 @@ impl Backend for Render {
         Reach::Repository
     }
 
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the service {}", self.service_name(job)))
+    }
+
     fn desired(&self, _: &Host, found: &mut Diagnostics) -> Vec<Resource> {
         let mut resources = Vec::new();
         for job in &self.setup.jobs {
