@@ -52,7 +52,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
     let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
-    cx.print_plan(&View { mend: mend.clone(), ..View::new(&plan, &found) })?;
+    cx.print_plan(&View { mend: mend.clone(), ..View::new(&plan, &found).about(&backends) })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {
         let names: Vec<_> = live.iter().map(|it| &*it.setup.name).collect();

@@ -49,7 +49,7 @@ fn against_schedulers(cx: &Context, project: &Project, goal: Goal) -> Result<Pla
     let reach = [Reach::Repository, Reach::Machine];
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
-    cx.print_plan(&View::new(&plan, &found))?;
+    cx.print_plan(&View::new(&plan, &found).about(&backends))?;
     notes.iter().for_each(|note| cx.note(note));
     super::apply::note_unchosen(cx, project);
     Ok(plan)
@@ -83,6 +83,6 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
             }
         }
     }
-    cx.print_plan(&View { runs, ..View::new(&plan, &found) })?;
+    cx.print_plan(&View { runs, ..View::new(&plan, &found).about(&earlier).about(&backends) })?;
     Ok(plan)
 }

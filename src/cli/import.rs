@@ -114,6 +114,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         let stale =
             Fault::new(format!("{file} changed meanwhile, so nothing was written"), "run import again");
         ensure!(fs::read_text(&path)? == before, stale);
+        draft.save_secrets()?;
         fs::write(&path, text.as_bytes(), Access::Shared)?;
     }
     if cx.flags.format == Format::Json {
@@ -206,7 +207,7 @@ fn next_step(cx: &Context, draft: &Draft, project: &Project) -> String {
         words += &format!(" --backend {}", used().map(|it| &*it.setup.name).collect::<Vec<_>>().join(","));
     }
     let first =
-        if draft.jobs.iter().any(|job| !job.secrets.is_empty()) { "set the secrets" } else { "read it" };
+        if draft.jobs.iter().any(|job| draft.needs_values(job)) { "set the secrets" } else { "read it" };
     let last = if used().any(|it| it.backend.reach() == Reach::Repository) { ", and commit" } else { "" };
     format!("{first}, then run `{}`{last}.", cx.command_line(&words))
 }
@@ -228,18 +229,23 @@ fn summary(draft: &Draft, format: Format) -> String {
         let backend = format!("{}{}", job.backend, if job.is_attached() { " (attached)" } else { "" });
         vec![job.name.to_string(), when, backend, job.from.clone()]
     };
-    let secrets = draft.jobs.iter().flat_map(|job| {
-        let row = move |(name, was): &(String, String)| {
-            vec![name.clone(), secret_place(draft, job), format!("was {was}, {}", job.from)]
-        };
-        job.secrets.iter().map(row)
-    });
-    let mut secrets: Vec<_> = secrets.collect();
-    let mut seen = std::collections::HashSet::new();
-    secrets.retain(|row| seen.insert(row.iter().take(2).cloned().collect::<Vec<_>>()));
-    let parts: [(_, &[&str], Vec<_>); 4] = [
+    let secrets = |need_values: bool| {
+        let mut seen = std::collections::HashSet::new();
+        let jobs = draft.jobs.iter().filter(|job| draft.needs_values(job) == need_values);
+        let all = jobs
+            .flat_map(|job| job.secrets.iter().map(move |secret| (job, secret, secret_place(draft, job))));
+        all.filter(|(_, (name, _), place)| seen.insert((name, place.clone())))
+            .map(|(job, (name, was), place)| vec![name.clone(), place, format!("was {was}, {}", job.from)])
+            .collect()
+    };
+    let parts: [(_, &[&str], Vec<_>); 5] = [
         ("", &["Job", "Schedule", "Backend", "From"], draft.jobs.iter().map(job).collect()),
-        ("Secrets: give each its value before you adopt", &["Name", "Where", "Origin"], secrets),
+        (
+            "Secrets, and values that may be: import saves them on this machine",
+            &["Name", "Where", "Origin"],
+            secrets(false),
+        ),
+        ("Secrets: give each its value before you adopt", &["Name", "Where", "Origin"], secrets(true)),
         (
             "Notes",
             &["About", "Note"],
@@ -272,7 +278,7 @@ fn as_json(draft: &Draft, file: &str, written: bool) -> serde_json::Value {
         json!({
             "name": job.name, "schedule": job.timing.pattern, "timezone": job.timing.zone, "backend": job.backend,
             "attached": job.is_attached(), "from": job.from, "secrets": secrets, "env_file": draft.env_file(job),
-            "notes": job.notes,
+            "needs_values": draft.needs_values(job), "notes": job.notes,
         })
     };
     let remarks =

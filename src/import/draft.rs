@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::env_files::EnvFiles;
 use super::found::{Candidate, Found, Remark, Target, one_or_list};
 use super::layers::{hoist, over};
-use super::variables::Names;
+use super::variables::take_secrets;
 use super::write::{self, Parts};
 use super::{Existing, Setting};
 use crate::backends::{Instance, Kind, Setup};
@@ -26,7 +27,7 @@ pub struct Imported {
     pub from: String,
     pub backend: Name,
     pub timing: Timing,
-    /// The variables that someone must give a value, each with what it was.
+    /// The variables that hold its secrets, each with what it was.
     pub secrets: Vec<(String, String)>,
     pub notes: Vec<String>,
     pub(super) candidate: Candidate,
@@ -48,6 +49,7 @@ pub struct Draft<'a> {
     pub jobs: Vec<Imported>,
     pub left: Vec<Remark>,
     pub notes: Vec<Remark>,
+    pub(super) env_files: EnvFiles,
     /// Those that the spec doesn't have yet.
     backends: Vec<(Name, Target)>,
 }
@@ -66,8 +68,9 @@ impl<'a> Draft<'a> {
         // What schedplan wrote keeps its name.
         jobs.sort_by_key(|job| job.owner.is_none());
 
-        let mut draft = Self { setting, project, zone, jobs: Vec::new(), left, notes, backends: Vec::new() };
-        let mut names = Names::default();
+        let env_files = EnvFiles::new(&jobs);
+        let mut draft =
+            Self { setting, project, zone, jobs: Vec::new(), left, notes, env_files, backends: Vec::new() };
         for mut job in jobs {
             if let Some(owner) = job.owner.as_ref().filter(|owner| owner.project != draft.project) {
                 let project = &owner.project;
@@ -78,7 +81,13 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let name = draft.name_for(&job, &taken);
-            let secrets = names.take_from(&mut job, &name);
+            let secrets = match take_secrets(setting, &draft.project, &mut draft.env_files, &mut job, &name) {
+                Ok(secrets) => secrets,
+                Err(why) => {
+                    draft.left.push(job.remark(why));
+                    continue;
+                }
+            };
             if let Some(known) = setting.backend_for(&job.target).and_then(|it| stand_in(it, &job)) {
                 let slots = |timing: &Timing| {
                     timing.unfiltered().after(setting.host.now()).take(100).collect::<Vec<_>>()

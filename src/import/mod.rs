@@ -4,6 +4,7 @@
 //! secrets out and writes them as a spec, or into one.
 
 mod draft;
+mod env_files;
 mod found;
 mod layers;
 mod preview;

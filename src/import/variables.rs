@@ -1,91 +1,143 @@
-//! Turning a job's likely secrets into names. Their values are compared here, and go no further.
+//! Turning all in a job that isn't plainly harmless into the names of secrets.
 
-use std::collections::HashMap;
+use anyhow::Result;
 
+use super::env_files::{EnvFile, EnvFiles};
 use super::found::Candidate;
-use crate::model::is_identifier;
-use crate::secrets::{self, is_secret};
-use crate::secrets::{Hide, mask};
+use super::{Draft, Imported, Setting};
+use crate::model::{Name, is_identifier};
+use crate::runner::env_file::Variables;
+use crate::secrets::{self, Redactor, is_quotable, is_secret, looks_secret};
 use crate::yaml::{Entry, Map, Node};
 
-/// The names given so far. Jobs share a name only if they share its value.
-#[derive(Default)]
-pub struct Names(HashMap<String, String>);
+/// Options that hold another scheduler's settings as they were written.
+const PASSED_THROUGH: [&str; 2] = ["plist", "timer"];
 
-impl Names {
-    fn give(&mut self, wanted: &str, value: &str) -> String {
-        let mut name = wanted.to_owned();
-        for number in 2.. {
-            if self.0.entry(name.clone()).or_insert_with(|| value.to_owned()) == value {
-                break;
-            }
-            name = format!("{wanted}_{number}");
+/// Takes the secrets out of a job. Gives each one's name and what it was, or else why the job must be left.
+pub fn take_secrets(
+    setting: &Setting,
+    project: &Name,
+    files: &mut EnvFiles,
+    job: &mut Candidate,
+    name: &str,
+) -> Result<Vec<(String, String)>, String> {
+    // What schedplan wrote came from a spec, and goes back as it was.
+    if job.owner.is_some() {
+        return Ok(Vec::new());
+    }
+    for option in PASSED_THROUGH {
+        if let Some(entry) = job.options.map(option).iter().find(|it| !is_plain_setting(it.name(), &it.value))
+        {
+            return Err(format!(
+                "its `{}` may hold a secret; move that to a variable, and import again",
+                entry.name()
+            ));
         }
-        name
+    }
+    let all = job.keys.map("env");
+    for odd in all.iter().filter(|entry| !is_identifier(entry.name())) {
+        job.notes.push(format!("`{}` can't name a variable in a spec, and is left out", odd.name()));
+    }
+    let env = all.filter(|entry| is_identifier(entry.name()) && !is_hidden(entry));
+    let hidden = all.filter(|entry| is_identifier(entry.name()) && is_hidden(entry));
+    let mut values: Variables = hidden.iter().map(|it| (it.name().to_owned(), text(it).to_owned())).collect();
+    let mut taken: Vec<_> =
+        hidden.iter().map(|it| (it.name().to_owned(), format!("the variable {}", it.name()))).collect();
+    job.keys = job.keys.overlaid(&Map::new().with("env", Node::default()));
+    job.set("env", env);
+
+    let command = job.keys.text("command").unwrap_or_default().to_owned();
+    let is_local = job.target.kind.override_keys().concat().iter().any(|key| key.name == "env_file");
+    if is_local && !(values.is_empty() && secrets::find(&command).is_empty()) {
+        let source_names = files.source_names().clone();
+        let file = files.choose(setting, project, job, &values);
+        let replaced = secrets::replace(&command, |label, value| {
+            let is_taken = |it: &str| source_names.contains(it) || command.contains(it);
+            let given = file.add(&identifier(&format!("{name}_{label}")), value, is_taken);
+            let was = if label == "command" {
+                "the whole command".to_owned()
+            } else {
+                format!("the {label} in the command")
+            };
+            if values.insert(given.clone(), value.to_owned()).is_none() {
+                taken.push((given.clone(), was));
+            }
+            given
+        });
+        job.set("command", replaced);
+        job.option("env_file", &file.written);
+        if job.target.options.get("path").is_some() {
+            job.notes.push(format!("if another machine runs it, copy {} there", file.written));
+        }
     }
 
-    /// Takes the secrets out of a job. Gives each one's name, and what it was.
-    pub fn take_from(&mut self, job: &mut Candidate, name: &str) -> Vec<(String, String)> {
-        let (mut taken, mut exports) = (Vec::new(), String::new());
-        let all = job.keys.map("env");
-        for entry in all.iter().filter(|entry| is_hidden(entry) && is_identifier(entry.name())) {
-            let variable = entry.name();
-            // A hosted job's secrets are its own; local jobs share one file.
-            let given =
-                match job.target.kind.override_keys().concat().iter().any(|key| key.name == "env_file") {
-                    true => self.give(variable, entry.value.text().unwrap_or_default()),
-                    false => variable.to_owned(),
-                };
-            if given != variable {
-                exports += &format!("export {variable}=\"${given}\" && ");
-            }
-            taken.push((given, format!("the variable {variable}")));
-        }
-        for odd in all.iter().filter(|entry| !is_identifier(entry.name())) {
-            job.notes.push(format!("`{}` can't name a variable in a spec, and is left out", odd.name()));
-        }
-        let env = all.filter(|entry| !is_hidden(entry) && is_identifier(entry.name()));
-
-        let command = job.keys.text("command").map(|command| {
-            let replaced = secrets::replace(command, |secret| {
-                let wanted = match secret.is_variable && env.entry(&secret.label).is_none() {
-                    true => secret.label.clone(),
-                    false => identifier(&format!("{name}_{}", secret.label)),
-                };
-                let given = self.give(&wanted, &secret.value());
-                taken.push((given.clone(), format!("the {} in the command", secret.label)));
-                given
-            });
-            exports + &replaced
-        });
-        let mut listed: Vec<Node> = job.keys.items("secrets").to_vec();
-        taken.retain(|(given, _)| {
-            !listed.contains(&given.into()) && {
-                listed.push(given.into());
-                true
-            }
-        });
-        let is_quotable = |text: &str| mask(text, Hide::LikelySecrets) == text;
-        let description = job.keys.text("description").filter(|text| is_quotable(text)).map(str::to_owned);
-        let changed = Map::new()
-            .with("description", description.map(Node::from).unwrap_or_default())
-            .with_some("command", command)
-            .with("env", Node::default())
-            .with("secrets", Node::default());
-        job.keys = job.keys.overlaid(&changed);
-        job.set("env", env);
-        job.set("secrets", Node::list(listed).flow());
-        taken
+    let known = Redactor::new(values.values().map(String::as_str));
+    if job.keys.text("description").is_some_and(|text| !is_quotable(text) || known.clean(text) != text) {
+        job.keys = job.keys.filter(|entry| entry.name() != "description");
+        job.notes.push("its comment may hold a secret, and isn't carried over".to_owned());
     }
+    let listed = job.keys.items("secrets").iter().cloned().chain(taken.iter().map(|(name, _)| name.into()));
+    job.set("secrets", Node::list(listed.collect::<Vec<_>>()).flow());
+    Ok(taken)
 }
 
 /// Whether a variable's value must stay out of the spec.
 pub fn is_hidden(variable: &Entry) -> bool {
-    let value = variable.value.text().unwrap_or_default();
-    is_secret(variable.name(), value) || !secrets::find(value).is_empty()
+    is_secret(variable.name(), text(variable))
+}
+
+/// Import can't give a hosted job a value. So one that would need more than the secrets that it names as such
+/// keeps its command and variables where they are.
+pub fn needs_no_saving(job: &Candidate) -> Result<(), String> {
+    if !secrets::find(job.keys.text("command").unwrap_or_default()).is_empty() {
+        return Err("its command may hold a secret".to_owned());
+    }
+    let env = job.keys.map("env");
+    let doubtful = env.iter().find(|it| is_hidden(it) && !looks_secret(it.name(), text(it)));
+    doubtful.map_or(Ok(()), |it| Err(format!("its `{}` may be a secret", it.name())))
+}
+
+fn text(variable: &Entry) -> &str {
+    variable.value.text().unwrap_or_default()
+}
+
+fn is_plain_setting(name: &str, node: &Node) -> bool {
+    match (node.as_map(), node.as_list()) {
+        (Some(map), _) => map.iter().all(|entry| is_plain_setting(entry.name(), &entry.value)),
+        (_, Some(items)) => items.iter().all(|item| is_plain_setting(name, item)),
+        _ => node
+            .text()
+            .is_none_or(|text| !is_secret(name, text) || (!looks_secret(name, "") && is_quotable(text))),
+    }
 }
 
 fn identifier(text: &str) -> String {
     let name = text.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     if is_identifier(&name) { name } else { format!("_{name}") }
+}
+
+impl Draft<'_> {
+    /// The file to which import saves a job's secrets, if it has any and can.
+    fn saved_to(&self, job: &Imported) -> Option<&EnvFile> {
+        let file = self.env_files.get(job.candidate.options.text("env_file")?)?;
+        (!job.secrets.is_empty() && file.can_be_saved(self.setting.host)).then_some(file)
+    }
+
+    /// Whether someone must give a job's secrets their values.
+    pub fn needs_values(&self, job: &Imported) -> bool {
+        !job.secrets.is_empty() && self.saved_to(job).is_none()
+    }
+
+    /// Writes the values of the jobs' secrets to their files.
+    pub fn save_secrets(&self) -> Result<()> {
+        let mut files: Vec<_> = self.jobs.iter().filter_map(|job| self.saved_to(job)).collect();
+        files.sort_by_key(|file| &file.written);
+        files.dedup_by_key(|file| &file.written);
+        for file in files {
+            self.setting.host.check_home()?;
+            let jobs = self.jobs.iter().filter(|job| job.candidate.options.is("env_file", &file.written));
+            file.save(self.setting.host, jobs.flat_map(|job| &job.secrets).map(|(name, _)| name))?;
+        }
+        Ok(())
+    }
 }

@@ -6,20 +6,30 @@ use similar::{ChangeTag, TextDiff};
 
 use super::style::printable;
 use crate::model::{Change, Resource};
-use crate::secrets::{Hide, mask};
+use crate::secrets::{Hide, Redactor, mask};
 
 const CONTEXT: usize = 1;
 
 /// A line with its sign: `+`, `-`, a space for context, or `@` for lines left out.
 pub type Line = (char, String);
 
-/// What goes is masked, since people wrote or may have edited it. What comes is the spec's, which
-/// holds no secrets.
+/// What was there is masked, since people wrote or may have edited it. What comes is the spec's.
 pub fn of(change: &Change) -> Vec<Line> {
+    lines(change, None)
+}
+
+/// For all to read: both sides are masked, and hold nothing that `doubtful` knows.
+pub fn public(change: &Change, doubtful: &Redactor) -> Vec<Line> {
+    lines(change, Some(doubtful))
+}
+
+fn lines(change: &Change, doubtful: Option<&Redactor>) -> Vec<Line> {
     let [before, after] =
         [&change.before, &change.after].map(|side| side.as_ref().map_or("", |it: &Resource| &it.text));
     let masked = mask(before, if change.adopts { Hide::EveryValue } else { Hide::LikelySecrets });
     let masked: Vec<&str> = masked.split('\n').collect();
+    let coming = if doubtful.is_some() { mask(after, Hide::LikelySecrets) } else { after.to_owned() };
+    let coming: Vec<&str> = coming.split('\n').collect();
     let [old, new] = [before, after].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
     let mut lines = Vec::new();
@@ -28,14 +38,15 @@ pub fn of(change: &Change) -> Vec<Line> {
             lines.push(('@', String::new()));
         }
         for line in group.iter().flat_map(|op| diff.iter_changes(op)) {
-            let (sign, text) = match line.tag() {
-                ChangeTag::Delete => {
-                    ('-', line.old_index().and_then(|at| masked.get(at).copied()).unwrap_or(""))
-                }
-                ChangeTag::Insert => ('+', line.value()),
-                ChangeTag::Equal => (' ', line.value()),
+            let (sign, side, index) = match line.tag() {
+                ChangeTag::Delete => ('-', &masked, line.old_index()),
+                ChangeTag::Insert => ('+', &coming, line.new_index()),
+                ChangeTag::Equal if change.adopts => (' ', &masked, line.old_index()),
+                ChangeTag::Equal => (' ', &coming, line.new_index()),
             };
-            lines.push((sign, printable(text).into_owned()));
+            let text = index.and_then(|at| side.get(at).copied()).unwrap_or("");
+            let text = doubtful.map_or_else(|| text.to_owned(), |it| it.clean(text));
+            lines.push((sign, printable(&text).into_owned()));
         }
     }
     lines

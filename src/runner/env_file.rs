@@ -11,7 +11,7 @@ use crate::sys::fs;
 pub type Variables = BTreeMap<String, String>;
 
 /// No system passes a larger environment to a command.
-const MAX_BYTES: usize = 1 << 20;
+pub const MAX_BYTES: usize = 1 << 20;
 
 /// The variables in a file, and its first fault. A missing file is one.
 ///

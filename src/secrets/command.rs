@@ -1,268 +1,153 @@
-//! Finding likely secrets in a command, and putting variables in their place.
+//! Finding all in a command that isn't plainly harmless, and putting variables in its place.
 
-use super::mask::{hidden, is_token, looks_secret};
-use crate::model::is_identifier;
-use crate::model::script::{Letter, Script, text};
+use std::ops::Range;
 
-/// Programs with a short option that takes a password, and whether it is joined to the option.
-const SHORT_OPTIONS: [(&str, &str, bool); 12] = [
-    ("mysql", "-p", true),
-    ("mariadb", "-p", true),
-    ("sshpass", "-p", false),
-    ("mongo", "-p", false),
-    ("redis-cli", "-a", false),
-    ("curl", "-u", false),
-    ("curl", "-u", true),
-    ("curl", "--user", false),
-    ("lftp", "-u", false),
-    ("smbclient", "-U", false),
-    ("zip", "-P", false),
-    ("openssl", "pass:", true),
-];
+use super::arguments::{Arguments, Verdict};
+use super::mask::hidden;
+use super::prose::is_quotable;
+use super::shell;
+use super::value::{is_harmless_text, is_path, is_secret};
+use super::words::{FILLED_IN, has_random_part};
+use crate::model::script::{Letter, text};
 
-/// Whether a variable holds a secret, and not just a switch, a count, a server or the path of a file.
-pub fn is_secret(name: &str, value: &str) -> bool {
-    let is_path = ["/", "~/", "./", "../"].iter().any(|start| value.starts_with(start))
-        && (value.contains('.') || !value.contains(|c: char| c.is_ascii_uppercase()));
-    let is_switch = ["", "0", "1", "true", "false", "yes", "no"].contains(&value.to_lowercase().as_str());
-    // `TOKEN_TTL=3600` is about a secret, and `DB_PASSWORD=3600` is one.
-    let is_count = value.chars().all(|c| c.is_ascii_digit())
-        && ((name == "key" && value.len() < 3)
-            || !looks_secret(name.rsplit(['_', '-']).next().unwrap_or(name), ""))
-        && value.len() < 9;
-    let is_server = value
-        .split_once("://")
-        .is_some_and(|(_, rest)| !rest.trim_end_matches('/').contains(['/', '@', '?']))
-        && value.starts_with("http")
-        && !looks_secret("", value);
-    looks_secret(name, value) && !is_path && !is_switch && !is_count && !is_server
-}
+/// A script that is quoted more deeply than this is taken for a secret.
+const DEEPEST: usize = 4;
 
-/// A likely secret in a command.
+/// A part of a command that may be a secret.
 pub struct Secret {
-    /// The variable that it is assigned to, or a word for what it is.
+    /// A word for what it is, such as `password`.
     pub label: String,
-    pub is_variable: bool,
-    letters: Vec<Letter>,
+    pub value: String,
+    at: Range<usize>,
+    /// The quotes that are open at its start and at its end.
+    quotes: [Option<char>; 2],
+    /// Whether the command does the same with a variable in its place.
+    movable: bool,
 }
 
-impl Secret {
-    pub fn value(&self) -> String {
-        text(&self.letters)
-    }
-}
-
-/// The likely secrets in a command, in order.
+/// The secrets in a command, in order.
 pub fn find(command: &str) -> Vec<Secret> {
-    let mut found: Vec<Secret> = Vec::new();
-    for words in Script::read(command).commands {
-        let (mut before, mut options) = ([String::new(), String::new()], Vec::new());
-        for word in &words {
-            // Quoted text may be a header, a JSON body or a script of its own.
-            let apart = |letter: &Letter| letter.c.is_whitespace() || matches!(letter.c, '"' | '\'');
-            let (mut start, has_spaces) = (0, word.iter().any(|letter| letter.c == ' '));
-            for piece in word.split(apart) {
-                let rest = word.get(start..).unwrap_or_default();
-                start += piece.len() + 1;
-                let (Some(first), written) = (piece.first(), text(piece)) else { continue };
-                let taken = found.last().and_then(|last| last.letters.last());
-                if taken.is_none_or(|last| last.at.end <= first.at.start) {
-                    let nested = has_spaces && rest.len() < word.len();
-                    let piece = Piece { letters: piece, rest, nested };
-                    found.extend(piece.secrets(&before, &options));
+    find_within(command, 0)
+}
+
+fn find_within(source: &str, depth: usize) -> Vec<Secret> {
+    let (parts, mut found) = (shell::read(source), Vec::new());
+    let (mut next_shows_input, mut tells_people) = (false, false);
+    for command in parts.commands.iter().rev() {
+        let mut arguments = Arguments::new(!command.captured && (!command.piped || next_shows_input));
+        let before = found.len();
+        for word in &command.words {
+            let written = text(word);
+            let (from, label) = match arguments.judge(&written) {
+                Verdict::Harmless => continue,
+                Verdict::Secret(from, label) => (from, label),
+                Verdict::Script(from) => {
+                    let script = written.get(from..).unwrap_or_default();
+                    if depth < DEEPEST && find_within(script, depth + 1).is_empty() {
+                        continue;
+                    }
+                    (from, "script".to_owned())
                 }
-                let program = written.rsplit(['/', '=']).next().unwrap_or_default();
-                let known = SHORT_OPTIONS.iter().filter(|(name, ..)| program.starts_with(name));
-                options.extend(known.map(|(_, option, joined)| (*option, *joined)));
-                options.truncate(SHORT_OPTIONS.len());
-                let [_, last] = before;
-                before = [last, written];
-            }
+                Verdict::Unmovable => {
+                    found.extend(runs(source, word, "command").map(|it| Secret { movable: false, ..it }));
+                    continue;
+                }
+            };
+            let skipped = written.get(..from).map_or(0, |head| head.chars().count());
+            found.extend(runs(source, word.get(skipped..).unwrap_or_default(), &label));
         }
+        let inputs = command.inputs.iter().filter(|word| is_secret("", &text(word)));
+        let files = command.files.iter().filter(|word| !is_path(&text(word)) && has_random_part(&text(word)));
+        found.extend(inputs.chain(files).flat_map(|word| runs(source, word, "input")));
+        found.iter_mut().skip(before).for_each(|secret| secret.movable &= !command.in_backticks);
+        next_shows_input = arguments.only_shows_input();
+        tells_people |= next_shows_input;
     }
+    let part = |at: &Range<usize>| source.get(at.clone()).unwrap_or_default();
+    // The input of a script that only sends mail is a letter.
+    let is_letter = tells_people && parts.commands.iter().filter(|it| !it.words.is_empty()).count() <= 2;
+    let remarks = parts.remarks.iter().filter(|at| !is_quotable(part(at)));
+    let texts =
+        parts.texts.iter().filter(|at| !(is_harmless_text(part(at)) || is_letter && is_quotable(part(at))));
+    found.extend(remarks.chain(texts).chain(&parts.unread).map(|at| Secret {
+        label: "command".to_owned(),
+        value: part(at).trim().to_owned(),
+        at: at.clone(),
+        quotes: [None; 2],
+        movable: false,
+    }));
+    found.sort_by_key(|secret| secret.at.start);
     found
 }
 
-/// A part of a word with no space or inner quote.
-struct Piece<'a> {
-    letters: &'a [Letter],
-    /// It, and what follows it in its word.
-    rest: &'a [Letter],
-    /// Whether it lies inside quoted text, which another shell may read.
-    nested: bool,
+/// The stretches of a secret word between the things that the shell fills in.
+fn runs<'a>(source: &'a str, letters: &'a [Letter], label: &'a str) -> impl Iterator<Item = Secret> + 'a {
+    let written = |letter: &Letter| source.get(letter.at.clone()).unwrap_or_default();
+    let is_url = text(letters).contains("://");
+    // A pattern means something else in a variable, and the `$word` of `pa$word` is a part of the password.
+    let is_special = |(index, letter): (usize, &Letter)| match written(letter) {
+        "*" | "[" | "{" => letter.quote.is_none(),
+        "?" => letter.quote.is_none() && !is_url,
+        "~" => letter.quote.is_none() && (index == 0 || letters.get(index - 1).is_some_and(|it| it.c == ':')),
+        other => other.strip_prefix('$').is_some_and(|name| {
+            name.starts_with(char::is_alphanumeric)
+                && name.contains(|c: char| !c.is_ascii_uppercase() && c != '_')
+        }),
+    };
+    let movable = !letters.iter().enumerate().any(is_special);
+    letters.split(move |letter| movable && letter.c == FILLED_IN).filter_map(move |run| {
+        let (first, last, value) = (run.first()?, run.last()?, text(run));
+        let is_joint = run.len() < letters.len() && run.len() <= 2 && !value.contains(char::is_alphanumeric);
+        let (at, quotes) = (first.at.start..last.at.end, [first.quote, last.quote]);
+        (!is_joint).then(|| Secret { label: label.to_owned(), value, at, quotes, movable })
+    })
 }
 
-impl Piece<'_> {
-    fn secrets(&self, [earlier, previous]: &[String; 2], options: &[(&str, bool)]) -> Vec<Secret> {
-        let written = text(self.letters);
-        let whole = if self.nested { self.letters } else { self.rest };
-        let scheme = |word: &str| ["bearer", "basic", "token"].contains(&word.to_lowercase().as_str());
-        let announced = if scheme(&written) || written.starts_with('-') || written == ":" {
-            None
-        } else if scheme(previous) && earlier.ends_with(':') {
-            Some("token")
-        } else if options.contains(&(previous, false)) {
-            Some("password")
-        } else if previous == ":" {
-            Some(earlier.as_str())
-        } else {
-            let option = previous.strip_prefix("--").filter(|name| !name.starts_with("no-"));
-            // In YAML, `key:` gives a variable's name.
-            option
-                .or(previous.strip_suffix(':').filter(|name| !name.trim_start_matches(['{', '[']).eq("key")))
-                .filter(|name| !name.contains('='))
-        };
-        let joined = options.iter().find(|(option, joined)| *joined && written.starts_with(option));
-        let single = announced
-            .filter(|label| looks_secret(label, ""))
-            .and_then(|label| self.secret(label, whole))
-            .or_else(|| self.secret("password", whole.get(joined?.0.len()..)?))
-            .or_else(|| is_token(&written).then(|| self.secret("token", self.letters))?);
-        if let Some(secret) = single {
-            return vec![secret];
-        }
-
-        let mut found = Vec::new();
-        let mut start = 0;
-        for (index, letter) in self.letters.iter().enumerate() {
-            if index < start || !matches!(letter.c, '=' | ':') {
-                continue;
-            }
-            let head = self.letters.get(..index).unwrap_or_default();
-            let in_name = |letter: &&Letter| letter.c.is_ascii_alphanumeric() || "_-+".contains(letter.c);
-            let from = index - head.iter().rev().take_while(in_name).count();
-            let name = text(head.get(from..).unwrap_or_default());
-            let tail = self.letters.get(index + 1..).unwrap_or_default();
-            let secret = if letter.c == ':' && text(tail.get(..2).unwrap_or_default()) == "//" {
-                start = from;
-                self.secret("url", self.letters.get(from..).unwrap_or_default())
-            } else if from == 0 && letter.c == '=' && letter.quote.is_none() {
-                start = index + 1;
-                let secret = self.secret(&name, whole.get(start..).unwrap_or_default());
-                secret.map(|secret| Secret { is_variable: is_identifier(&name), ..secret })
-            } else if looks_secret(&name, "") && (letter.c == '=' || letter.quote.is_some()) {
-                start = index + 1;
-                self.secret(&name, tail.split(|letter| letter.c == '&').next().unwrap_or_default())
-            } else {
-                None
-            };
-            start += secret.as_ref().map_or(0, |secret| secret.letters.len());
-            found.extend(secret);
-        }
-        found
+/// The command with each secret read from the variable that `name` gives for its label and value. Where that
+/// would change what it does, or leave nothing to read, one variable holds the whole command.
+pub fn replace(command: &str, mut name: impl FnMut(&str, &str) -> String) -> String {
+    const MOST: usize = 8;
+    let secrets = find(command);
+    if secrets.len() > MOST || secrets.iter().any(|secret| !secret.movable) {
+        return format!("eval \"${}\"", name("command", command));
     }
-
-    /// The secret at the start of these letters, up to anything that the shell fills in.
-    fn secret(&self, label: &str, letters: &[Letter]) -> Option<Secret> {
-        let filled_in = |letter: &Letter| letter.expands() || (self.nested && letter.c == '$');
-        let letters = letters.split(filled_in).next()?;
-        let label = label.trim_start_matches('-').to_owned();
-        is_secret(&label, &text(letters)).then(|| Secret {
-            label,
-            is_variable: false,
-            letters: letters.into(),
-        })
-    }
-}
-
-/// The command with each secret read from the variable that `name` gives it.
-pub fn replace(command: &str, mut name: impl FnMut(&Secret) -> String) -> String {
-    rewrite(command, |secret, before, after| match (before, after, name(secret)) {
-        (Some('"'), Some('"'), name) => format!("${{{name}}}"),
-        (_, _, name) => {
-            format!("{}\"${name}\"{}", String::from_iter(before), String::from_iter(after))
+    rewrite(command, &secrets, |secret, before, after| {
+        match (before, after, name(&secret.label, &secret.value)) {
+            (Some('"'), Some('"'), name) => format!("${{{name}}}"),
+            (_, _, name) => format!("{}\"${name}\"{}", String::from_iter(before), String::from_iter(after)),
         }
     })
 }
 
-/// The text with `***` for each secret.
+/// The command with `***` for each secret.
 pub fn hide(command: &str) -> String {
-    rewrite(command, |secret, _, _| hidden(&secret.value()))
+    rewrite(command, &find(command), |secret, _, _| {
+        hidden(command.get(secret.at.clone()).unwrap_or_default())
+    })
 }
 
 /// `with` gets each secret, and the quotes that are open before and after it.
-fn rewrite(command: &str, mut with: impl FnMut(&Secret, Option<char>, Option<char>) -> String) -> String {
+fn rewrite(
+    command: &str,
+    secrets: &[Secret],
+    mut with: impl FnMut(&Secret, Option<char>, Option<char>) -> String,
+) -> String {
     let (mut out, mut done) = (String::new(), 0);
-    for secret in find(command) {
-        let (Some(first), Some(last)) = (secret.letters.first(), secret.letters.last()) else { continue };
-        let head = command.get(done..first.at.start).unwrap_or_default();
-        let tail = command.get(last.at.end..).unwrap_or_default();
+    for secret in secrets {
+        let Some(head) = command.get(done..secret.at.start) else {
+            // It begins inside the one before.
+            out.extend(command.get(done..secret.at.end).unwrap_or_default().matches('\n'));
+            done = done.max(secret.at.end);
+            continue;
+        };
+        let ([first, last], tail) = (secret.quotes, command.get(secret.at.end..).unwrap_or_default());
         // A quote that would be left empty goes with the secret.
-        let opened = first.quote.and_then(|quote| head.strip_suffix(quote)).filter(|it| !it.ends_with('\\'));
-        let closed = last.quote.is_some_and(|quote| tail.starts_with(quote));
-        let inside_double = first.quote == Some('"') && last.quote == Some('"');
-        let (opened, closed) = if inside_double { (None, false) } else { (opened, closed) };
+        let opened = first.and_then(|quote| head.strip_suffix(quote)).filter(|it| !it.ends_with('\\'));
+        let closed = last.is_some_and(|quote| tail.starts_with(quote));
+        let (opened, closed) = if secret.quotes == [Some('"'); 2] { (None, false) } else { (opened, closed) };
         out.push_str(opened.unwrap_or(head));
-        out.push_str(&with(
-            &secret,
-            first.quote.filter(|_| opened.is_none()),
-            last.quote.filter(|_| !closed),
-        ));
-        done = last.at.end + usize::from(closed);
+        out.push_str(&with(secret, first.filter(|_| opened.is_none()), last.filter(|_| !closed)));
+        done = secret.at.end + usize::from(closed);
     }
     out + command.get(done..).unwrap_or_default()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// What a real shell makes of a command's words.
-    fn words(command: &str, secrets: &[String]) -> String {
-        let variables = secrets.iter().enumerate().map(|(index, value)| (format!("S{index}"), value));
-        let mut shell = std::process::Command::new("sh");
-        let output =
-            shell.args(["-c", &format!("printf '<%s>' {command}")]).envs(variables).output().unwrap();
-        assert!(output.status.success(), "{command}");
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    #[test]
-    fn a_secret_leaves_the_command_and_the_shell_sees_the_same_words() {
-        for command in [
-            "API_TOKEN=s3cr3t run",
-            "PGPASSWORD='one $s3cr3t' pg_dump",
-            "DATABASE_URL=postgres://me:s3cr3t@db/app run",
-            "run --password=\"s3cr3t s3cr3t\" --api-key s3cr3t --secret 's3cr3t s3cr3t'",
-            "run '--password=s3cr3t'",
-            "mysqldump -u root -ps3cr3t app",
-            "/usr/bin/mysql -p's3cr3t'\\''s3cr3t'",
-            "sshpass -p s3cr3t scp a b",
-            "curl -u me:s3cr3t https://example.com",
-            "curl -H 'Authorization: Bearer s3cr3t' -H \"X-Api-Key: s3cr3t\" -H 'X-Token:s3cr3t'",
-            "curl https://example.com/ping/0b7c1f0e-s3cr3t-4c1d-9f0a/$?",
-            "curl \"https://$HOST/run?a=1&token=s3cr3t&key=s3cr3t\"",
-            "curl -d '{\"password\": \"s3cr3t\",\"token\":\"s3cr3t\"}'",
-            "curl -d \"{\\\"token\\\": \\\"s3cr3t\\\"}\"",
-            "bash -c 'cd app && TOKEN=s3cr3t ./run https://hooks.example.com/s3cr3t'",
-            "bash -c 'TOKEN=s3cr3t ./run'",
-            "DB_PW=s3cr3t SMTPPASS=s3cr3t BORG_PASSPHRASE=s3cr3t gpg --passphrase s3cr3t",
-            "curl -ume:s3cr3t lftp -u me,s3cr3t zip -P s3cr3t openssl -pass pass:s3cr3t",
-            "GH=ghp_s3cr3t0123456789abcdef notify xoxb-s3cr3t-0123456789-abcdef",
-        ] {
-            let mut values = Vec::new();
-            let replaced = replace(command, |secret| {
-                values.push(secret.value());
-                format!("S{}", values.len() - 1)
-            });
-            assert!(!replaced.contains("s3cr3t") && !hide(command).contains("s3cr3t"), "{replaced}");
-            assert_eq!(words(&replaced, &values), words(command, &[]), "{replaced}");
-        }
-    }
-
-    #[test]
-    fn references_paths_and_switches_are_no_secrets() {
-        for command in [
-            "TOKEN=$(cat ~/.token) PASSWORD=\"$PASS\" run --token $TOKEN",
-            "SSH_AUTH_SOCK=/run/agent run --key ~/.ssh/id --password-file=/etc/pass --auth=true",
-            "pg_dump --no-password app postgres://me:$PW@db/app",
-            "bash -c 'curl -H \"Authorization: Bearer $TOKEN\" https://example.com/feed?page=2'",
-            "mkdir -p out && mysql -p app && rake token:refresh",
-            "TOKEN_TTL=3600 AUTH_URL=https://auth.example.com CACHE_BYPASS=all sort --key 2",
-            "aws s3 sync . s3://backups/daily-snapshots-01/",
-        ] {
-            assert_eq!(hide(command), command);
-        }
-        assert_eq!(hide("DB_PASSWORD=3600 run -p 1"), "DB_PASSWORD=*** run -p 1");
-    }
 }

@@ -1,73 +1,18 @@
-//! Telling likely secrets in text that people wrote, and hiding them.
+//! Hiding the secrets in a file's text, line for line.
 
-use super::command;
+use super::arguments::{Arguments, Verdict};
+use super::likely::{self, LONGEST_WORD, is_secret_url, looks_secret};
+use super::words::among;
+use super::{command, cron_line, hide_cron_line, is_quotable, is_secret};
 use crate::model::is_identifier;
 
-const HIDDEN: &str = "***";
-const SECRET_WORDS: [&str; 21] = [
-    "secret",
-    "token",
-    "password",
-    "passwd",
-    "pass",
-    "passphrase",
-    "pwd",
-    "pw",
-    "pat",
-    "key",
-    "apikey",
-    "credential",
-    "credentials",
-    "auth",
-    "authorization",
-    "webhook",
-    "dsn",
-    "cookie",
-    "jwt",
-    "sig",
-    "signature",
-];
-/// Those that end a name with no break before them, as in `PGPASSWORD`.
-const SECRET_ENDINGS: [&str; 6] = ["secret", "token", "password", "passwd", "pass", "apikey"];
+pub(super) const HIDDEN: &str = "***";
 /// Keys of a request's body, which may hold a secret under any name.
 const PAYLOADS: [&str; 3] = ["body", "bodyInBase64", "data"];
-/// How the tokens of GitHub, GitLab, Slack, Stripe, OpenAI and AWS begin.
-const TOKEN_PREFIXES: [&str; 8] =
-    ["ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "sk-", "AKIA"];
-
-/// Whether a variable's name or value suggests a secret.
-pub fn looks_secret(name: &str, value: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let named = name.split(['_', '-', '.']).any(|word| SECRET_WORDS.contains(&word))
-        || (SECRET_ENDINGS.iter().any(|word| name.ends_with(word)) && !name.ends_with("bypass"));
-    (named && name != "pwd") || value.split_whitespace().any(|word| is_secret_url(word) || is_token(word))
-}
-
-/// Whether a word is a token, whatever it is called.
-pub(super) fn is_token(word: &str) -> bool {
-    TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-        && word.len() >= 20
-        && word.contains(|c: char| c.is_ascii_digit())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-}
-
-/// A URL with a password, a query, or a long random part, as webhooks and heartbeats have.
-fn is_secret_url(word: &str) -> bool {
-    let Some((scheme, rest)) = word.split_once("://") else { return false };
-    let names_a_file = ["s3", "gs", "file"].iter().any(|it| scheme.ends_with(it));
-    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let random = |part: &str| {
-        part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
-    };
-    let keyed = |pair: &str| pair.split_once('=').is_some_and(|(name, _)| looks_secret(name, ""));
-    authority.split_once('@').is_some_and(|(user, _)| user.contains(':') || random(user))
-        || authority.starts_with("hooks.")
-        || path.split(['/', '?', '&']).any(|part| (random(part) && !names_a_file) || keyed(part))
-}
-
 /// Which values [`mask`] hides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hide {
+    /// For what people wrote: every variable's value, and all in a command or a comment that is in doubt.
     EveryValue,
     LikelySecrets,
 }
@@ -78,12 +23,15 @@ pub fn mask(text: &str, hide: Hide) -> String {
     let hides = |name: &str, value: &str| hide == Hide::EveryValue || looks_secret(name, value);
     // The name that a `key` line gave, and the indentation under which a hidden value goes on.
     let (mut named, mut inside) = (None::<&str>, None::<usize>);
+    // The indentation under which a script goes on.
+    let mut script = None::<usize>;
     let mut lines = Vec::new();
-    let text = mask_continued(&mask_plist(text, &hides));
+    let text = mask_continued(&mask_plist(text, &hides), hide);
     for line in text.split('\n') {
         let body = line.trim_start().trim_start_matches("- ");
         let lead = line.strip_suffix(body).unwrap_or("");
         inside = inside.filter(|depth| lead.len() > *depth || body.is_empty());
+        script = script.filter(|depth| lead.len() > *depth || body.is_empty());
         let pair = body.split_once(": ").map(|(key, value)| (key, key.trim_matches(['"', '\'']), value));
         let is_prologue = ["<?xml", "<!DOCTYPE", "<plist"].iter().any(|tag| body.starts_with(tag))
             && body.find('>') == Some(body.trim_end().len() - 1);
@@ -91,6 +39,10 @@ pub fn mask(text: &str, hide: Hide) -> String {
         lines.push(match pair {
             _ if body.is_empty() || is_prologue => line.to_owned(),
             _ if inside.is_some() => format!("{lead}{HIDDEN}"),
+            _ if script.is_some() => mask_words(&command::hide(line), &hides),
+            _ if cron_line::times(line).is_some() => {
+                mask_words(&hide_cron_line(line, cron_line::names_system_user(line)), &hides)
+            }
             Some((key, name, value))
                 if (name == "value" && hides(previous.unwrap_or("key"), value))
                     || ((is_variable(name) || PAYLOADS.contains(&name)) && hides(name, value))
@@ -101,7 +53,10 @@ pub fn mask(text: &str, hide: Hide) -> String {
             }
             _ => {
                 named = pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name);
-                mask_words(&command::hide(line), &hides)
+                let is_strict = hide == Hide::EveryValue;
+                script = pair.filter(|(_, name, _)| is_strict && runs_command(name)).map(|_| lead.len());
+                let line = if is_strict { hide_doubtful(line) } else { line.to_owned() };
+                mask_words(&likely::hide(&line), &hides)
             }
         });
     }
@@ -118,37 +73,91 @@ pub(super) fn hidden(value: &str) -> String {
 }
 
 /// Hides the secrets of commands that go on after a backslash.
-fn mask_continued(text: &str) -> String {
+fn mask_continued(text: &str, hide: Hide) -> String {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let commands = lines.split_inclusive(|line| !line.trim_end().ends_with('\\'));
-    commands.map(|it| if it.len() > 1 { command::hide(&it.concat()) } else { it.concat() }).collect()
+    let masked = |lines: &[&str]| match lines.concat() {
+        text if lines.len() == 1 => text,
+        text if hide == Hide::EveryValue && text.starts_with("Exec") => hide_doubtful(&text),
+        text => likely::hide(&text),
+    };
+    commands.map(masked).collect()
 }
 
 /// Hides each `<string>` that is a variable's value, or a secret among a program's arguments.
 fn mask_plist(text: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
-    /// How many bytes of arguments are read with the one that follows them.
-    const LOOK_BACK: usize = 500;
-    let (mut out, mut rest, mut command) = (String::new(), text, String::new());
+    let (mut out, mut rest, mut arguments) = (String::new(), text, Arguments::new(true));
+    let mut key = "ProgramArguments";
     while let Some((gap, after)) = rest.split_once("<string>")
         && let Some((value, after)) = after.split_once("</string>")
     {
-        let key = gap.rsplit_once("<key>").and_then(|(_, key)| key.split_once("</key>")).map(|it| it.0);
-        let kept = if key.is_some() { 0 } else { LOOK_BACK };
-        command =
-            format!("{} {value}", &command[command.ceil_char_boundary(command.len().saturating_sub(kept))..]);
-        let is_hidden = key
-            .is_some_and(|key| looks_secret(key, "") || (is_variable(key) && hides(key, value)))
-            || !command::hide(&command).ends_with(value);
+        key = gap.rsplit_once("<key>").and_then(|(_, key)| key.split_once("</key>")).map_or(key, |it| it.0);
+        let is_hidden = match key {
+            "ProgramArguments" => match arguments.judge(&value.replace("&amp;", "&")) {
+                Verdict::Harmless => false,
+                Verdict::Script(_) => !command::find(value).is_empty(),
+                Verdict::Secret(..) | Verdict::Unmovable => true,
+            },
+            "Label" => false,
+            _ => {
+                (is_variable(key) && hides(key, value))
+                    || (is_secret(key, value)
+                        && (looks_secret(key, "")
+                            || gap.contains("EnvironmentVariables")
+                            || !is_plist_key(key)
+                            || !is_quotable(value)))
+            }
+        };
         out.extend([gap, "<string>", &if is_hidden { hidden(value) } else { value.to_owned() }, "</string>"]);
         rest = after;
     }
     out + rest
 }
 
+/// launchd's own keys are in `CamelCase`. Any other names a variable.
+fn is_plist_key(key: &str) -> bool {
+    key.starts_with(char::is_uppercase) && key.contains(char::is_lowercase) && !key.contains('_')
+}
+
+/// A hand-written line with all hidden that isn't plainly harmless, if it is a comment or holds a command.
+fn hide_doubtful(line: &str) -> String {
+    let body = line.trim_start().trim_start_matches("- ");
+    let lead = line.strip_suffix(body).unwrap_or("");
+    let (key, value) = body.split_at(body.find([':', '=']).map_or(0, |at| at + 1));
+    let name = key.trim_end_matches([':', '=']);
+    let is_comment = body.starts_with(['#', ';']) || body.starts_with("<!--");
+    let comment = body
+        .split_once(" #")
+        .or(body.split_once("<!--"))
+        .filter(|(_, it)| !is_quotable(it.trim_end_matches("-->")));
+    match (comment, value.trim().strip_prefix(['"', '\''])) {
+        _ if is_comment && !is_quotable(body.trim_start_matches("<!--").trim_end_matches("-->")) => {
+            format!("{lead}# {HIDDEN}")
+        }
+        _ if among("Description Documentation name", name) && !is_quotable(value) => {
+            format!("{lead}{key}{HIDDEN}")
+        }
+        (_, Some(quoted))
+            if runs_command(name) && !command::find(quoted.trim_end_matches(['"', '\''])).is_empty() =>
+        {
+            format!("{lead}{key} {HIDDEN}")
+        }
+        (_, None) if runs_command(name) => format!("{lead}{key}{}", command::hide(value)),
+        (Some((before, _)), _) if !is_comment => format!("{lead}{before} # {HIDDEN}"),
+        _ => line.to_owned(),
+    }
+}
+
+fn runs_command(key: &str) -> bool {
+    key == "run" || key.starts_with("Exec") || key.ends_with("Command")
+}
+
 /// Hides `NAME=value`, `--token value`, `Bearer value`, `{key: NAME, value: …}` and secret URLs.
 fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
     let (mut out, mut open, mut next_is_secret) = (Vec::new(), None::<char>, false);
+    let (is_curl, hides_line) = (line.contains("curl"), hides(line, line));
     for word in line.split(' ') {
+        let word = if word.len() > LONGEST_WORD { HIDDEN } else { word };
         if let Some(quote) = open {
             open = open.filter(|_| !word.contains(quote));
             continue;
@@ -193,8 +202,8 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
             next_is_secret = bare.eq_ignore_ascii_case("bearer")
                 || (next_is_secret && hidden.is_none())
                 || (introduces && looks_secret(bare.trim_end_matches([':', '"']), ""))
-                || (bare == "value:" && hides(line, line))
-                || matches!(bare, "-u" | "--user") && line.contains("curl");
+                || (bare == "value:" && hides_line)
+                || matches!(bare, "-u" | "--user") && is_curl;
         }
         out.push(match hidden {
             Some((before, _)) => {

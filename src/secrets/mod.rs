@@ -1,9 +1,27 @@
 //! What may be a secret, and hiding it: one policy for import, plans, diagnostics and logs.
+//!
+//! A value is a secret unless it is plainly harmless. `value` says that of one value, `command` of each word of a
+//! script, and `prose` of a comment. `mask` applies them to whole files, with `likely` for text of no known form,
+//! and `redact` takes known values out of a stream.
 
+mod arguments;
 mod command;
+mod cron_line;
+mod likely;
 mod mask;
+mod programs;
+mod prose;
 mod redact;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod value;
+mod words;
 
-pub use command::{find, hide, is_secret, replace};
-pub use mask::{Hide, looks_secret, mask};
+pub use command::{find, hide, replace};
+pub use cron_line::hide_cron_line;
+pub use likely::looks_secret;
+pub use mask::{Hide, mask};
+pub use prose::is_quotable;
 pub use redact::{Redactor, is_common};
+pub use value::is_secret;

@@ -1,5 +1,9 @@
 //! Takes the values of secrets out of a stream, wherever its pieces happen to be cut.
 
+use super::command;
+use super::value::{is_file, is_harmless};
+use super::words::{among, is_everyday, is_name};
+
 /// A shorter value would be found all over ordinary output.
 const SHORTEST: usize = 4;
 const HIDDEN: &[u8] = b"***";
@@ -7,6 +11,22 @@ const HIDDEN: &[u8] = b"***";
 /// Whether a value is one that any output may hold by chance.
 pub fn is_common(value: &str) -> bool {
     ["true", "false", "none", "null"].contains(&value.to_lowercase().as_str())
+}
+
+/// The secret parts of a value such as `me:password` or `Server=db;Password=…`.
+fn parts(value: &str) -> impl Iterator<Item = &str> {
+    const MOST: usize = 64;
+    let is_url = value.contains("://");
+    let is_joint = |c: char| c.is_whitespace() || ":;=,@/&?%'\"\\".contains(c);
+    let is_plain = move |part: &str| {
+        is_everyday(part)
+            || is_harmless(part)
+            || is_file(part)
+            || (is_url && is_name(part))
+            || among("Bearer Basic Authorization", part)
+            || super::words::names_secret(part) && is_name(part) && value.contains(&format!("{part}="))
+    };
+    value.split(is_joint).take(MOST).filter(move |part| !is_plain(part))
 }
 
 pub struct Redactor {
@@ -21,10 +41,14 @@ impl Redactor {
     pub fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
         let mut secrets = Vec::new();
         for value in values {
-            // Tools print a URL's password by itself, and a key's lines one by one.
+            // Tools print a password without what stood around it, and a key's lines one by one.
             let password = reqwest::Url::parse(value).ok().and_then(|url| Some(url.password()?.to_owned()));
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= 4 * SHORTEST);
             secrets.extend(lines.chain([value.trim()]).chain(password.as_deref()).map(Vec::from));
+            secrets.extend(parts(value).map(Vec::from));
+            if value.contains(' ') {
+                secrets.extend(command::find(value).into_iter().map(|it| it.value.into_bytes()));
+            }
         }
         secrets.retain(|secret| secret.len() >= SHORTEST);
         secrets.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));

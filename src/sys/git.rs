@@ -53,6 +53,17 @@ pub fn show(host: &Host, folder: &Path, revision: &str, file: &str) -> Result<Op
     host.run_ok(git(folder).args(["cat-file", "blob", &format!("{commit}:./{file}")]), b"").map(Some)
 }
 
+/// Whether `git add` would take a file, which needn't exist. None if it lies in no repository.
+pub fn could_commit(host: &Host, file: &Path) -> Option<bool> {
+    let root = file.ancestors().find(|above| above.join(".git").exists())?;
+    Some(host.run_ok(git(root).args(["check-ignore", "-q", "--"]).arg(file), b"").is_err())
+}
+
+/// Whether a file is in its repository's index.
+pub fn tracks(host: &Host, file: &Path) -> bool {
+    host.run_ok(git(root(file)).args(["ls-files", "--error-unmatch", "--"]).arg(file), b"").is_ok()
+}
+
 /// The address of the remote `origin`, which may hold a token.
 pub fn origin(host: &Host, folder: &Path) -> Option<String> {
     let url = host.run_ok(git(folder).args(["remote", "get-url", "origin"]), b"").ok()?;

@@ -9,6 +9,7 @@ use super::{NOT_ONE_SCHEDULE, Reader, other_key, place_of, stem, united};
 use crate::backends::github::KIND;
 use crate::backends::inline::WAKE_VARIABLE;
 use crate::import::found::{Candidate, Remark};
+use crate::import::variables;
 use crate::model::{Diagnostic, is_identifier};
 use crate::schedule::{Timing, Zone};
 use crate::sys::fs;
@@ -191,6 +192,7 @@ fn as_command(job: &mut Candidate, top: &Map, path: &Path) -> Result<(), String>
     let variables = top.map("env").overlaid(&inner.map("env")).overlaid(&step.map("env"));
     fill(job, path, &inner, &step, &variables, checks_out);
     require(!Node::from(job.keys.clone()).to_json().to_string().contains("${{"), "it uses `${{ }}`")?;
+    variables::needs_no_saving(job)?;
     match permissions {
         Some(given) => job.options.set("permissions", given.clone()),
         None => job

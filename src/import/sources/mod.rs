@@ -51,6 +51,12 @@ pub fn read(setting: &Setting, hints: &Hints, sources: &[PathBuf]) -> Result<Fou
     for source in sources {
         let path = fs::join(&std::env::current_dir()?, source);
         if source.as_os_str() == INSTALLED_CRONTAB {
+            if path.is_file() {
+                let text = format!(
+                    "this is the installed one; for the file of that name, write `./{INSTALLED_CRONTAB}`"
+                );
+                reader.found.notes.push(Remark::new(INSTALLED_CRONTAB, text));
+            }
             reader.installed_crontab()?;
         } else if path.is_dir() {
             reader.folder(&path)?;

@@ -8,6 +8,7 @@ use super::{Reader, is_resource_name, place_of};
 use crate::backends::inline;
 use crate::backends::render::{self, KIND};
 use crate::import::found::Candidate;
+use crate::import::variables;
 use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier};
 use crate::schedule::{Timing, Zone};
 use crate::secrets;
@@ -39,7 +40,9 @@ impl Reader<'_> {
             let outcome = match &job.owner {
                 Some(owner) if owner.attached => Err(String::new()),
                 Some(_) => settings(&mut plain, service),
-                None => as_command(&mut plain, service, &item).and_then(|()| settings(&mut plain, service)),
+                None => as_command(&mut plain, service, &item)
+                    .and_then(|()| settings(&mut plain, service))
+                    .and_then(|()| variables::needs_no_saving(&plain)),
             };
             match outcome {
                 Ok(()) => job = plain,

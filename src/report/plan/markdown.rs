@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Runs, View, name, remark, when};
+use super::{Runs, View, doubtful, name, remark, when};
 use crate::plan::{JobPlan, Section, Verb};
 use crate::report::style::wall_time;
 use crate::report::table::{self, escaped, fenced};
@@ -27,7 +27,7 @@ pub fn markdown(view: &View) -> String {
         let jobs = section.jobs();
         let table = fitted(&overview(view, section, &jobs), room);
         room = room.saturating_sub(table.len());
-        parts.push((table, details(&jobs)));
+        parts.push((table, details(view, &jobs)));
     }
     for (table, details) in parts {
         head += &table;
@@ -82,11 +82,25 @@ fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
     format!("\n#### {} ({})\n\n{table}", escaped(&section.backend), escaped(&section.location))
 }
 
-fn details(jobs: &[JobPlan]) -> String {
+fn details(view: &View, jobs: &[JobPlan]) -> String {
     let mut patch = String::new();
-    for change in jobs.iter().flat_map(|job| &job.changes) {
-        let remark = remark(change).map(|remark| format!(" {remark}")).unwrap_or_default();
-        let _ = write!(patch, "@@ {}{remark} @@\n{}", change.id, lines::plain(&lines::of(change)));
+    // Lines past the room for a comment won't be shown.
+    for job in jobs {
+        if patch.len() > ROOM {
+            break;
+        }
+        let doubtful = doubtful::redactor(
+            view.jobs.iter().copied().filter(|it| job.job.is_none_or(|name| it.name == *name)),
+        );
+        for change in &job.changes {
+            let remark = remark(change).map(|remark| format!(" {remark}")).unwrap_or_default();
+            let _ = write!(
+                patch,
+                "@@ {}{remark} @@\n{}",
+                change.id,
+                lines::plain(&lines::public(change, &doubtful))
+            );
+        }
     }
     format!("\n<details><summary>The lines that change</summary>\n\n{}\n</details>\n", fenced("diff", &patch))
 }

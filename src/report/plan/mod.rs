@@ -1,5 +1,6 @@
 //! A plan, in each format.
 
+mod doubtful;
 mod json;
 mod markdown;
 mod text;
@@ -12,9 +13,11 @@ pub use json::json;
 pub use markdown::markdown;
 pub use text::{progress, text};
 
+use crate::backends::Instance;
 use crate::model::{Diagnostics, Name};
 use crate::plan::{Counts, JobPlan, Meaning, Plan, Section, Verb};
 use crate::schedule::Zone;
+use crate::spec::Job;
 
 /// A plan, and what goes with it.
 pub struct View<'a> {
@@ -24,6 +27,8 @@ pub struct View<'a> {
     pub runs: HashMap<(Name, Name), [Runs; 2]>,
     /// The command that mends the drift, for `check`.
     pub mend: Option<String>,
+    /// The jobs on both sides, whose doubtful values Markdown hides.
+    pub jobs: Vec<&'a Job>,
 }
 
 /// A job's next runs, before a change or after it.
@@ -31,7 +36,13 @@ pub type Runs = Vec<(Timestamp, Zone)>;
 
 impl<'a> View<'a> {
     pub fn new(plan: &'a Plan, warnings: &'a Diagnostics) -> Self {
-        Self { plan, warnings, runs: HashMap::new(), mend: None }
+        Self { plan, warnings, runs: HashMap::new(), mend: None, jobs: Vec::new() }
+    }
+
+    /// Adds the jobs of these backends to those that the plan is about.
+    pub fn about(mut self, backends: &[&'a Instance]) -> Self {
+        self.jobs.extend(backends.iter().flat_map(|it| &it.setup.jobs).map(|job| &**job));
+        self
     }
 
     fn runs(&self, section: &Section, job: &JobPlan) -> Option<&[Runs; 2]> {

@@ -1,0 +1,246 @@
+//! Judging the words of one simple command, from left to right.
+
+use super::programs::{self, Program};
+use super::prose::is_quotable;
+use super::value::{is_file, is_harmless, is_harmless_text, is_path, is_secret};
+use super::words::{
+    FILLED_IN, among, chunks, has_random_part, is_everyday, is_name, is_number, names_secret,
+};
+use crate::model::is_identifier;
+
+/// What is to become of a word.
+pub enum Verdict {
+    Harmless,
+    /// From this byte on it is a secret, for which this is a fitting word.
+    Secret(usize, String),
+    /// From this byte on it is a script, to be judged as one.
+    Script(usize),
+    /// It may be a secret, and stands where a variable can't.
+    Unmovable,
+}
+
+pub struct Arguments {
+    /// The program that gets the next word. None until one is named.
+    program: Option<Program>,
+    name: String,
+    previous: String,
+    /// Whether only people read the command's output.
+    is_shown: bool,
+}
+
+impl Arguments {
+    pub fn new(is_shown: bool) -> Self {
+        Self { program: None, name: String::new(), previous: String::new(), is_shown }
+    }
+
+    /// Whether the command passes its input on to people, or at least uses it for nothing.
+    pub fn only_shows_input(&self) -> bool {
+        self.program == Some(Program::Talking)
+    }
+
+    pub fn judge(&mut self, word: &str) -> Verdict {
+        let previous = std::mem::replace(&mut self.previous, word.to_owned());
+        let option =
+            if previous.starts_with('-') && !previous.contains('=') { previous.as_str() } else { "" };
+        let Some(program) = self.program else {
+            return assignment(word).unwrap_or_else(|| self.begin(word));
+        };
+        if programs::takes_script(&self.name, option) {
+            return Verdict::Script(0);
+        }
+        if self.name == "find" && among("-exec -execdir", word) {
+            self.program = None;
+            return Verdict::Harmless;
+        }
+        if let Some(label) = self.announced(program, &previous, word) {
+            return secret_if(is_secret("password", word), 0, label);
+        }
+        if word.starts_with('-')
+            && !word.starts_with("-----")
+            && !(program == Program::Talking && word.contains(' '))
+        {
+            return self.option(program, word);
+        }
+        if let Some(verdict) = assignment(word).filter(|_| program != Program::Talking || !self.is_shown) {
+            return verdict;
+        }
+        match program {
+            Program::Wrapper { naming_options, .. }
+                if !option.is_empty() && among(naming_options, option) && is_name(word) =>
+            {
+                Verdict::Harmless
+            }
+            Program::Wrapper { .. } if programs::is_subcommand(&self.name, word) => Verdict::Harmless,
+            Program::Wrapper { names: 0, .. }
+                if word.contains(char::is_whitespace) && among("ssh su", &self.name) =>
+            {
+                Verdict::Script(0)
+            }
+            Program::Wrapper { names: 0, .. }
+                if !word.contains([' ', '(']) && !word.starts_with(|c: char| c.is_ascii_digit()) =>
+            {
+                self.begin(word)
+            }
+            Program::Wrapper { naming_options, names: 1.. }
+                if !is_number(word, 5) || self.name == "timeout" =>
+            {
+                // Anything else, such as `docker login`, runs no other program.
+                let is_other =
+                    programs::is_subcommand(&self.name, "run") && among("login secret config create", word);
+                self.program = Some(if is_other {
+                    Program::Unknown
+                } else {
+                    Program::Wrapper { naming_options, names: 0 }
+                });
+                self.value(Program::Naming, "", word, 0)
+            }
+            Program::TaskRunner
+                if option.is_empty() || is_everyday(word) || among("-s -q --silent --quiet", option) =>
+            {
+                self.program = Some(if word == "run" { program } else { Program::Unknown });
+                self.value(Program::Naming, "", word, 0)
+            }
+            _ => self.value(program, option, word, 0),
+        }
+    }
+
+    fn begin(&mut self, word: &str) -> Verdict {
+        word.rsplit('/').next().unwrap_or(word).clone_into(&mut self.name);
+        let program = Program::called(&self.name);
+        self.program = Some(program);
+        self.previous.clear();
+        let is_program = |text: &str| is_path(text) || is_file(text) || is_name(text) || is_everyday(text);
+        if program != Program::Unknown && !word.contains("://") && !has_random_part(word)
+            || word.split(' ').all(is_program) && !word.contains("://")
+        {
+            Verdict::Harmless
+        } else {
+            Verdict::Unmovable
+        }
+    }
+
+    /// What kind of secret the word before says that this one is.
+    fn announced<'a>(&self, program: Program, previous: &'a str, word: &str) -> Option<&'a str> {
+        let is_option = previous.starts_with('-');
+        if previous.contains(['=', '/', ' ']) || word.starts_with("--") || previous.starts_with("--no-") {
+            return None;
+        }
+        let is_short = is_option && !previous.starts_with("--") && previous.len() <= 6;
+        let takes_no_password = matches!(program, Program::Inert | Program::Talking)
+            || among("ssh psql docker-compose", &self.name);
+        let is_port = among("docker podman", &self.name) && word.contains(':') && is_everyday(word);
+        let is_login = (is_short && previous.ends_with(['u', 'U']) || previous.ends_with("user"))
+            && word.contains([':', '%', ','])
+            && !word.starts_with(|c: char| c.is_ascii_digit())
+            && !word.ends_with(FILLED_IN)
+            && !word.contains("://");
+        let is_password = among("-p -P", previous) || (self.name == "redis-cli" && previous == "-a");
+        let last = chunks(previous).next_back().unwrap_or_default();
+        let is_redis_port = self.name == "redis-cli" && previous == "-p"
+            || self.name.starts_with("mysql") && previous == "-P";
+        if names_secret(last)
+            && is_name(previous)
+            && (is_option || !takes_no_password)
+            && !(is_short
+                && previous.starts_with("-p")
+                && previous != "-pass"
+                && previous != "-pw"
+                && previous != "-pwd")
+        {
+            let is_next_option = word.starts_with('-') && word.len() <= 3;
+            return (!is_next_option && is_secret(last, word)).then_some(last);
+        }
+        let is_next_option = word.starts_with('-') && word.len() <= 3;
+        (!takes_no_password && !is_port && !is_redis_port && !is_next_option && (is_login || is_password))
+            .then_some("password")
+    }
+
+    fn option(&self, program: Program, word: &str) -> Verdict {
+        let is_long = word.starts_with("--");
+        let is_password = word.starts_with("-p") || word.starts_with("-P");
+        if let Some((name, value)) = word.split_once('=').filter(|(name, _)| {
+            is_name(name) && (is_long || !is_password || names_secret(name)) || name.starts_with("-D")
+        }) {
+            return match programs::takes_script(&self.name, name) {
+                true => Verdict::Script(name.len() + 1),
+                false if name.ends_with("user") && value.contains([':', '%']) => {
+                    secret_if(true, name.len() + 1, "password")
+                }
+                false => self.value(program, name, value, name.len() + 1),
+            };
+        }
+        let (letters, joined) = (word.trim_start_matches('-'), word.get(2..).unwrap_or_default());
+        let is_cluster = |most: usize| {
+            letters.len() <= most && letters.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
+        };
+        let harmless = match program {
+            _ if is_long => is_name(word),
+            Program::Inert => !has_random_part(word),
+            _ if is_password
+                && !among("-pass -password -passin -passout -pw -pwd -port -path -pbkdf2", word) =>
+            {
+                !is_secret("password", joined)
+            }
+            _ => {
+                is_cluster(if among("curl wget", &self.name) { 6 } else { 4 })
+                    || (names_secret(letters) && is_name(letters) && letters.len() <= 8)
+                    || (!word.contains(':') && (is_everyday(letters) || is_harmless(joined)))
+                    || among("-Xmx -Xms", word.get(..4).unwrap_or_default())
+                        && is_everyday(word.get(4..).unwrap_or_default())
+                    || word == "-pbkdf2"
+                    || (program == Program::Naming && is_name(joined))
+            }
+        };
+        let from = if word.is_char_boundary(2) { 2 } else { 1 };
+        secret_if(!harmless, from, if is_password { "password" } else { "argument" })
+    }
+
+    /// Judges an argument, or the value of an option, which begins at the byte `from` of its word.
+    fn value(&self, program: Program, option: &str, value: &str, from: usize) -> Verdict {
+        let name = if option.len() > 2 { option.trim_start_matches('-') } else { "" };
+        let is_url = value.contains("://");
+        let is_named = names_secret(name)
+            && (from > 0 || chunks(name).next_back().is_some_and(names_secret))
+            && !name.starts_with("no-");
+        let name = if is_named || !names_secret(name) { name } else { "" };
+        let harmless = !is_secret(name, value)
+            || match program {
+                _ if is_url && !value.contains(' ') || is_named => false,
+                Program::Inert => {
+                    !is_url
+                        && !has_random_part(value)
+                        && !(value.contains(['=', ':', '/']) && names_secret(value) && !is_file(value))
+                }
+                Program::Naming => {
+                    value.split('@').all(is_name) && (!value.contains('@') || !value.contains([':', '/']))
+                }
+                Program::Talking => {
+                    (self.is_shown || !among("echo printf", &self.name))
+                        && is_quotable(&value.replace("\\n", " "))
+                }
+                _ => false,
+            }
+            || (self.name == "printf" && is_harmless_text(&value.replace("\\n", " ")));
+        let label = match () {
+            _ if is_url => "url",
+            _ if is_name(name) && name.len() > 3 => name,
+            _ if option == "-H" => "header",
+            _ => "argument",
+        };
+        secret_if(!harmless, from, label)
+    }
+}
+
+/// The verdict on `NAME=value`.
+fn assignment(word: &str) -> Option<Verdict> {
+    let (name, value) = word.split_once('=').filter(|(name, _)| is_identifier(name))?;
+    // The padding of base64 makes a token look like an assignment.
+    if !is_name(name) && (has_random_part(name) || value.chars().all(|c| c == '=')) {
+        return Some(Verdict::Unmovable);
+    }
+    Some(secret_if(is_secret(name, value), name.len() + 1, name))
+}
+
+fn secret_if(is_secret: bool, from: usize, label: &str) -> Verdict {
+    if is_secret { Verdict::Secret(from, label.to_owned()) } else { Verdict::Harmless }
+}

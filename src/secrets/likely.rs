@@ -1,0 +1,185 @@
+//! The secrets that give themselves away in text of any form, where most words can't be judged.
+
+use super::mask::hidden;
+use super::value::is_secret;
+use super::words::{among, names_secret};
+use crate::model::script::{Letter, Script, text};
+
+/// Programs with a short option that takes a password, and whether it is joined to the option.
+const SHORT_OPTIONS: [(&str, &str, bool); 12] = [
+    ("mysql", "-p", true),
+    ("mariadb", "-p", true),
+    ("sshpass", "-p", false),
+    ("mongo", "-p", false),
+    ("redis-cli", "-a", false),
+    ("curl", "-u", false),
+    ("curl", "-u", true),
+    ("curl", "--user", false),
+    ("lftp", "-u", false),
+    ("smbclient", "-U", false),
+    ("zip", "-P", false),
+    ("openssl", "pass:", true),
+];
+
+/// A longer word is hidden unread, since reading it takes time by the square of its length.
+pub(super) const LONGEST_WORD: usize = 1024;
+/// How the tokens of GitHub, GitLab, Slack, Stripe, OpenAI and AWS begin.
+const TOKEN_PREFIXES: [&str; 8] =
+    ["ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "sk-", "AKIA"];
+
+/// Whether a variable's name or value suggests a secret.
+pub fn looks_secret(name: &str, value: &str) -> bool {
+    (names_secret(name) && !among("PWD secrets", name))
+        || value.split_whitespace().any(|word| is_secret_url(word) || is_token(word))
+}
+
+/// Whether a word is a token, whatever it is called.
+pub(super) fn is_token(word: &str) -> bool {
+    TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        && word.len() >= 20
+        && word.contains(|c: char| c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
+/// A URL with a password, a query, or a long random part, as webhooks and heartbeats have.
+pub(super) fn is_secret_url(word: &str) -> bool {
+    let Some((scheme, rest)) = word.split_once("://") else { return false };
+    let names_a_file = ["s3", "gs", "file"].iter().any(|it| scheme.ends_with(it));
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let random = |part: &str| {
+        part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+    };
+    let keyed = |pair: &str| pair.split_once('=').is_some_and(|(name, _)| looks_secret(name, ""));
+    authority.split_once('@').is_some_and(|(user, _)| user.contains(':') || random(user))
+        || authority.starts_with("hooks.")
+        || path.split(['/', '?', '&']).any(|part| (random(part) && !names_a_file) || keyed(part))
+}
+
+struct Secret {
+    letters: Vec<Letter>,
+}
+
+/// The likely secrets in a command, in order.
+fn find(command: &str) -> Vec<Secret> {
+    let mut found: Vec<Secret> = Vec::new();
+    for words in Script::read(command).commands {
+        let (mut before, mut options) = ([String::new(), String::new()], Vec::new());
+        for word in &words {
+            // Quoted text may be a header, a JSON body or a script of its own.
+            let apart = |letter: &Letter| letter.c.is_whitespace() || matches!(letter.c, '"' | '\'');
+            let (mut start, has_spaces) = (0, word.iter().any(|letter| letter.c == ' '));
+            for piece in word.split(apart) {
+                let rest =
+                    word.get(start..word.len().min(start + piece.len() + LONGEST_WORD)).unwrap_or_default();
+                let is_first = start == 0;
+                start += piece.len() + 1;
+                let (Some(first), written) = (piece.first(), text(piece)) else { continue };
+                let taken = found.last().and_then(|last| last.letters.last());
+                if taken.is_none_or(|last| last.at.end <= first.at.start) {
+                    let nested = has_spaces && !is_first;
+                    let piece = Piece { letters: piece, rest, nested };
+                    found.extend(piece.secrets(&before, &options));
+                }
+                let program = written.rsplit(['/', '=']).next().unwrap_or_default();
+                let known = SHORT_OPTIONS.iter().filter(|(name, ..)| program.starts_with(name));
+                options.extend(known.map(|(_, option, joined)| (*option, *joined)));
+                options.truncate(SHORT_OPTIONS.len());
+                let [_, last] = before;
+                before = [last, written];
+            }
+        }
+    }
+    found
+}
+
+/// A part of a word with no space or inner quote.
+struct Piece<'a> {
+    letters: &'a [Letter],
+    /// It, and what follows it in its word.
+    rest: &'a [Letter],
+    /// Whether it lies inside quoted text, which another shell may read.
+    nested: bool,
+}
+
+impl Piece<'_> {
+    fn secrets(&self, [earlier, previous]: &[String; 2], options: &[(&str, bool)]) -> Vec<Secret> {
+        if self.letters.len() > LONGEST_WORD {
+            return vec![Secret { letters: self.letters.into() }];
+        }
+        let written = text(self.letters);
+        let whole = if self.nested { self.letters } else { self.rest };
+        let scheme = |word: &str| ["bearer", "basic", "token"].contains(&word.to_lowercase().as_str());
+        let announced = if scheme(&written) || written.starts_with('-') || written == ":" {
+            None
+        } else if scheme(previous) && earlier.ends_with(':') {
+            Some("token")
+        } else if options.contains(&(previous, false)) {
+            Some("password")
+        } else if previous == ":" {
+            Some(earlier.as_str())
+        } else {
+            let option = previous.strip_prefix("--").filter(|name| !name.starts_with("no-"));
+            // In YAML, `key:` gives a variable's name.
+            option
+                .or(previous.strip_suffix(':').filter(|name| !name.trim_start_matches(['{', '[']).eq("key")))
+                .filter(|name| !name.contains('='))
+        };
+        let joined = options.iter().find(|(option, joined)| *joined && written.starts_with(option));
+        let single = announced
+            .filter(|label| looks_secret(label, ""))
+            .and_then(|label| self.secret(label, whole))
+            .or_else(|| self.secret("password", whole.get(joined?.0.len()..)?))
+            .or_else(|| is_token(&written).then(|| self.secret("token", self.letters))?);
+        if let Some(secret) = single {
+            return vec![secret];
+        }
+
+        let mut found = Vec::new();
+        let mut start = 0;
+        for (index, letter) in self.letters.iter().enumerate() {
+            if index < start || !matches!(letter.c, '=' | ':') {
+                continue;
+            }
+            let head = self.letters.get(..index).unwrap_or_default();
+            let in_name = |letter: &&Letter| letter.c.is_ascii_alphanumeric() || "_-+".contains(letter.c);
+            let from = index - head.iter().rev().take_while(in_name).count();
+            let name = text(head.get(from..).unwrap_or_default());
+            let tail = self.letters.get(index + 1..).unwrap_or_default();
+            let secret = if letter.c == ':' && text(tail.get(..2).unwrap_or_default()) == "//" {
+                start = from;
+                self.secret("url", self.letters.get(from..).unwrap_or_default())
+            } else if from == 0 && letter.c == '=' && letter.quote.is_none() {
+                start = index + 1;
+                self.secret(&name, whole.get(start..).unwrap_or_default())
+            } else if looks_secret(&name, "") && (letter.c == '=' || letter.quote.is_some()) {
+                start = index + 1;
+                self.secret(&name, tail.split(|letter| letter.c == '&').next().unwrap_or_default())
+            } else {
+                None
+            };
+            start += secret.as_ref().map_or(0, |secret| secret.letters.len());
+            found.extend(secret);
+        }
+        found
+    }
+
+    /// The secret at the start of these letters, up to anything that the shell fills in.
+    fn secret(&self, label: &str, letters: &[Letter]) -> Option<Secret> {
+        let filled_in = |letter: &Letter| letter.expands() || (self.nested && letter.c == '$');
+        let letters = letters.split(filled_in).next()?;
+        let (label, value) = (label.trim_start_matches('-'), text(letters));
+        (looks_secret(label, &value) && is_secret(label, &value)).then(|| Secret { letters: letters.into() })
+    }
+}
+
+/// The text with `***` for each likely secret.
+pub fn hide(text: &str) -> String {
+    let (mut out, mut done) = (String::new(), 0);
+    for Secret { letters } in find(text) {
+        let (Some(first), Some(last)) = (letters.first(), letters.last()) else { continue };
+        out.push_str(text.get(done..first.at.start).unwrap_or_default());
+        out.push_str(&hidden(text.get(first.at.start..last.at.end).unwrap_or_default()));
+        done = last.at.end;
+    }
+    out + text.get(done..).unwrap_or_default()
+}
