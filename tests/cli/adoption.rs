@@ -22,7 +22,7 @@ fn hand_written(sandbox: &Sandbox) -> String {
 }
 
 /// Runs every timed line, due or not, as the runner turns away those that aren't.
-fn wake_all(sandbox: &mut Sandbox, now: &str) {
+pub fn wake_all(sandbox: &mut Sandbox, now: &str) {
     for line in
         table(sandbox).lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit() || c == '*'))
     {

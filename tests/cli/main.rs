@@ -22,6 +22,7 @@ mod inline;
 mod kubernetes;
 mod launchd;
 mod layout;
+mod leaks;
 mod live;
 mod local;
 mod looking;

@@ -1,0 +1,207 @@
+//! Secrets stay out of git, plans, logs and webhooks, and reach their jobs.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::adoption::wake_all;
+use crate::harness::server::{Response, Server};
+use crate::harness::{Sandbox, quote, yaml};
+use crate::import::{BLUEPRINT, PLAIN_WORKFLOW, PLIST, TIMER, sample, with_crontab};
+
+const ENV_FILE: &str = ".config/schedplan/project.env";
+const BEFORE: &str = "2027-01-04T02:00:00Z";
+const NIGHT: &str = "2027-01-04T03:00:01Z";
+
+#[track_caller]
+fn holds_none(text: &str, values: &[&str]) {
+    for value in values {
+        assert!(!text.contains(value), "{value} is in:\n{text}");
+    }
+}
+
+/// Imports and adopts, and checks that no value is shown on the way or lies in the project.
+#[track_caller]
+fn adopt_unseen(sandbox: &Sandbox, source: &str, values: &[&str]) {
+    let plans = ["text", "json", "markdown"].map(|format| format!("diff --adopt --format {format}"));
+    let steps = [format!("import {source} --dry-run"), format!("import {source} --yes")];
+    for words in steps.into_iter().chain(plans).chain(["apply --yes --adopt".to_owned()]) {
+        let outcome = sandbox.run(&words).ok();
+        holds_none(&(outcome.stdout + &outcome.stderr), values);
+    }
+    holds_none(&sandbox.read("schedules.yaml"), values);
+}
+
+fn at_home(sandbox: &Sandbox, name: &str) -> String {
+    sandbox.read(sandbox.home.join(name))
+}
+
+#[test]
+fn a_password_in_any_command_is_in_no_spec_or_plan() {
+    let passwords = ["swordfish", "Zq9b", "hunter2", "xKfPqzLm", "83920175"];
+    let places = sample("secrets/places.txt");
+    let line = |(index, place): (usize, &str)| {
+        let command = place.replace("@@", passwords[index % passwords.len()]).replace('%', "\\%");
+        format!("{} {} * * * {command}\n", index % 60, index / 60)
+    };
+    let sandbox = with_crontab(places.lines().enumerate().map(line).collect::<String>());
+    adopt_unseen(&sandbox, "crontab", &passwords);
+    holds_none(&sandbox.read(sandbox.state.join("crontab")), &passwords);
+}
+
+#[test]
+fn planted_values_reach_the_job_and_no_log_or_webhook() {
+    let values = ["swordfish", "Zq9a", "Zq9b", "marmalade", "hunter2", "Zq9c", "Tr0ub4dor", "pelican"];
+    let mut sandbox = with_crontab(
+        "DBPWD=swordfish\nDB=app:Zq9a@tcp(db:3306)/shop\nSTORE=AccountName=a;AccountKey=Zq9b==\nRAILS_ENV=production\n\
+         # the password is marmalade\n\
+         0 3 * * * ~/../bin/tool -x hunter2 me:Zq9c https://example.com/Tr0ub4dor # login: pelican\n",
+    );
+    sandbox.program("tool", r#"echo "$DBPWD $DB $STORE $RAILS_ENV $*" | tee seen; echo "${3#me:} $COLOUR"; exit 1"#);
+    sandbox.at(BEFORE);
+    adopt_unseen(&sandbox, "crontab", &values);
+    let server = Server::start(|_| Response::status(200));
+    let more = format!("HOOK={}\nCOLOUR=purple\n", server.url);
+    sandbox.write(sandbox.home.join(ENV_FILE), at_home(&sandbox, ENV_FILE) + &more);
+    sandbox.edit("schedules.yaml", "    schedule:", "    notify: {on_failure: {webhook_env: HOOK}}\n    schedule:");
+    sandbox.run("apply --yes").ok();
+    let run = sandbox.run("run tool");
+    assert_eq!(
+        at_home(&sandbox, "seen"),
+        "swordfish app:Zq9a@tcp(db:3306)/shop AccountName=a;AccountKey=Zq9b== production \
+         -x hunter2 me:Zq9c https://example.com/Tr0ub4dor\n"
+    );
+    holds_none(&(run.stdout + &sandbox.run("logs tool").says("purple").stdout), &values);
+    let sent = server.requests().pop().unwrap().body;
+    assert!(sent.contains("production"), "{sent}");
+    holds_none(&sent, &[&values[..], &["purple"]].concat());
+}
+
+#[test]
+fn an_ordinary_crontab_keeps_its_commands_and_needs_no_env_file() {
+    let commands = sample("secrets/ordinary.txt");
+    let line = |(index, command): (usize, &str)| format!("{index} 3 * * * {}\n", command.replace('%', "\\%"));
+    let sandbox = with_crontab(commands.lines().enumerate().map(line).collect::<String>());
+    sandbox.run("import crontab --yes").ok().never_says("Secrets");
+    let spec = yaml(&sandbox.read("schedules.yaml"));
+    let kept: Vec<_> = spec["jobs"].as_object().unwrap().values().map(|job| job["command"].as_str().unwrap()).collect();
+    assert_eq!(kept, commands.lines().collect::<Vec<_>>());
+    assert!(!sandbox.home.join(".config").exists());
+}
+
+#[test]
+fn a_value_reaches_its_job_byte_for_byte() {
+    let values = ["it's \"Zq9\"", "$Zq9 `x` \\n \\", "100% Zq9 #1", " Zq9\t한 ", "'Zq9'"];
+    let line = |(index, value): (usize, &&str)| {
+        let word = quote(value).replace('%', "'\\%'");
+        format!("0 3 * * * printf \\%s {word} > {index}.txt\n")
+    };
+    let table: String = values.iter().enumerate().map(line).collect();
+    let mut sandbox = with_crontab(format!("X=a'Zq9\"$b%c\\d #e\n{table}0 3 * * * printenv X > x.txt\n"));
+    sandbox.at(BEFORE);
+    adopt_unseen(&sandbox, "crontab", &["Zq9"]);
+    wake_all(&mut sandbox, NIGHT);
+    for (index, value) in values.iter().enumerate() {
+        assert_eq!(at_home(&sandbox, &format!("{index}.txt")), *value);
+    }
+    assert_eq!(at_home(&sandbox, "x.txt"), "a'Zq9\"$b%c\\d #e\n");
+}
+
+#[test]
+fn each_job_gets_its_own_values_and_no_others_and_none_is_overwritten() {
+    let mut sandbox = with_crontab(
+        "0 3 * * * A=Zq9a printenv A > 1.txt; echo \"[$A$TOKEN]\" >> 1.txt\nTOKEN=Zq9b\n0 3 * * * echo \"$A$TOKEN\" > 2.txt\n\
+         TOKEN=Zq9c\n0 3 * * * echo \"$A$TOKEN\" > 3.txt\n",
+    );
+    sandbox.write(sandbox.home.join(ENV_FILE), "# Mine\nTOKEN=earlier");
+    sandbox.at(BEFORE);
+    adopt_unseen(&sandbox, "crontab", &["Zq9"]);
+    wake_all(&mut sandbox, NIGHT);
+    assert_eq!(["1.txt", "2.txt", "3.txt"].map(|it| at_home(&sandbox, it)), ["Zq9a\n[]\n", "Zq9b\n", "Zq9c\n"]);
+    assert_eq!(at_home(&sandbox, ENV_FILE), "# Mine\nTOKEN=earlier");
+}
+
+#[test]
+fn the_env_file_is_private_and_out_of_gits_reach() {
+    let sandbox = with_crontab("0 3 * * * mysqldump -pZq9a shop\n");
+    sandbox.spec("project: project\ntimezone: UTC\nbackends: {crontab: {env_file: .env}}\njobs: {}\n");
+    sandbox.sh("git init -q && git init -q ~").ok();
+    sandbox.run("import crontab --dry-run").ok();
+    assert!(!sandbox.home.join(ENV_FILE).exists());
+    let told = sandbox.run("import crontab --yes --format json").ok().json();
+    assert_eq!(told["jobs"][0]["needs_values"], false);
+    assert_eq!(at_home(&sandbox, ENV_FILE), "MYSQLDUMP_PASSWORD='Zq9a'\n");
+    assert_eq!(sandbox.home.join(ENV_FILE).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    sandbox.sh("for folder in . ~; do cd $folder; git add -A; git diff --cached; done").ok().never_says("Zq9");
+}
+
+#[test]
+fn timers_and_plists_keep_their_secrets_on_the_machine() {
+    let values = ["swordfish", "Zq9a", "marmalade", "pelican"];
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.home.join(".config/systemd/user/backup.timer"), TIMER);
+    sandbox.write(
+        sandbox.home.join(".config/systemd/user/backup.service"),
+        "# the password was pelican\n[Unit]\nDescription=Backup, password marmalade\n[Service]\nType=oneshot\n\
+         Environment=vault=Zq9a\nExecStart=/bin/true -x \\\n  swordfish\n",
+    );
+    adopt_unseen(&sandbox, "../home/.config/systemd/user", &values);
+    assert_eq!(at_home(&sandbox, ENV_FILE), "BACKUP_ARGUMENT='swordfish'\nvault='Zq9a'\n");
+
+    let sandbox = Sandbox::new();
+    let agent = PLIST.replace("a &amp; b", "swordfish");
+    sandbox.write(sandbox.home.join("Library/LaunchAgents/com.example.digest.plist"), &agent);
+    adopt_unseen(&sandbox, "../home/Library/LaunchAgents", &values);
+    assert!(at_home(&sandbox, ENV_FILE).contains("swordfish"));
+    sandbox.write("other.plist", agent.replace("<key>Nice", "<key>Note</key><string>Zq9a</string><key>Nice"));
+    sandbox.run("import --yes other.plist").says("its `Note` may hold a secret").never_says("Zq9");
+}
+
+#[test]
+fn a_hosted_job_in_doubt_is_attached_and_so_needs_no_typing() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace("./ping.sh", "./ping.sh swordfish"));
+    sandbox.write("render.yaml", BLUEPRINT.replace("value: fast", "value: marmalade"));
+    adopt_unseen(&sandbox, "", &["swordfish", "marmalade"]);
+    let jobs = &yaml(&sandbox.read("schedules.yaml"))["jobs"];
+    assert_eq!(jobs["crawler"]["overrides"], json!({"render": {"attach": "crawler"}}));
+    assert!(sandbox.read(".github/workflows/ping.yml").contains("./ping.sh swordfish"));
+}
+
+#[test]
+fn a_pull_requests_comment_masks_both_sides_on_every_backend() {
+    let spec = |values: [&str; 3]| {
+        format!(
+            "project: p\ntimezone: UTC\nbackends:\n  crontab:\n  systemd:\n  launchd:\n  github:\n  airflow:\n  \
+             render: {{service: {{runtime: python}}}}\n  kubernetes: {{image: app}}\n\
+             jobs:\n  j:\n    schedule: daily 03:00\n    command: mysqldump -p{} shop | ./upload --full {}\n    env: {{VAULT: {}}}\n",
+            values[0], values[1], values[2]
+        )
+    };
+    let (old, new) = (["Zq9a", "swordfish", "pelican"], ["Zq9b", "marmalade", "hunter2"]);
+    let sandbox = Sandbox::with_spec(&spec(old));
+    sandbox.commit();
+    sandbox.run("apply --yes").ok();
+    sandbox.spec(&spec(new));
+    let compared = sandbox.run("diff --base HEAD --format markdown").ok().says("./upload --full ***");
+    holds_none(&compared.stdout, &[old, new].concat());
+    for words in ["diff --format markdown", "check --format markdown"] {
+        holds_none(&sandbox.run(words).stdout, &[old, new].concat());
+    }
+}
+
+#[test]
+fn a_long_line_of_urls_is_imported_and_masked() {
+    for gap in [" ", ","] {
+        let urls = format!("https://example.com/feed?page=2{gap}").repeat(1600);
+        let sandbox = with_crontab(format!("0 3 * * * curl {urls}https://example.com/Zq9Tok5\n"));
+        adopt_unseen(&sandbox, "crontab", &["Zq9"]);
+    }
+}
+
+#[test]
+fn a_file_called_crontab_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("crontab", "0 3 * * * backup\n");
+    sandbox.run("import crontab --yes").exits(2).says("`./crontab`");
+}
