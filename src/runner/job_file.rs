@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::State;
@@ -76,7 +76,10 @@ impl JobFile {
         let damaged = |error| {
             Fault::new(format!("this is no valid job file: {error}"), "write it again with `schedplan apply`")
         };
-        versioned::<IgnoredAny>(text.as_bytes(), "the job file", Self::VERSION)?.map_err(damaged)?;
+        let Header { version } =
+            versioned(text.as_bytes(), "the job file", Self::VERSION)?.map_err(damaged)?;
+        let migrated = (version == 1).then(|| from_version_1(text)).transpose().map_err(damaged)?;
+        let text = migrated.as_deref().unwrap_or(text);
         // A key that is passed over may be the one that says when not to run.
         let mut unknown = Vec::new();
         let note = |key: serde_ignored::Path| unknown.push(key.to_string().replace("?.", ""));
@@ -137,16 +140,29 @@ impl JobFile {
     }
 }
 
+/// Version 1 has `except` and `start` among the job's own keys.
+fn from_version_1(text: &str) -> serde_json::Result<String> {
+    let mut file: serde_json::Value = serde_json::from_str(text)?;
+    if let Some(job) = file.get_mut("job").and_then(|job| job.as_object_mut()) {
+        let filter = ["except", "start"].iter().filter_map(|key| job.remove_entry(*key)).collect();
+        if let Some(timing) = job.get_mut("timing").and_then(|timing| timing.as_object_mut()) {
+            timing.insert("filter".to_owned(), filter);
+        }
+    }
+    serde_json::to_string(&file)
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: u64,
+}
+
 /// Reads a stored object. The outer error is one from a newer release; the inner, a damaged one.
 pub(super) fn versioned<T: DeserializeOwned>(
     bytes: &[u8],
     what: &str,
     newest: u32,
 ) -> Result<serde_json::Result<T>, Fault> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: u64,
-    }
     match serde_json::from_slice(bytes) {
         Ok(Header { version }) if version > u64::from(newest) => Err(Fault::new(
             format!("{what} was written by a newer schedplan, in version {version} of the format"),

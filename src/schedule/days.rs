@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 
+use super::pick::Pick;
 use super::sets::Values;
 
 pub(super) const WEEKDAY_NAMES: [&str; 7] =
@@ -73,6 +74,20 @@ impl Month {
         (week * 0x2040_8102) as u32
     }
 
+    /// The bit of the day from Monday to Friday that is nearest to `date`, if the month has that date.
+    fn nearest_weekday(self, date: u8) -> u32 {
+        if !(1..=self.length).contains(&date) {
+            return 0;
+        }
+        1 << match (self.first_weekday + date - 1) % 7 {
+            6 if date == 1 => 3,
+            6 => date - 1,
+            0 if date == self.length => date - 2,
+            0 => date + 1,
+            _ => date,
+        }
+    }
+
     /// The weekdays on which `dates` fall.
     pub fn weekdays_of(self, dates: u32) -> u32 {
         let week = (dates >> 1 | dates >> 8 | dates >> 15 | dates >> 22 | dates >> 29) & 0x7f;
@@ -96,6 +111,7 @@ pub struct Days {
     pub last_weekdays: Values,
     /// Whether one day field is enough (both are then restricted). Otherwise a day must match both.
     pub either: bool,
+    pub pick: Pick,
 }
 
 impl Days {
@@ -107,6 +123,7 @@ impl Days {
         nth_weekdays: [Values::NONE; 5],
         last_weekdays: Values::NONE,
         either: false,
+        pick: Pick::All,
     };
 
     /// Whether the day-of-month field leaves any day out.
@@ -146,7 +163,8 @@ impl Days {
         self
     }
 
-    /// The dates picked in `month`; the 1st is bit 1.
+    /// The dates picked in `month`; the 1st is bit 1. Where that takes a calendar or a `start`, these are the
+    /// dates that may be picked.
     #[inline]
     pub(super) fn in_month(&self, month: Month) -> u32 {
         if !self.months.contains(month.number) {
@@ -160,7 +178,12 @@ impl Days {
             }
             by_weekday |= month.dates_on(self.last_weekdays) & 0xfe << (month.length - 7);
         }
-        month.all() & if self.either { by_date | by_weekday } else { by_date & by_weekday }
+        let possible = match self.pick {
+            Pick::NearestWeekday(date) => month.nearest_weekday(date),
+            Pick::LastWeekday => month.nearest_weekday(month.length),
+            _ => month.all(),
+        };
+        possible & if self.either { by_date | by_weekday } else { by_date & by_weekday }
     }
 
     /// The dates picked in each of [`Month::KINDS`].
@@ -177,7 +200,7 @@ impl Days {
         if by == 0 {
             return Some(self);
         }
-        if self.counts_weekdays() || self.either {
+        if self.counts_weekdays() || self.either || self.pick != Pick::All {
             return None;
         }
         let weekdays = self.weekdays.iter().map(|day| (i32::from(day) + by).rem_euclid(7) as u8).collect();

@@ -17,6 +17,7 @@ mod field;
 mod filter;
 mod fingerprint;
 mod parse;
+mod pick;
 mod restate;
 mod rule;
 mod sets;

@@ -19,8 +19,7 @@ pub struct Timing {
     #[serde(rename = "schedule")]
     pub pattern: Schedule,
     pub zone: Zone,
-    /// A job stores it among its own keys, as a spec does.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "Filter::is_empty")]
     pub filter: Filter,
 }
 

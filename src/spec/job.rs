@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use serde::{Deserialize, Serialize};
 
 use super::{Http, Mail, MailOn, Period};
 use crate::model::{Lineage, Name, Place};
-use crate::schedule::{Filter, Timing};
+use crate::schedule::Timing;
 use crate::yaml::Map;
 
 /// Job files store this, so its serialized form is a released format: only add to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(remote = "Self")]
 pub struct Job {
     pub name: Name,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -65,39 +64,6 @@ pub struct Job {
     pub lineage: Lineage,
     #[serde(skip)]
     pub origin: Origin,
-}
-
-/// The filter's keys are stored as a spec has them: among the job's own, after `secrets`.
-impl Serialize for Job {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.timing.filter.is_empty() {
-            return Self::serialize(self, serializer);
-        }
-        let entries = |value: serde_json::Result<serde_json::Value>| {
-            value.and_then(serde_json::from_value::<serde_json::Map<_, _>>).map_err(ser::Error::custom)
-        };
-        let mut all = Vec::from_iter(entries(Self::serialize(self, serde_json::value::Serializer))?);
-        let before =
-            all.iter().rposition(|(key, _)| ["enabled", "workdir", "env", "secrets"].contains(&&**key));
-        let at = before.map_or(0, |index| index + 1);
-        all.splice(at..at, entries(serde_json::to_value(&self.timing.filter))?);
-        serializer.collect_map(all)
-    }
-}
-
-impl<'de> Deserialize<'de> for Job {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Stored {
-            #[serde(flatten, with = "Job")]
-            job: Job,
-            #[serde(flatten)]
-            filter: Filter,
-        }
-        let Stored { mut job, filter } = Stored::deserialize(deserializer)?;
-        job.timing.filter = filter;
-        Ok(job)
-    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

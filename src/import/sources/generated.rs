@@ -89,14 +89,17 @@ pub fn in_own_zone(timing: Timing, text: &str) -> Timing {
     restated.unwrap_or(timing)
 }
 
-/// A job's keys as a spec writes them, less its timing and what is by default.
+/// A job's keys as a spec writes them, less its schedule, its zone and what is by default.
 fn keys(job: &Job) -> Result<Map> {
     let stored = write::top_level(&serde_json::to_string(job)?)?;
     let mut keys = Map::new();
     for entry in stored.iter() {
         let (name, value) = (entry.name(), in_block_style(&entry.value));
         match (name, &job.action) {
-            ("name" | "timing", _) => {}
+            ("name", _) => {}
+            ("timing", _) => {
+                keys = keys.overlaid(&entry.value.as_map().map(|it| it.map("filter")).unwrap_or_default())
+            }
             ("enabled", _) if job.enabled => {}
             ("action", Some(Action::Command(_) | Action::Http(_))) => {
                 keys = keys.overlaid(&value.as_map().cloned().unwrap_or_default());
