@@ -47,7 +47,7 @@ impl Setup {
             place: backend.place.clone(),
             jobs: backend.jobs.clone(),
             lineage: backend.lineage.clone(),
-            stages: Vec::new(),
+            stages: backend.stages.clone(),
             renamed: backend.jobs.iter().flat_map(former).collect(),
             home: host.home().ok(),
         }

@@ -6,6 +6,7 @@ mod keys;
 mod load;
 mod mail;
 mod naming;
+mod neighbours;
 mod quantity;
 mod read_job;
 mod request;
@@ -17,6 +18,7 @@ pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin,
 pub use keys::{BACKEND_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
 pub use load::{BackendSpec, FILE_NAME, Spec};
 pub use mail::{Mail, MailOn};
+pub use neighbours::{find_spec_of, project_of};
 pub use quantity::Period;
 pub use request::{Http, Part};
 pub use shape::{Key, Shape, check_keys};
