@@ -72,6 +72,7 @@ pub fn reconcile(
 
     let mut progress = Progress::default();
     let outcome = (|| {
+        plan::check_adoption(&cx.host, &plan, backends, goal)?;
         if plan.is_empty() {
             return Ok(FINE);
         }

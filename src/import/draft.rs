@@ -17,7 +17,8 @@ use crate::spec::{JOB_KEYS, Job};
 use crate::yaml::{Map, Node};
 
 /// The job keys that a new spec says once if all its jobs agree.
-const SHARED: [&str; 6] = ["workdir", "shell", "env", "secrets", "overlap", "catch_up"];
+const SHARED: [&str; 9] =
+    ["workdir", "shell", "env", "secrets", "overlap", "catch_up", "pass_env", "mail", "mail_on"];
 /// Options of a spec's backend that a job takes as they are.
 const KEPT: [&str; 2] = ["env_file", "runner"];
 

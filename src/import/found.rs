@@ -1,5 +1,7 @@
 //! What the readers find: jobs, and what they leave or have to say.
 
+use std::collections::HashSet;
+
 use crate::backends::Kind;
 use crate::model::{Marker, Name};
 use crate::schedule::{Timing, Zone};
@@ -69,6 +71,15 @@ impl Candidate {
     /// Sets an option in the same way.
     pub fn option(&mut self, key: &str, value: impl Into<Node>) {
         set_filled(&mut self.options, key, value.into());
+    }
+
+    /// Adds the lines of a comment to its description, but for those that it has.
+    pub fn describe(&mut self, comment: &str) {
+        let known = self.keys.text("description").unwrap_or_default();
+        let mut seen: HashSet<_> = known.lines().collect();
+        let new = comment.lines().map(str::trim).filter(|line| !line.is_empty() && seen.insert(line));
+        let text = known.lines().chain(new).collect::<Vec<_>>().join("\n");
+        self.set("description", text);
     }
 
     /// Makes it own the schedule alone.

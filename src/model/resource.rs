@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Marker, Name};
+use super::{Fault, Marker, Name};
 
 /// One thing that schedplan owns: a file, a part of one, or an object behind an API.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +52,8 @@ pub struct Observed {
     pub foreign: Vec<Foreign>,
     /// The markers of other owners in the same place, from which orphans are found.
     pub others: BTreeSet<Marker>,
+    /// What would go wrong there if the wanted resources were written. Each is an error in the plan.
+    pub obstacles: Vec<Fault>,
     /// The whole of a document that is shared with others. Backed up, if it is no file.
     pub shared: Option<Vec<u8>>,
 }

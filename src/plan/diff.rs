@@ -70,6 +70,13 @@ pub fn make(
     let seen = threads::each(&pairs, found, |(instance, desired), found| {
         let observed = observe(host, instance, desired)?;
         observed.foreign.iter().for_each(|foreign| found.extend(complaint(instance, foreign, goal)));
+        found.extend(
+            observed
+                .obstacles
+                .iter()
+                .map(|fault| fault.clone().at(&instance.setup.place))
+                .filter(|_| goal != Goal::Nothing),
+        );
         let changes = changes(desired, &observed, goal);
         instance.backend.review(host, &changes, found);
         Ok((observed, changes))

@@ -1,5 +1,6 @@
 //! The one plan behind `diff`, `check`, `apply` and `destroy`.
 
+mod adoption;
 mod apply;
 mod backup;
 mod diff;
@@ -8,6 +9,7 @@ mod meaning;
 mod orphans;
 mod summary;
 
+pub use adoption::check_adoption;
 pub use apply::{Progress, apply};
 pub use diff::{Goal, against_base, compile, make};
 pub use lock::Lock;

@@ -57,13 +57,20 @@ fn planted_values_reach_the_job_and_no_log_or_webhook() {
          # the password is marmalade\n\
          0 3 * * * ~/../bin/tool -x hunter2 me:Zq9c https://example.com/Tr0ub4dor # login: pelican\n",
     );
-    sandbox.program("tool", r#"echo "$DBPWD $DB $STORE $RAILS_ENV $*" | tee seen; echo "${3#me:} $COLOUR"; exit 1"#);
+    sandbox.program(
+        "tool",
+        r#"echo "$DBPWD $DB $STORE $RAILS_ENV $*" | tee seen; echo "${3#me:} $COLOUR"; exit 1"#,
+    );
     sandbox.at(BEFORE);
     adopt_unseen(&sandbox, "crontab", &values);
     let server = Server::start(|_| Response::status(200));
     let more = format!("HOOK={}\nCOLOUR=purple\n", server.url);
     sandbox.write(sandbox.home.join(ENV_FILE), at_home(&sandbox, ENV_FILE) + &more);
-    sandbox.edit("schedules.yaml", "    schedule:", "    notify: {on_failure: {webhook_env: HOOK}}\n    schedule:");
+    sandbox.edit(
+        "schedules.yaml",
+        "    schedule:",
+        "    notify: {on_failure: {webhook_env: HOOK}}\n    schedule:",
+    );
     sandbox.run("apply --yes").ok();
     let run = sandbox.run("run tool");
     assert_eq!(
@@ -84,7 +91,8 @@ fn an_ordinary_crontab_keeps_its_commands_and_needs_no_env_file() {
     let sandbox = with_crontab(commands.lines().enumerate().map(line).collect::<String>());
     sandbox.run("import crontab --yes").ok().never_says("Secrets");
     let spec = yaml(&sandbox.read("schedules.yaml"));
-    let kept: Vec<_> = spec["jobs"].as_object().unwrap().values().map(|job| job["command"].as_str().unwrap()).collect();
+    let kept: Vec<_> =
+        spec["jobs"].as_object().unwrap().values().map(|job| job["command"].as_str().unwrap()).collect();
     assert_eq!(kept, commands.lines().collect::<Vec<_>>());
     assert!(!sandbox.home.join(".config").exists());
 }
@@ -117,7 +125,10 @@ fn each_job_gets_its_own_values_and_no_others_and_none_is_overwritten() {
     sandbox.at(BEFORE);
     adopt_unseen(&sandbox, "crontab", &["Zq9"]);
     wake_all(&mut sandbox, NIGHT);
-    assert_eq!(["1.txt", "2.txt", "3.txt"].map(|it| at_home(&sandbox, it)), ["Zq9a\n[]\n", "Zq9b\n", "Zq9c\n"]);
+    assert_eq!(
+        ["1.txt", "2.txt", "3.txt"].map(|it| at_home(&sandbox, it)),
+        ["Zq9a\n[]\n", "Zq9b\n", "Zq9c\n"]
+    );
     assert_eq!(at_home(&sandbox, ENV_FILE), "# Mine\nTOKEN=earlier");
 }
 
@@ -132,7 +143,10 @@ fn the_env_file_is_private_and_out_of_gits_reach() {
     assert_eq!(told["jobs"][0]["needs_values"], false);
     assert_eq!(at_home(&sandbox, ENV_FILE), "MYSQLDUMP_PASSWORD='Zq9a'\n");
     assert_eq!(sandbox.home.join(ENV_FILE).metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    sandbox.sh("for folder in . ~; do cd $folder; git add -A; git diff --cached; done").ok().never_says("Zq9");
+    sandbox
+        .sh("for folder in . ~; do cd $folder; git add -A; git diff --cached; done")
+        .ok()
+        .never_says("Zq9");
 }
 
 #[test]

@@ -3,10 +3,12 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use super::layout::MAIL_HEADERS;
+use super::line::assignment;
 use crate::backends::local::{Local, Site};
 use crate::model::Fault;
 use crate::schedule::{Target, Zone, translate};
-use crate::spec::{CatchUp, Job};
+use crate::spec::{CatchUp, Job, Mail};
 use crate::sys::{fs, shell};
 
 /// Debian refuses a longer command, and macOS cuts it without a word.
@@ -50,11 +52,38 @@ pub(super) fn text(local: &Local, site: &Site, job: &Job, clock: &Zone) -> Resul
         return Err(Fault::new(message, shorten));
     }
     let mut text = local.comments(job, Some(clock));
+    text += &mail_settings(job)?;
     let user = local.user(job).map(|user| format!(" {user}")).unwrap_or_default();
     for fields in wake_ups.iter().filter(|_| job.enabled) {
         let _ = writeln!(text, "{fields}{user} {command}");
     }
     Ok(text)
+}
+
+/// The variables by which cron mails a job's output. Cron reads them from the table, and not from the job.
+fn mail_settings(job: &Job) -> Result<String, Fault> {
+    let address = match job.mail.as_ref().filter(|_| job.enabled) {
+        None => return Ok(String::new()),
+        Some(Mail::Switch(false)) => return Ok(assignment("MAILTO", "") + "\n"),
+        Some(Mail::Switch(true)) => None,
+        Some(Mail::To(address)) => Some(("MAILTO", address)),
+    };
+    let headers = MAIL_HEADERS.iter().filter_map(|(name, _)| Some((*name, job.env.get(*name)?)));
+    let line = |(name, value): (&str, &String)| match value.contains(char::is_control)
+        || value.starts_with(['"', '\''])
+    {
+        true => Err(Fault::new(
+            format!("a crontab can't hold this `{name}`"),
+            "write one line, with no quotes in front",
+        )),
+        false => Ok(assignment(name, value) + "\n"),
+    };
+    address.into_iter().chain(headers).map(line).collect()
+}
+
+/// Whether a command means the same after `&&`, in whichever shell cron uses.
+pub fn is_simple(command: &str) -> bool {
+    command.replace("2>&1", "").chars().all(|c| c.is_alphanumeric() || " -_./:@+,=<>~".contains(c))
 }
 
 /// The job with no runner: change folder, set variables, run.
@@ -71,9 +100,7 @@ fn plain_command(site: &Site, job: &Job) -> Result<String, Fault> {
         steps.push(format!("export {name}={}", word(value)));
     }
     let command = job.command().unwrap_or_default();
-    // One simple command means the same after `&&`, in whichever shell cron uses.
-    let plain = |c: char| c.is_alphanumeric() || " -_./:@+,=<>~".contains(c);
-    steps.push(if job.shell.is_none() && command.replace("2>&1", "").chars().all(plain) {
+    steps.push(if job.shell.is_none() && is_simple(command) {
         command.trim().to_owned()
     } else {
         job.shell_words().into_iter().chain([command]).map(word).collect::<Vec<_>>().join(" ")

@@ -2,7 +2,11 @@
 
 mod daemon;
 mod entry;
+mod layout;
+mod limits;
 mod line;
+mod managers;
+mod reader;
 mod reading;
 mod store;
 mod table;
@@ -14,7 +18,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-pub use line::Line;
+pub use entry::is_simple;
+pub use layout::BETWEEN_JOBS;
+pub use limits::is_cronie;
+pub use line::{Entry, Line, Prefix};
+pub use reader::Row;
 pub use store::read_installed;
 pub use table::Table;
 
@@ -26,7 +34,7 @@ use super::{
 };
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
 use crate::runner::JobFile;
-use crate::spec::Shape::{Flag, Text};
+use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, threads};
 
@@ -46,6 +54,11 @@ pub const KIND: Kind = Kind {
                 "runner",
                 Flag,
                 "With `false`, the line runs the command itself, with no log, history or gate. Default: `true`.",
+            ),
+            Key::new(
+                "position",
+                OneOf(&["first", "last"]),
+                "With `first`, the lines stand above all of the crontab's variables, and get none of them. Default: `last`.",
             ),
         ],
     ],
@@ -124,6 +137,11 @@ fn build(setup: Arc<Setup>, host: &Host, found: &mut Diagnostics) -> Box<dyn Bac
 }
 
 impl Crontab {
+    /// What messages call the backend's own table.
+    fn origin(&self) -> String {
+        self.store.file().map_or_else(|| "the crontab".to_owned(), |path| self.local.setup.show(path))
+    }
+
     /// The backend's own table, then its neighbours. Those that can't be parsed are other people's business.
     fn documents<'a>(
         &'a self,
@@ -131,8 +149,8 @@ impl Crontab {
         neighbours: &'a [(PathBuf, Vec<u8>)],
     ) -> Result<Vec<Document<'a>>> {
         let (setup, file) = (&self.local.setup, self.store.file());
-        let origin = file.map_or_else(|| "the crontab".to_owned(), |path| setup.show(path));
-        let mut documents = vec![Document { table: Table::parse(own, &origin)?, file, neighbour: None }];
+        let mut documents =
+            vec![Document { table: Table::parse(own, &self.origin())?, file, neighbour: None }];
         for (path, bytes) in neighbours {
             let name = setup.show(path);
             if let Ok(table) = Table::parse(bytes, &name) {
@@ -160,22 +178,24 @@ impl Crontab {
         let going: HashMap<_, _> =
             changes.iter().filter_map(|it| it.before.as_ref()).map(|it| (&it.id, it)).collect();
         let touched: HashSet<_> = changes.iter().map(|change| change.file()).collect();
-        let wanted = work.desired.iter().filter(|resource| resource.file.as_ref() == self.store.file());
-        let entries: Vec<_> = wanted.map(|resource| resource.text.as_str()).collect();
 
         for (document, twins) in documents.iter().zip(self.twins(&documents)?) {
             if !touched.contains(&document.file) {
                 continue;
             }
-            let adopted = twins.iter().filter(|(_, twin)| going.get(&twin.id) == Some(&twin));
-            let dropped: Vec<_> = adopted.map(|(number, _)| *number).collect();
+            let adopted = twins.iter().filter(|twin| going.get(&twin.resource.id) == Some(&&twin.resource));
+            let dropped: Vec<_> = adopted.map(|twin| twin.number).collect();
             let here = || changes.iter().filter(|change| change.file() == document.file);
             ensure!(dropped.len() == here().filter(|change| change.adopts).count(), stale());
-            let with =
-                |entries| document.table.with_block(&self.owner, entries, &dropped, !self.local.installs());
+            let with = |blocks: &[_]| {
+                document.table.with_blocks(&self.owner, blocks, &dropped, !self.local.installs())
+            };
             match document.file.filter(|_| document.neighbour.is_some()) {
                 Some(path) => store::write_file(path, &with(&[]))?,
-                None => self.store.write(host, &with(&entries))?,
+                None => {
+                    let blocks = self.layout(host, &document.table).blocks(&self.pieces(work.desired));
+                    self.store.write(host, &with(&blocks))?;
+                }
             }
             here().for_each(|change| done(change));
         }
@@ -184,17 +204,14 @@ impl Crontab {
 
     /// The schedule and command of each line in a resource.
     fn lines(&self, resource: &Resource) -> Vec<(String, String)> {
-        let entry = |text| match Line::parse(text, self.local.system) {
-            Line::Entry { schedule, command, .. } => Some((schedule, command)),
-            _ => None,
-        };
-        resource.text.lines().filter_map(entry).collect()
+        let entries = resource.text.lines().filter_map(|text| Line::parse(text, self.local.system).entry());
+        entries.map(|entry| (entry.schedule, entry.command)).collect()
     }
 
     /// Our entries in the table, without the job files.
     fn installed(&self, host: &Host) -> Result<Vec<Resource>> {
         let (own, mut observed) = (self.store.read(host)?, Observed::default());
-        self.survey(&self.documents(&own, &[])?, &mut observed)?;
+        self.documents(&own, &[])?.iter().try_for_each(|document| self.entries(document, &mut observed))?;
         Ok(observed.owned)
     }
 }
@@ -226,8 +243,7 @@ impl Backend for Crontab {
         }
         let tables = || -> Result<Observed> {
             let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
-            let mut observed = Observed::default();
-            self.survey(&self.documents(&own, &neighbours)?, &mut observed)?;
+            let observed = self.survey(host, &self.documents(&own, &neighbours)?, desired)?;
             Ok(Observed { shared: Some(own), ..observed })
         };
         let job_files = || {

@@ -3,13 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Line;
 use crate::model::{Fault, Marker, Name};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
-
-/// Shells that read our lines as `sh` does.
-const LIKE_SH: [&str; 7] = ["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"];
 
 pub struct Table<'a> {
     bom: &'a [u8],
@@ -23,6 +19,18 @@ pub(super) struct Block {
     pub owner: Marker,
     /// With the two fences.
     rows: Range<usize>,
+}
+
+impl Block {
+    pub fn start(&self) -> usize {
+        self.rows.start
+    }
+}
+
+/// A block to write: the row that it goes before, and the lines between its fences.
+pub(super) struct Placed {
+    pub row: usize,
+    pub body: String,
 }
 
 /// The owner that a `# BEGIN schedplan PROJECT/BACKEND` or `# END …` line names, and whether it begins.
@@ -86,7 +94,7 @@ impl<'a> Table<'a> {
     }
 
     /// The lines outside schedplan's blocks, each with its number, from 1.
-    pub fn hand_written(&self) -> impl Iterator<Item = (usize, Cow<'a, str>)> {
+    pub(super) fn hand_written(&self) -> impl Iterator<Item = (usize, Cow<'a, str>)> {
         let starts = std::iter::once(0).chain(self.blocks.iter().map(|block| block.rows.end));
         let ends = self.blocks.iter().map(|block| block.rows.start).chain([self.rows.len()]);
         starts.zip(ends).flat_map(|(start, end)| start..end).map(|at| (at + 1, text(self.rows[at])))
@@ -94,6 +102,15 @@ impl<'a> Table<'a> {
 
     pub(super) fn blocks(&self) -> &[Block] {
         &self.blocks
+    }
+
+    pub(super) fn blocks_of(&self, owner: &Marker) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(move |block| block.owner == *owner)
+    }
+
+    /// How many rows it has.
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
     }
 
     /// The lines between a block's fences, but for blank ones.
@@ -104,9 +121,6 @@ impl<'a> Table<'a> {
 
     /// What would keep cron from running a block as it is written.
     pub(super) fn defect(&self, block: &Block, installed: bool) -> Option<String> {
-        if let Some(name) = self.setting_above(block.rows.start, &block.owner) {
-            return Some(format!("stands below a {name} line, which changes what it means"));
-        }
         if installed && self.rows[block.rows.clone()].iter().any(|row| row.ends_with(b"\r\n")) {
             return Some("has CRLF line ends, which cron takes for part of the command".to_owned());
         }
@@ -115,44 +129,19 @@ impl<'a> Table<'a> {
             .then(|| "is in a table with no final newline, which cron ignores".to_owned())
     }
 
-    /// The name of a variable, set by someone else before a row, under which our lines would misbehave.
-    fn setting_above(&self, row: usize, owner: &Marker) -> Option<&'static str> {
-        let ours =
-            |at: usize| self.blocks.iter().any(|block| block.owner == *owner && block.rows.contains(&at));
-        let may_matter =
-            |row: &[u8]| row.trim_ascii_start().first().is_some_and(|first| b"CS'\"".contains(first));
-        let (mut zone, mut shell) = (false, false);
-        for (at, row) in self.rows[..row].iter().enumerate().filter(|(_, row)| may_matter(row)) {
-            match Line::parse(&text(row), false) {
-                Line::Variable { name, .. } if name == "CRON_TZ" && !ours(at) => zone = true,
-                Line::Variable { name, value } if name == "SHELL" && !ours(at) => {
-                    shell = !LIKE_SH.contains(&value.rsplit('/').next().unwrap_or(""));
-                }
-                _ => {}
-            }
-        }
-        zone.then_some("CRON_TZ").or(shell.then_some("SHELL"))
-    }
-
-    /// The table with `entries` as all of the owner's lines, and without the lines with the `dropped` numbers.
-    ///
-    /// A block stays where it is, and a new one goes last, unless variables set above that place would
-    /// change its meaning. Then it goes first.
-    pub(super) fn with_block(
+    /// The table with `blocks` as all of the owner's lines, and without the lines with the `dropped` numbers.
+    pub(super) fn with_blocks(
         &self,
         owner: &Marker,
-        entries: &[&str],
+        blocks: &[Placed],
         dropped: &[usize],
         keep_crlf: bool,
     ) -> Vec<u8> {
-        let ours = || self.blocks.iter().filter(|block| block.owner == *owner);
         let mut kept = vec![true; self.rows.len()];
-        ours()
+        self.blocks_of(owner)
             .flat_map(|block| block.rows.clone())
             .chain(dropped.iter().map(|number| number - 1))
             .for_each(|at| kept[at] = false);
-        let place = ours().next().map_or(self.rows.len(), |block| block.rows.start);
-        let place = if self.setting_above(place, owner).is_some() { 0 } else { place };
         let crlf = keep_crlf && self.rows.first().is_some_and(|row| row.ends_with(b"\r\n"));
         let newline = if crlf { "\r\n" } else { "\n" };
 
@@ -166,56 +155,13 @@ impl<'a> Table<'a> {
                 }
             }
         };
-        copy(&mut bytes, 0..place);
-        if !entries.is_empty() {
-            let block = format!(
-                "{}\n{}{}\n",
-                fence_line("BEGIN", owner),
-                entries.join("\n"),
-                fence_line("END", owner)
-            );
+        let mut from = 0;
+        for Placed { row, body } in blocks {
+            copy(&mut bytes, std::mem::replace(&mut from, *row)..*row);
+            let block = format!("{}\n{body}{}\n", fence_line("BEGIN", owner), fence_line("END", owner));
             bytes.extend(block.replace('\n', newline).as_bytes());
         }
-        copy(&mut bytes, place..self.rows.len());
+        copy(&mut bytes, from..self.rows.len());
         bytes
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn whatever_others_wrote_comes_back_when_the_block_goes() {
-        const PIECES: [&[u8]; 14] = [
-            b"\n",
-            b"\r\n",
-            b"# BEGIN schedplan other/main\n",
-            b"# END schedplan other/main\n",
-            b"CRON_TZ=UTC\n",
-            b"SHELL=/bin/false\n",
-            b"0 9 * * 1 run",
-            b"\xff\xfe",
-            b"#",
-            b" ",
-            b"\t",
-            b"=",
-            b"'",
-            BOM,
-        ];
-        let owner = Marker::new(&Name::like("p"), &Name::like("b"), None);
-        let mut random = fastrand::Rng::with_seed(2);
-        for _ in 0..5000 {
-            let mut theirs: Vec<u8> =
-                (0..random.usize(0..12)).flat_map(|_| random.choice(PIECES).unwrap().to_vec()).collect();
-            theirs.push(b'\n');
-            let Ok(table) = Table::parse(&theirs, "it") else { continue };
-            let added = table.with_block(&owner, &["# one\n", "* * * * * two\n"], &[], random.bool());
-            let table = Table::parse(&added, "it").unwrap();
-            let block = table.blocks().iter().find(|block| block.owner == owner).unwrap();
-            assert_eq!(table.inside(block).collect::<Vec<_>>(), ["# one", "* * * * * two"]);
-            assert_eq!(table.defect(block, false), None);
-            assert_eq!(table.with_block(&owner, &[], &[], false), theirs);
-        }
     }
 }

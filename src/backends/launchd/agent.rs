@@ -153,6 +153,10 @@ impl Agent {
         self.0.as_dictionary()?.get(key)
     }
 
+    pub fn folder(&self) -> Option<&str> {
+        self.get("WorkingDirectory")?.as_string()
+    }
+
     pub fn label(&self) -> Option<&str> {
         self.get("Label")?.as_string()
     }

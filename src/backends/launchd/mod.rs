@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 
 use self::agent::Agent;
 use self::domain::Domain;
-use super::local::twins::{Finder, replaced};
+use super::local::twins::{Finder, Start, replaced};
 use super::local::{self, Local, folder};
 use super::{
     Backend, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work,
@@ -108,7 +108,8 @@ impl Launchd {
             let by_content = || {
                 let agent = Agent::parse(text.as_bytes())?;
                 let by_label = agent.label().and_then(|label| named.get(label).copied());
-                by_label.or_else(|| commands.find(&agent.scheduled_command()?))
+                let start = Start { folder: agent.folder(), ..Start::default() };
+                by_label.or_else(|| commands.find_from(&agent.scheduled_command()?, &start))
             };
             let job = named.get(stem(path)).copied().or_else(by_content)?;
             Some(Foreign { resource: setup.file(Some(job), path.clone(), text.clone()), claim: Claim::Twin })

@@ -7,6 +7,7 @@ pub(super) mod clock;
 pub(super) mod folder;
 mod job_files;
 mod live;
+mod location;
 mod notes;
 mod program;
 mod site;

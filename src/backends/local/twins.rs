@@ -1,11 +1,13 @@
 //! Telling which job a hand-written line, timer or plist already runs.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::Result;
 
+use super::location;
+pub use super::location::Start;
 use crate::backends::Setup;
 use crate::model::Name;
 use crate::spec::Job;
@@ -21,6 +23,7 @@ const WILDCARD: &str = "***";
 
 /// Looks for a text of any job in one pass. Any run of blanks matches any other.
 pub struct Finder<'a> {
+    setup: &'a Setup,
     /// The longest piece of each pattern.
     anchors: AhoCorasick,
     patterns: Vec<Pattern<'a>>,
@@ -30,7 +33,8 @@ pub struct Finder<'a> {
 
 /// Pieces of text in order, with anything between them.
 struct Pattern<'a> {
-    job: &'a Name,
+    /// Several may have one command, each in its own folder.
+    jobs: Vec<&'a Job>,
     pieces: Vec<String>,
     anchor: usize,
 }
@@ -53,48 +57,64 @@ impl<'a> Finder<'a> {
     /// Finds a job's command, with no more arguments. A job with `replaces` has said what its twins are.
     pub fn of_commands(setup: &'a Setup) -> Result<Self> {
         let jobs = setup.jobs.iter().filter(|job| replaced(job).next().is_none());
-        Self::new(jobs.filter_map(|job| Some((&job.name, vec![squeezed(job.command()?)]))), is_whole_command)
+        Self::new(
+            setup,
+            jobs.filter_map(|job| Some((&**job, vec![squeezed(job.command()?)]))),
+            is_whole_command,
+        )
     }
 
     /// Finds a text of `replaces`, as whole words.
     pub fn of_replaced(setup: &'a Setup) -> Result<Self> {
         let pieces = |text| squeezed(text).split(WILDCARD).map(str::to_owned).collect();
-        let texts = setup.jobs.iter().flat_map(|job| replaced(job).map(|text| (&job.name, pieces(text))));
-        Self::new(texts, |before, text, after| {
+        let texts = setup.jobs.iter().flat_map(|job| replaced(job).map(|text| (&**job, pieces(text))));
+        Self::new(setup, texts, |before, text, after| {
             let joins = |a: &str, b: &str| a.ends_with(is_word) && b.starts_with(is_word);
             !joins(before, text) && !joins(text, after)
         })
     }
 
     fn new(
-        texts: impl Iterator<Item = (&'a Name, Vec<String>)>,
+        setup: &'a Setup,
+        texts: impl Iterator<Item = (&'a Job, Vec<String>)>,
         accepts: fn(&str, &str, &str) -> bool,
     ) -> Result<Self> {
-        let mut seen = HashSet::new();
-        let pattern = |(job, pieces): (_, Vec<String>)| {
-            let (anchor, longest) = pieces.iter().enumerate().max_by_key(|(_, piece)| piece.len())?;
-            (!longest.trim().is_empty() && seen.insert(pieces.clone())).then_some(Pattern {
-                job,
-                pieces,
-                anchor,
-            })
-        };
-        let patterns: Vec<_> = texts.filter_map(pattern).collect();
+        let (mut patterns, mut known) = (Vec::<Pattern>::new(), HashMap::<_, usize>::new());
+        for (job, pieces) in texts {
+            let longest = pieces.iter().enumerate().max_by_key(|(_, piece)| piece.len());
+            let Some((anchor, _)) = longest.filter(|(_, piece)| !piece.trim().is_empty()) else { continue };
+            let at = *known.entry(pieces.clone()).or_insert_with(|| {
+                patterns.push(Pattern { jobs: Vec::new(), pieces, anchor });
+                patterns.len() - 1
+            });
+            patterns[at].jobs.push(job);
+        }
         // The kind that is quickest to build: there are few lines to search.
         let anchors = AhoCorasick::builder()
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .build(patterns.iter().map(|pattern| &pattern.pieces[pattern.anchor]))?;
-        Ok(Self { anchors, patterns, accepts })
+        Ok(Self { setup, anchors, patterns, accepts })
     }
 
     /// The job with the longest match.
     pub fn find(&self, text: &str) -> Option<&'a Name> {
+        self.longest(text, |_, _, _| true)
+    }
+
+    /// As [`Self::find`], among the jobs that run in the folder where this command does.
+    pub fn find_from(&self, command: &str, start: &Start) -> Option<&'a Name> {
+        self.longest(command, |job, before, own| location::is_the_jobs(self.setup, job, start, before, own))
+    }
+
+    fn longest(&self, text: &str, suits: impl Fn(&Job, &str, &str) -> bool) -> Option<&'a Name> {
         let text = squeezed(text);
         let accepted = |found: aho_corasick::Match| {
             let pattern = self.patterns.get(found.pattern().as_usize())?;
             let Range { start, end } = pattern.around(&text, found.range())?;
-            (self.accepts)(&text[..start], &text[start..end], &text[end..])
-                .then_some((end - start, pattern.job))
+            let (before, own) = (&text[..start], &text[start..end]);
+            (self.accepts)(before, own, &text[end..]).then_some(())?;
+            let job = pattern.jobs.iter().copied().find(|job| suits(job, before, own))?;
+            Some((end - start, &job.name))
         };
         let matches = self.anchors.find_overlapping_iter(&text).filter_map(accepted);
         matches.max_by_key(|(length, _)| *length).map(|(_, job)| job)
@@ -149,7 +169,6 @@ mod tests {
 
     #[test]
     fn a_line_is_a_twin_only_if_it_runs_the_whole_command() {
-        let job = Name::like("job");
         for (command, line, twin) in [
             ("python manage.py crawl", "cd /srv &&  python\tmanage.py crawl >> log 2>&1", true),
             ("python manage.py crawl", "/srv/venv/bin/python manage.py crawl 2>/dev/null", true),
@@ -167,9 +186,10 @@ mod tests {
             ("true", "sync-mail || true", false),
             ("date", "update", false),
         ] {
-            let finder =
-                Finder::new([(&job, vec![command.to_owned()])].into_iter(), is_whole_command).unwrap();
-            assert_eq!(finder.find(line).is_some(), twin, "{command} in {line}");
+            let text = squeezed(line);
+            let is_whole =
+                |(at, _): (usize, &str)| is_whole_command(&text[..at], command, &text[at + command.len()..]);
+            assert_eq!(text.match_indices(command).any(is_whole), twin, "{command} in {line}");
         }
     }
 }

@@ -9,7 +9,7 @@ use super::units::{attached, unit_name};
 use super::{Systemd, Unit, name_of, words};
 use crate::backends::files;
 use crate::backends::local::folder;
-use crate::backends::local::twins::{Finder, replaced};
+use crate::backends::local::twins::{Finder, Start, replaced};
 use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource};
 use crate::sys::Host;
 
@@ -61,7 +61,13 @@ impl Systemd {
             let by_command = || {
                 let unit = Unit::parse(by_name.get(service.as_str())?.1);
                 let lines = unit.all("Service", "ExecStart");
-                lines.into_iter().find_map(|line| commands.find(&words(line).join(" ").replace("%%", "%")))
+                let folder = unit
+                    .last("Service", "WorkingDirectory")
+                    .map(|it| it.trim_start_matches('-').replace("%h", "~"));
+                let start = Start { folder: folder.as_deref(), ..Start::default() };
+                lines
+                    .into_iter()
+                    .find_map(|line| commands.find_from(&words(line).join(" ").replace("%%", "%"), &start))
             };
             services.get(&service).copied().filter(|job| unnamed.contains(job)).or_else(by_command)
         };

@@ -1,6 +1,6 @@
 //! What one line of a crontab really does.
 
-use crate::backends::crontab::Line;
+use crate::backends::crontab::Entry;
 use crate::import::found::Candidate;
 use crate::import::variables;
 use crate::model::Fault;
@@ -12,16 +12,6 @@ use crate::yaml::Node;
 /// Ends the here-document that holds a command's input.
 const END_OF_INPUT: &str = "END_OF_INPUT";
 
-/// A line that runs something.
-pub struct Entry {
-    pub line: String,
-    pub times: String,
-    pub user: Option<String>,
-    pub command: String,
-    /// What follows a bare `%`.
-    pub input: Option<String>,
-}
-
 /// Why a line has no schedule.
 pub enum Untimed {
     /// cron takes it, and it can't be a job.
@@ -29,59 +19,50 @@ pub enum Untimed {
     Faulty(Fault),
 }
 
-impl Entry {
-    pub fn read(line: &str, has_user: bool) -> Option<Self> {
-        let Line::Entry { schedule, user, command, input } = Line::parse(line, has_user) else { return None };
-        Some(Self { line: line.to_owned(), times: schedule, user, command, input })
-    }
-
-    /// The command as a script, and the comment at its end.
-    pub fn script(&self) -> Result<(String, Option<String>), &'static str> {
-        let script = Script::read(&self.command);
-        let (command, comment) = self
-            .command
-            .split_at_checked(script.comment.unwrap_or(usize::MAX))
-            .unwrap_or((&self.command, ""));
-        let command = if command.trim_end().ends_with('\\') { command.trim_start() } else { command.trim() };
-        let remark = Some(comment.trim_start_matches('#').trim().to_owned()).filter(|it| !it.is_empty());
-        let is_field = |(word, _): (&str, &str)| {
-            word.parse::<u16>().is_ok() || Schedule::parse(&[format!("0 0 * * {word}")]).is_ok()
-        };
-        match &self.input {
-            _ if command.split_once([' ', '\t']).is_some_and(is_field) => Err(
-                "it has more than cron's five time fields; take out any seconds or year, and import again",
-            ),
-            _ if command.is_empty() => Err("it has no command"),
-            Some(_) if script.comment.is_some() => Ok((command.to_owned(), None)),
-            Some(_) if !script.whole => Err(
-                "cron cuts its command at a bare `%`, so it can't be working; write `\\%`, and import again",
-            ),
-            Some(input) if !secrets::find(input).is_empty() => {
-                Err("the input after its `%` seems to hold a secret")
-            }
-            Some(input) => Ok((
-                format!(
-                    "exec <<'{END_OF_INPUT}'\n{}\n{END_OF_INPUT}\n{command}",
-                    input.strip_suffix('\n').unwrap_or(input)
-                ),
-                None,
-            )),
-            None => Ok((command.to_owned(), remark)),
+/// The command as a script, and the comment at its end.
+pub fn script(entry: &Entry) -> Result<(String, Option<String>), &'static str> {
+    let script = Script::read(&entry.command);
+    let (command, comment) =
+        entry.command.split_at_checked(script.comment.unwrap_or(usize::MAX)).unwrap_or((&entry.command, ""));
+    let command = if command.trim_end().ends_with('\\') { command.trim_start() } else { command.trim() };
+    let remark = Some(comment.trim_start_matches('#').trim().to_owned()).filter(|it| !it.is_empty());
+    let is_field = |(word, _): (&str, &str)| {
+        word.parse::<u16>().is_ok() || Schedule::parse(&[format!("0 0 * * {word}")]).is_ok()
+    };
+    match &entry.input {
+        _ if command.split_once([' ', '\t']).is_some_and(is_field) => {
+            Err("it has more than cron's five time fields; take out any seconds or year, and import again")
         }
+        _ if command.is_empty() => Err("it has no command"),
+        Some(_) if script.comment.is_some() => Ok((command.to_owned(), None)),
+        Some(_) if !script.whole => {
+            Err("cron cuts its command at a bare `%`, so it can't be working; write `\\%`, and import again")
+        }
+        Some(input) => Ok((
+            format!(
+                "exec <<'{END_OF_INPUT}'\n{}\n{END_OF_INPUT}\n{command}",
+                input.strip_suffix('\n').unwrap_or(input)
+            ),
+            None,
+        )),
+        None => Ok((command.to_owned(), remark)),
     }
+}
 
-    /// Whether adoption can know the line by its script, which must then end where a word does.
-    pub fn is_plain(&self) -> bool {
-        let before_comment = Script::read(&self.command).comment.and_then(|at| self.command.get(..at));
-        self.input.is_none() && before_comment.is_none_or(|it| it.ends_with([' ', '\t']))
-    }
+/// Whether adoption can know the line by its script, which must then end where a word does.
+pub fn is_plain(entry: &Entry) -> bool {
+    let before_comment = Script::read(&entry.command).comment.and_then(|at| entry.command.get(..at));
+    entry.input.is_none() && before_comment.is_none_or(|it| it.ends_with([' ', '\t']))
+}
 
-    /// The line as `replaces` takes it.
-    pub fn as_replaced(&self) -> String {
-        let line =
-            self.line.get(..Script::read(&self.line).comment.unwrap_or(self.line.len())).unwrap_or_default();
-        secrets::hide(line).split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-    }
+/// The line as `replaces` takes it.
+pub fn as_replaced(line: &str, has_user: bool) -> String {
+    let line = line.get(..Script::read(line).comment.unwrap_or(line.len())).unwrap_or_default();
+    secrets::hide_cron_line(line, has_user)
+        .split([' ', '\t'])
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The schedule that a scheduler makes of these fields.
@@ -119,7 +100,7 @@ pub fn needs_no_runner(job: &Candidate, clock: &Zone) -> bool {
     let (env, command) = (job.keys.map("env"), job.keys.text("command").unwrap_or_default());
     let written = Node::from(job.keys.filter(|entry| entry.name() != "description")).to_json().to_string();
     written.len() < LONGEST
-        && job.keys.get("jitter").is_none()
+        && ["jitter", "precheck", "mail_on"].iter().all(|key| job.keys.get(key).is_none())
         && !command.contains(['\n', '#'])
         && secrets::find(command).is_empty()
         && !env.iter().any(variables::is_hidden)
@@ -138,9 +119,8 @@ fn runs_backwards(index: usize, item: &str) -> bool {
     range.is_some_and(|(first, last)| value(first) > value(last))
 }
 
-/// The comment just above a line, unless it is a legend of the fields or a long preamble.
-pub fn description(above: &[&str]) -> Option<String> {
-    const MOST_LINES: usize = 2;
+/// The comments just above a line, from below any legend of the fields.
+pub fn description(above: &[String]) -> Option<String> {
     let is_legend = |line: &str| {
         let line = line.to_lowercase();
         line.starts_with(['*', '|', '│'])
@@ -150,6 +130,6 @@ pub fn description(above: &[&str]) -> Option<String> {
     let lines =
         above.iter().map(|line| line.trim_matches(['-', '=', '#', ' '])).filter(|line| !line.is_empty());
     let lines: Vec<_> = lines.rev().take_while(|line| !is_legend(line)).collect();
-    let text = lines.iter().rev().copied().collect::<Vec<_>>().join(" ");
-    (lines.len() <= MOST_LINES && !text.contains(char::REPLACEMENT_CHARACTER)).then_some(text)
+    let text = lines.iter().rev().copied().collect::<Vec<_>>().join("\n");
+    (!text.contains(char::REPLACEMENT_CHARACTER)).then_some(text)
 }

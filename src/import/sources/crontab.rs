@@ -1,28 +1,25 @@
 //! Crontabs: the installed one, files in its format, and those of cron.d.
 
+mod guards;
+mod job;
+
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::cron_line::{self, Entry};
+use super::cron_line;
 use super::generated::in_own_zone;
 use super::{FileType, INSTALLED_CRONTAB, NOT_A_SPECS_USER, Reader, united};
-use crate::backends::crontab::{self, KIND, Line, Table};
-use crate::backends::inline;
+use crate::backends::crontab::{self, Entry, KIND, Line, Row, Table};
 use crate::import::found::{Candidate, Remark, Target, one_or_list};
 use crate::import::words;
 use crate::model::{Diagnostic, Fault, Marker, Place, Source, is_login_name};
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::secrets;
-use crate::sys::{Host, git, shell};
+use crate::sys::git;
 use crate::yaml::{Map, Node};
 
-/// Variables that speak to cron about mail.
-const MAIL: [&str; 4] = ["MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING"];
-/// Variables that become job keys.
-const SETTINGS: [&str; 3] = ["SHELL", "CRON_TZ", "RANDOM_DELAY"];
 const MAX_LINES: usize = 20_000;
 const MAX_VARIABLES: usize = 200;
 /// Names that tell a table with users from one without.
@@ -38,11 +35,12 @@ struct Reading {
     has_users: bool,
     /// The clock of the machine.
     zone: Zone,
-    /// Whether this cron reads `CRON_TZ`.
-    takes_zones: bool,
-    variables: Map,
-    /// Each job, with the entries that run it.
-    jobs: Vec<(Candidate, Vec<Entry>)>,
+    /// Whether this cron reads cronie's variables.
+    is_cronie: bool,
+    /// Each job, with the lines that run it.
+    jobs: Vec<(Candidate, Vec<(String, Entry)>)>,
+    /// Whether a job would gain a variable from below its line, if it went to the table's end.
+    exposed: bool,
 }
 
 impl Reader<'_> {
@@ -95,7 +93,7 @@ impl Reader<'_> {
     /// Whether a user's name stands before each command.
     fn has_users(&self, name: &str, bytes: &[u8], lines: &[String]) -> Result<bool> {
         let commands: Vec<_> =
-            lines.iter().filter_map(|line| Entry::read(line, false)).map(|it| it.command).collect();
+            lines.iter().filter_map(|line| entry(line, false)).map(|it| it.command).collect();
         let starts = || commands.iter().map(|it| it.split_once([' ', '\t']).unwrap_or((it, "")));
         let is_name = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         if commands.is_empty() {
@@ -136,57 +134,81 @@ impl Reader<'_> {
         };
         ensure!(starts.len() <= MAX_LINES + 1, too_many("lines", MAX_LINES));
         let table = Table::parse(bytes, name)?;
-        let lines: Vec<_> = table.hand_written().collect();
-        let entries = || source.text.lines().filter_map(|line| Entry::read(line, has_users));
+        let entries = || source.text.lines().filter_map(|line| entry(line, has_users));
         self.within_limit(entries().count())?;
         if has_users {
             target.options.set("user", entries().find_map(|it| it.user).unwrap_or_else(|| "root".to_owned()));
         }
         let zone = self.clock(&mut target, name)?;
         self.generated_lines(&source, &target, &zone, has_users)?;
-        let takes_zones = target.options.get("path").is_some()
-            || (source.text.contains("CRON_TZ") && is_cronie(self.setting.host));
-        let (variables, jobs) = Default::default();
-        let mut reading = Reading { source, starts, target, has_users, zone, takes_zones, variables, jobs };
-        let mut comments = Vec::new();
-        for (number, line) in &lines {
-            ensure!(reading.variables.iter().len() <= MAX_VARIABLES, too_many("variables", MAX_VARIABLES));
-            let above = std::mem::take(&mut comments);
-            match Line::parse(line, has_users) {
-                Line::Blank => {}
-                Line::Comment if Marker::parse(line).is_some() => {}
-                Line::Comment => {
-                    let text = line.trim().trim_start_matches('#').trim();
-                    if Entry::read(text, has_users).is_some_and(|it| cron_line::timed(&it.times).is_ok()) {
-                        self.leave(&format!("{name}:{number}"), "it is commented out");
-                    } else {
-                        comments = above;
-                        comments.push(text);
-                    }
+        let host = self.setting.host;
+        let is_cronie = target.options.get("path").is_some()
+            || (job::OF_CRONIE.iter().any(|name| source.text.contains(name)) && crontab::is_cronie(host));
+        let mut reading =
+            Reading { source, starts, target, has_users, zone, is_cronie, jobs: Vec::new(), exposed: false };
+        for row in table.read(has_users) {
+            ensure!(row.variables.iter().len() <= MAX_VARIABLES, too_many("variables", MAX_VARIABLES));
+            match &row.line {
+                Line::Comment if row.commented_out => {
+                    self.leave(&format!("{name}:{}", row.number), "it is commented out")
                 }
-                Line::Variable { name, value } => self.variable(&mut reading, *number, &name, &value),
-                Line::Entry { .. } | Line::Unknown => self.entry(&mut reading, *number, line, &above),
+                Line::Blank | Line::Comment => {}
+                Line::Variable { name, value } => self.variable(&mut reading, &row, name, value),
+                Line::Entry(_) | Line::Unknown => self.entry(&mut reading, row),
             }
         }
+        let options = &reading.target.options;
+        if options.get("path").is_none() && has_users {
+            // The project's own file in cron.d has nobody's variables.
+            reading.exposed = false;
+        } else if options.get("path").is_none() && name != INSTALLED_CRONTAB {
+            let installed = crontab::read_installed(host).unwrap_or_default();
+            let table = Table::parse(&installed, INSTALLED_CRONTAB);
+            reading.exposed = table.is_ok_and(|it| it.read(false).any(|row| row.line.variable().is_some()));
+        }
+        self.finish(reading);
+        Ok(())
+    }
+
+    /// Settles what depends on the whole table.
+    fn finish(&mut self, reading: Reading) {
         let names: Vec<_> = reading.jobs.iter().map(|(job, _)| job.name.clone()).collect();
+        // The machine that the file is for may have no schedplan.
         let is_new_export = reading.target.options.get("path").is_some()
             && self.setting.backend_for(&reading.target).is_none();
-        for (mut job, entries) in reading.jobs {
+        let is_plain = |job: &Candidate| is_new_export && cron_line::needs_no_runner(job, &reading.zone);
+        let command = |job: &Candidate| job.keys.text("command").unwrap_or_default().to_owned();
+        // A plain line has cron's variables and shell anyway. Jobs drop a key together, so that `defaults` can hold it.
+        let all_plain = reading.jobs.iter().all(|(job, _)| is_plain(job));
+        let all_simple = all_plain
+            && reading
+                .jobs
+                .iter()
+                .all(|(job, _)| job.keys.is("shell", job::USUAL_SHELL) && crontab::is_simple(&command(job)));
+        for (mut job, lines) in reading.jobs {
+            let written = command(&job);
             if names.iter().filter(|name| **name == job.name).count() > 1 {
-                let command = secrets::hide(job.keys.text("command").unwrap_or_default());
-                job.name.extend(words::detail(&command, &job.name).map(|detail| format!("-{detail}")));
+                let detail = words::detail(&secrets::hide(&written), &job.name);
+                job.name.extend(detail.map(|detail| format!("-{detail}")));
             }
-            // The machine that the file is for may have no schedplan.
-            if is_new_export && cron_line::needs_no_runner(&job, &reading.zone) {
+            if is_plain(&job) {
                 job.option("runner", false);
+            } else {
+                job.set("command", guards::without_false_failures(&written));
             }
-            job.option("replaces", one_or_list(&entries.iter().map(Entry::as_replaced).collect::<Vec<_>>()));
-            let is_plain = entries.iter().all(Entry::is_plain);
-            job.known_by = job.keys.text("command").filter(|_| is_plain).map(str::to_owned);
-            job.lines = entries.into_iter().map(|entry| entry.line).collect();
+            job.keys = job.keys.filter(|it| {
+                !((all_plain && it.name() == "pass_env") || (all_simple && it.name() == "shell"))
+            });
+            if reading.exposed {
+                job.option("position", "first");
+            }
+            let replaced: Vec<_> =
+                lines.iter().map(|(line, _)| cron_line::as_replaced(line, reading.has_users)).collect();
+            job.option("replaces", one_or_list(&replaced));
+            job.known_by = lines.iter().all(|(_, entry)| cron_line::is_plain(entry)).then_some(written);
+            job.lines = lines.into_iter().map(|(line, _)| line).collect();
             self.found.jobs.push(job);
         }
-        Ok(())
     }
 
     /// The jobs in schedplan's own blocks.
@@ -200,14 +222,15 @@ impl Reader<'_> {
         let mut lines = source.text.lines().zip(1..).peekable();
         while let Some((line, number)) = lines.next() {
             let Some(owner) = Marker::parse(line) else { continue };
-            let is_its =
-                |(line, _): &(&str, usize)| Marker::parse(line).is_none() && !line.starts_with("# END");
+            let is_its = |(line, _): &(&str, usize)| {
+                Marker::parse(line).is_none() && !line.starts_with("# END") && *line != crontab::BETWEEN_JOBS
+            };
             let own: Vec<_> = std::iter::from_fn(|| lines.next_if(is_its)).map(|(line, _)| line).collect();
-            let entries: Vec<_> = own.iter().filter_map(|line| Entry::read(line, has_users)).collect();
+            let entries: Vec<_> = own.iter().filter_map(|line| entry(line, has_users)).collect();
             let from = format!("{}:{number}", source.name);
             // With `runner: false` there is no job file, and the lines say it all.
             let plain = || {
-                let times: Vec<_> = entries.iter().map(|entry| &entry.times).collect();
+                let times: Vec<_> = entries.iter().map(|entry| &entry.schedule).collect();
                 let timing = Timing::new(Schedule::parse(&times).ok()?, zone.clone());
                 let (folder, command) = entries.first()?.command.strip_prefix("cd ")?.split_once(" && ")?;
                 let folder = shlex::split(folder)?.pop()?;
@@ -219,6 +242,12 @@ impl Reader<'_> {
                 job.set("command", command);
                 job.set("workdir", folder);
                 job.option("runner", false);
+                let variables = own.iter().map(|line| Line::parse(line, has_users));
+                if let Some(Line::Variable { value, .. }) =
+                    variables.into_iter().find(|it| matches!(it.variable(), Some(("MAILTO", _))))
+                {
+                    job.set("mail", job::mail(Some(&value)).ok()?);
+                }
                 Some(job)
             };
             let mut job = self.job_file(&owner, &from, target)?.or_else(plain);
@@ -231,46 +260,52 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn variable(&mut self, reading: &mut Reading, number: usize, name: &str, value: &str) {
-        let from = format!("{}:{number}", reading.source.name);
+    fn variable(&mut self, reading: &mut Reading, row: &Row, name: &str, value: &str) {
+        let (from, place) = (format!("{}:{}", reading.source.name, row.number), reading.place(row.number));
+        // A job with an address of its own sets `MAILTO` for itself.
+        reading.exposed |= reading
+            .jobs
+            .first()
+            .is_some_and(|(job, _)| name != "MAILTO" || job.keys.flag("mail") == Some(true));
         match name {
-            "MAILTO" => self
-                .leave(&from, "`MAILTO`: schedplan logs a job's output, and `notify` tells of its failures"),
-            _ if MAIL.contains(&name) => self.leave(&from, format!("`{name}` is about cron's mail")),
-            "CRON_TZ" if !reading.takes_zones => {
-                self.leave(
-                    &from,
-                    format!(
-                        "`CRON_TZ`: this machine's cron ignores it, and runs the lines in {}",
-                        reading.zone
-                    ),
+            "CRON_TZ" if !reading.is_cronie => {
+                let why = format!(
+                    "`CRON_TZ`: this machine's cron ignores it, and runs the lines in {}",
+                    reading.zone
                 );
+                self.leave(&from, why);
             }
-            _ if value.contains(char::REPLACEMENT_CHARACTER) => {
-                self.faults.push(not_utf8(&reading.place(number)))
+            "RANDOM_DELAY" if !reading.is_cronie => {
+                self.leave(&from, "`RANDOM_DELAY`: this machine's cron ignores it")
             }
+            _ if value.contains(char::REPLACEMENT_CHARACTER) => self.faults.push(not_utf8(&place)),
             "CRON_TZ" if !value.is_empty() => {
-                if self.faults.take(Zone::parse(value), &reading.place(number)).is_some() {
-                    reading.variables.set(name, value);
-                }
+                self.faults.take(Zone::parse(value), &place);
                 if reading.target.options.get("path").is_some() {
                     let text = "`CRON_TZ` is taken at its word, as cronie takes it; Debian's cron ignores it";
                     self.found.notes.push(Remark::new(&from, text));
                 }
             }
-            _ => reading.variables.set(name, value),
+            _ => {}
         }
     }
 
-    fn entry(&mut self, reading: &mut Reading, number: usize, line: &str, above: &[&str]) {
+    fn entry(&mut self, reading: &mut Reading, row: Row) {
+        let Row { number, text, line, variables, comments, manager, .. } = row;
         let (from, place) = (format!("{}:{number}", reading.source.name), reading.place(number));
-        let Some(entry) = Entry::read(line, reading.has_users) else {
+        let Some(entry) = line.entry() else {
             let user = if reading.has_users { ", a user" } else { "" };
             let help =
                 format!("write five time fields{user} and a command, or NAME=value, or begin it with `#`");
             return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&place));
         };
-        let schedule = match cron_line::timed(&entry.times) {
+        if let Some(tool) = manager {
+            let why = format!(
+                "{tool} manages it, and would put it back; to move it, take it out there, and delete that tool's comments"
+            );
+            return self.leave(&from, why);
+        }
+        let schedule = match cron_line::timed(&entry.schedule) {
             Ok(schedule) => schedule,
             Err(cron_line::Untimed::Left(why)) => return self.leave(&from, why),
             Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(fault.at(&place)),
@@ -286,31 +321,25 @@ impl Reader<'_> {
             Some(_) => return self.leave(&from, NOT_A_SPECS_USER),
             None => {}
         }
-        let (command, remark) = match entry.script() {
+        let (command, remark) = match cron_line::script(&entry) {
             Ok((command, _)) if command.contains(char::REPLACEMENT_CHARACTER) => {
                 return self.faults.push(not_utf8(&place));
             }
             Ok(both) => both,
             Err(why) => return self.leave(&from, why),
         };
-        let variables = &reading.variables;
         let zone = variables
             .text("CRON_TZ")
+            .filter(|_| reading.is_cronie)
             .and_then(|it| Zone::parse(it).ok())
             .unwrap_or_else(|| reading.zone.clone());
         let name = words::subject(&secrets::hide(&entry.command));
         let mut job = Candidate::new(from, &name, Timing::new(schedule, zone), reading.target.clone());
-        let shell = variables.text("SHELL").filter(|it| !["", "/bin/sh", "/usr/bin/sh", "sh"].contains(it));
-        // cron's shell goes on after a command that fails.
-        let shell = shell.or(inline::has_several_commands(&command).then_some("sh"));
         job.set("command", command);
-        job.set("shell", shell.map(|it| format!("{} -c", shell::quote(it))).unwrap_or_default());
-        job.set("workdir", variables.text("HOME").filter(|it| it.starts_with('/')).unwrap_or("~"));
-        job.set("overlap", "allow");
-        let delay = variables.text("RANDOM_DELAY").and_then(|it| it.parse::<u8>().ok()).filter(|it| *it > 0);
-        job.set("jitter", delay.map(|minutes| format!("{minutes}m")).unwrap_or_default());
-        job.set("env", variables.filter(|it| !SETTINGS.contains(&it.name())));
-        job.option("user", entry.user.clone().unwrap_or_default());
+        if let Err(why) = job::surround(&mut job, &entry, &variables, reading.is_cronie) {
+            return self.leave(&job.from, why);
+        }
+        let said = cron_line::description(&comments).into_iter().chain(remark).collect::<Vec<_>>().join("\n");
         if entry.input.is_some() {
             job.notes.push(
                 "cron gives what follows a bare `%` to the command as its input, and so does the job"
@@ -322,16 +351,17 @@ impl Reader<'_> {
             reading.jobs.iter_mut().filter(|(it, _)| it.keys.get("command") == job.keys.get("command"))
         {
             let keys = known.keys.filter(|it| it.name() != "description");
-            let same =
-                Node::from(keys) == job.keys.clone().into() && entries.iter().all(|it| it.user == entry.user);
+            let same = Node::from(keys) == job.keys.clone().into()
+                && entries.iter().all(|(_, it)| it.user == entry.user);
             if let Some(timing) = same.then(|| united(&[known.timing.clone(), job.timing.clone()])).flatten()
             {
                 (known.timing, known.from) = (timing, format!("{},{number}", known.from));
-                return entries.push(entry);
+                known.describe(&said);
+                return entries.push((text.into_owned(), entry));
             }
         }
-        job.set("description", remark.or_else(|| cron_line::description(above)).unwrap_or_default());
-        reading.jobs.push((job, vec![entry]));
+        job.describe(&said);
+        reading.jobs.push((job, vec![(text.into_owned(), entry)]));
     }
 }
 
@@ -342,11 +372,6 @@ impl Reading {
     }
 }
 
-/// Of the common crons, only cronie reads `CRON_TZ`, and only its `crontab` tells its version.
-fn is_cronie(host: &Host) -> bool {
-    host.run(Command::new("crontab").arg("-V"), b"").is_ok_and(|output| output.stdout.starts_with(b"cronie"))
-}
-
 fn not_utf8(place: &Place) -> Diagnostic {
     Diagnostic::error("this line is not UTF-8", "save the file as UTF-8").at(place).unquoted()
 }
@@ -354,6 +379,10 @@ fn not_utf8(place: &Place) -> Diagnostic {
 /// The hand-written lines that run something.
 fn timed_lines(bytes: &[u8], name: &str) -> Result<Vec<String>> {
     let table = Table::parse(bytes, name)?;
-    let lines = table.hand_written().map(|(_, line)| line.trim().to_owned());
-    Ok(lines.filter(|line| Entry::read(line, false).is_some()).collect())
+    let rows = table.read(false).filter(|row| matches!(row.line, Line::Entry(_)));
+    Ok(rows.map(|row| row.text.trim().to_owned()).collect())
+}
+
+fn entry(line: &str, has_user: bool) -> Option<Entry> {
+    Line::parse(line, has_user).entry()
 }

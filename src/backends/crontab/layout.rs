@@ -1,0 +1,248 @@
+//! Where a backend's lines go in a table, so that neither they nor other people's change their meaning.
+//!
+//! A variable holds for every line below it, and can't be unset. So a block puts back what it sets, and a job
+//! that must have none of the table's variables stands above them all, if need be in a second block.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::line::{Line, assignment};
+use super::reader::Row;
+use super::table::{Placed, Table};
+use crate::model::{Fault, Marker};
+
+/// Opens the variables that are in a block for the sake of other lines, and belong to no job.
+pub const BETWEEN_JOBS: &str = "# For the lines below:";
+
+/// Besides `MAILTO`, the variables that shape cron's mail, each with the value that stands for none.
+pub(super) const MAIL_HEADERS: [(&str, &str); 3] =
+    [("MAILFROM", ""), ("CONTENT_TYPE", "text/plain; charset=UTF-8"), ("CONTENT_TRANSFER_ENCODING", "8bit")];
+
+/// Shells that read our lines as `sh` does.
+const LIKE_SH: [&str; 7] = ["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"];
+
+/// One job's lines.
+pub(super) struct Piece<'a> {
+    pub text: &'a str,
+    /// Whether they must stand above the table's variables.
+    pub first: bool,
+}
+
+pub(super) struct Layout<'a> {
+    table: &'a Table<'a>,
+    owner: &'a Marker,
+    /// The hand-written variables and entries.
+    rows: Vec<(usize, Line)>,
+    /// The lowest row that has no variable above it, and parts no line from its comments or its tool's fences.
+    clean: usize,
+    /// Who gets the mail if there is no `MAILTO`, where that is known.
+    account: Option<String>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(table: &'a Table<'a>, owner: &'a Marker, account: Option<String>) -> Self {
+        let (mut rows, mut clean, mut seen_variable) = (Vec::new(), 0, false);
+        for Row { number, line, manager, .. } in table.read(false) {
+            match line {
+                Line::Variable { .. } => seen_variable = true,
+                Line::Entry(_) if !seen_variable && manager.is_none() => clean = number,
+                Line::Entry(_) => {}
+                _ => continue,
+            }
+            rows.push((number - 1, line));
+        }
+        Self { table, owner, rows, clean: if seen_variable { clean } else { table.len() }, account }
+    }
+
+    fn variables_above(&self, row: usize) -> BTreeMap<&str, &str> {
+        let above = self.rows.iter().take_while(|(at, _)| *at < row);
+        above.filter_map(|(_, line)| line.variable()).collect()
+    }
+
+    /// The name of a variable above a row under which our lines would misbehave.
+    pub fn hazard_above(&self, row: usize) -> Option<&'static str> {
+        let variables = self.variables_above(row);
+        let is_odd = |shell: &&str| !LIKE_SH.contains(&shell.rsplit('/').next().unwrap_or(""));
+        let shell = variables.get("SHELL").is_some_and(is_odd).then_some("SHELL");
+        variables.contains_key("CRON_TZ").then_some("CRON_TZ").or(shell)
+    }
+
+    /// The blocks that hold these jobs, from the top down. A block stays where it is, and a new one goes last,
+    /// unless variables above that place would change its meaning.
+    pub fn blocks(&self, pieces: &[Piece]) -> Vec<Placed> {
+        let places = || self.table.blocks_of(self.owner).map(|block| block.start());
+        let top = places().find(|row| self.variables_above(*row).is_empty());
+        let usual = match places().last().unwrap_or(self.table.len()) {
+            row if self.hazard_above(row).is_some() => top.unwrap_or(0),
+            row => row,
+        };
+        let first = if self.variables_above(usual).is_empty() { usual } else { top.unwrap_or(self.clean) };
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for piece in pieces {
+            groups.entry(if piece.first { first } else { usual }).or_default().push(piece.text);
+        }
+        groups.into_iter().map(|(row, texts)| Placed { row, body: self.body(row, texts) }).collect()
+    }
+
+    fn body(&self, row: usize, mut texts: Vec<&str>) -> String {
+        let above = self.variables_above(row);
+        let original = |name: &str| {
+            let unset = MAIL_HEADERS.iter().find(|(known, _)| *known == name).map(|(_, value)| *value);
+            above.get(name).copied().or(unset).or(self.account.as_deref())
+        };
+        // Those that set nothing come first, and get the table's own settings for certain.
+        texts.sort_by_cached_key(|text| mail_settings(text).len());
+        let (mut parts, mut changed) = (Vec::new(), Vec::new());
+        // cronie would start our lines too late for their slots.
+        let delay = above.get("RANDOM_DELAY").filter(|minutes| **minutes != "0");
+        parts.extend(delay.and_then(|_| between_jobs([("RANDOM_DELAY", "0")])));
+        let restored = |changed: Vec<(String, String)>| -> Vec<(String, &str)> {
+            let differs = |(name, value): (String, String)| {
+                original(&name).filter(|it| *it != value).map(|original| (name, original))
+            };
+            changed.into_iter().filter_map(differs).collect()
+        };
+        for text in texts {
+            let own = mail_settings(text);
+            changed.retain(|(name, _): &(String, String)| own.iter().all(|(other, _)| other != name));
+            parts.extend(between_jobs(restored(std::mem::replace(&mut changed, own))));
+            parts.push(text.to_owned());
+        }
+        let delay = delay.map(|minutes| ("RANDOM_DELAY".to_owned(), *minutes));
+        parts.extend(between_jobs(restored(changed).into_iter().chain(delay)));
+        parts.join("\n")
+    }
+
+    /// Whether the table has these blocks, in these places.
+    pub fn holds(&self, wanted: &[Placed]) -> bool {
+        let blocks: Vec<_> = self.table.blocks_of(self.owner).collect();
+        blocks.len() == wanted.len()
+            && blocks.into_iter().zip(wanted).all(|(block, Placed { row, body })| {
+                block.start() == *row && self.table.inside(block).eq(body.lines().filter(|it| !it.is_empty()))
+            })
+    }
+
+    /// Refuses a `MAILTO` that can't be put back, if a line below would take it up.
+    pub fn check_mail(&self, Placed { row, body }: &Placed, origin: &str) -> Result<(), Fault> {
+        let sets = |line: &Line| line.variable().is_some_and(|(name, _)| name == "MAILTO");
+        let known = self.account.is_some() || self.variables_above(*row).contains_key("MAILTO");
+        if known || mail_settings(body).is_empty() {
+            return Ok(());
+        }
+        let below = self.rows.iter().skip_while(|(at, _)| at < row).take_while(|(_, line)| !sets(line));
+        let Some((at, _)) = below.into_iter().find(|(_, line)| line.variable().is_none()) else {
+            return Ok(());
+        };
+        Err(Fault::new(
+            format!("the jobs' `mail` would also hold for line {} of {origin}, which isn't theirs", at + 1),
+            "above that line, add a `MAILTO=` line that says who gets its mail",
+        ))
+    }
+
+    /// Leaves out of the reckoning the entries with these numbers, which are about to go.
+    pub fn without(mut self, dropped: &[usize]) -> Self {
+        self.rows.retain(|(at, _)| dropped.binary_search(&(at + 1)).is_err());
+        self
+    }
+}
+
+/// A filter for a block's lines, from the top down, that keeps those of its jobs.
+pub(super) fn of_jobs() -> impl FnMut(&str) -> bool {
+    let mut between = false;
+    move |line| {
+        between = line.trim() == BETWEEN_JOBS || (between && Line::parse(line, false).variable().is_some());
+        !between
+    }
+}
+
+fn mail_settings(text: &str) -> Vec<(String, String)> {
+    let setting = |line| match Line::parse(line, false) {
+        Line::Variable { name, value } => Some((name, value)),
+        _ => None,
+    };
+    let is_about_mail = |name: &str| name == "MAILTO" || MAIL_HEADERS.iter().any(|(known, _)| *known == name);
+    let lines = text.lines().filter(|line| line.starts_with(['M', 'C']));
+    lines.filter_map(setting).filter(|(name, _)| is_about_mail(name)).collect()
+}
+
+fn between_jobs<'a>(variables: impl IntoIterator<Item = (impl AsRef<str>, &'a str)>) -> Option<String> {
+    let mut text = String::new();
+    for (name, value) in variables {
+        let _ = writeln!(text, "{}", assignment(name.as_ref(), value));
+    }
+    (!text.is_empty()).then(|| format!("{BETWEEN_JOBS}\n{text}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Name;
+
+    /// Each entry's command, with the variables that cron gives it. No `MAILTO` is the account's.
+    fn as_cron_reads(bytes: &[u8]) -> Vec<(String, BTreeMap<String, String>)> {
+        let mut variables = BTreeMap::from([("MAILTO".to_owned(), "me".to_owned())]);
+        let mut entries = Vec::new();
+        for line in String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').lines() {
+            match Line::parse(line, false) {
+                Line::Variable { name, value } => drop(variables.insert(name, value)),
+                Line::Entry(entry) => entries.push((entry.command, variables.clone())),
+                _ => {}
+            }
+        }
+        entries
+    }
+
+    #[test]
+    fn others_lines_keep_their_bytes_and_their_variables_and_ours_get_their_own() {
+        const THEIRS: [&[u8]; 17] = [
+            b"\n",
+            b"\r\n",
+            b"# BEGIN schedplan other/main\n# END schedplan other/main\n",
+            b"CRON_TZ=UTC\n",
+            b"SHELL=/bin/false\n",
+            b"MAILTO=\"\"\n",
+            b"MAILTO=them\n",
+            b"RANDOM_DELAY=30\n",
+            b"0 9 * * 1 theirs\n",
+            b"#Ansible: x\n",
+            b"\xff\xfe",
+            b"#",
+            b" ",
+            b"\t",
+            b"=",
+            b"'",
+            b"A=b\n",
+        ];
+        const OURS: [&str; 3] = [
+            "# one\n* * * * * ours\n",
+            "# two\nMAILTO=a\n* * * * * ours a\n",
+            "# three\nMAILTO=\"\"\n* * * * * ours \n",
+        ];
+        let owner = Marker::new(&Name::like("p"), &Name::like("b"), None);
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..3000 {
+            let mut theirs = if random.bool() { "\u{feff}".into() } else { Vec::new() };
+            theirs.extend((0..random.usize(0..12)).flat_map(|_| random.choice(THEIRS).unwrap().to_vec()));
+            theirs.push(b'\n');
+            let Ok(table) = Table::parse(&theirs, "it") else { continue };
+            let pieces = OURS.map(|text| Piece { text, first: random.bool() });
+            let blocks = Layout::new(&table, &owner, Some("me".into())).blocks(&pieces);
+            let added = table.with_blocks(&owner, &blocks, &[], random.bool());
+
+            let (ours, others): (Vec<_>, Vec<_>) =
+                as_cron_reads(&added).into_iter().partition(|(command, _)| command.starts_with("ours"));
+            assert_eq!(others, as_cron_reads(&theirs));
+            assert_eq!(ours.len(), 3);
+            for (command, variables) in ours {
+                assert!(variables.get("RANDOM_DELAY").is_none_or(|it| it == "0"));
+                assert!(!variables.contains_key("CRON_TZ"));
+                assert!(command != "ours a" || variables["MAILTO"] == "a");
+                assert!(command != "ours a" || !pieces[1].first || variables.len() == 1);
+            }
+            let table = Table::parse(&added, "it").unwrap();
+            let layout = Layout::new(&table, &owner, Some("me".into()));
+            assert!(layout.holds(&layout.blocks(&pieces)), "{}", String::from_utf8_lossy(&added));
+            assert_eq!(table.with_blocks(&owner, &[], &[], false), theirs);
+        }
+    }
+}
