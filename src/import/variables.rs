@@ -53,11 +53,11 @@ pub fn take_secrets(
         let file = files.choose(setting, project, job, &values);
         let replaced = secrets::replace(&command, |label, value| {
             let is_taken = |it: &str| source_names.contains(it) || command.contains(it);
-            let given = file.add(&identifier(&format!("{name}_{label}")), value, is_taken);
-            let was = if label == "command" {
-                "the whole command".to_owned()
-            } else {
-                format!("the {label} in the command")
+            let given = file.add(&variable_for(name, label, value), value, is_taken);
+            let was = match label {
+                "command" => "the whole command".to_owned(),
+                "argument" => "an argument of the command".to_owned(),
+                _ => format!("the {label} in the command"),
             };
             if values.insert(given.clone(), value.to_owned()).is_none() {
                 taken.push((given.clone(), was));
@@ -111,7 +111,12 @@ fn is_plain_setting(name: &str, node: &Node) -> bool {
     }
 }
 
-fn identifier(text: &str) -> String {
+/// A name by which the value is kept out of the logs of every job that shares its file.
+fn variable_for(job: &str, label: &str, value: &str) -> String {
+    let mut text = if label == "argument" { format!("{job}_secret") } else { format!("{job}_{label}") };
+    if !secrets::is_unfit_for_logs(&text, value) && !looks_secret(&text, "") {
+        text += "_secret";
+    }
     let name = text.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     if is_identifier(&name) { name } else { format!("_{name}") }
 }

@@ -6,7 +6,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::style::printable;
 use crate::model::{Change, Resource};
-use crate::secrets::{Hide, Redactor, mask};
+use crate::secrets::{Hide, Known, Redactor, mask};
 
 const CONTEXT: usize = 1;
 
@@ -18,9 +18,14 @@ pub fn of(change: &Change) -> Vec<Line> {
     lines(change, None)
 }
 
-/// For all to read: both sides are masked, and hold nothing that `doubtful` knows.
-pub fn public(change: &Change, doubtful: &Redactor) -> Vec<Line> {
-    lines(change, Some(doubtful))
+/// For all to read: both sides are masked, and hold nothing that `doubtful` knows. It knows the secrets of
+/// what goes only if that comes from a spec too.
+pub fn public(change: &Change, doubtful: &Redactor, compares_specs: bool) -> Vec<Line> {
+    let known = Known::of(change.after.as_ref().map_or("", |after| &after.text));
+    let hide = |(sign, text): Line| {
+        (sign, if sign == '-' && !compares_specs { known.hide_others(&text) } else { text })
+    };
+    lines(change, Some(doubtful)).into_iter().map(hide).collect()
 }
 
 fn lines(change: &Change, doubtful: Option<&Redactor>) -> Vec<Line> {

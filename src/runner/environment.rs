@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::JobFile;
 use super::env_file::{self, Variables};
 use crate::model::Fault;
-use crate::secrets::{is_common, is_secret};
+use crate::secrets::{is_common, is_unfit_for_logs};
 use crate::sys::{Host, fs, process};
 
 /// What follows `$HOME/.local/bin` on a job's `PATH`.
@@ -61,7 +61,7 @@ impl Environment {
 
     fn with(file: &JobFile, base: Variables, from_file: Variables) -> Self {
         let (job, likely) =
-            (&file.job, base.iter().chain(&from_file).filter(|(name, value)| is_secret(name, value)));
+            (&file.job, base.iter().chain(&from_file).filter(|(name, value)| is_unfit_for_logs(name, value)));
         let urls = job.notify.webhook_env.iter().chain(&job.notify.heartbeat_env);
         let declared = job.secrets.iter().chain(urls).chain(job.lock.iter().map(|lock| &lock.url_env));
         let secret = declared.chain(likely.map(|(name, _)| name)).cloned().collect();

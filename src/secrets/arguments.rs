@@ -106,7 +106,7 @@ impl Arguments {
 
     fn begin(&mut self, word: &str) -> Verdict {
         word.rsplit('/').next().unwrap_or(word).clone_into(&mut self.name);
-        let program = Program::called(&self.name);
+        let program = Program::at(word);
         self.program = Some(program);
         self.previous.clear();
         let is_program = |text: &str| is_path(text) || is_file(text) || is_name(text) || is_everyday(text);

@@ -1,8 +1,10 @@
 //! Hiding the secrets in a file's text, line for line.
 
+use std::collections::HashSet;
+
 use super::arguments::{Arguments, Verdict};
 use super::likely::{self, LONGEST_WORD, is_secret_url, looks_secret};
-use super::words::among;
+use super::words::{among, chunks, is_everyday};
 use super::{command, cron_line, hide_cron_line, is_quotable, is_secret};
 use crate::model::is_identifier;
 
@@ -61,6 +63,24 @@ pub fn mask(text: &str, hide: Hide) -> String {
         });
     }
     lines.join("\n")
+}
+
+/// The words of a text whose secrets are known, by which to judge an earlier version of it, whose aren't.
+pub struct Known<'a>(HashSet<&'a str>);
+
+impl<'a> Known<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self(chunks(text).collect())
+    }
+
+    /// A line of the earlier text with `***` for each word that is neither known nor an everyday one.
+    pub fn hide_others(&self, line: &str) -> String {
+        let pieces = line.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
+            let (word, end) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+            [if self.0.contains(word) || is_everyday(word) { word } else { HIDDEN }, end]
+        });
+        pieces.collect()
+    }
 }
 
 fn is_variable(name: &str) -> bool {

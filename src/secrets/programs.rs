@@ -4,7 +4,7 @@ use super::words::among;
 
 /// They take no password, so any argument stays that isn't plainly one.
 const INERT: &str = "cd ls cp mv rm rmdir mkdir ln touch cat tee head tail sort uniq wc cut tr grep egrep sed awk jq find du \
-    df date sleep test [ [[ true false : exit return set unset read umask ulimit . source chmod chown chgrp tar gzip gunzip \
+    df date sleep test [ [[ exit return set unset read umask ulimit . source chmod chown chgrp tar gzip gunzip \
     pigz bzip2 xz zstd zcat rsync scp certbot logrotate run-parts systemctl service journalctl apt apt-get dnf yum brew kill \
     pkill pgrep killall ping sync fstrim zfs zpool btrfs updatedb tmpwatch tmpreaper truncate basename dirname hostname \
     printenv which pwd id whoami uptime free ps stat mktemp seq diff anacron mountpoint pg_dump pg_dumpall pg_restore vacuumdb reindexdb";
@@ -15,6 +15,8 @@ const NAMING: &str = "mysql mysqldump mysqlcheck mariadb mariadb-dump mongodump 
 const TALKING: &str = "echo printf logger mail mailx sendmail wall notify-send";
 /// Their first argument names a task.
 const TASK_RUNNERS: &str = "artisan rake rails manage.py django-admin console make npm yarn pnpm composer wp drush occ flask mix just";
+
+const SYSTEM_FOLDERS: [&str; 5] = ["/bin/", "/sbin/", "/usr/", "/snap/", "/opt/homebrew/"];
 
 /// Programs that run another: their names, their options that take a name, and how many names come first.
 const WRAPPERS: [(&str, &str, usize); 8] = [
@@ -47,7 +49,17 @@ pub enum Program {
 }
 
 impl Program {
-    pub fn called(name: &str) -> Self {
+    pub fn at(path: &str) -> Self {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let is_installed = path == name || SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));
+        match Self::called(name) {
+            // Someone's own script may be called `sync` too.
+            Self::Inert | Self::Naming | Self::Talking if !is_installed => Self::Unknown,
+            program => program,
+        }
+    }
+
+    fn called(name: &str) -> Self {
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let lists = [
             (INERT, Self::Inert),

@@ -39,6 +39,15 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     !(is_called || is_amount || is_harmless_text(value))
 }
 
+/// Whether to hide a variable that no job declares as a secret. A log stays on the machine, so a mere name may stay.
+pub fn is_unfit_for_logs(name: &str, value: &str) -> bool {
+    is_secret(name, value)
+        && (names_secret(name)
+            || !is_name(value)
+            || value.contains([':', '/'])
+            || value.ends_with(|c: char| c.is_ascii_digit()))
+}
+
 /// Whether each word is harmless, and none follows a name for a secret.
 pub fn is_harmless_text(text: &str) -> bool {
     let mut announced = false;

@@ -166,8 +166,10 @@ fn secrets_become_names_and_their_values_are_shown_nowhere() {
         import(&sandbox, &format!("crontab --format {format}")).never_says("hunter2").says("project.env");
         assert!(!sandbox.read("schedules.yaml").contains("hunter2"));
         let jobs = &spec(&sandbox)["jobs"];
-        assert_eq!(jobs["dump"]["secrets"], json!(["API_TOKEN", "PGPASSWORD"]));
-        assert_eq!(jobs["curl"]["command"], r#"export API_TOKEN="$API_TOKEN_2" && curl "$CURL_URL""#);
+        assert_eq!(jobs["dump"]["secrets"], json!(["API_TOKEN", "DUMP_PGPASSWORD"]));
+        assert_eq!(jobs["curl"]["command"], r#"curl "$CURL_URL""#);
+        let saved = sandbox.read(sandbox.home.join(".config/schedplan/project.2.env"));
+        assert_eq!(saved, "API_TOKEN='hunter2d'\nCURL_URL='https://hooks.example.com/hunter2e'\n");
     }
     with_crontab("0 25 * * * mysql -phunter2\n")
         .run("import crontab -y")

@@ -16,7 +16,7 @@ const NIGHT: &str = "2027-01-04T03:00:01Z";
 #[track_caller]
 fn holds_none(text: &str, values: &[&str]) {
     for value in values {
-        assert!(!text.contains(value), "{value} is in:\n{text}");
+        assert!(!text.contains(value), "{value} is in: {:?}", text.lines().find(|it| it.contains(value)));
     }
 }
 
@@ -160,7 +160,7 @@ fn timers_and_plists_keep_their_secrets_on_the_machine() {
          Environment=vault=Zq9a\nExecStart=/bin/true -x \\\n  swordfish\n",
     );
     adopt_unseen(&sandbox, "../home/.config/systemd/user", &values);
-    assert_eq!(at_home(&sandbox, ENV_FILE), "BACKUP_ARGUMENT='swordfish'\nvault='Zq9a'\n");
+    assert_eq!(at_home(&sandbox, ENV_FILE), "BACKUP_SECRET='swordfish'\nvault='Zq9a'\n");
 
     let sandbox = Sandbox::new();
     let agent = PLIST.replace("a &amp; b", "swordfish");
@@ -178,7 +178,7 @@ fn a_hosted_job_in_doubt_is_attached_and_so_needs_no_typing() {
     sandbox.write("render.yaml", BLUEPRINT.replace("value: fast", "value: marmalade"));
     adopt_unseen(&sandbox, "", &["swordfish", "marmalade"]);
     let jobs = &yaml(&sandbox.read("schedules.yaml"))["jobs"];
-    assert_eq!(jobs["crawler"]["overrides"], json!({"render": {"attach": "crawler"}}));
+    assert_eq!(jobs["crawler"]["overrides"], json!({"render": {"attach": "project-crawler"}}));
     assert!(sandbox.read(".github/workflows/ping.yml").contains("./ping.sh swordfish"));
 }
 

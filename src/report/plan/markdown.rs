@@ -84,8 +84,8 @@ fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
 
 fn details(view: &View, jobs: &[JobPlan]) -> String {
     let mut patch = String::new();
-    // Lines past the room for a comment won't be shown.
     for job in jobs {
+        // Lines past the room for a comment won't be shown.
         if patch.len() > ROOM {
             break;
         }
@@ -98,7 +98,7 @@ fn details(view: &View, jobs: &[JobPlan]) -> String {
                 patch,
                 "@@ {}{remark} @@\n{}",
                 change.id,
-                lines::plain(&lines::public(change, &doubtful))
+                lines::plain(&lines::public(change, &doubtful, !view.runs.is_empty()))
             );
         }
     }
