@@ -1,17 +1,20 @@
-//! The one rule of a wake-up: which slot runs, and what becomes of the others. It reads and writes nothing.
+//! Which slot runs now, and what becomes of the others. It reads and writes nothing.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::LATENESS;
 use super::history::{Outcome, Record, Skip};
 use super::ledger::Ledger;
-use crate::schedule::just_before;
-use crate::spec::{CatchUp, Job};
+use super::lock::{Taken, Taker};
+use crate::schedule::{Timing, just_before};
+use crate::spec::{CatchUp, Job, Overlap};
 
 /// `catch_up: all` makes up no more than the newest so many slots.
-pub(super) const MOST_CAUGHT_UP: usize = 100;
-/// So many passed slots get a record each; all before them share one.
+const MOST_CAUGHT_UP: usize = 100;
+/// So many passed slots get a record each; those before them share records.
 pub(super) const MOST_RECORDS: usize = 100;
+/// A run that has kept a slot to catch up on waiting for so long is taken to hang.
+const LONG_WAIT: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Debug, Default)]
 pub(super) struct Due {
@@ -23,86 +26,117 @@ pub(super) struct Due {
     pub passed: Vec<Record>,
 }
 
+impl Job {
+    /// Whether a slot may stay owed, so that the scheduler must also wake the runner every 10 minutes.
+    pub fn needs_extra_wake_ups(&self) -> bool {
+        self.catch_up != CatchUp::None || self.lock.is_some()
+    }
+}
+
 pub(super) fn is_late(slot: Timestamp, now: Timestamp) -> bool {
     now.as_second() - slot.as_second() > LATENESS.as_secs() as i64
 }
 
-pub(super) fn is_excepted(job: &Job, slot: Timestamp) -> bool {
-    job.timing.excuse(slot).is_some()
+/// Whether a run that began at `since` has kept the next slot waiting for long.
+pub(super) fn hangs(job: &Job, since: Timestamp, now: Timestamp) -> bool {
+    job.timing.after(since).next().is_some_and(|slot| now.duration_since(slot) > LONG_WAIT)
 }
 
 /// The slots in `after < slot <= until`, newest first.
 pub(super) fn slots(
-    job: &Job,
+    timing: &Timing,
     after: Timestamp,
     until: Timestamp,
 ) -> impl Iterator<Item = Timestamp> + use<> {
-    job.timing.slots_until(until).take_while(move |slot| *slot > after)
+    timing.slots_until(until).take_while(move |slot| *slot > after)
 }
 
-/// Brings a ledger in line with the job's schedule and with the clock. `last_run` finds, from the history,
-/// the newest slot up to now that was dealt with.
-pub(super) fn align(
-    mut ledger: Ledger,
-    job: &Job,
-    now: Timestamp,
-    last_run: impl Fn() -> Timestamp,
-) -> Ledger {
-    let fresh = || {
-        let current = job.timing.slots_until(now).next().filter(|slot| !is_late(*slot, now));
-        current.map_or(now, just_before).max(last_run())
-    };
-    if ledger.schedule != job.timing.fingerprint() {
-        ledger = ledger.restart(job, fresh());
-    }
-    if is_late(now, ledger.watermark) {
-        (ledger.ahead, ledger.watermark) = (ledger.ahead.max(Some(ledger.watermark)), fresh());
-    }
-    // Either the clock is wrong now or it was wrong then. Only the history knows which slots really ran.
-    match ledger.ahead {
-        Some(ahead) if ahead <= now => (ledger.watermark, ledger.ahead) = (ledger.watermark.max(ahead), None),
-        Some(_) if slots(job, ledger.watermark, now).next().is_some() => {
-            ledger.watermark = ledger.watermark.max(last_run());
-        }
-        _ => {}
-    }
-    ledger
+/// The slots that the ledger hasn't dealt with, newest first.
+pub(super) fn open(job: &Job, ledger: &Ledger, now: Timestamp) -> impl Iterator<Item = Timestamp> {
+    let returned = ledger.returned.iter().rev().copied().filter(move |slot| *slot <= now);
+    slots(&job.timing, ledger.watermark, now).chain(returned)
 }
 
-/// What to do about the slots after `watermark`.
-pub(super) fn decide(job: &Job, watermark: Timestamp, now: Timestamp) -> Due {
-    let wanted = |slot: &Timestamp| !is_excepted(job, *slot);
-    let open = slots(job, watermark, now);
-    let runnable: Vec<_> = match job.catch_up {
-        CatchUp::None => open.take(1).filter(|slot| wanted(slot) && !is_late(*slot, now)).collect(),
-        CatchUp::Latest => open.filter(wanted).take(1).collect(),
-        CatchUp::All => open.filter(wanted).take(MOST_CAUGHT_UP).collect(),
-    };
+/// Those of them that are to run, newest first.
+pub(super) fn runnable(job: &Job, ledger: &Ledger, taken: &Taken, now: Timestamp) -> Vec<Timestamp> {
+    let wanted = |slot: &Timestamp| job.timing.excuse(*slot).is_none();
+    let free = |slot: &Timestamp| taken.taker(*slot, &ledger.schedule).is_none();
+    let timely = |slot: &Timestamp| !is_late(*slot, now) || ledger.delayed == Some(*slot);
+    let open = open(job, ledger, now);
+    match job.catch_up {
+        CatchUp::None => open.take(1).filter(wanted).filter(timely).filter(free).collect(),
+        CatchUp::Latest => open.filter(wanted).take(1).filter(free).collect(),
+        CatchUp::All => open.filter(wanted).filter(free).take(MOST_CAUGHT_UP).collect(),
+    }
+}
+
+/// What to do about the open slots.
+pub(super) fn decide(job: &Job, ledger: &Ledger, taken: &Taken, now: Timestamp) -> Due {
+    let runnable = runnable(job, ledger, taken, now);
     let slot = runnable.last().copied();
     let woken = job.timing.zone.rfc3339(now);
-    let missed = |slot| Record::new(slot, Outcome::Missed).because(format!("never woken, until {woken}"));
-    Due {
-        slot,
-        catching_up: runnable.len() > 1 || slot.is_some_and(|slot| is_late(slot, now)),
-        passed: pass(job, watermark, slot.map_or(now, just_before), MOST_RECORDS, missed),
+    let lost = |slot| {
+        let help = format!("if it should still run, use `schedplan run {} --at WHEN`", job.name);
+        let missed = Record { help: Some(help), ..Record::new(slot, Outcome::Missed) };
+        if job.overlap == Overlap::Forbid && ledger.claims.iter().any(|claim| claim.started < slot) {
+            Record::skipped(slot, Skip::Overlap)
+        } else if Some(slot) <= ledger.seen {
+            missed.because(format!("it had to wait, and by {woken} it was too late"))
+        } else {
+            let help = missed.help.clone().filter(|_| job.catch_up != CatchUp::None);
+            Record { help, ..missed.because(format!("never woken, until {woken}")) }
+        }
+    };
+    let until = slot.map_or(now, just_before);
+    let returned = ledger.returned.iter().filter(|slot| **slot <= until);
+    let taker = |slot| taken.taker(slot, &ledger.schedule);
+    let mut passed: Vec<_> =
+        returned.map(|slot| taker(*slot).map_or_else(|| lost(*slot), |it| taken_by(*slot, &it))).collect();
+    passed.extend(pass(&job.timing, ledger.watermark, until, MOST_RECORDS, taken, lost));
+    Due { slot, catching_up: runnable.len() > 1 || slot.is_some_and(|slot| is_late(slot, now)), passed }
+}
+
+/// The record of a slot that isn't free in the lock's store.
+pub(super) fn taken_by(slot: Timestamp, taker: &Taker) -> Record {
+    match taker {
+        Taker::Host(host) => Record::skipped(slot, Skip::Lock)
+            .because(format!("lock: it ran on {}", host.replace(char::is_control, " "))),
+        Taker::Unknown => Record {
+            help: Some("look in the other hosts' history; `schedplan run --at` makes a slot up".to_owned()),
+            ..Record::new(slot, Outcome::Missed)
+                .because("the lock's store can't tell whether another host ran it")
+        },
     }
 }
 
-/// Records, oldest first, for the slots in `after < slot <= until`, none of which will run.
-/// All but the newest `most` share one.
+/// Records, oldest first, for the slots in `after < slot <= until`, none of which will run here.
+/// Before the newest `most`, slots that fared alike share a record.
 pub(super) fn pass(
-    job: &Job,
+    timing: &Timing,
     after: Timestamp,
     until: Timestamp,
     most: usize,
-    record: impl Fn(Timestamp) -> Record,
+    taken: &Taken,
+    free: impl Fn(Timestamp) -> Record,
 ) -> Vec<Record> {
-    let mut open = slots(job, after, until);
-    let one = |slot| if is_excepted(job, slot) { Record::skipped(slot, Skip::Except) } else { record(slot) };
-    let mut records: Vec<_> = open.by_ref().take(most).map(one).collect();
-    if let Some(last) = open.next() {
-        let first = job.timing.slots_after(after).next().filter(|first| *first < last);
-        records.push(if first.is_some() { Record { since: first, ..record(last) } } else { one(last) });
+    let schedule = if taken.is_empty() { String::new() } else { timing.fingerprint() };
+    let taker = |slot| taken.taker(slot, &schedule);
+    let record = |slot| match Record::excused(timing, slot) {
+        Some(record) => record,
+        None => taker(slot).map_or_else(|| free(slot), |taker| taken_by(slot, &taker)),
+    };
+    let mut open = slots(timing, after, until);
+    let mut records: Vec<_> = open.by_ref().take(most).map(record).collect();
+    let older = open.next().into_iter().flat_map(|newest| timing.until(newest));
+    let mut older = older.take_while(|slot| *slot > after).peekable();
+    while let Some(last) = older.next() {
+        let (first, fate) = (timing.after(after).next(), taker(last));
+        if taken.is_empty() {
+            records.push(Record { since: first.filter(|first| *first < last), ..record(last) });
+            break;
+        }
+        let since = std::iter::from_fn(|| older.next_if(|slot| taker(*slot) == fate)).last();
+        records.push(Record { since, ..record(last) });
     }
     records.reverse();
     records

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::rotate::{self, Rotating};
+use crate::schedule::Timing;
 
 /// The version of a record's format that this release writes.
 const VERSION: u32 = 1;
@@ -126,6 +127,27 @@ impl Record {
             Skip::Precheck => "precheck: it exited with 1",
             Skip::Except => "except: the date is left out",
         })
+    }
+
+    /// The record of a slot that the timing leaves out, if it does.
+    pub(super) fn excused(timing: &Timing, slot: Timestamp) -> Option<Self> {
+        timing.excuse(slot).map(|_| Self::skipped(slot, Skip::Except))
+    }
+
+    /// Whether this host began a run for the slot, on schedule.
+    pub(super) fn began_here(&self) -> bool {
+        !self.manual && self.started.is_some() && matches!(self.reason, None | Some(Skip::Precheck))
+    }
+
+    /// Whether no other host should run its slot. One that couldn't begin here is left to them.
+    pub(super) fn used_its_slot(&self) -> bool {
+        let tried = self.attempts.is_some() || self.outcome != Outcome::Failed;
+        (self.began_here() && tried) || (!self.manual && self.reason == Some(Skip::Lock))
+    }
+
+    /// Whether it tells of a failure, such as an outage of the lock's store, that left the slot owed.
+    pub(super) fn left_it_owed(&self) -> bool {
+        self.outcome == Outcome::Failed && self.started.is_none() && self.exit_code.is_some()
     }
 
     pub(super) fn because(self, detail: impl Into<String>) -> Self {

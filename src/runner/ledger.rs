@@ -1,34 +1,21 @@
 //! What has been dealt with, for one project, backend and job. It makes each slot run at most once.
 
-use std::fs::OpenOptions;
-use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::JobFile;
-use super::flock::{FileLock, open_private};
-use super::history::{History, Outcome, Record};
-use super::job_file::versioned;
-use crate::model::Fault;
-use crate::schedule::just_before;
-use crate::spec::{CatchUp, Job};
-use crate::sys::Host;
-use crate::sys::fs::{self, Access};
+use super::due;
+use super::flock::FileLock;
+use super::history::{History, Outcome, Record, Skip};
+use super::lock::Taken;
+use crate::schedule::{Timing, just_before};
+use crate::spec::Job;
+use crate::sys::fs;
 
-/// The version of the ledger's format that this release writes.
-const VERSION: u32 = 1;
-
-const FILE: &str = "ledger.json";
-const LOCK: &str = "ledger.lock";
-/// An empty file, whose time of modification is the watermark while the ledger can't be written.
-const SPARE: &str = "ledger.spare";
-
-/// The file is padded to a multiple of this, which a disk writes whole or not at all.
-const SECTOR: usize = 512;
+/// The version of the ledger's format that this release writes. Version 1 lacks the keys from `timing` on.
+pub(super) const VERSION: u32 = 2;
 
 /// A released format: only add to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +40,52 @@ pub(super) struct Ledger {
     /// How commands find the job without a spec.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job_file: Option<String>,
+    /// The timing that `schedule` stands for, to name the slots that are owed when it changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
+    /// When the job file was modified, as the last wake-up found it. An apply clears it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modified: Option<Timestamp>,
+    /// The newest slot at the last wake-up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Timestamp>,
+    /// Slots that were claimed and never began, which are owed whatever the watermark says.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub returned: BTreeSet<Timestamp>,
+    /// A slot that was woken in time while the lock's store was out of reach. It may run late.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delayed: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
+    /// What `on_failure` has heard of since the last slot ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub told: Option<Lapse>,
+}
+
+/// The slots in `after < slot <= until`, which won't run and are yet to be reported.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Gap {
+    timing: Timing,
+    after: Timestamp,
+    until: Timestamp,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Cause {
+    NoLedger,
+    Edited,
+    Replaced,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Lapse {
+    /// Slots were missed, or kept out by a run.
+    Slots,
+    /// The lock's store is out of reach.
+    Store,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +97,9 @@ pub(super) struct Claim {
     pub catching_up: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub manual: bool,
+    /// It is waiting for its jitter or its lock, so if its runner dies, the slot is still owed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waiting: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,7 +118,22 @@ impl Unrecorded {
 impl Claim {
     pub fn new(slot: Timestamp, now: Timestamp) -> Self {
         let started = Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
-        Self { slot, started, pid: std::process::id(), catching_up: false, manual: false }
+        Self { slot, started, pid: std::process::id(), catching_up: false, manual: false, waiting: false }
+    }
+
+    /// The claims of a ledger that is lost, as their signs of life give them.
+    pub fn left_in(folder: &Path) -> Vec<Self> {
+        let claim = |path: &PathBuf| {
+            let name = path.file_name()?.to_str()?.strip_prefix("running-")?.strip_suffix(".lock")?;
+            let (second, pid) = name.rsplit_once('-')?;
+            let slot = Timestamp::from_second(second.parse().ok()?).ok()?;
+            Some(Self { pid: pid.parse().ok()?, ..Self::new(slot, slot) })
+        };
+        fs::list(folder).unwrap_or_default().iter().filter_map(claim).collect()
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        (self.slot, self.pid) == (other.slot, other.pid)
     }
 
     pub fn is_alive(&self, folder: &Path) -> bool {
@@ -119,6 +170,13 @@ impl Ledger {
             requested: None,
             unrecorded: None,
             job_file: None,
+            timing: None,
+            modified: None,
+            seen: None,
+            returned: BTreeSet::new(),
+            delayed: None,
+            gaps: Vec::new(),
+            told: None,
         }
     }
 
@@ -126,138 +184,72 @@ impl Ledger {
         !self.schedule.is_empty()
     }
 
-    /// Takes on a new schedule from `from`, or from the job's `start` if it is new and catches up.
-    /// Nothing is repeated.
-    pub fn restart(self, job: &Job, from: Timestamp) -> Self {
-        let start = job.timing.begins().filter(|_| job.catch_up != CatchUp::None && !self.is_started());
-        let from = start.map_or(from, |start| just_before(start).min(from));
-        Self { schedule: job.timing.fingerprint(), watermark: self.watermark.max(from), ..self }
-    }
-}
-
-/// What lies in a ledger's place.
-pub(super) enum Found {
-    Nothing,
-    Corrupt,
-    Ledger(Ledger),
-}
-
-impl Found {
-    /// Fails only on a ledger from a newer release.
-    fn parse(bytes: Option<&[u8]>, path: &Path) -> Result<Self, Fault> {
-        let Some(bytes) = bytes else { return Ok(Self::Nothing) };
-        Ok(versioned(bytes, &path.display().to_string(), VERSION)?.map_or(Self::Corrupt, Self::Ledger))
+    /// Takes on the job's schedule from `from`. Nothing is repeated.
+    pub fn restart(&mut self, job: &Job, from: Timestamp) {
+        (self.schedule, self.timing) = (job.timing.fingerprint(), Some(job.timing.clone()));
+        self.watermark = self.watermark.max(from);
     }
 
-    /// Reads without writing anything. The guard keeps runners from changing it meanwhile.
-    pub fn peek(folder: &Path) -> Result<(Self, Option<FileLock>)> {
-        let (guard, path) = (FileLock::for_reading(&folder.join(LOCK)), folder.join(FILE));
-        Ok((Self::parse(fs::read(&path)?.as_deref(), &path)?, guard))
+    /// Takes a slot off those that are open.
+    pub fn deal_with(&mut self, slot: Timestamp) {
+        self.returned.remove(&slot);
+        self.watermark = self.watermark.max(slot);
     }
 
-    pub fn ledger(self) -> Option<Ledger> {
-        if let Self::Ledger(ledger) = self { Some(ledger) } else { None }
-    }
-}
-
-/// A ledger's file, locked against every other runner.
-pub(super) struct LedgerFile {
-    path: PathBuf,
-    stored: Option<Vec<u8>>,
-    _lock: FileLock,
-}
-
-impl LedgerFile {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let (path, lock) = (folder.join(FILE), folder.join(LOCK));
-        let _lock = FileLock::wait(&lock).with_context(|| format!("can't lock {}", lock.display()))?;
-        Ok(Self { stored: fs::read(&path)?, path, _lock })
-    }
-
-    pub fn read(&self) -> Result<Found, Fault> {
-        Found::parse(self.stored.as_deref(), &self.path)
-    }
-
-    /// Moves a corrupt ledger out of the way, and says where to.
-    pub fn set_aside(&mut self) -> PathBuf {
-        let aside = self.path.with_extension("corrupt");
-        if std::fs::rename(&self.path, &aside).is_ok() {
-            self.stored = None;
+    /// Keeps the slots in `after < slot <= until` for the next wake-up to report.
+    pub fn pass_over(&mut self, timing: &Timing, after: Timestamp, until: Timestamp, cause: Cause) {
+        if due::slots(timing, after, until).next().is_some() {
+            self.gaps.push(Gap { timing: timing.clone(), after, until, cause });
         }
-        aside
     }
 
-    /// Stores the ledger if it has changed. With `durable`, it is on the disk when this returns.
-    pub fn write(&mut self, ledger: &Ledger, durable: bool) -> Result<()> {
-        let mut bytes = serde_json::to_vec(ledger)?;
-        let size = (bytes.len() + 1).max(self.stored.as_ref().map_or(0, Vec::len)).next_multiple_of(SECTOR);
-        bytes.resize(size - 1, b' ');
-        bytes.push(b'\n');
-        match &self.stored {
-            Some(stored) if *stored == bytes => {}
-            Some(stored) if stored.len() == size => {
-                self.overwrite(&bytes, durable)
-                    .with_context(|| format!("can't write {}", self.path.display()))?;
-            }
-            _ => {
-                fs::write(&self.path, &bytes, Access::Private)?;
-                let folder = self.path.parent().and_then(|folder| std::fs::File::open(folder).ok());
-                let _not_every_file_system_can = folder.map(|folder| folder.sync_all());
+    /// Passes over what the `old` schedule still owes at `until`. A run for it would get the wrong interval.
+    pub fn leave_schedule(&mut self, old: &Timing, until: Timestamp) {
+        for slot in std::mem::take(&mut self.returned) {
+            self.pass_over(old, just_before(slot), slot, Cause::Edited);
+        }
+        self.pass_over(old, self.watermark, until, Cause::Edited);
+    }
+
+    /// Whether nobody has yet been told that the lock's store is out of reach.
+    pub fn begins_outage(&mut self) -> bool {
+        self.told.replace(Lapse::Store) != Some(Lapse::Store)
+    }
+
+    /// One record for those of these slots that didn't run, unless they carry on a stretch that was told of.
+    pub fn alarm(&mut self, job: &Job, records: &[Record]) -> Option<Record> {
+        let mut untold = Vec::new();
+        for record in records.iter().filter(|record| !record.manual) {
+            match (record.outcome, record.reason) {
+                (Outcome::Missed | Outcome::Due, _) | (_, Some(Skip::Overlap)) => {
+                    let begins = self.told.replace(Lapse::Slots) != Some(Lapse::Slots);
+                    untold.extend((begins || !untold.is_empty()).then_some(record));
+                }
+                (_, Some(Skip::Lock)) => self.told = None,
+                _ => {}
             }
         }
-        self.stored = Some(bytes);
-        if self.spare().is_some_and(|spare| spare <= ledger.ahead.unwrap_or(ledger.watermark)) {
-            let _ = std::fs::remove_file(self.path.with_file_name(SPARE));
+        let first = untold.iter().map(|record| record.since.unwrap_or(record.slot)).min()?;
+        let last = Record::clone(untold.last()?);
+        if first == last.slot {
+            return Some(last);
         }
-        Ok(())
-    }
-
-    pub fn spare(&self) -> Option<Timestamp> {
-        self.path.with_file_name(SPARE).metadata().ok()?.modified().ok()?.try_into().ok()
-    }
-
-    /// Keeps the watermark without writing a byte, for a full disk that refuses even [`Self::overwrite`].
-    pub fn write_spare(&self, watermark: Timestamp) -> io::Result<()> {
-        let file = open_private(&self.path.with_file_name(SPARE), OpenOptions::new().write(true))?;
-        file.set_modified(watermark.try_into().map_err(io::Error::other)?)?;
-        file.sync_all()
-    }
-
-    /// One write over the old bytes needs no free space, so a full disk doesn't stop it.
-    fn overwrite(&self, bytes: &[u8], durable: bool) -> io::Result<()> {
-        let file = OpenOptions::new().write(true).open(&self.path)?;
-        file.write_all_at(bytes, 0)?;
-        if durable { file.sync_data() } else { Ok(()) }
+        let (why, first) = (last.why().unwrap_or_default(), job.timing.zone.rfc3339(first));
+        Some(last.because(format!("{why}; the first slot that didn't run was {first}")))
     }
 }
 
-impl JobFile {
-    /// Starts the ledger of a job that a live apply puts at `path`, in place of `before`.
-    /// An unchanged schedule keeps its ledger, and with it whatever there is to catch up on.
-    pub fn seed(&self, host: &Host, path: &Path, before: Option<&Self>) -> Result<()> {
-        let state = self.state(host)?;
-        // Files of ours in another user's folder would lock its runner out. It starts the ledger itself.
-        if state.folder().metadata().is_ok_and(|folder| folder.uid() != host.uid()) {
-            return Ok(());
-        }
-        let mut file = LedgerFile::open(&state.runs_of(&self.backend, &self.job.name))?;
-        let (now, was_running) = (host.now(), before.is_some_and(|before| before.job.enabled));
-        let mut ledger = match file.read()? {
-            Found::Corrupt => return Ok(()),
-            Found::Nothing => Ledger::unstarted().restart(&self.job, now),
-            Found::Ledger(old) if old.schedule == self.job.timing.fingerprint() && was_running => old,
-            // Nothing is owed for another schedule, or for the time in which it was removed or disabled.
-            Found::Ledger(old) => old.restart(&self.job, now),
+impl Gap {
+    pub fn records(&self, job: &Job, taken: &Taken) -> Vec<Record> {
+        let timing = Timing { filter: job.timing.filter.clone(), ..self.timing.clone() };
+        let detail = match self.cause {
+            Cause::NoLedger => "there was no ledger to say whether it had run",
+            Cause::Edited => "the schedule was changed while it was owed",
+            Cause::Replaced => "nothing woke the job until its job file was replaced, as after a pause",
         };
-        ledger.job_file = path.to_str().map(str::to_owned);
-        file.write(&ledger, false)
-    }
-
-    /// Makes the next wake-up, if it comes soon, run the job whether it is due or not.
-    pub fn request_run(&self, host: &Host) -> Result<()> {
-        let folder = self.state(host)?.runs_of(&self.backend, &self.job.name);
-        let mut file = LedgerFile::open(&folder)?;
-        let ledger = file.read()?.ledger().unwrap_or_else(Ledger::unstarted);
-        file.write(&Ledger { requested: Some(host.now()), ..ledger }, false)
+        let help = format!("if they should run, use `schedplan run {} --from DATE --to DATE`", job.name);
+        let missed =
+            |slot| Record { help: Some(help.clone()), ..Record::new(slot, Outcome::Missed).because(detail) };
+        due::pass(&timing, self.after, self.until, due::MOST_RECORDS, taken, missed)
     }
 }

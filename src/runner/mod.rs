@@ -1,6 +1,8 @@
 //! What local schedulers wake: it decides what is due, runs it, and keeps the record. See docs/runner.md.
 
 mod admission;
+mod align;
+mod books;
 mod delivery;
 mod due;
 pub mod env_file;
@@ -10,6 +12,7 @@ mod flock;
 mod history;
 mod job_file;
 mod ledger;
+mod ledger_file;
 mod lock;
 mod log_reader;
 mod notify;

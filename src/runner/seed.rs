@@ -1,9 +1,17 @@
 //! What installing a job file does to the job's ledger.
 
-use anyhow::Result;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
-use super::ledger::{Found, Ledger};
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::history::History;
+use super::ledger::Ledger;
+use super::ledger_file::{Found, LedgerFile};
+use super::lock::Taken;
 use super::{JobFile, due};
+use crate::schedule::just_before;
 use crate::spec::CatchUp;
 use crate::sys::Host;
 
@@ -12,14 +20,65 @@ impl JobFile {
     /// An export runs none.
     #[allow(dead_code, reason = "the plan announces it")]
     pub fn past_slots(&self, host: &Host, before: Option<&Self>) -> Result<usize> {
-        let (job, now) = (&self.job, host.now());
-        let (found, _) = Found::peek(&self.state(host)?.runs_of(&self.backend, &job.name))?;
-        let is_new = before.is_none() && !found.ledger().is_some_and(|ledger| ledger.is_started());
-        if !is_new || !job.enabled {
-            return Ok(0);
+        let Some(folder) = self.own_folder(host)? else { return Ok(0) };
+        let (found, now) = (Found::peek(&folder)?.0, host.now());
+        // What a running job owes already, it runs with or without this apply.
+        let owed_anyway = before.is_some_and(|before| before.job.catch_up == self.job.catch_up);
+        let ledger = self.seeded(found, &folder, before, now).filter(|_| self.job.enabled && !owed_anyway);
+        Ok(ledger.map_or(0, |ledger| due::runnable(&self.job, &ledger, &Taken::default(), now).len()))
+    }
+
+    /// Starts the ledger of a job that a live apply puts at `path`, in place of `before`.
+    /// An unchanged schedule keeps its ledger, and with it whatever there is to catch up on.
+    pub fn seed(&self, host: &Host, path: &Path, before: Option<&Self>) -> Result<()> {
+        let Some(folder) = self.own_folder(host)? else { return Ok(()) };
+        let mut file = LedgerFile::open(&folder)?;
+        let Some(ledger) = self.seeded(file.read()?, &folder, before, host.now()) else { return Ok(()) };
+        file.write(&Ledger { job_file: path.to_str().map(str::to_owned), modified: None, ..ledger }, false)
+    }
+
+    /// Makes the next wake-up, if it comes soon, run the job whether it is due or not.
+    pub fn request_run(&self, host: &Host) -> Result<()> {
+        let folder = self.state(host)?.runs_of(&self.backend, &self.job.name);
+        let mut file = LedgerFile::open(&folder)?;
+        let ledger = file.read()?.ledger().unwrap_or_else(Ledger::unstarted);
+        file.write(&Ledger { requested: Some(host.now()), ..ledger }, false)
+    }
+
+    /// The ledger's folder. None for a job of another user, whose runner files of ours would lock out.
+    fn own_folder(&self, host: &Host) -> Result<Option<PathBuf>> {
+        let state = self.state(host)?;
+        let foreign = match state.folder().metadata() {
+            Ok(folder) => folder.uid() != host.uid(),
+            Err(_) => {
+                self.user(host).is_some_and(|user| user != host.user() && user != host.uid().to_string())
+            }
+        };
+        Ok((!foreign).then(|| state.runs_of(&self.backend, &self.job.name)))
+    }
+
+    /// None if the ledger is lost, which the runner deals with and reports.
+    fn seeded(&self, found: Found, folder: &Path, before: Option<&Self>, now: Timestamp) -> Option<Ledger> {
+        let (job, running) = (&self.job, before.map(|before| &before.job).filter(|job| job.enabled));
+        let mut ledger = match found {
+            Found::Corrupt => return None,
+            Found::Nothing => Ledger::unstarted(),
+            Found::Ledger(ledger) => ledger,
+        };
+        match running {
+            Some(_) if !ledger.is_started() => return None,
+            Some(_) if ledger.schedule == job.timing.fingerprint() => return Some(ledger),
+            Some(old) if ledger.schedule == old.timing.fingerprint() => {
+                ledger.leave_schedule(&old.timing, now)
+            }
+            // Nothing is owed for the time in which it was removed or disabled.
+            _ => ledger.returned.clear(),
         }
-        let from = Ledger::unstarted().restart(job, now).watermark;
-        let most = if job.catch_up == CatchUp::All { due::MOST_CAUGHT_UP } else { 1 };
-        Ok(due::slots(job, from, now).filter(|slot| !due::is_excepted(job, *slot)).take(most).count())
+        let has_run =
+            || History::of(folder).latest(usize::MAX).unwrap_or_default().iter().any(|it| !it.manual);
+        let is_new = before.is_none() && !ledger.is_started() && !has_run();
+        let start = job.timing.begins().filter(|_| is_new && job.catch_up != CatchUp::None);
+        ledger.restart(job, start.map_or(now, |start| just_before(start).min(now)));
+        Some(ledger)
     }
 }

@@ -7,7 +7,9 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::history::{History, Outcome, Record, Skip};
-use super::ledger::{Found, Ledger, Unrecorded};
+use super::ledger::{Ledger, Unrecorded};
+use super::ledger_file::Found;
+use super::lock::Taken;
 use super::{JobFile, State, due};
 use crate::model::{Fault, Name};
 use crate::spec::{CatchUp, Overlap};
@@ -98,7 +100,9 @@ impl Trail {
         let (alive, dead): (Vec<_>, Vec<_>) = ledger.claims.iter().partition(|claim| claim.is_alive(&folder));
         let mut open: Vec<_> = alive.iter().map(|claim| claim.record(Outcome::Running)).collect();
         open.extend(ledger.unrecorded.map(Unrecorded::record));
-        open.extend(dead.iter().filter_map(|claim| claim.unrecorded(&history)));
+        open.extend(
+            dead.iter().filter(|claim| !claim.waiting).filter_map(|claim| claim.unrecorded(&history)),
+        );
 
         if let Some(job) = self.installed.as_ref().map(|file| &file.job).filter(|job| job.enabled) {
             let known = ledger.schedule == job.timing.fingerprint();
@@ -107,15 +111,22 @@ impl Trail {
             let blocking = alive
                 .iter()
                 .find(|claim| claim.catching_up || (!claim.manual && job.overlap == Overlap::Forbid));
+            let owed = |slot| Record::new(slot, Outcome::Due).because("it is still owed");
             let unwoken = |slot| match blocking {
                 Some(_) if job.catch_up != CatchUp::None => {
                     Record::new(slot, Outcome::Due).because("waiting for an earlier run")
                 }
+                _ if known && Some(slot) <= ledger.seen => owed(slot),
                 _ if !due::is_late(slot, now) => Record::new(slot, Outcome::Due),
                 Some(claim) if claim.started < slot => Record::skipped(slot, Skip::Overlap),
                 _ => Record::new(slot, Outcome::NeverWoken).because("the scheduler didn't start the runner"),
             };
-            open.extend(due::pass(job, from, now, most.min(MOST_UNWOKEN), unwoken).into_iter().rev());
+            // Only a wake-up asks the lock's store.
+            let (most, taken) = (most.min(MOST_UNWOKEN), Taken::default());
+            open.extend(due::pass(&job.timing, from, now, most, &taken, unwoken).into_iter().rev());
+            let cut_short = dead.iter().filter(|claim| claim.waiting).map(|claim| claim.slot);
+            open.extend(cut_short.chain(ledger.returned.iter().copied()).map(owed));
+            open.extend(ledger.gaps.iter().flat_map(|gap| gap.records(job, &taken)));
         }
         open.append(&mut records);
         // What a wrong clock dated in the future would otherwise stay on top.

@@ -1,50 +1,93 @@
-//! ShedLock on Redis: a key that expires.
+//! ShedLock on Redis: a key that expires. The record of slots is a key that doesn't.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Held, Store};
+use super::{Connection, Held, Store};
 use crate::sys::redis::connect_trusting;
 
-/// If the key is still ours, it lasts so many milliseconds more. Says whether it was.
-const KEEP_FOR: &str = "\
-    if redis.call('get', KEYS[1]) ~= ARGV[1] then return 0 end \
-    if ARGV[2] == '0' then return redis.call('del', KEYS[1]) end \
-    return redis.call('pexpire', KEYS[1], ARGV[2])";
+/// The arguments are a value, its milliseconds to live or 0 for ever, and what each key must hold now.
+/// An empty text stands for no key. Says whether the keys were changed.
+const SWAP: &str = "\
+    for i, key in ipairs(KEYS) do if (redis.call('get', key) or '') ~= ARGV[i + 2] then return 0 end end \
+    for _, key in ipairs(KEYS) do \
+        if ARGV[1] == '' then redis.call('del', key) \
+        elseif ARGV[2] == '0' then redis.call('set', key, ARGV[1]) \
+        else redis.call('set', key, ARGV[1], 'PX', ARGV[2]) end \
+    end \
+    return 1";
 
-pub(super) fn acquire(store: &Store, limit: Duration) -> Result<Option<Held>> {
-    let mut connection = connect_trusting(&store.url, store.certificates.clone(), limit)?;
-    let (key, ours, most) = (key(store), value(store), store.lock.at_most_for.duration());
-    let mut set = redis::cmd("SET");
-    set.arg(&key).arg(&ours).arg("NX").arg("PX").arg(most.as_millis() as u64);
-    if set.query::<Option<String>>(&mut connection)?.is_some() {
-        return Ok(None);
+pub(super) struct Redis<'a> {
+    store: &'a Store,
+    connection: redis::Connection,
+}
+
+impl<'a> Redis<'a> {
+    pub fn connect(store: &'a Store) -> Result<Self> {
+        Ok(Self { store, connection: connect_trusting(&store.url, store.certificates.clone(), store.limit)? })
     }
-    let theirs: Option<String> = redis::cmd("GET").arg(&key).query(&mut connection)?;
-    if theirs.as_ref() == Some(&ours) && keep_for(store, most, &mut connection)? {
-        return Ok(None);
+
+    fn get(&mut self, name: &str) -> Result<String> {
+        Ok(redis::cmd("GET")
+            .arg(key(name))
+            .query::<Option<String>>(&mut self.connection)?
+            .unwrap_or_default())
     }
-    let left: i64 = redis::cmd("PTTL").arg(&key).query(&mut connection)?;
-    let holder = theirs.as_deref().and_then(|value| value.split_once('@')).map_or("", |(_, holder)| holder);
-    Ok(Some(Held::new(holder, left as f64 / 1000.0)))
+
+    fn change(&mut self, names: &[String], old: &[String], new: &str, life: Duration) -> Result<bool> {
+        let (mut script, keys) = (redis::cmd("EVAL"), names.iter().map(|name| key(name)).collect::<Vec<_>>());
+        script.arg(SWAP).arg(keys.len()).arg(keys).arg(new).arg(life.as_millis() as u64).arg(old);
+        Ok(script.query(&mut self.connection)?)
+    }
+
+    fn change_lock(&mut self, old: &str, new: &str, life: Duration) -> Result<bool> {
+        self.change(std::slice::from_ref(&self.store.lock.name), &[old.to_owned()], new, life)
+    }
+
+    fn value(&self, signature: &str) -> String {
+        format!("ADDED:{:.3}@{signature}", self.store.holder.now())
+    }
 }
 
-pub(super) fn release(store: &Store, held_for: Duration, limit: Duration) -> Result<()> {
-    let mut connection = connect_trusting(&store.url, store.certificates.clone(), limit)?;
-    keep_for(store, store.lock.at_least_for.duration().saturating_sub(held_for), &mut connection).map(drop)
+impl Connection for Redis<'_> {
+    fn acquire(&mut self, signature: &str, replacing: Option<&str>) -> Result<bool> {
+        let life = self.store.lock.at_most_for.duration();
+        self.change_lock(replacing.unwrap_or_default(), &self.value(signature), life)
+    }
+
+    fn holder(&mut self) -> Result<Option<Held>> {
+        let name = &self.store.lock.name;
+        let text = self.get(name)?;
+        let left: i64 = redis::cmd("PTTL").arg(key(name)).query(&mut self.connection)?;
+        let (added, signature) = text.split_once('@').unwrap_or_default();
+        let (since, signature) = (added.trim_start_matches("ADDED:").parse().ok(), signature.to_owned());
+        let held = Held { text, signature, since, seconds_left: left as f64 / 1000.0, doubt: None };
+        Ok(Some(held).filter(|held| !held.text.is_empty()))
+    }
+
+    fn release(&mut self, signature: &str, ended: &str, held_for: Duration) -> Result<()> {
+        let text = self.get(&self.store.lock.name)?;
+        let Some(added) = text.strip_suffix(signature) else { return Ok(()) };
+        let left = self.store.lock.at_least_for.duration().saturating_sub(held_for);
+        let new = if left.as_millis() == 0 { String::new() } else { format!("{added}{ended}") };
+        self.change_lock(&text, &new, left).map(drop)
+    }
+
+    fn read(&mut self, key: &str) -> Result<String> {
+        self.get(&record(key))
+    }
+
+    fn swap(&mut self, keys: &[String], old: &[String], new: &str) -> Result<bool> {
+        self.change(&keys.iter().map(|key| record(key)).collect::<Vec<_>>(), old, new, Duration::ZERO)
+    }
 }
 
-fn keep_for(store: &Store, length: Duration, connection: &mut redis::Connection) -> Result<bool> {
-    let mut script = redis::cmd("EVAL");
-    script.arg(KEEP_FOR).arg(1).arg(key(store)).arg(value(store)).arg(length.as_millis() as u64);
-    Ok(script.query(connection)?)
+/// The record has ShedLock's prefix too, for a user who may touch no other keys.
+fn key(name: &str) -> String {
+    format!("job-lock:default:{name}")
 }
 
-fn key(store: &Store) -> String {
-    format!("job-lock:default:{}", store.lock.name)
-}
-
-fn value(store: &Store) -> String {
-    format!("ADDED:{:.3}@{}", store.holder.since, store.holder.id)
+fn record(key: &str) -> String {
+    format!("schedplan:{key}")
 }
