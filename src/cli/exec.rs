@@ -53,7 +53,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             show(bytes, &mut *held.borrow_mut());
         }
     };
-    let warnings = Runner::new(&cx.host, &echo)?.wake(&args.job_file, args.force, &mut |file, record| {
+    let runner = Runner::new(&cx.host, &echo)?;
+    let woken = runner.wake(&args.job_file, args.force, &mut |file, record| {
         quiet = false;
         // An earlier failure of a catch-up isn't hidden by a later success.
         code = record.exit_code.filter(|code| *code != FINE).unwrap_or(code);
@@ -68,7 +69,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         if watched || unwanted || (record.outcome.is_failure() && !spoke) || !record.warnings.is_empty() {
             tell(&ending(file, record));
         }
-    })?;
+    });
+    let warnings = woken.inspect_err(|_| _ = runner.tell_of_refusal(&args.job_file))?;
     warnings.iter().for_each(|text| tell(&warning(text)));
     if watched && quiet {
         cx.note("nothing is due; --force runs the job anyway");

@@ -1,5 +1,6 @@
 //! Heartbeats, and word of a failure. None of it can change what becomes of the job.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -11,7 +12,9 @@ use super::history::{MAX_BYTES, Record};
 use super::process::End;
 use super::rotate::Rotating;
 use super::run::Run;
+use super::{JobFile, Runner, trust};
 use crate::spec::{Period, Pings};
+use crate::sys::fs::{self, Access};
 use crate::sys::process::stdin;
 
 /// Discord refuses a message of over 2,000 characters.
@@ -51,7 +54,11 @@ impl Run<'_> {
     pub(super) fn report(&mut self, record: &Record) {
         let (file, tail) = (self.file, self.output.tail());
         let slot = file.job.timing.zone.rfc3339(record.slot);
-        let line = format!("{}/{} for {slot}: {}", file.project, file.job.name, record.summary());
+        let line = format!(
+            "{} for {slot}: {}",
+            file.job.lineage.title(&file.project, &file.job.name),
+            record.summary()
+        );
         let line = record.help.as_ref().map_or(line.clone(), |help| format!("{line}; {help}"));
         self.list_failure(&format!("for {slot}: {}", record.summary()));
         let headline: String =
@@ -95,6 +102,27 @@ impl Run<'_> {
             End::TimedOut => bail!("it was stopped after {}", Period::from(limit)),
             End::Killed(_) | End::Stopped(_) => bail!("a signal ended it"),
         }
+    }
+}
+
+impl Runner<'_> {
+    /// If the job file at `path` is refused and can still be made out, tells its `on_failure`, once for each slot.
+    /// The ledger is left alone, so that what is owed stays owed.
+    pub fn tell_of_refusal(&self, path: &Path) -> Option<()> {
+        let error = JobFile::read(path).err()?;
+        trust::check(self.host, &std::path::absolute(path).ok()?).ok()?;
+        let file: JobFile = serde_json::from_str(&fs::read_text(path).ok()??).ok()?;
+        let state = file.state(self.host).ok().filter(|_| file.job.enabled)?;
+        trust::check_state(self.host, state.folder()).ok()?;
+        let slot = file.latest_slot(self.host.now());
+        let told = state.runs_of(&file.backend, &file.job.name).join("refused");
+        if fs::read_text(&told).ok().flatten() != Some(slot.to_string()) {
+            let _at_worst_told_again = fs::write(&told, slot.to_string().as_bytes(), Access::Private);
+            let run = Run::new(self, &file, &state, slot);
+            let record = run.unable(&error);
+            run.announce(record);
+        }
+        Some(())
     }
 }
 

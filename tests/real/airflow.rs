@@ -183,8 +183,14 @@ fn varied_jobs(url: &str) -> Value {
         },
         "skipped": {"precheck": "exit 1", "command": "touch skipped.out", "except": "2027-01-02", "jitter": "1s"},
         "unsound": {"precheck": "exit 2", "command": "touch unsound.out", "schedule": "0 9 */2 * 1"},
+        "crashed": {"precheck": "python -c 'raise OSError(5)'", "command": "true"},
+        "piped": {
+            "command": "echo $PATH > path.out; false | cat",
+            "env": {"PATH": "/mine:$PATH", "PING": format!("{url}/key")},
+            "notify": {"heartbeat_env": "PING", "heartbeat_slug": true},
+        },
         "errexit": {"command": "false\ntrue", "schedule": "every 15m", "enabled": false},
-        "slow": {"command": "sleep 60", "timeout": "1s", "catch_up": "latest"},
+        "slow": {"command": "timeout 600 sh -c 'echo $$ > pid; exec sleep 600'; true", "timeout": "3s", "catch_up": "latest"},
         "failing": {
             "command": "exit 99",
             "shell": "bash",
@@ -216,7 +222,9 @@ fn varied_jobs(url: &str) -> Value {
 /// One test, since making the database takes longer than the runs.
 #[test]
 fn airflow_runs_the_example_and_every_kind_of_task() {
-    let server = Server::start(|_| Response::status(200));
+    let mut busy = Some(503);
+    let server =
+        Server::start(move |it| Response::status(busy.take_if(|_| it.path == "/hook").unwrap_or(200)));
     let mut sandbox = airflow();
     sandbox.copy("examples/library-index");
     sandbox.sh("airflow db migrate && airflow dags test library-index 2026-12-01T02:00:00+09:00").ok();
@@ -230,6 +238,8 @@ fn airflow_runs_the_example_and_every_kind_of_task() {
         "text": {"run": "success 1"},
         "skipped": {"due": "success 1", "precheck": "skipped 1", "run": "skipped 0"},
         "unsound": {"due": "success 1", "precheck": "failed 1", "run": "upstream_failed 0"},
+        "crashed": {"due": "success 1", "precheck": "failed 1", "run": "upstream_failed 0"},
+        "piped": {"due": "success 1", "run": "failed 1"},
         "errexit": {"due": "success 1", "run": "failed 1"},
         "slow": {"due": "success 1", "run": "failed 1"},
         "failing": {"due": "success 1", "run": "failed 2"},
@@ -240,11 +250,20 @@ fn airflow_runs_the_example_and_every_kind_of_task() {
     assert_eq!(sandbox.read("text.out"), AWKWARD.repeat(2));
     assert_eq!(sandbox.read("reporting.out"), "reporting 7\n");
 
-    let (work, notices): (Vec<_>, Vec<_>) = server.requests().into_iter().partition(|it| it.path == "/work");
+    assert!(sandbox.read("path.out").starts_with(&format!("/mine:{}:", sandbox.bin.display())));
+    sandbox.sh("test -s pid && ! grep -qs sleep /proc/$(cat pid)/cmdline").ok();
+
+    let (slugged, others): (Vec<_>, Vec<_>) =
+        server.requests().into_iter().partition(|it| it.path.starts_with("/key"));
+    assert_eq!(
+        slugged.iter().map(|it| &it.path).collect::<Vec<_>>(),
+        ["/key/app-piped/start", "/key/app-piped/fail"]
+    );
+    let (work, notices): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.path == "/work");
     assert_eq!(work[0].body, "{{ ds }} hunter2-hunter2");
     assert_eq!(
         notices.iter().map(|it| &it.path).collect::<Vec<_>>(),
-        ["/ping/start?id=1", "/ping/fail?id=1", "/hook"]
+        ["/ping/start?id=1", "/ping/fail?id=1", "/hook", "/hook"]
     );
     assert!(notices[2].json()["text"].as_str().unwrap().contains("failing failed"));
 }

@@ -193,7 +193,7 @@ fn heartbeats_and_the_webhook_follow_the_result() {
 
 #[test]
 fn a_notification_that_fails_changes_nothing_and_hides_its_address() {
-    let server = Server::start(|_| Response::status(500));
+    let server = Server::start(|_| Response::status(404));
     for (shell, busybox) in SYSTEMS {
         for status in [0, 5] {
             let mut sandbox = machine(busybox);
@@ -205,13 +205,52 @@ fn a_notification_that_fails_changes_nothing_and_hides_its_address() {
 }
 
 #[test]
+fn an_alert_outlasts_a_busy_server_and_suits_google_chat() {
+    for (more, wanted) in
+        [("heartbeat_slug: true", &["/k/p-j/start", "/k/p-j/fail"][..]), ("heartbeat_pings: success", &[])]
+    {
+        let mut statuses = [429, 200].into_iter();
+        let server = Server::start(move |it| {
+            Response::status(if it.body.is_empty() { 200 } else { statuses.next().unwrap() })
+        });
+        let mut sandbox = Sandbox::new();
+        let script = service(
+            &sandbox,
+            &format!("command: exit 5\n{}", NOTIFY.replace("on_f", &format!("{more}, on_f"))),
+        )
+        .script;
+        let hook = "/v1/spaces/A/messages";
+        sandbox.set("BEAT", format!("{}/k", server.url)).set("HOOK", format!("{}{hook}", server.url));
+        sandbox.sh(&script).exits(5).never_says("not delivered");
+        let mut requests = server.requests();
+        assert_eq!(requests.iter().map(|it| &*it.path).collect::<Vec<_>>(), [wanted, &[hook, hook]].concat());
+        assert_eq!(requests.pop().unwrap().json(), json!({"text": "schedplan: p/j failed with status 5"}));
+    }
+}
+
+#[test]
+fn a_pipe_fails_and_a_timeout_reaches_a_child_with_its_own_group_under_every_shell() {
+    let slow = "timeout: 2s\ncommand: /usr/bin/timeout 60 sh -c 'echo $$ > pid; exec sleep 60' >/dev/null 2>&1; true";
+    for (shell, busybox) in SYSTEMS {
+        let sandbox = machine(busybox);
+        run(&sandbox, shell, &service(&sandbox, "command: (exit 3) | cat").script).exits(3);
+        run(&sandbox, shell, &service(&sandbox, slow).script).says("the timeout is 2s");
+        sandbox.sh("test -s pid && ! grep -qs sleep /proc/$(cat pid)/cmdline").ok();
+    }
+}
+
+#[test]
 fn shellcheck_finds_nothing() {
     let around = format!(
         "workdir: app\nprecheck: test -e new\ntimeout: 5m\njitter: 1m\nstart: 2027-01-01\nexcept: 2027-05-01\n\
          retry: {{attempts: 3, delay: 10s, backoff: exponential}}\n{}",
         NOTIFY.replace("[BEAT", "[TOKEN, BEAT")
     );
-    let actions = ["command: make", "http: {url: 'http://127.0.0.1/${TOKEN}', method: POST, body: x}"];
+    let actions = [
+        "command: make",
+        "command: dump | gzip",
+        "http: {url: 'http://127.0.0.1/${TOKEN}', method: POST, body: x}",
+    ];
     let gates =
         HARD.map(|(schedule, zone, _)| format!("schedule: {schedule}\ntimezone: {zone}\ncommand: make"));
     let sandbox = Sandbox::new();

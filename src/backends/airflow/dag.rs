@@ -15,6 +15,11 @@ use crate::yaml::{self, Node, indent};
 
 type Arguments = Vec<(&'static str, String)>;
 
+/// Runs its arguments. Python and Node exit with 1 when they crash, so only a silent 1 stays a skip.
+const SILENT_SKIP: &str = r#"{ errors=$("$@" 2>&1 >&3); status=$?; } 3>&1
+[ -z "$errors" ] || { printf '%s\n' "$errors"; [ $status != 1 ] || status=2; }
+exit $status"#;
+
 pub fn text(setup: &Setup, job: &Job, timetable: &Timetable) -> Result<String, Fault> {
     let mut module = Module::default();
     module.import(&["shlex", "pathlib:Path", "pendulum", "airflow.sdk:DAG"]);
@@ -24,6 +29,7 @@ pub fn text(setup: &Setup, job: &Job, timetable: &Timetable) -> Result<String, F
     module.constant("WORKDIR", &workdir(setup, job));
     if let Some(precheck) = &job.precheck {
         module.constant("PRECHECK", &python::long_string(precheck));
+        module.constant("SILENT_SKIP", &python::long_string(SILENT_SKIP));
     }
     let command = job.command().map_or_else(|| request(setup, job), |command| Ok(command.to_owned()))?;
     module.constant("COMMAND", &python::long_string(&command));
@@ -42,6 +48,7 @@ fn request(setup: &Setup, job: &Job) -> Result<String, Fault> {
     let bare = Job {
         timing: job.timing.unfiltered(),
         precheck: None,
+        env: Default::default(),
         jitter: None,
         notify: Notify::default(),
         ..job.clone()
@@ -126,10 +133,11 @@ fn tasks(job: &Job, timetable: &Timetable, module: &mut Module) -> String {
     let callbacks = notify::callbacks(job, module);
     let mut order = Vec::from_iter(functions::due(job, timetable, module).then_some("due()"));
     let timeout = job.timeout.map(|limit| ("execution_timeout", timedelta(limit, module)));
+    let strings = |words: Vec<String>| words.iter().map(|word| string(word)).collect::<Vec<_>>();
     let mut statements = Vec::new();
-    let mut task = |name: &'static str, shell: &[&str], text: &str, own: Arguments| {
-        let words: Vec<String> = shell.iter().map(|word| string(word)).chain([text.to_owned()]).collect();
-        let command = format!("shlex.join({})", python::bracketed("[", &words, ']'));
+    let mut task = |name: &'static str, shell: &[String], text: &str, own: Arguments| {
+        let words: Vec<String> = shell.iter().cloned().chain([text.to_owned()]).collect();
+        let command = python::bracketed("shlex.join(", &[python::bracketed("[", &words, ']')], ')');
         let mut arguments = vec![("task_id", string(name)), ("bash_command", command)];
         arguments.extend(timeout.iter().cloned().chain(own));
         statements.push(call("Shell", &arguments));
@@ -138,7 +146,13 @@ fn tasks(job: &Job, timetable: &Timetable, module: &mut Module) -> String {
 
     if job.precheck.is_some() {
         let own = vec![("skip_on_exit_code", "1".to_owned()), ("retries", "0".to_owned())];
-        task("precheck", &job.shell_words(), "PRECHECK", [own, callbacks.precheck].concat());
+        let judge = vec![string("sh"), string("-c"), "SILENT_SKIP".to_owned(), string("sh")];
+        task(
+            "precheck",
+            &[judge, strings(job.precheck_words())].concat(),
+            "PRECHECK",
+            [own, callbacks.precheck].concat(),
+        );
     }
     let retries = job.retry.attempts.saturating_sub(1);
     let mut own = vec![("skip_on_exit_code", "None".to_owned()), ("retries", retries.to_string())];
@@ -147,7 +161,11 @@ fn tasks(job: &Job, timetable: &Timetable, module: &mut Module) -> String {
         let doubles = job.retry.backoff == Backoff::Exponential;
         own.extend(doubles.then(|| ("retry_exponential_backoff", "2".to_owned())));
     }
-    let shell = if job.command().is_some() { job.shell_words() } else { vec!["sh", "-ec"] };
+    let shell = if job.command().is_some() {
+        strings(job.command_words())
+    } else {
+        vec![string("sh"), string("-ec")]
+    };
     task("run", &shell, "COMMAND", [own, callbacks.run].concat());
 
     if order.len() == 1 {

@@ -64,6 +64,18 @@ class Shell(BashOperator):
         super().execute(context)
 "#;
 
+const ON_KILL: &str = r#"
+    def on_kill(self) -> None:
+        """Airflow signals one process group, and a child may have its own."""
+        shell, children = self.subprocess_hook.sub_process, []
+        with suppress(psutil.Error):
+            children = psutil.Process(shell.pid).children(True) if shell else []
+        super().on_kill()
+        for child in children:
+            with suppress(psutil.Error):
+                child.terminate()
+"#;
+
 const MISSED: &str = r"
 # Even with catchup=False, Airflow makes runs for times that it has missed.
 began = run.start_date or at
@@ -92,10 +104,20 @@ pub fn shell(job: &Job, module: &mut Module) {
         module.constant("ENV", &python::value(&json!(job.env)));
         own.push_str("**ENV,\n");
     }
+    if let Some(texts) = job.path_around() {
+        module.import(&["os"]);
+        module.constant("AROUND_PATH", &python::strings(texts));
+        own.push_str("\"PATH\": os.environ.get(\"PATH\", os.defpath).join(AROUND_PATH),\n");
+    }
     module.define(&VARIABLES.replace("{own}", &indent(&own, 8)));
     // The worker's home may not be that of the process which reads the file.
     let at_home = job.workdir.as_deref().is_some_and(is_at_home);
-    module.define(&SHELL.replace("{expand}", if at_home { ".expanduser()" } else { "" }));
+    let mut class = SHELL.replace("{expand}", if at_home { ".expanduser()" } else { "" });
+    if job.timeout.is_some() {
+        module.import(&["contextlib:suppress", "psutil"]);
+        class.push_str(ON_KILL);
+    }
+    module.define(&class);
 }
 
 pub fn is_at_home(folder: &str) -> bool {
@@ -136,9 +158,9 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
             .map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
         module.constant("EXCEPT", &python::bracketed("[", &ranges.collect::<Vec<_>>(), ']'));
         let mut test = EXCEPTED.trim_start().to_owned();
-        if let Some(name) = &job.notify.heartbeat_env {
+        if let Some(url) = notify::heartbeat(job) {
             // A monitor shouldn't wait for a run that isn't wanted.
-            test.push_str(&format!("    send({})\n", notify::url(job, name)));
+            test.push_str(&format!("    send({url})\n"));
         }
         skip("since its date is in except", &test);
     }

@@ -1,7 +1,7 @@
 //! `notify`, as tasks' callbacks. Airflow calls the one for failure after the last attempt only.
 
 use super::python::{self, Module};
-use crate::spec::{Job, Notify};
+use crate::spec::{Job, Notify, Pings};
 
 const SEND: &str = r#"
 def send(url: str, suffix: str = "", body: bytes | None = None) -> None:
@@ -9,32 +9,47 @@ def send(url: str, suffix: str = "", body: bytes | None = None) -> None:
     path, mark, query = url.partition("?")
     url = path.rstrip("/") + suffix + mark + query if suffix else url
     headers = {"Content-Type": "application/json", "User-Agent": "schedplan"}
-    try:
-        urlopen(Request(url, body, headers), timeout=10).close()
-    except (OSError, ValueError, HTTPException) as error:
-        print(f"schedplan: a notification was not delivered: {type(error).__name__}")
+    # The job doesn't wait for a monitor that is down.
+    for pause in [0] if suffix.endswith("/start") else [1, 2, 4, 8, 0]:
+        try:
+            urlopen(Request(url, body, headers), timeout=10).close()
+            return
+        except HTTPError as error:
+            problem, again = f"HTTP {error.code}", error.code == 429 or error.code > 499
+            asked = error.headers.get("Retry-After", "")
+        except (OSError, ValueError, HTTPException) as error:
+            problem, again = type(error).__name__, isinstance(error, URLError)
+            asked = ""
+        wait = float(asked) if asked.replace(".", "", 1).isdecimal() else pause
+        if not (again and pause and wait <= 120):
+            break
+        time.sleep(wait)
+    print(f"schedplan: a notification was not delivered: {problem}")
 "#;
 
-const HEARTBEAT: &str = r#"
+const PING_SUCCESS: &str = r"
+def ping_success(_: Context) -> None:
+    send({success})
+";
+
+const PING_OTHERS: &str = r#"
 def ping_start(context: Context) -> None:
     if context["ti"].try_number <= 1:
-        send({url}, "/start")
-
-
-def ping_success(_: Context) -> None:
-    send({url})
+        send({start})
 
 
 def ping_failure(_: Context) -> None:
-    send({url}, "/fail")
+    send({fail})
 "#;
 
 const WEBHOOK: &str = r#"
 def post_failure(context: Context) -> None:
     run = context["dag_run"]
     text = f"schedplan: {run.dag_id} failed in the run {run.run_id}"
-    body = json.dumps({"text": text, "content": text}).encode()
-    send({url}, body=body)
+    url = {url}
+    # Google Chat refuses the field that Discord reads.
+    more = {} if "/v1/spaces/" in url else {"content": text}
+    send(url, body=json.dumps({"text": text, **more}).encode())
 "#;
 
 const COMMAND: &str = r#"
@@ -56,8 +71,23 @@ pub struct Callbacks {
 }
 
 /// The expression for the URL in a job's variable.
-pub fn url(job: &Job, name: &str) -> String {
+fn url(job: &Job, name: &str) -> String {
     if job.env.contains_key(name) { format!("ENV[\"{name}\"]") } else { format!("secret(\"{name}\")") }
+}
+
+/// The arguments of `send` that tell the job's heartbeat of success.
+pub fn heartbeat(job: &Job) -> Option<String> {
+    ping(job, "")
+}
+
+fn ping(job: &Job, step: &str) -> Option<String> {
+    let url = url(job, job.notify.heartbeat_env.as_ref()?);
+    Some(match (&job.notify.heartbeat_slug, step) {
+        (None, "") => url,
+        (None, _) => format!("{url}, \"{step}\""),
+        (Some(_), "") => format!("{url}, SLUG"),
+        (Some(_), _) => format!("{url}, SLUG + \"{step}\""),
+    })
 }
 
 /// Defines the callbacks that the job needs.
@@ -68,13 +98,21 @@ pub fn callbacks(job: &Job, module: &mut Module) -> Callbacks {
     let url = |name: &String| url(job, name);
     if webhook_env.is_some() || heartbeat_env.is_some() {
         module.import(&["http.client:HTTPException", "urllib.request:Request", "urllib.request:urlopen"]);
+        module.import(&["time", "urllib.error:HTTPError", "urllib.error:URLError"]);
         module.define(SEND);
     }
-    if let Some(url) = heartbeat_env.as_ref().map(url) {
-        module.define(&HEARTBEAT.replace("{url}", &url));
+    if let Some(slug) = &job.notify.heartbeat_slug {
+        module.constant("SLUG", &python::string(&format!("/{slug}")));
+    }
+    let others = ping(job, "/start").zip(ping(job, "/fail"));
+    if let Some((start, fail)) = others.filter(|_| job.notify.heartbeat_pings == Pings::All) {
+        module.define(&PING_OTHERS.replace("{start}", &start).replace("{fail}", &fail));
         on_failure.push("ping_failure".to_owned());
-        callbacks.precheck.push(("on_skipped_callback", "ping_success".to_owned()));
         callbacks.run.push(("on_execute_callback", "ping_start".to_owned()));
+    }
+    if let Some(success) = heartbeat(job) {
+        module.define(&PING_SUCCESS.replace("{success}", &success));
+        callbacks.precheck.push(("on_skipped_callback", "ping_success".to_owned()));
         callbacks.run.push(("on_success_callback", "ping_success".to_owned()));
     }
     if let Some(url) = webhook_env.as_ref().map(url) {

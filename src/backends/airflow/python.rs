@@ -25,7 +25,8 @@ impl Module {
     pub fn import(&mut self, imports: &[&'static str]) {
         for import in imports {
             let (module, name) = import.split_once(':').map_or((*import, None), |(a, b)| (a, Some(b)));
-            let third_party = ["airflow", "croniter", "pendulum"].iter().any(|top| module.starts_with(top));
+            let third_party =
+                ["airflow", "croniter", "pendulum", "psutil"].iter().any(|top| module.starts_with(top));
             self.imports.entry((third_party, name.is_some(), module)).or_default().extend(name);
         }
     }

@@ -106,7 +106,7 @@ fn command_step(
         script.text.push_str("\necho ran=true >> \"$GITHUB_OUTPUT\"");
     }
 
-    let mut env: Map = job.env.iter().map(|(name, value)| (name, literal(value))).collect();
+    let mut env: Map = job.fixed_env().map(|(name, value)| (name, literal(value))).collect();
     for variable in job.supplied() {
         env.set(variable, expression(&format!("secrets.{}", secret_name(variable, options))));
     }

@@ -14,15 +14,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
         lines.add(format!("cd {} || exit", folder_word(folder)));
     }
     if let Some(precheck) = &job.precheck {
-        let mut body = Lines::default();
-        body.add("sp_status=$?");
-        body.add(format!(
-            "[ \"$sp_status\" = 1 ] || {{ {}; exit \"$sp_status\"; }}",
-            say("the precheck failed")
-        ));
-        body.add(say("the precheck skips this run"));
-        body.add("exit 0");
-        lines.block(format!("{} || {{", in_shell(&job.shell_words(), precheck)), &body, "}");
+        lines.append(&checked(&in_shell(&job.precheck_words(), precheck)));
     }
     lines.append(&notify::start(job));
 
@@ -36,14 +28,14 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
         }
         (Some(Action::Command(command)), Some(limit)) => {
             lines.append(&timed(limit));
-            quotes_expansion = command.contains(['$', '`']);
-            format!("sp_timed {}", in_shell(&job.shell_words(), command))
+            quotes_expansion = command.contains(['$', '`']) || job.pipe_shell(command).is_some();
+            format!("sp_timed {}", in_shell(&job.command_words(), command))
         }
         // In the script's own shell, its `exec` or `trap` would do away with the notification.
         (Some(Action::Command(command)), None)
-            if retry.is_some() || job.shell.is_some() || job.notify != Notify::default() =>
+            if retry.is_some() || !job.needs_no_shell_of_its_own() || job.notify != Notify::default() =>
         {
-            in_shell(&job.shell_words(), command)
+            in_shell(&job.command_words(), command)
         }
         (Some(Action::Command(command)), None) => command.clone(),
         (Some(Action::Enqueue(_)) | None, _) => {
@@ -66,8 +58,21 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
 }
 
 /// A command that hands `text` to a shell of its own.
-pub(super) fn in_shell(shell: &[&str], text: &str) -> String {
-    shell.iter().chain([&text]).map(|text| word(text)).collect::<Vec<_>>().join(" ")
+pub(super) fn in_shell(shell: &[impl AsRef<str>], text: &str) -> String {
+    shell.iter().map(AsRef::as_ref).chain([text]).map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// Python and Node exit with 1 when they crash, so only a silent 1 is a skip.
+fn checked(precheck: &str) -> Lines {
+    let (mut lines, mut cases) = (Lines::default(), Lines::default());
+    lines.add("sp_status=0");
+    lines.add(format!("{{ sp_errors=$({precheck} 2>&1 >&3) || sp_status=$?; }} 3>&1"));
+    lines.add(r#"[ -z "$sp_errors" ] || printf '%s\n' "$sp_errors" >&2"#);
+    cases.add("0:*) ;;");
+    cases.add(format!("1:) {}; exit 0 ;;", say("the precheck skips this run")));
+    cases.add(format!("*) {}; exit \"$sp_status\" ;;", say("the precheck failed")));
+    lines.block("case $sp_status:$sp_errors in", &cases, "esac");
+    lines
 }
 
 fn folder_word(folder: &str) -> String {
@@ -83,12 +88,20 @@ fn folder_word(folder: &str) -> String {
 /// and BusyBox's would then leave the job as a container's process 1, which its signals can't stop.
 fn timed(limit: Period) -> Lines {
     let (mut lines, mut body) = (Lines::default(), Lines::default());
-    body.add(format!("timeout -k {GRACE} {} \"$@\" && return", limit.seconds()));
+    lines.add("# Signals what `timeout` can't reach, such as a child in a process group of its own.");
+    let mut signal = Lines::default();
+    signal.add(r#"sp_left=$(grep -lsF "sp_run=$$." /proc/[0-9]*/environ | cut -d/ -f3)"#);
+    signal.add(r#"for sp_pid in $sp_left; do kill "$1" "$sp_pid" 2>/dev/null || :; done"#);
+    signal.add(r#"[ -n "$sp_left" ]"#);
+    lines.block("sp_signal() {", &signal, "}");
+    body.add(format!("sp_run=$$. timeout -k {GRACE} {} \"$@\" && return", limit.seconds()));
     body.add("sp_status=$?");
-    body.add(format!(
-        "case $sp_status in 124 | 137 | 143) {} ;; esac",
-        say(&format!("stopped; the timeout is {limit}"))
-    ));
+    body.add("case $sp_status in 124 | 137 | 143) ;; *) return \"$sp_status\" ;; esac");
+    body.add(say(&format!("stopped; the timeout is {limit}")));
+    body.add("sp_waited=0");
+    body.add("sp_signal -TERM || return \"$sp_status\"");
+    body.add(format!("while [ $((sp_waited += 1)) -le {GRACE} ] && sp_signal -0; do sleep 1; done"));
+    body.add("sp_signal -KILL || :");
     body.add("return \"$sp_status\"");
     lines.block("sp_timed() {", &body, "}");
     lines

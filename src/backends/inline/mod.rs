@@ -89,7 +89,11 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
         return Ok(Script { text: format!("echo schedplan: {} is disabled", job.name), ..Script::default() });
     }
     let guard = guard::lines(job, platform)?;
-    let mut lines = notify::senders(job);
+    let mut lines = text::Lines::default();
+    if let Some(export) = job.path_export(|text| text::word(text).into_owned()) {
+        lines.add(export);
+    }
+    lines.append(&notify::senders(job));
     lines.append(&guard);
     lines.append(&notify::trap(job, platform.project));
     lines.append(&action::lines(job, platform)?);

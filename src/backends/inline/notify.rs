@@ -2,7 +2,7 @@
 
 use super::action::in_shell;
 use super::text::{Lines, say};
-use crate::spec::{Job, Notify};
+use crate::spec::{Job, Notify, Pings};
 
 const UNDELIVERED: &str = "a notification was not delivered";
 
@@ -11,14 +11,17 @@ pub(super) fn senders(job: &Job) -> Lines {
     let mut lines = Lines::default();
     if job.notify.webhook_env.is_some() || job.notify.heartbeat_env.is_some() {
         // Silent, because curl's messages quote the URL, which is a secret.
-        let curl = "curl -fsgL -o /dev/null --max-time 10 \"$@\"";
+        let curl = "curl -fsgL -o /dev/null --max-time 10 --retry 4 --retry-max-time 120 \"$@\"";
         lines.add(format!("sp_send() {{ {curl} || {}; }}", say(UNDELIVERED)));
     }
     if let Some(url) = &job.notify.heartbeat_env {
         let mut ping = Lines::default();
         ping.add(format!("sp_url=${{{url}:-}}"));
         ping.add("sp_path=${sp_url%%\\?*}");
-        ping.add("sp_send --url \"${sp_path%/}$1${sp_url#\"$sp_path\"}\"");
+        let slug = job.notify.heartbeat_slug.as_ref().map(|slug| format!("/{slug}")).unwrap_or_default();
+        ping.add(format!("sp_url=${{sp_path%/}}{slug}$1${{sp_url#\"$sp_path\"}}"));
+        ping.add("shift");
+        ping.add("sp_send --url \"$sp_url\" \"$@\"");
         lines.block("sp_ping() {", &ping, "}");
     }
     lines
@@ -39,15 +42,22 @@ pub(super) fn trap(job: &Job, project: &str) -> Lines {
     body.add("sp_status=$?");
     if heartbeat_env.is_some() {
         body.add("[ \"$sp_status\" != 0 ] || { sp_ping ''; return; }");
-        body.add("sp_ping /fail");
+        if job.notify.heartbeat_pings == Pings::All {
+            body.add("sp_ping /fail");
+        }
     } else {
         body.add("[ \"$sp_status\" != 0 ] || return 0");
     }
     if let Some(url) = webhook_env {
-        // Slack reads `text`, and Discord `content`.
-        body.add(format!("sp_text=\"schedplan: {project}/{} failed with status $sp_status\"", job.name));
+        body.add(format!(
+            "sp_text=\"schedplan: {} failed with status $sp_status\"",
+            job.lineage.title(project, &job.name)
+        ));
+        // Slack reads `text`, and Discord `content`, which Google Chat refuses.
+        body.add(r#"sp_more=", \"content\": \"$sp_text\"""#);
+        body.add(format!("case ${{{url}:-}} in */v1/spaces/*) sp_more= ;; esac"));
         body.add(format!("sp_send -H 'Content-Type: application/json' --url \"${{{url}:-}}\" \\"));
-        body.add(r#"  --data-raw "{\"text\": \"$sp_text\", \"content\": \"$sp_text\"}""#);
+        body.add(r#"  --data-raw "{\"text\": \"$sp_text\"$sp_more}""#);
     }
     if let Some(command) = command {
         let variables = format!("SCHEDPLAN_JOB={} SCHEDPLAN_EXIT_CODE=$sp_status", job.name);
@@ -62,8 +72,9 @@ pub(super) fn trap(job: &Job, project: &str) -> Lines {
 /// Tells the heartbeat that the attempts begin.
 pub(super) fn start(job: &Job) -> Lines {
     let mut lines = Lines::default();
-    if job.notify.heartbeat_env.is_some() {
-        lines.add("sp_ping /start");
+    if job.notify.heartbeat_env.is_some() && job.notify.heartbeat_pings == Pings::All {
+        // The job doesn't wait for a monitor that is down.
+        lines.add("sp_ping /start --retry 0");
     }
     lines
 }

@@ -76,7 +76,7 @@ fn texts(options: &Options, option: &str) -> Map {
 fn container(job: &Job, options: &Options, run: &Run) -> Map {
     let passed = options.given.map("container");
     let variable = |name: &str| Map::new().with("name", name);
-    let plain = job.env.iter().map(|(name, value)| variable(name).with("value", unexpanded(value)));
+    let plain = job.fixed_env().map(|(name, value)| variable(name).with("value", unexpanded(value)));
     let secret = job.supplied().into_iter().filter_map(|name| {
         let (secret, key) = options.source_of(name)?;
         let source = Map::new().with("secretKeyRef", Map::new().with("name", secret).with("key", key));

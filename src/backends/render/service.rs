@@ -149,7 +149,7 @@ impl Render {
 
 /// `envVars`: those passed through, then the job's own, which replace any of the same name.
 fn variables(job: &Job, options: &Map) -> Vec<Map> {
-    let values = job.env.iter().map(|(name, value)| Map::new().with("key", name).with("value", value));
+    let values = job.fixed_env().map(|(name, value)| Map::new().with("key", name).with("value", value));
     let own = values.chain(job.supplied().into_iter().map(|secret| source(secret, options)));
     let service = options.map("service");
     let mut all: Vec<Map> = service.items("envVars").iter().filter_map(Node::as_map).map(typed).collect();

@@ -12,7 +12,7 @@ use crate::import::{words, write};
 use crate::model::Marker;
 use crate::runner::JobFile;
 use crate::schedule::{Schedule, Timing};
-use crate::spec::{Action, Job, Log};
+use crate::spec::{Action, Job, Log, Pings, piped_command};
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
 
@@ -76,7 +76,9 @@ fn unwrapped(mut job: Candidate, text: &str, script: &str) -> Option<Candidate> 
     }
     job.timing = if guard.is_empty() { in_own_zone(job.timing, text) } else { caption::timing(text)? };
     if job.options.get("attach").is_none() {
+        let (command, shell) = piped_command(command).unwrap_or((command.to_owned(), None));
         job.set("command", command.trim_end());
+        job.set("shell", shell.unwrap_or_default());
     }
     Some(job)
 }
@@ -96,7 +98,7 @@ fn keys(job: &Job) -> Result<Map> {
     for entry in stored.iter() {
         let (name, value) = (entry.name(), in_block_style(&entry.value));
         match (name, &job.action) {
-            ("name", _) => {}
+            ("name" | "pipefail", _) => {}
             ("timing", _) => {
                 keys = keys.overlaid(&entry.value.as_map().map(|it| it.map("filter")).unwrap_or_default())
             }
@@ -105,8 +107,14 @@ fn keys(job: &Job) -> Result<Map> {
                 keys = keys.overlaid(&value.as_map().cloned().unwrap_or_default());
             }
             ("shell", _) => {
-                let words =
-                    job.shell_words().into_iter().enumerate().map(|(index, it)| words::word(index, it));
+                // A shell that is written with its flags gets no `pipefail`.
+                let written = job.shell_words().len() - usize::from(job.pipefail);
+                let words = job
+                    .shell_words()
+                    .into_iter()
+                    .take(written)
+                    .enumerate()
+                    .map(|(index, it)| words::word(index, it));
                 keys.set(name, words.collect::<Vec<_>>().join(" "));
             }
             ("notify", _) => {
@@ -116,7 +124,16 @@ fn keys(job: &Job) -> Result<Map> {
                     .with_some("webhook_env", notify.webhook_env.as_ref());
                 let on_failure =
                     Map::new().with_some("on_failure", (!on_failure.is_empty()).then_some(on_failure));
-                keys.set(name, on_failure.with_some("heartbeat_env", notify.heartbeat_env.as_ref()));
+                keys.set(
+                    name,
+                    on_failure
+                        .with_some("heartbeat_env", notify.heartbeat_env.as_ref())
+                        .with_some("heartbeat_slug", notify.heartbeat_slug.as_ref().map(|_| true))
+                        .with_some(
+                            "heartbeat_pings",
+                            (notify.heartbeat_pings == Pings::Success).then_some("success"),
+                        ),
+                );
             }
             ("log", _) => {
                 let usual = json!(Log::default());

@@ -12,6 +12,7 @@ use crate::import::found::{Candidate, Remark};
 use crate::import::variables;
 use crate::model::{Diagnostic, is_identifier};
 use crate::schedule::{Timing, Zone};
+use crate::spec::has_pipe;
 use crate::sys::fs;
 use crate::yaml::edit::Document;
 use crate::yaml::{Map, Node};
@@ -187,7 +188,8 @@ fn as_command(job: &mut Candidate, top: &Map, path: &Path) -> Result<(), String>
     )?;
 
     job.set("command", command.trim_end());
-    job.set("shell", "bash");
+    // GitHub's default shell has no `pipefail`.
+    job.set("shell", if has_pipe(command) { "bash -ec" } else { "bash" });
     job.set("overlap", "allow");
     let variables = top.map("env").overlaid(&inner.map("env")).overlaid(&step.map("env"));
     fill(job, path, &inner, &step, &variables, checks_out);

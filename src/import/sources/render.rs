@@ -12,6 +12,7 @@ use crate::import::variables;
 use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier};
 use crate::schedule::{Timing, Zone};
 use crate::secrets;
+use crate::spec::has_pipe;
 use crate::sys::fs;
 use crate::yaml::edit::{Document, Item};
 use crate::yaml::{Map, Node};
@@ -74,6 +75,7 @@ fn as_command(job: &mut Candidate, service: &Map, item: &Item) -> Result<(), Str
         _ if service.get("dockerCommand").is_some() => "it runs an image",
         None | Some("") => "it has no `startCommand`",
         Some(command) if inline::has_several_commands(command) => "it runs a script",
+        Some(command) if has_pipe(command) => "it has a pipe, in which Render lets a failure pass",
         Some(command) => {
             job.set("command", command);
             return Ok(());

@@ -1,11 +1,14 @@
 //! `schedplan exec`, woken as a scheduler would wake it.
 
+mod alerts;
+mod failures;
 mod formats;
 mod ledger;
 mod notify;
 mod process;
 mod secrets;
 mod story;
+mod variables;
 
 /// A command that notes which interval it ran for.
 pub const NOTE: &str = "command: echo $SCHEDPLAN_DATA_DATE >> ran";

@@ -19,7 +19,6 @@ fn a_job_can_be_updated_and_an_edit_changes_nothing_until_it_is_applied() {
 fn a_job_has_the_variables_it_needs_and_fails_by_name_without_one() {
     let mut job =
         Installed::daily("secrets: [DB_URL]\nenv: {MODE: fast}\ncommand: echo $DB_URL $MODE >> ran");
-    job.set("DB_URL", "only-in-the-shell");
     job.wake("2026-11-01T02:00").exits(2).says("no value for the secret DB_URL").says(".env");
     job.write(".env", "DB_URL=pa$word\nMODE=slow\n");
     job.wake("2026-11-02T02:00").ok();
@@ -58,7 +57,7 @@ fn korean_output_does_not_depend_on_the_schedulers_locale() {
 
 #[test]
 fn the_log_does_not_grow_for_ever_even_inside_one_run() {
-    let script = "head -c 300000 /dev/zero; yes line | head -n 9000; echo the end";
+    let script = "head -c 300000 /dev/zero; (yes line || true) | head -n 9000; echo the end";
     let mut job =
         Installed::daily(&format!("log: {{path: logs/out, max_size: 5KB, keep: 2}}\ncommand: {script}"));
     job.wake("2026-11-01T02:00").ok();

@@ -19,7 +19,7 @@ fn with_command(command: &str, keys: &str) -> Job {
 fn a_plain_one_liner_stays_itself() {
     for command in [
         "make",
-        "a && b | c > \"$HOME/x\"",
+        "a && b || c > \"$HOME/x\"",
         "python -c 'import a; a.b()'",
         r"find . -exec rm {} \;",
         ". env && run",
