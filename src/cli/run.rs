@@ -15,7 +15,7 @@ use super::{Context, FINE, Format};
 use crate::backends::Reach;
 use crate::model::Fault;
 use crate::report::runs;
-use crate::runner::{JobFile, Runner};
+use crate::runner::{Environment, JobFile, Runner};
 use crate::schedule::{Zone, just_before};
 use crate::spec::Action;
 
@@ -103,6 +103,11 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
     }
     if hosted {
         borrow_secrets(cx, &mut file)?;
+    } else {
+        let missing = Environment::of(&cx.host, &file).0.missing(&file);
+        for name in missing.into_iter().filter(|name| cx.host.var(name).is_some()) {
+            cx.note(&format!("{name} comes from this shell; the scheduler needs it too, or in `env_file`"));
+        }
     }
     leave_the_systems_state(cx, &mut file)?;
     Ok(file)
