@@ -119,7 +119,7 @@ fn trouble(records: &[Record], line: &Line, command: &dyn Fn(&str) -> String) ->
         Outcome::Ok | Outcome::Skipped => return faults,
         // The scheduler is evidently back.
         Outcome::Missed if records.iter().any(|record| record.outcome == Outcome::Running) => return faults,
-        Outcome::Missed => format!(
+        Outcome::Missed if last.help.is_none() => format!(
             "the machine was off or asleep; `schedplan run {job}` makes it up, and `catch_up: latest` would do so itself"
         ),
         Outcome::NeverWoken => {

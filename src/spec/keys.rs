@@ -100,7 +100,11 @@ pub const JOB_KEYS: &[Key] = &[
         OneOf(&["none", "latest", "all"]),
         "Which missed runs to make up after downtime or sleep; `all` goes oldest first, 100 at most. Default: `none`.",
     ),
-    Key::new("jitter", Text, "A random delay of up to this long before each run."),
+    Key::new(
+        "jitter",
+        Text,
+        "A random delay of up to this long before each run; shorter than the gap between runs.",
+    ),
     Key::new("lock", Keys(LOCK), "One run across hosts, by ShedLock's protocol on PostgreSQL or Redis."),
     Key::new("notify", Keys(NOTIFY), "Who hears of runs and failures."),
     Key::new(
@@ -155,7 +159,7 @@ const LOCK: &[Key] = &[
     Key::new(
         "at_least_for",
         Text,
-        "How long the lock is kept after a quick run, to cover hosts that start late. Default: no longer than the run.",
+        "How long the lock is kept after a quick run, to keep out a Java application that starts late. Default: no longer than the run.",
     ),
 ];
 

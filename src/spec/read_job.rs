@@ -55,6 +55,7 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
     };
     job.pipefail =
         found.take(shell::takes_pipefail(&job, keys.text("shell")), job.place_of("shell")) == Some(true);
+    check_jitter(&job, found);
     check_lock(&job, found);
     Some(job)
 }
@@ -300,6 +301,17 @@ fn positive(text: &str) -> Result<Period, Fault> {
     }
 }
 
+/// A run must begin before the next is due.
+fn check_jitter(job: &Job, found: &mut Diagnostics) {
+    let Some(jitter) = job.jitter else { return };
+    let gap = Period::from(job.timing.shortest_gap());
+    if jitter >= gap {
+        let message = format!("job `{}` has a `jitter` of {jitter}, and runs {gap} apart", job.name);
+        let help = format!("make `jitter` shorter than {gap}, or a delayed run keeps the next one out");
+        found.push(Diagnostic::error(message, help).at(job.place_of("jitter")));
+    }
+}
+
 /// A lock must outlast the run, and be free again by the next one.
 fn check_lock(job: &Job, found: &mut Diagnostics) {
     let Some(Lock { name, at_most_for: most, at_least_for: least, .. }) = &job.lock else { return };
@@ -317,23 +329,7 @@ fn check_lock(job: &Job, found: &mut Diagnostics) {
     }
     let held = format!("job `{}` keeps its lock for at least {least}, and runs {gap} apart", job.name);
     if *least > gap {
-        report(Diagnostic::error(held, "shorten `at_least_for`, or the lock skips runs"));
-    } else if *least == gap {
-        report(Diagnostic::warning(
-            "lock-spans-gap",
-            held,
-            "shorten `at_least_for` a little, or the next run may find the lock held",
-        ));
-    } else if *least <= job.jitter.unwrap_or_default() {
-        let message = format!(
-            "a quick run of `{}` frees its lock before a host that starts late has tried it",
-            job.name
-        );
-        report(Diagnostic::warning(
-            "lock-freed-early",
-            message,
-            "set `at_least_for` above the hosts' clock difference plus any `jitter`, such as 30s",
-        ));
+        report(Diagnostic::error(held, "shorten `at_least_for`, or the lock is never free"));
     }
     if let Some(run) = job.longest_run().map(Period::from).filter(|run| run > most) {
         let message = format!(

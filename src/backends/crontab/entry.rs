@@ -8,7 +8,7 @@ use super::line::assignment;
 use crate::backends::local::{Local, Site};
 use crate::model::Fault;
 use crate::schedule::{Target, Zone, translate};
-use crate::spec::{CatchUp, Job, Mail};
+use crate::spec::{Job, Mail};
 use crate::sys::{fs, shell};
 
 /// Debian refuses a longer command, and macOS cuts it without a word.
@@ -20,7 +20,7 @@ const CATCH_UP: &str = "*/10 * * * *";
 pub(super) fn wake_ups(job: &Job, clock: &Zone) -> Result<(Vec<String>, bool), Fault> {
     let translation = translate(&job.timing, &Target::several(clock.clone()))?;
     let mut fields: Vec<_> = translation.expressions.iter().map(ToString::to_string).collect();
-    if job.catch_up != CatchUp::None && !fields.iter().any(|known| known == CATCH_UP) {
+    if job.needs_extra_wake_ups() && !fields.iter().any(|known| known == CATCH_UP) {
         fields.push(CATCH_UP.to_owned());
     }
     Ok((fields, translation.exact))

@@ -9,7 +9,7 @@ use crate::backends::Setup;
 use crate::backends::local::{Local, Site};
 use crate::model::{Diagnostic, Diagnostics, Fault};
 use crate::schedule::{Target, Zone, translate};
-use crate::spec::{CatchUp, Job};
+use crate::spec::Job;
 use crate::yaml::Node;
 
 const CALENDAR: &str = "StartCalendarInterval";
@@ -45,7 +45,7 @@ pub(super) fn wake_ups(job: &Job) -> Result<Vec<Entry>, Fault> {
     let in_utc = translate(&job.timing, &Target::several(Zone::utc()))?.expressions;
     let slots = in_utc.iter().flat_map(|expression| expression.rule().minutes.iter());
     let mut minutes: BTreeSet<u8> = slots.flat_map(|minute| OFFSETS.map(|by| (minute + by) % 60)).collect();
-    if job.catch_up != CatchUp::None {
+    if job.needs_extra_wake_ups() {
         minutes.extend((0..60).step_by(10));
     }
     Ok(match minutes.len() {

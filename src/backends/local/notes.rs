@@ -3,7 +3,7 @@
 use super::{Local, clock};
 use crate::backends::Explanation;
 use crate::schedule::Zone;
-use crate::spec::{Action, CatchUp, Job};
+use crate::spec::{Action, Job};
 
 /// Some daemons read lines into a buffer of about 1,000 bytes.
 const LONGEST_BYTES: usize = 300;
@@ -41,8 +41,8 @@ impl Local {
             let spare = if exact { "" } else { " Some are spare, and it turns those away." };
             reasons.push(format!("Each wakes `schedplan exec`, which runs a due slot once.{spare}"));
         }
-        if job.catch_up != CatchUp::None {
-            reasons.push("A wake-up every 10 minutes lets it catch up after downtime or sleep.".to_owned());
+        if job.needs_extra_wake_ups() {
+            reasons.push("A wake-up every 10 minutes lets it run a slot that is still owed.".to_owned());
         }
         let home = match self.text(job, "env_file") {
             Some(file) => format!("a line in {file}, on the machine that runs the job"),

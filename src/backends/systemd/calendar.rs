@@ -7,7 +7,7 @@ use crate::model::Fault;
 use crate::schedule::{
     Days, DstPolicy, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before, translate,
 };
-use crate::spec::{CatchUp, Job};
+use crate::spec::Job;
 
 /// What systemd makes of a clock change by itself.
 pub(super) const DST_POLICY: DstPolicy =
@@ -58,7 +58,7 @@ impl Calendar {
                 "set one day field only, or give the job a `command` in place of `attach`",
             ));
         }
-        if job.catch_up != CatchUp::None {
+        if job.needs_extra_wake_ups() {
             calendar.push(CATCH_UP.to_owned());
         }
         Ok(calendar)

@@ -93,7 +93,7 @@ fn sigterm_reaches_the_job_and_is_recorded_and_not_retried() {
 
 #[test]
 fn sigterm_cuts_short_the_wait_for_a_retry_and_for_jitter() {
-    for (keys, attempts) in [("retry: {attempts: 2, delay: 1h}", 1), ("jitter: 366d", 0)] {
+    for (keys, attempts) in [("retry: {attempts: 2, delay: 1h}", 1), ("jitter: 23h", 0)] {
         let mut job = Installed::daily(&format!("{keys}\ncommand: echo >> ran; exit 1"));
         let runner = job.start(FIRST);
         eventually("the wait", || {
@@ -109,7 +109,7 @@ fn jitter_delays_scheduled_runs_alone() {
     let mut job = Installed::daily(&format!("jitter: 50ms\n{NOTE}"));
     job.wake(FIRST).ok();
     assert_eq!(job.lines("ran").len(), 1);
-    let job = Installed::daily(&format!("jitter: 366d\n{NOTE}"));
+    let job = Installed::daily(&format!("jitter: 23h\n{NOTE}"));
     job.run("run job").ok();
     assert_eq!(job.lines("ran").len(), 1);
 }
