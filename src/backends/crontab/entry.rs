@@ -92,18 +92,25 @@ fn plain_command(site: &Site, job: &Job) -> Result<String, Fault> {
     let folder =
         if Path::new(workdir).starts_with("~") { workdir.into() } else { fs::join(&site.root, workdir) };
     let mut steps = vec![format!("cd {}", path(&folder.to_string_lossy()))];
-    for (name, value) in &job.env {
+    for (name, value) in job.fixed_env() {
         if value.ends_with('\n') {
             let message = format!("`{name}` ends in a newline, which a crontab line can't say");
             return Err(Fault::new(message, "write its block with `|-`, or remove `runner: false`"));
         }
         steps.push(format!("export {name}={}", word(value)));
     }
+    steps.extend(job.path_export(word));
     let command = job.command().unwrap_or_default();
     steps.push(if job.shell.is_none() && is_simple(command) {
         command.trim().to_owned()
     } else {
-        job.shell_words().into_iter().chain([command]).map(word).collect::<Vec<_>>().join(" ")
+        job.command_words()
+            .iter()
+            .map(String::as_str)
+            .chain([command])
+            .map(word)
+            .collect::<Vec<_>>()
+            .join(" ")
     });
     Ok(steps.join(" && "))
 }
