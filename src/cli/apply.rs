@@ -15,6 +15,7 @@ use crate::plan::{self, Counts, Goal, Lock, Plan, Progress};
 use crate::report::plan::View;
 use crate::report::style::{GREEN, paint};
 use crate::report::{self, diagnostics};
+use crate::spec::Spec;
 
 /// Show the plan, ask, and make the changes
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ Examples:
   schedplan apply --backend render --yes
   schedplan apply --adopt            after `import`: replace the hand-written jobs")]
 pub struct Args {
-    /// Take over what is in the way, and remove hand-written twins
+    /// Take over what is in the way or was applied from another folder, and remove hand-written twins
     #[arg(long)]
     adopt: bool,
 }
@@ -35,7 +36,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let backends = cx.present(cx.chosen(&project)?)?;
     note_unchosen(cx, &project);
     let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
-    reconcile(cx, &project.spec.project, &backends, goal, project.warnings_for(&backends))
+    let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
+    reconcile(cx, owner, &backends, goal, project.warnings_for(&backends))
 }
 
 /// Names the backends that `default: false` left out.
@@ -47,10 +49,19 @@ pub fn note_unchosen(cx: &Context, project: &Project) {
     }
 }
 
+/// Whose resources a command changes.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    /// With `adopt`, also those that another checkout has installed.
+    Spec { spec: &'a Spec, adopt: bool },
+    /// A project by name, wherever it was applied from.
+    Project(&'a Name),
+}
+
 /// Plans, shows, asks and applies.
 pub fn reconcile(
     cx: &Context,
-    project: &Name,
+    owner: Owner,
     backends: &[&Instance],
     goal: Goal,
     mut found: Diagnostics,
@@ -58,7 +69,13 @@ pub fn reconcile(
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
-    let plan = ManuallyDrop::new(plan::make(&cx.host, project, backends, goal, &mut found)?);
+    let plan = ManuallyDrop::new(match owner {
+        Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, goal, &mut found)?,
+        Owner::Project(name) => plan::make(&cx.host, name, backends, goal, &mut found)?,
+    });
+    if let Owner::Spec { spec, adopt: false } = owner {
+        plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
+    }
     let view = View::new(&plan, &found);
     let as_json = cx.flags.format == Format::Json;
     if !as_json {
@@ -94,6 +111,9 @@ pub fn reconcile(
     })();
 
     let applied = matches!(outcome, Ok(FINE));
+    if let (true, Owner::Spec { spec, adopt }) = (applied, owner) {
+        plan::note_checkout(&cx.host, &plan, &spec.path, backends, adopt);
+    }
     let backup = progress.backup.as_deref().filter(|_| progress.began());
     if as_json {
         let mut value = report::plan::json(&view);

@@ -46,8 +46,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     plan::compile(&cx.host, &live, &mut elsewhere)?;
     found.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
 
-    let plan =
-        ManuallyDrop::new(plan::make(&cx.host, &project.spec.project, &backends, Goal::Spec, &mut found)?);
+    let plan = ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut found)?);
     let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);

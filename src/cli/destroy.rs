@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::apply::{note_unchosen, reconcile};
+use super::apply::{Owner, note_unchosen, reconcile};
 use super::{Context, ERROR};
 use crate::model::{Diagnostics, Name};
 use crate::plan::{self, Goal};
@@ -19,6 +19,9 @@ pub struct Args {
     /// Look for this project's markers in the usual places, whatever the spec says
     #[arg(long, value_name = "NAME")]
     project: Option<Name>,
+    /// Remove the project's jobs even if they were applied from another folder
+    #[arg(long)]
+    adopt: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -26,7 +29,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         let project = cx.load()?;
         note_unchosen(cx, &project);
         let backends = cx.present(cx.chosen(&project)?)?;
-        return reconcile(cx, &project.spec.project, &backends, Goal::Nothing, Diagnostics::default());
+        let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
+        return reconcile(cx, owner, &backends, Goal::Nothing, Diagnostics::default());
     };
     // A spec, if there is one that loads, only adds places to look in.
     let known = cx.load().map(|project| project.backends).unwrap_or_default();
@@ -37,7 +41,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     if chosen.is_empty() {
         cx.note(&format!("nothing of project `{name}` was found in the usual places"));
     }
-    let code = reconcile(cx, &name, &chosen, Goal::Nothing, Diagnostics::default())?;
+    let code = reconcile(cx, Owner::Project(&name), &chosen, Goal::Nothing, Diagnostics::default())?;
     unread.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
     Ok(if unread.is_empty() { code } else { ERROR })
 }

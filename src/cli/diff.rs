@@ -45,7 +45,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 fn against_schedulers(cx: &Context, project: &Project, goal: Goal) -> Result<Plan> {
     let backends = cx.present(cx.chosen(project)?)?;
     let mut found = project.warnings_for(&backends);
-    let plan = plan::make(&cx.host, &project.spec.project, &backends, goal, &mut found)?;
+    let plan = plan::make_for(&cx.host, &project.spec, &backends, goal, &mut found)?;
     let reach = [Reach::Repository, Reach::Machine];
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);

@@ -12,6 +12,7 @@ use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
 use crate::plan::{self, Goal, Plan, Section, Verb};
 use crate::report::diagnostics;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, paint, printable};
+use crate::spec::Spec;
 
 /// Check whether this machine will really run the jobs, and say how to mend what won't
 #[derive(clap::Args)]
@@ -48,7 +49,9 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
             Some(why) => {
                 vec![Finding::Problem(Fault::new(why, "install that scheduler, or use another backend"))]
             }
-            None if instance.backend.reach() == Reach::Machine => examine(cx, instance, &mut plan),
+            None if instance.backend.reach() == Reach::Machine => {
+                examine(cx, &project.spec, instance, &mut plan)
+            }
             None => instance.backend.doctor(&cx.host),
         };
         parts.extend((!findings.is_empty()).then_some(Part { instance: Some(instance), findings }));
@@ -88,10 +91,10 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
 }
 
 /// A backend's own checks, and whether what is installed is what the spec says. Its section goes to `whole`.
-fn examine(cx: &Context, instance: &Instance, whole: &mut Plan) -> Vec<Finding> {
+fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> Vec<Finding> {
     let (name, mut found) = (&instance.setup.name, Diagnostics::default());
     let mut findings = Vec::new();
-    match plan::make(&cx.host, &whole.project, &[instance], Goal::Spec, &mut found) {
+    match plan::make_for(&cx.host, spec, &[instance], Goal::Spec, &mut found) {
         Ok(plan) => {
             let jobs: Vec<_> = plan.sections.iter().flat_map(Section::jobs).collect();
             if !cx.chooses(instance)

@@ -77,6 +77,9 @@ impl Context {
             in_spec.chain(found.iter().map(|it| it.job.clone())).collect();
         for trail in found {
             let chosen = self.flags.backends.is_empty() || self.names(&trail.backend);
+            if subjects.iter().any(|known| known.wanted.is_some() && known.trail.takes_over(&trail)) {
+                continue;
+            }
             match subjects.iter_mut().find(|known| known.trail.is(&trail.backend, &trail.job)) {
                 // An exported job may run as another user, whose state this one can read.
                 Some(known) if known.trail.installed.is_none() && trail.installed.is_some() => {

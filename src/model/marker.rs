@@ -57,11 +57,6 @@ impl Marker {
         self.project == other.project && self.backend == other.backend
     }
 
-    pub fn belongs_to(&self, project: &Name, backend: &Name) -> Result<bool, Fault> {
-        let ours = self.project == *project && self.backend == *backend;
-        if ours { self.check_version().map(|()| true) } else { Ok(false) }
-    }
-
     /// One from a later release is refused rather than misread.
     pub fn check_version(&self) -> Result<(), Fault> {
         if self.version > VERSION {

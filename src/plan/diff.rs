@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
-use super::{Plan, Section};
+use super::{Plan, Section, copies, past_slots};
 use crate::backends::{Instance, Reach};
 use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Place, Resource};
+use crate::spec::Spec;
 use crate::sys::{Host, threads};
 
 /// What a plan leads to.
@@ -44,12 +45,28 @@ pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> 
                     owner(instance, resource),
                     resource.id
                 );
-                let help = "rename one job, or set `name` in its override, or give a backend its own `name_prefix` or `path`";
+                let help = "rename one job, or set `name` in its override, or give a backend its own `stage`, `name_prefix` or `path`";
                 found.push(Diagnostic::error(message, help).at(place_of(instance, resource.job.as_ref())));
             }
         }
     }
     Ok(compiled)
+}
+
+/// As [`make`], and refuses what would have a slot run twice.
+pub fn make_for(
+    host: &Host,
+    spec: &Spec,
+    backends: &[&Instance],
+    goal: Goal,
+    found: &mut Diagnostics,
+) -> Result<Plan> {
+    let plan = make(host, &spec.project, backends, goal, found)?;
+    if goal != Goal::Nothing {
+        plan.check_identities(host, spec, backends, found);
+        found.check()?;
+    }
+    Ok(plan)
 }
 
 /// Plans the way from what is there to the goal. Warnings go to `found`; errors end it.
@@ -79,14 +96,16 @@ pub fn make(
         );
         let changes = changes(desired, &observed, goal);
         instance.backend.review(host, &changes, found);
+        copies::refuse_removal(instance, &observed.owned, &changes, found);
         Ok((observed, changes))
     });
     let seen: Vec<_> = seen.into_iter().collect::<Result<_>>()?;
     found.check()?;
     let parts = backends.iter().zip(compiled).zip(seen);
-    let sections =
-        parts.map(|((instance, desired), (observed, changes))| section(instance, changes, desired, observed));
-    Ok(Plan { project: project.clone(), sections: sections.collect() })
+    let sections = parts.map(|((instance, desired), (observed, changes))| {
+        section(host, instance, changes, desired, observed)
+    });
+    Ok(Plan { project: project.clone(), sections: sections.collect::<Result<_>>()? })
 }
 
 /// Plans the way from what an earlier spec's backends want. It reads no scheduler.
@@ -100,17 +119,24 @@ pub fn against_base(
     let mut earlier: Vec<_> = base.iter().zip(compile(host, base, &mut Diagnostics::default())?).collect();
     let mut sections = Vec::new();
     let mut add = |instance: &Instance, owned, desired: Vec<Resource>, found: &mut Diagnostics| {
+        let renamed = |it: Resource| Resource {
+            job: it.job.as_ref().map(|job| instance.setup.present_name(job)),
+            ..it
+        };
+        let owned = Vec::into_iter(owned).map(renamed).collect();
         let observed = Observed { owned, ..Observed::default() };
         let changes = changes(&desired, &observed, Goal::Spec);
         // What this machine lacks says nothing about a change to the spec.
         if instance.backend.reach() != Reach::Machine {
             instance.backend.review(host, &changes, found);
         }
-        sections.push(section(instance, changes, desired, observed));
+        sections.push(section(host, instance, changes, desired, observed));
     };
     for (instance, desired) in backends.iter().zip(compile(host, backends, found)?) {
         let same = earlier.iter().position(|(old, _)| {
-            old.setup.name == instance.setup.name && old.kind.name == instance.kind.name
+            (old.setup.name == instance.setup.name
+                || instance.setup.lineage.backend_was.contains(&old.setup.name))
+                && old.kind.name == instance.kind.name
         });
         add(instance, same.map(|at| earlier.remove(at).1).unwrap_or_default(), desired, found);
     }
@@ -118,12 +144,19 @@ pub fn against_base(
         add(instance, owned, Vec::new(), found);
     }
     found.check()?;
-    Ok(Plan { project: project.clone(), sections })
+    Ok(Plan { project: project.clone(), sections: sections.into_iter().collect::<Result<_>>()? })
 }
 
-fn section(instance: &Instance, changes: Vec<Change>, desired: Vec<Resource>, observed: Observed) -> Section {
+fn section(
+    host: &Host,
+    instance: &Instance,
+    changes: Vec<Change>,
+    desired: Vec<Resource>,
+    observed: Observed,
+) -> Result<Section> {
     let (backend, location) = (instance.setup.name.clone(), instance.backend.location());
-    Section { backend, kind: instance.kind.name, location, changes, desired, observed }
+    let past_slots = past_slots::count(host, instance, &changes)?;
+    Ok(Section { backend, kind: instance.kind.name, location, changes, past_slots, desired, observed })
 }
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
@@ -177,7 +210,16 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
                 format!("{whose} needs {id}, which belongs to {}/{}", marker.project, marker.backend);
             let destroy =
                 format!("schedplan destroy --project {} --backend {}", marker.project, marker.backend);
-            Diagnostic::error(message, format!("{rename}; or, if that owner is gone, run `{destroy}`"))
+            let (what, old) = match instance.setup.is_of_project(marker) {
+                true => ("backend", &marker.backend),
+                false => ("project", &marker.project),
+            };
+            Diagnostic::error(
+                message,
+                format!(
+                    "if the {what} was renamed, give it `was: {old}`; otherwise {rename}; or, if that owner is gone, run `{destroy}`"
+                ),
+            )
         }
         _ if goal == Goal::Adopting => return None,
         Claim::InTheWay => Diagnostic::warning(

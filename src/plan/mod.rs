@@ -3,21 +3,33 @@
 mod adoption;
 mod apply;
 mod backup;
+mod checkout;
+mod copies;
 mod diff;
+mod doubles;
 mod lock;
 mod meaning;
 mod orphans;
+mod past_slots;
+mod renames;
 mod summary;
 
 pub use adoption::check_adoption;
 pub use apply::{Progress, apply};
-pub use diff::{Goal, against_base, compile, make};
+pub use checkout::{check_checkout, note_checkout};
+pub use diff::{Goal, against_base, compile, make, make_for};
 pub use lock::Lock;
 pub use meaning::Meaning;
 pub use orphans::{leftovers, warn_of_orphans};
+pub use past_slots::PastSlots;
 pub use summary::{Counts, JobPlan, Verb};
 
-use crate::model::{Change, Name, Observed, Resource};
+use std::collections::HashMap;
+
+use crate::backends::Instance;
+use crate::model::{Change, Diagnostics, Name, Observed, Resource};
+use crate::spec::Spec;
+use crate::sys::Host;
 
 /// Plain data: making a plan writes nothing, and showing one reads nothing.
 #[derive(Debug)]
@@ -33,11 +45,22 @@ pub struct Section {
     pub kind: &'static str,
     pub location: String,
     pub changes: Vec<Change>,
+    past_slots: HashMap<Name, PastSlots>,
     desired: Vec<Resource>,
     observed: Observed,
 }
 
 impl Plan {
+    /// Reports what would run a slot twice: a job under an old name beside the new one, or a replay.
+    fn check_identities(&self, host: &Host, spec: &Spec, backends: &[&Instance], found: &mut Diagnostics) {
+        for (section, instance) in self.sections.iter().zip(backends) {
+            renames::check_project(host, spec, section, instance, found);
+            renames::check_chains(section, instance, found);
+        }
+        doubles::check(host, spec, self, backends, found);
+        past_slots::refuse_replays(self, backends, found);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sections.iter().all(|section| section.changes.is_empty())
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Meaning, Plan, Section};
+use super::{Meaning, PastSlots, Plan, Section};
 use crate::model::{Change, Name, Resource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -37,6 +37,7 @@ pub struct JobPlan<'a> {
     pub verb: Verb,
     pub before: Option<Meaning>,
     pub after: Option<Meaning>,
+    pub past_slots: Option<PastSlots>,
     pub changes: Vec<&'a Change>,
 }
 
@@ -66,6 +67,7 @@ impl Section {
                     verb,
                     before: meaning(&before),
                     after: meaning(&after),
+                    past_slots: job.and_then(|job| self.past_slots.get(job)).copied(),
                     changes: Vec::new(),
                 });
             }

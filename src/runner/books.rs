@@ -66,6 +66,7 @@ impl<'a> Books<'a> {
     pub fn new(runner: &'a Runner, file: &'a JobFile) -> Result<Self> {
         let state = file.state(runner.host)?;
         trust::check_state(runner.host, state.folder())?;
+        file.carry_over(runner.host)?;
         let folder = state.runs_of(&file.backend, &file.job.name);
         Ok(Self { runner, file, history: History::of(&folder), state, folder })
     }

@@ -134,9 +134,9 @@ impl JobFile {
 
     /// Where its ledger, history and log are.
     pub fn state(&self, host: &Host) -> Result<State> {
-        self.state
-            .clone()
-            .map_or_else(|| State::of_this_user(host, &self.project), |folder| Ok(State::new(folder)))
+        let own = self.state.clone().map(State::new);
+        let state = own.map_or_else(|| State::of_this_user(host, &self.project), Ok)?;
+        Ok(state.in_stage(self.job.lineage.stage.as_ref()))
     }
 }
 

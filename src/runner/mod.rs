@@ -18,6 +18,7 @@ mod log_reader;
 mod notify;
 mod output;
 mod process;
+mod renames;
 mod request;
 mod rotate;
 mod run;

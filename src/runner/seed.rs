@@ -18,9 +18,14 @@ use crate::sys::Host;
 impl JobFile {
     /// How many past slots the job would run if a live apply installed it now, in place of `before`.
     /// An export runs none.
-    #[allow(dead_code, reason = "the plan announces it")]
     pub fn past_slots(&self, host: &Host, before: Option<&Self>) -> Result<usize> {
-        let Some(folder) = self.own_folder(host)? else { return Ok(0) };
+        if self.own_folder(host)?.is_none() {
+            return Ok(0);
+        }
+        let folder = self.record_paths(host)?.runs;
+        // A new job gets none of the records that a renamed one's link leads to.
+        let folder =
+            if before.is_none() && folder.is_symlink() { folder.with_extension("new") } else { folder };
         let (found, now) = (Found::peek(&folder)?.0, host.now());
         // What a running job owes already, it runs with or without this apply.
         let owed_anyway = before.is_some_and(|before| before.job.catch_up == self.job.catch_up);
@@ -32,6 +37,10 @@ impl JobFile {
     /// An unchanged schedule keeps its ledger, and with it whatever there is to catch up on.
     pub fn seed(&self, host: &Host, path: &Path, before: Option<&Self>) -> Result<()> {
         let Some(folder) = self.own_folder(host)? else { return Ok(()) };
+        if before.is_none() {
+            self.free_name(host)?;
+        }
+        self.carry_over(host)?;
         let mut file = LedgerFile::open(&folder)?;
         let Some(ledger) = self.seeded(file.read()?, &folder, before, host.now()) else { return Ok(()) };
         file.write(&Ledger { job_file: path.to_str().map(str::to_owned), modified: None, ..ledger }, false)
@@ -39,6 +48,7 @@ impl JobFile {
 
     /// Makes the next wake-up, if it comes soon, run the job whether it is due or not.
     pub fn request_run(&self, host: &Host) -> Result<()> {
+        self.carry_over(host)?;
         let folder = self.state(host)?.runs_of(&self.backend, &self.job.name);
         let mut file = LedgerFile::open(&folder)?;
         let ledger = file.read()?.ledger().unwrap_or_else(Ledger::unstarted);

@@ -10,8 +10,9 @@ use super::history::{History, Outcome, Record, Skip};
 use super::ledger::{Ledger, Unrecorded};
 use super::ledger_file::Found;
 use super::lock::Taken;
+use super::renames::RecordPaths;
 use super::{JobFile, State, due};
-use crate::model::{Fault, Name};
+use crate::model::{Fault, Identity, Name};
 use crate::spec::{CatchUp, Overlap};
 use crate::sys::{Host, fs};
 
@@ -26,12 +27,13 @@ pub struct Trail {
     /// When the job file was written, which stands in for a ledger that only its own user may start.
     written: Option<Timestamp>,
     state: State,
+    paths: RecordPaths,
 }
 
 impl Trail {
     /// The trail of a job of the spec, which may be empty.
     pub fn of(host: &Host, file: &JobFile) -> Result<Self> {
-        Self::read(host, &file.project, file.state(host)?, &file.backend, &file.job.name)
+        Self::read(host, file.identity(), file.state(host)?, file.record_paths(host)?)
     }
 
     /// Every job of a project that is installed here or has run here, as far as this user can see.
@@ -40,9 +42,21 @@ impl Trail {
         let readable = system.into_iter().filter(|folder| folder.read_dir().is_ok());
         let mut trails = Vec::new();
         for state in std::iter::once(host.state_dir(project)?).chain(readable).map(State::new) {
-            let names = &pairs(&state.runs())? | &pairs(&state.job_files())?;
-            for (job, backend) in names {
-                trails.push(Self::read(host, project, state.clone(), &backend, &job)?);
+            let mut unseen = pairs(&state.job_files())?;
+            let stages = fs::list(&state.stages())?;
+            let stages = stages.iter().filter_map(|path| Name::parse(path.file_name()?.to_str()?).ok());
+            for stage in stages.map(Some).chain([None]) {
+                let state = state.clone().in_stage(stage.as_ref());
+                let mut names = pairs(&state.runs())?;
+                if stage.is_none() {
+                    names.append(&mut unseen);
+                }
+                for (job, backend) in names {
+                    unseen.remove(&(job.clone(), backend.clone()));
+                    let identity = Identity { project: project.clone(), backend, job };
+                    let paths = RecordPaths::new(&state, &identity);
+                    trails.push(Self::read(host, identity, state.clone(), paths)?);
+                }
             }
         }
         for (job, backend) in pairs(&JobFile::system_folder(host, project))? {
@@ -54,8 +68,8 @@ impl Trail {
         Ok(trails)
     }
 
-    fn read(host: &Host, project: &Name, state: State, backend: &Name, job: &Name) -> Result<Self> {
-        let (found, _) = Found::peek(&state.runs_of(backend, job))?;
+    fn read(host: &Host, identity: Identity, state: State, paths: RecordPaths) -> Result<Self> {
+        let (Identity { project, backend, job }, (found, _)) = (identity, Found::peek(&paths.runs)?);
         let mut faults = Vec::new();
         if matches!(found, Found::Corrupt) {
             faults.push(Fault::new(
@@ -63,7 +77,7 @@ impl Trail {
                 "the next wake-up sets it aside and starts another",
             ));
         }
-        let usual = [state.job_files(), JobFile::system_folder(host, project)];
+        let usual = [state.job_files(), JobFile::system_folder(host, &project)];
         let usual = usual.map(|folder| folder.join(format!("{backend}/{job}.json")));
         let noted = found.ledger().and_then(|ledger| ledger.job_file).map(PathBuf::from);
         let path = usual.into_iter().chain(noted).find(|path| path.is_file());
@@ -72,25 +86,35 @@ impl Trail {
             faults.push(why.unwrap_or_else(|| Fault::new(format!("{error:#}"), "check who may read it")));
         };
         let installed = path.as_deref().and_then(|path| JobFile::read(path).map_err(unusable).ok());
+        let installed =
+            installed.filter(|file| state.clone().in_stage(file.job.lineage.stage.as_ref()) == state);
         let written = path.and_then(|path| path.metadata().ok()?.modified().ok()?.try_into().ok());
-        Ok(Self { backend: backend.clone(), job: job.clone(), installed, faults, written, state })
+        Ok(Self { backend, job, installed, faults, written, state, paths })
     }
 
     pub fn is(&self, backend: &Name, job: &Name) -> bool {
         (&self.backend, &self.job) == (backend, job)
     }
 
+    /// Whether this is a job's trail as it is known by its new name, and `former` is by its old one.
+    pub fn takes_over(&self, former: &Self) -> bool {
+        let name = |trail: &Self| trail.paths.runs.file_name().map(ToOwned::to_owned);
+        !self.is(&former.backend, &former.job)
+            && name(self) == name(former)
+            && former.paths.runs.canonicalize().is_ok_and(|runs| runs == self.paths.runs)
+    }
+
     /// The file that its output goes to. `otherwise` is the job as the spec has it.
     pub fn log(&self, host: &Host, otherwise: Option<&JobFile>) -> PathBuf {
-        let file = self.installed.as_ref().or(otherwise);
-        file.map_or_else(|| self.state.log(&self.job), |file| file.log(host, &self.state))
+        let file = self.installed.as_ref().or(otherwise).filter(|file| file.job.log.path.is_some());
+        file.map_or_else(|| self.paths.log.clone(), |file| file.log(host, &self.state))
     }
 
     /// So many records, newest first, with the runs in progress and the slots that nothing has woken for.
     pub fn records(&self, now: Timestamp, most: usize) -> Result<Vec<Record>> {
         // Records are written as runs end, so the last written are only nearly the newest.
         const SLACK: usize = 200;
-        let folder = self.state.runs_of(&self.backend, &self.job);
+        let folder = self.paths.runs.clone();
         let ((found, _guard), history) = (Found::peek(&folder)?, History::of(&folder));
         let mut records = history.latest(most.saturating_add(SLACK))?;
         // A crash may have left a record twice.
@@ -146,7 +170,13 @@ fn pairs(folder: &Path) -> Result<BTreeSet<(Name, Name)>> {
     let name = |path: &Path| Name::parse(path.file_stem()?.to_str()?).ok();
     let mut found = BTreeSet::new();
     for backend in fs::list(folder)?.into_iter().filter(|path| path.is_dir()) {
-        found.extend(fs::list(&backend)?.iter().filter_map(|job| name(job).zip(name(&backend))));
+        // A link is what a rename left.
+        found.extend(
+            fs::list(&backend)?
+                .iter()
+                .filter(|job| !(job.is_symlink() && job.extension().is_none()))
+                .filter_map(|job| name(job).zip(name(&backend))),
+        );
     }
     Ok(found)
 }

@@ -64,6 +64,17 @@ pub fn tracks(host: &Host, file: &Path) -> bool {
     host.run_ok(git(root(file)).args(["ls-files", "--error-unmatch", "--"]).arg(file), b"").is_ok()
 }
 
+/// Whether a commit ever gave a key of a YAML or JSON file this value. Without git, no.
+pub fn has_held_value(host: &Host, file: &Path, key: &str, value: &str) -> bool {
+    let Some(folder) = file.parent().filter(|folder| root(folder).join(".git").exists()) else {
+        return false;
+    };
+    let setting = format!(r#"(^|[ {{,"]){key}"?: *["']?{value}["']? *($|[,#}}\r])"#).replace(r"\r", "\r");
+    let mut log = git(folder);
+    log.args(["log", "-1", "--format=%H", "--no-patch", "-G", &setting, "--"]).arg(file);
+    host.run_ok(&mut log, b"").is_ok_and(|commit| !commit.is_empty())
+}
+
 /// The address of the remote `origin`, which may hold a token.
 pub fn origin(host: &Host, folder: &Path) -> Option<String> {
     let url = host.run_ok(git(folder).args(["remote", "get-url", "origin"]), b"").ok()?;

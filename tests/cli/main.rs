@@ -28,6 +28,7 @@ mod local;
 mod looking;
 mod main_job;
 mod manual;
+mod names;
 mod plan;
 mod released;
 mod render;

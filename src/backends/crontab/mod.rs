@@ -149,11 +149,12 @@ impl Crontab {
         neighbours: &'a [(PathBuf, Vec<u8>)],
     ) -> Result<Vec<Document<'a>>> {
         let (setup, file) = (&self.local.setup, self.store.file());
+        let renamed = |table: Table<'a>| table.renamed(&self.owner, |owner| setup.owns(owner) == Ok(true));
         let mut documents =
-            vec![Document { table: Table::parse(own, &self.origin())?, file, neighbour: None }];
+            vec![Document { table: renamed(Table::parse(own, &self.origin())?), file, neighbour: None }];
         for (path, bytes) in neighbours {
             let name = setup.show(path);
-            if let Ok(table) = Table::parse(bytes, &name) {
+            if let Ok(table) = Table::parse(bytes, &name).map(renamed) {
                 documents.push(Document { table, file: Some(path), neighbour: Some(name) });
             }
         }

@@ -114,6 +114,7 @@ impl Crontab {
     /// A line belongs to the marker above it, so that one added by hand shows as that job's drift.
     pub(super) fn entries(&self, document: &Document, into: &mut Observed) -> Result<()> {
         let (table, installed) = (&document.table, self.local.installs());
+        let setup = &self.local.setup;
         let (mut owned, mut index) = (Vec::<Resource>::new(), HashMap::new());
         for block in table.blocks() {
             if block.owner != self.owner {
@@ -141,9 +142,9 @@ impl Crontab {
             let mut of_jobs = layout::of_jobs();
             for line in table.inside(block).filter(|line| of_jobs(line)) {
                 if let Some(marker) = Marker::parse(&line)
-                    && marker.belongs_to(&self.owner.project, &self.owner.backend)?
+                    && setup.owns(&marker)?
                 {
-                    current = Some(open(marker.job, &mut owned));
+                    current = Some(open(setup.job_of(&marker), &mut owned));
                 }
                 let at = *current.get_or_insert_with(|| open(None, &mut owned));
                 owned[at].text.extend([&line, "\n"]);

@@ -100,6 +100,12 @@ impl<'a> Table<'a> {
         starts.zip(ends).flat_map(|(start, end)| start..end).map(|at| (at + 1, text(self.rows[at])))
     }
 
+    /// Gives the blocks that `was` names to their new owner, which writes them as one.
+    pub(super) fn renamed(mut self, owner: &Marker, is_ours: impl Fn(&Marker) -> bool) -> Self {
+        self.blocks.iter_mut().filter(|block| is_ours(&block.owner)).for_each(|it| it.owner = owner.clone());
+        self
+    }
+
     pub(super) fn blocks(&self) -> &[Block] {
         &self.blocks
     }

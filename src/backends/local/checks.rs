@@ -1,7 +1,7 @@
 //! What may keep this machine from running the jobs. `apply` warns of it, and `doctor` lists it.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::job_files::account;
 use super::program::{self, Program};
@@ -10,7 +10,7 @@ use crate::backends::{Finding, Setup};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault};
 use crate::runner::{Environment, JobFile};
 use crate::spec::Job;
-use crate::sys::{Host, fs, process};
+use crate::sys::{Host, process};
 
 /// Where macOS lets no background job in without the user's leave.
 const PROTECTED: [&str; 5] =
@@ -102,7 +102,6 @@ impl Local {
         if jobs.iter().any(|job| self.uses_runner(job)) {
             concerns.extend(binary_concern(&site.binary));
         }
-        let elsewhere = self.other_job_folders(host, &site);
         for &job in jobs.iter().filter(|job| Setup::attachment(job).is_none()) {
             let file = site.job_file(host, job);
             let mut own = self.environment_concerns(host, &file);
@@ -115,7 +114,6 @@ impl Local {
             own.extend(
                 self.check_trust(host, &site, job).err().map(|fault| Concern::of("root-unsafe", fault)),
             );
-            own.extend(elsewhere.iter().find_map(|folder| self.installed_twice(&file, folder)));
             concerns.extend(own.into_iter().map(|concern| Concern { job: Some(job), ..concern }));
         }
         concerns
@@ -170,33 +168,6 @@ impl Local {
             concerns.push(Concern { certain: as_this_user, ..concern });
         }
         concerns
-    }
-
-    /// The folders of job files that the project's other backends have installed on this machine.
-    fn other_job_folders(&self, host: &Host, site: &Site) -> Vec<PathBuf> {
-        let setup = &self.setup;
-        let own = JobFile::live_folder(host, &setup.project, &setup.name).ok();
-        let tops = [
-            own.as_deref().and_then(Path::parent).map(Path::to_owned),
-            Some(JobFile::system_folder(host, &setup.project)),
-        ];
-        let folders = tops.into_iter().flatten().flat_map(|top| fs::list(&top).unwrap_or_default());
-        folders.filter(|folder| *folder != site.written_to).collect()
-    }
-
-    fn installed_twice(&self, file: &JobFile, folder: &Path) -> Option<Concern<'static>> {
-        let other = JobFile::read(&folder.join(file.file_name())).ok().filter(|other| other.job.enabled)?;
-        let (job, backend) = (&file.job.name, &other.backend);
-        Some(Concern::doubt(
-            "installed-twice",
-            format!(
-                "job `{job}` is also installed on this machine by backend `{backend}`, so it can run twice"
-            ),
-            format!(
-                "list one backend in the job's `backends` and apply, or run `schedplan destroy --project {} --backend {backend}`",
-                self.setup.project
-            ),
-        ))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading and writing job files, in step with the scheduler's own resources.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -16,7 +16,9 @@ use crate::sys::fs::{self, Access};
 impl Local {
     pub fn observe_job_files(&self, host: &Host, desired: &[Resource], into: &mut Observed) -> Result<()> {
         let mut seen = Observed::default();
-        files::observe(&self.setup, &self.job_folder(host)?, &["json"], desired, &mut seen)?;
+        for folder in self.job_folders(host)? {
+            files::observe(&self.setup, &folder, &["json"], desired, &mut seen)?;
+        }
         for foreign in seen.foreign {
             // Only schedplan writes to that folder, so an unmarked file there is a damaged one.
             if self.installs() && foreign.claim == Claim::InTheWay {
@@ -43,43 +45,51 @@ impl Local {
         done: &mut dyn FnMut(&Change),
         schedule: impl FnOnce(&[&Change], &mut dyn FnMut(&Change)) -> Result<()>,
     ) -> Result<()> {
-        let home = self.job_folder(host)?;
+        let homes = self.job_folders(host)?;
         if self.installs() && self.system {
             self.prepare_accounts(host, work)?;
         }
-        let (ours, theirs): (Vec<_>, Vec<_>) = work
-            .changes
-            .iter()
-            .partition(|change| change.file().and_then(|file| file.parent()) == Some(&home));
+        let (ours, theirs): (Vec<_>, Vec<_>) = work.changes.iter().partition(|change| {
+            homes.iter().any(|home| change.file().and_then(|file| file.parent()) == Some(home))
+        });
         let (new, old): (Vec<_>, Vec<_>) = ours.into_iter().partition(|change| change.before.is_none());
         // On a disk that ignores case, removing `Job.json` later would take the new `job.json` with it.
         let coming: HashSet<String> = new.iter().map(|change| change.id.to_lowercase()).collect();
         let (recased, old): (Vec<_>, Vec<_>) =
             old.into_iter().partition(|change| coming.contains(&change.id.to_lowercase()));
 
+        // A renamed job's file goes as its new one comes.
+        let going = old.iter().chain(&recased).filter(|change| change.after.is_none());
+        let going: HashMap<_, _> =
+            going.filter_map(|it| Some((it.job.as_ref()?, it.before.as_ref()?))).collect();
+
         for change in recased.into_iter().chain(new) {
-            self.apply_job_file(host, change)?;
+            self.apply_job_file(host, change, change.job.as_ref().and_then(|job| going.get(job).copied()))?;
             done(change);
         }
         if !theirs.is_empty() {
             schedule(&theirs, done)?;
         }
         for change in old {
-            self.apply_job_file(host, change)?;
+            self.apply_job_file(host, change, change.before.as_ref())?;
             done(change);
         }
         // Each goes only if it is empty.
         let ours_alone = if self.installs() && !self.system { 1 } else { 3 };
-        let _ = home.ancestors().take(ours_alone).try_for_each(std::fs::remove_dir);
+        for home in homes {
+            let _ = home.ancestors().take(ours_alone).try_for_each(std::fs::remove_dir);
+        }
         Ok(())
     }
 
-    fn apply_job_file(&self, host: &Host, change: &Change) -> Result<()> {
+    fn apply_job_file(&self, host: &Host, change: &Change, before: Option<&Resource>) -> Result<()> {
         let (Some(path), Some(after), true) = (change.file(), &change.after, self.installs()) else {
             return files::apply_one(change, Access::Shared);
         };
-        let before = change.before.as_ref().and_then(|before| JobFile::parse(&before.text).ok());
-        JobFile::parse(&after.text)?.seed(host, path, before.as_ref())?;
+        let file = JobFile::parse(&after.text)?;
+        let before =
+            before.and_then(|before| JobFile::parse(&before.text).ok()).filter(|it| file.continues(it));
+        file.seed(host, path, before.as_ref())?;
         if self.system {
             folder::write_public(path, after.text.as_bytes())
         } else {

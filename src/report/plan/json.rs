@@ -31,6 +31,7 @@ fn job(view: &View, section: &Section, plan: &JobPlan) -> Value {
         "action": plan.verb,
         "before": plan.before,
         "after": plan.after,
+        "past_slots": plan.past_slots.map_or(0, |slots| slots.count),
         "next_runs": view.runs(section, plan).map(|[before, after]| json!({"before": times(before), "after": times(after)})),
         "resources": plan.changes.iter().copied().map(resource).collect::<Vec<_>>(),
     })

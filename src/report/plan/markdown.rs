@@ -68,7 +68,9 @@ fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
         let mut cells = vec![
             verb.to_owned(),
             name(job).to_owned(),
-            local + &converted.map(|time| format!("\n({time})")).unwrap_or_default(),
+            local
+                + &converted.map(|time| format!("\n({time})")).unwrap_or_default()
+                + &job.past_slots.map(|slots| format!("\n{slots}")).unwrap_or_default(),
         ];
         if !view.runs.is_empty() {
             let runs = view.runs(section, job).map(|both| both.each_ref().map(times)).unwrap_or_default();

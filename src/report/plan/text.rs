@@ -48,6 +48,9 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
         paint(colour(sign).bold(), format!("{sign} {}", name(job))),
         printable(meaning.trim_end())
     );
+    if let Some(slots) = job.past_slots {
+        let _ = writeln!(out, "    {}", paint(YELLOW, slots.to_string()));
+    }
     for (label, runs) in ["before:", "after: "].iter().zip(view.runs(section, job).into_iter().flatten()) {
         let times: Vec<_> = runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect();
         let _ = writeln!(

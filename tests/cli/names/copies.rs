@@ -1,0 +1,61 @@
+//! Generated files that someone has copied.
+
+use super::{RENDER, applied};
+
+#[test]
+fn an_edited_copy_is_never_removed() {
+    let export = "path: out, root: /srv";
+    let docker = "render: {service: {runtime: docker}, scripts: out}";
+    for (backend, original, copy) in [
+        ("github: {}".to_owned(), ".github/workflows/shop-j.yml", ".github/workflows/mine.yaml"),
+        ("kubernetes: {image: app, path: out}".to_owned(), "out/shop-j.yaml", "out/mine.yaml"),
+        ("airflow: {path: out}".to_owned(), "out/shop_j.py", "out/mine.py"),
+        (docker.to_owned(), "out/shop-j.sh", "out/mine.sh"),
+        (format!("systemd: {{{export}}}"), "out/shop-j.service", "out/mine.service"),
+        (format!("systemd: {{{export}}}"), "out/jobs/shop/systemd/j.json", "out/jobs/shop/systemd/mine.json"),
+        (format!("launchd: {{{export}}}"), "out/shop-j.plist", "out/mine.plist"),
+        (
+            "systemd: {}".to_owned(),
+            "../home/.config/systemd/user/shop-j.timer",
+            "../home/.config/systemd/user/mine.timer",
+        ),
+        (
+            "crontab: {user: root}".to_owned(),
+            "../system/etc/cron.d/schedplan-shop",
+            "../system/etc/cron.d/mine",
+        ),
+    ] {
+        // Only root may install for the system.
+        if backend.contains("user: root") && !rustix::process::geteuid().is_root() {
+            continue;
+        }
+        let sandbox = crate::harness::Sandbox::with_spec(&super::spec("shop", &backend, "j: {}"));
+        sandbox.sh("mkdir -p ../system/etc/cron.d").ok();
+        sandbox.run("apply --yes").ok();
+        let edited = sandbox.read(original).replace(" 2 * * *", " 3 * * *") + "\n";
+        sandbox.write(copy, &edited);
+        let name = copy.rsplit('/').next().unwrap();
+        for words in ["apply --yes", "apply --yes --adopt", "destroy --yes"] {
+            sandbox.run(words).exits(2).says(&format!("{name} seems to be an edited copy"));
+        }
+        assert_eq!(sandbox.read(copy), edited);
+    }
+}
+
+#[test]
+fn a_copied_service_stays_in_the_blueprint() {
+    let sandbox = applied("shop", &format!("render: {{{RENDER}}}"), "j: {}");
+    let blueprint = sandbox.read("render.yaml");
+    let copy = blueprint.split_once('\n').unwrap().1.replace("name: shop-j", "name: mine");
+    sandbox.write("render.yaml", blueprint.clone() + &copy);
+    sandbox.run("apply --yes").exits(2).says("mine seems to be an edited copy of shop-j");
+}
+
+#[test]
+fn a_copy_without_its_marker_is_left_and_a_changed_name_is_no_copy() {
+    let sandbox = applied("shop", "airflow: {path: out}", "j: {overrides: {airflow: {name: nightly}}}");
+    sandbox.write("out/mine.py", sandbox.read("out/nightly.py").split_once('\n').unwrap().1);
+    sandbox.edit("schedules.yaml", "name: nightly", "name: other");
+    sandbox.run("apply --yes").ok();
+    assert_eq!(sandbox.files("out").into_keys().collect::<Vec<_>>(), ["mine.py", "other.py"]);
+}
