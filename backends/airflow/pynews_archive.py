@@ -3,10 +3,12 @@
 
 import os
 import shlex
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pendulum
+import psutil
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, Context, Variable, chain, get_current_context, task
 from airflow.sdk.log import mask_secret
@@ -64,6 +66,16 @@ class Shell(BashOperator):
         self.env, self.append_env = variables(context), True
         self.cwd = str(WORKDIR)
         super().execute(context)
+
+    def on_kill(self) -> None:
+        """Airflow signals one process group, and a child may have its own."""
+        shell, children = self.subprocess_hook.sub_process, []
+        with suppress(psutil.Error):
+            children = psutil.Process(shell.pid).children(True) if shell else []
+        super().on_kill()
+        for child in children:
+            with suppress(psutil.Error):
+                child.terminate()
 
 
 @task.short_circuit(do_xcom_push=False)

@@ -28,10 +28,21 @@ spec:
               command: [sh, "-ec"]
               args:
                 - |-
+                  # Signals what `timeout` can't reach, such as a child in a process group of its own.
+                  sp_signal() {
+                    sp_left=$$(grep -lsF "sp_run=$$$." /proc/[0-9]*/environ | cut -d/ -f3)
+                    for sp_pid in $sp_left; do kill "$1" "$sp_pid" 2>/dev/null || :; done
+                    [ -n "$sp_left" ]
+                  }
                   sp_timed() {
-                    timeout -k 10 1800 "$@" && return
+                    sp_run=$$$. timeout -k 10 1800 "$@" && return
                     sp_status=$?
-                    case $sp_status in 124 | 137 | 143) echo "schedplan: stopped; the timeout is 30m" >&2 ;; esac
+                    case $sp_status in 124 | 137 | 143) ;; *) return "$sp_status" ;; esac
+                    echo "schedplan: stopped; the timeout is 30m" >&2
+                    sp_waited=0
+                    sp_signal -TERM || return "$sp_status"
+                    while [ $$((sp_waited += 1)) -le 10 ] && sp_signal -0; do sleep 1; done
+                    sp_signal -KILL || :
                     return "$sp_status"
                   }
                   sp_attempt=1

@@ -2,10 +2,12 @@
 # Daily 02:00 KST (Asia/Seoul)
 
 import shlex
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pendulum
+import psutil
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, Context, chain, get_current_context, task
 from airflow.timetables.trigger import CronTriggerTimetable
@@ -16,6 +18,10 @@ ZONE = pendulum.timezone("Asia/Seoul")
 CRONS = ["0 2 * * *"]
 WORKDIR = Path(__file__).resolve().parents[1]
 PRECHECK = "test -s catalogue.tsv"
+SILENT_SKIP = """\
+{ errors=$("$@" 2>&1 >&3); status=$?; } 3>&1
+[ -z "$errors" ] || { printf '%s\\n' "$errors"; [ $status != 1 ] || status=2; }
+exit $status"""
 COMMAND = "sh refresh.sh"
 
 
@@ -55,6 +61,16 @@ class Shell(BashOperator):
         self.cwd = str(WORKDIR)
         super().execute(context)
 
+    def on_kill(self) -> None:
+        """Airflow signals one process group, and a child may have its own."""
+        shell, children = self.subprocess_hook.sub_process, []
+        with suppress(psutil.Error):
+            children = psutil.Process(shell.pid).children(True) if shell else []
+        super().on_kill()
+        for child in children:
+            with suppress(psutil.Error):
+                child.terminate()
+
 
 @task.short_circuit(do_xcom_push=False)
 def due() -> bool:
@@ -85,7 +101,17 @@ with DAG(
 ):
     precheck = Shell(
         task_id="precheck",
-        bash_command=shlex.join(["sh", "-ec", PRECHECK]),
+        bash_command=shlex.join(
+            [
+                "sh",
+                "-c",
+                SILENT_SKIP,
+                "sh",
+                "sh",
+                "-ec",
+                PRECHECK,
+            ],
+        ),
         execution_timeout=timedelta(minutes=30),
         skip_on_exit_code=1,
         retries=0,
