@@ -18,6 +18,9 @@ pub enum Feature {
     Disabled,
     Except,
     Start,
+    End,
+    Calendar,
+    OnDayOff,
     Timeout,
     Retry,
     Precheck,
@@ -64,7 +67,7 @@ pub struct Profile {
 
 impl Feature {
     /// Each feature, as the spec writes it.
-    pub const ALL: [(Self, &'static str); 25] = [
+    pub const ALL: [(Self, &'static str); 28] = [
         (Self::Command, "command"),
         (Self::Http, "http"),
         (Self::Enqueue, "enqueue"),
@@ -76,6 +79,9 @@ impl Feature {
         (Self::Disabled, "enabled: false"),
         (Self::Except, "except"),
         (Self::Start, "start"),
+        (Self::End, "end"),
+        (Self::Calendar, "calendar"),
+        (Self::OnDayOff, "on_day_off"),
         (Self::Timeout, "timeout"),
         (Self::Retry, "retry"),
         (Self::Precheck, "precheck"),
@@ -99,6 +105,8 @@ impl Feature {
             Self::Secrets => !job.secrets.is_empty(),
             Self::Disabled => !job.enabled,
             Self::Except => !job.timing.filter.except.is_empty(),
+            Self::Calendar => job.timing.filter.calendar.is_some() && job.timing.filter.on_day_off.is_run(),
+            Self::OnDayOff => !job.timing.filter.on_day_off.is_run(),
             Self::Retry => job.retry.attempts > 1,
             Self::Jitter => job.jitter.is_some(),
             Self::OverlapForbid => job.overlap == Overlap::Forbid,

@@ -108,7 +108,7 @@ fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
 fn trouble(records: &[Record], line: &Line, command: &dyn Fn(&str) -> String) -> Vec<Fault> {
     let telling = |record: &&Record| {
         !matches!(record.outcome, Outcome::Running | Outcome::Due)
-            && !matches!(record.reason, Some(Skip::Overlap | Skip::Except))
+            && !matches!(record.reason, Some(Skip::Overlap | Skip::Except | Skip::DayOff))
     };
     let mut settled = records.iter().filter(telling);
     let Some(last) = settled.next() else { return Vec::new() };

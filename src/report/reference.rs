@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::backends::{Feature, KINDS, Kind};
 use crate::model::Name;
-use crate::spec::{BACKEND_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
+use crate::spec::{BACKEND_KEYS, CALENDAR_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
 
 const SCALAR: [&str; 4] = ["string", "number", "boolean", "null"];
 
@@ -43,6 +43,7 @@ pub fn schema() -> Value {
         keys[key]["propertyNames"] = name.clone();
         keys[key]["additionalProperties"] = reference(each);
     }
+    keys["calendars"]["additionalProperties"] = object(&[CALENDAR_KEYS]);
     keys["backends"]["properties"] = by_name.into();
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -97,6 +98,7 @@ pub fn markdown() -> String {
     );
     out += "This page is the output of `schedplan schema --format markdown`.\n";
     let _ = write!(out, "\n## Top level\n\n{}\n## Jobs\n\n{}", keys(&[SPEC_KEYS]), keys(&[JOB_KEYS]));
+    let _ = write!(out, "\n## Calendars\n\n{}", keys(&[CALENDAR_KEYS]));
     let _ = write!(out, "\n## What each backend honours\n\n{}", support());
     out += "\n*native*: the scheduler does it. *runner*: [the runner](runner.md) does. *inline*: [generated shell](inline-shell.md) does. \
             A dash means that it can't: setting the key is an error, and where the value is a default (`overlap: forbid`, `catch_up: none`) \

@@ -53,6 +53,9 @@ impl Run<'_> {
         if comes_back && self.signals.stopped().is_some() {
             return Admission::Deferred(None);
         }
+        if let Some(fault) = job.timing.unknown(self.slot).filter(|_| !manual) {
+            return Admission::Granted(Err(fault.into()));
+        }
         // A host that can't run the job leaves the slot to the others.
         let ready = self.check_env_file().and_then(|()| Ok(self.environment.require(self.file)?));
         let (Ok(()), Some(lock)) = (&ready, &job.lock) else {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::rotate::{self, Rotating};
-use crate::schedule::Timing;
+use crate::schedule::{Excuse, Timing};
 
 /// The version of a record's format that this release writes.
 const VERSION: u32 = 1;
@@ -63,6 +63,7 @@ pub enum Skip {
     Lock,
     Precheck,
     Except,
+    DayOff,
 }
 
 /// A released format: only add to it.
@@ -126,12 +127,16 @@ impl Record {
             Skip::Lock => "lock: it is held elsewhere",
             Skip::Precheck => "precheck: it exited with 1",
             Skip::Except => "except: the date is left out",
+            Skip::DayOff => "day off",
         })
     }
 
     /// The record of a slot that the timing leaves out, if it does.
     pub(super) fn excused(timing: &Timing, slot: Timestamp) -> Option<Self> {
-        timing.excuse(slot).map(|_| Self::skipped(slot, Skip::Except))
+        Some(match timing.excuse(slot)? {
+            Excuse::Except => Self::skipped(slot, Skip::Except),
+            Excuse::DayOff(name) => Self::skipped(slot, Skip::DayOff).because(format!("day off: {name}")),
+        })
     }
 
     /// Whether this host began a run for the slot, on schedule.

@@ -60,6 +60,8 @@ impl<'a> Run<'a> {
         let (began, by) = (Instant::now(), if manual { ", by hand" } else { "" });
         self.note(&format!("starting for {}{by}", job.timing.zone.rfc3339(self.slot)));
         let record = work(&mut self).unwrap_or_else(|error| self.unable(&error));
+        let moved = job.timing.remark(self.slot).filter(|_| record.outcome == Outcome::Ok);
+        let record = Record { detail: record.detail.or(moved), ..record };
         let took = Period::from(began.elapsed());
         self.note(&format!("{}, in {took}", record.summary()));
         let last_line = self.output.last_line().filter(|_| record.outcome.is_failure());
@@ -80,7 +82,9 @@ impl<'a> Run<'a> {
         match (record.outcome, record.reason) {
             (outcome, _) if outcome.is_failure() => self.report(&record),
             // A monitor shouldn't wait for a run that isn't wanted. The holder of a lock pings for itself.
-            (Outcome::Ok, _) | (_, Some(Skip::Precheck | Skip::Except)) => self.beat(Beat::Success),
+            (Outcome::Ok, _) | (_, Some(Skip::Precheck | Skip::Except | Skip::DayOff)) => {
+                self.beat(Beat::Success)
+            }
             _ => {}
         }
         Record { warnings: self.output.warnings, ..record }

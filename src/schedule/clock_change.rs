@@ -4,9 +4,10 @@ use std::fmt;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use jiff::tz::Offset;
 
-use super::timing::{End, Timing};
+use super::calendar::Step;
+use super::search::wall_clock;
+use super::timing::Timing;
 use super::translate::native;
 
 /// What a scheduler does with a time that the clocks skip.
@@ -57,8 +58,8 @@ impl fmt::Display for Difference {
     }
 }
 
-/// The first difference at a clock change in the 28 years after `after`, or after `start`. What `except`
-/// leaves out doesn't count.
+/// The first difference at a clock change in the 28 years after `after`, or after `start`. What `except` or
+/// `end` leaves out doesn't count.
 pub fn clock_change_difference(
     timing: &Timing,
     dst_policy: DstPolicy,
@@ -66,15 +67,17 @@ pub fn clock_change_difference(
 ) -> Option<Difference> {
     let mut from = timing.begins().map_or(after, |begins| begins.max(after));
     loop {
-        let difference = in_pattern(timing, dst_policy, from)?;
-        let Some((_, resumes)) = timing.pause_at(timing.midnight(difference.date)) else {
-            return Some(difference);
-        };
+        let (difference, at) = in_pattern(timing, dst_policy, from)?;
+        if timing.ends().into_iter().chain(timing.unknown_from()).any(|over| at >= over) {
+            return None;
+        }
+        let Some((_, resumes)) = timing.pause_at(at) else { return Some(difference) };
         from = Some(resumes).filter(|resumes| *resumes > from)?;
     }
 }
 
-fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Option<Difference> {
+/// With the instant at which the affected time is due.
+fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Option<(Difference, Timestamp)> {
     const CHANGES: usize = 2 * 28;
     let elapsed = timing.pattern.follows_elapsed_time();
     if elapsed
@@ -83,14 +86,14 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
     {
         return None;
     }
-    let tz = timing.zone.tz();
+    let (tz, search) = (timing.zone.tz(), timing.search(false));
     let mut offset = i64::from(tz.to_offset(after).seconds());
     tz.following(after).take(CHANGES).find_map(|change| {
         let (at, before) = (change.timestamp().as_second(), offset);
         offset = change.offset().seconds().into();
         let (low, high) = (at + before.min(offset), at + before.max(offset) - 1);
-        let next = |from| timing.on_wall(from, high, End::First);
-        let scheduled = |wall| timing.on_wall(wall, wall, End::First).is_some();
+        let next = |from| search.on_wall(from, high, Step::Forward);
+        let scheduled = |wall| search.on_wall(wall, wall, Step::Forward).is_some();
         std::iter::successors(next(low), |wall| next(wall + 1)).find_map(|wall| {
             let effect = if offset < before {
                 repeated(dst_policy.repeated, elapsed)
@@ -102,7 +105,7 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
                 let may_wait =
                     matches!(dst_policy.missing, Missing::AnHourLaterBesides | Missing::AnHourLaterIfNext);
                 let overtaken =
-                    next(low) != Some(wall) || timing.on_wall(high + 1, lands - 1, End::First).is_some();
+                    next(low) != Some(wall) || search.on_wall(high + 1, lands - 1, Step::Forward).is_some();
                 if scheduled(lands) {
                     // Slots that coincide are one run, which a start at the jump makes two again.
                     ((jumps && !scheduled(at + offset)) || besides).then_some(ADDS_A_RUN)
@@ -116,8 +119,8 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
                     )
                 }
             };
-            let date = Offset::UTC.to_datetime(Timestamp::from_second(wall).ok()?).date();
-            Some(Difference { date, effect: effect? })
+            let local = wall_clock(wall)?;
+            Some((Difference { date: local.date(), effect: effect? }, tz.to_timestamp(local).ok()?))
         })
     })
 }

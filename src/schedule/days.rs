@@ -136,6 +136,11 @@ impl Days {
         self.weekdays != Values::WEEKDAYS
     }
 
+    /// The days of the week, if nothing else is restricted.
+    pub fn only_weekdays(&self) -> Option<Values> {
+        (*self == Self { weekdays: self.weekdays, ..Self::EVERY }).then_some(self.weekdays)
+    }
+
     /// Whether the day-of-week field holds `#` or `L`.
     pub fn counts_weekdays(&self) -> bool {
         self.nth_weekdays != Self::EVERY.nth_weekdays || !self.last_weekdays.is_empty()

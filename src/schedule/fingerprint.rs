@@ -1,5 +1,8 @@
 //! The name by which a ledger knows a timing.
 
+use std::collections::BTreeSet;
+
+use super::pick::Pick;
 use super::timetable::Table;
 use super::timing::Timing;
 
@@ -24,6 +27,14 @@ impl Timing {
             times.0.iter().for_each(|minutes| feed(&minutes.to_le_bytes()));
             days.iter().for_each(|dates| feed(&dates.to_le_bytes()));
         }
+        // The table has every day on which a workday may fall, so `workdays` would pass for `daily`.
+        let picks = self.pattern.parts().iter().filter_map(|part| match part.days.pick {
+            Pick::Workdays => Some(0),
+            Pick::Workday(nth) => Some(nth),
+            Pick::LastWorkday => Some(u8::MAX),
+            _ => None,
+        });
+        feed(&Vec::from_iter(BTreeSet::from_iter(picks)));
         format!("{hash:016x}")
     }
 }

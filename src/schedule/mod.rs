@@ -3,12 +3,14 @@
 //! [`Schedule`] is what the user wrote, [`Timing`] adds the zone and yields instants, and [`translate`]
 //! and [`native`] turn a timing into expressions for a scheduler. `docs/time-zones.md` gives the method.
 
+mod calendar;
 mod caption;
 mod clock_change;
 mod cover;
 mod cron;
 mod cron_fields;
 mod dates;
+mod day_rules;
 mod days;
 mod describe;
 mod dialect;
@@ -16,10 +18,14 @@ mod expression;
 mod field;
 mod filter;
 mod fingerprint;
+mod holidays;
+mod ics;
+mod ics_repeat;
 mod parse;
 mod pick;
 mod restate;
 mod rule;
+mod search;
 mod sets;
 #[cfg(test)]
 pub mod tests;
@@ -27,21 +33,27 @@ mod timetable;
 mod timing;
 mod translate;
 mod ungated;
+mod verdict;
+mod wakes;
 mod window;
 mod words;
 mod zone;
 
+pub use calendar::Calendar;
 pub use clock_change::{Difference, DstPolicy, Missing, Repeated, clock_change_difference};
-pub use dates::{Dates, Start};
+pub use dates::{Dates, End, Range, Start};
+pub use day_rules::{DayPattern, DayRule, DayRules};
 pub use days::Days;
 pub use dialect::{BothDays, Dialect, Presence, Sunday};
 pub use expression::Expression;
 pub use field::ranges;
-pub use filter::Filter;
+pub use filter::{Excuse, Filter, OnDayOff};
+pub use holidays::HOLIDAYS_VERSION;
 pub use parse::{Cron, Schedule, Unread};
 pub use rule::{Part, Rule};
 pub use sets::{Times, Values};
 pub use timing::{Timing, just_before};
 pub use translate::{Target, Translation, native, native_overlapping, native_single, translate};
 pub use ungated::ungated;
+pub use verdict::Count;
 pub use zone::{Offsets, TZDB_VERSION, Zone};

@@ -68,6 +68,15 @@ impl Schedule {
         Self(Arc::new(Parsed { texts, rules, parts, warnings, follows_elapsed_time }))
     }
 
+    /// One that nobody wrote, and that therefore has no texts.
+    pub(super) fn of_parts(parts: impl Iterator<Item = Part>) -> Self {
+        Self::new(
+            Vec::new(),
+            parts.flat_map(|part| Rule::factor(part.days, &part.times)).collect(),
+            Vec::new(),
+        )
+    }
+
     pub fn texts(&self) -> &[String] {
         &self.0.texts
     }

@@ -145,6 +145,10 @@ impl Times {
             .flat_map(|(hour, bits)| Values(bits).iter().map(move |at| hour * 60 + i32::from(at)))
     }
 
+    pub(super) fn contains(&self, time: i32) -> bool {
+        !(*self & Self::between(time, time + 1)).is_empty()
+    }
+
     pub(super) fn first(&self) -> Option<i32> {
         self.iter().next()
     }

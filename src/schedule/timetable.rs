@@ -254,11 +254,21 @@ pub(super) fn shortest_gap(table: &Timetable) -> i32 {
 impl Timing {
     /// Whether a clock change in the window skips or repeats a scheduled time.
     pub fn meets_clock_changes(&self) -> bool {
-        self.pattern.parts().iter().any(|part| meets_clock_changes(part, &self.zone))
+        self.to_cover().pattern.parts().iter().any(|part| meets_clock_changes(part, &self.zone))
     }
 
     /// The least time between two times of the pattern, clock changes included: 23 hours for a daily job in New York.
     pub fn shortest_gap(&self) -> Duration {
+        if self.picks_days() {
+            // Such days don't repeat with the window, so the first few years of runs stand for them.
+            const RUNS: usize = 2000;
+            let runs =
+                std::iter::successors(self.next_scheduled(window::START), |run| self.next_scheduled(*run));
+            let beyond = self.unknown_from().unwrap_or(window::BEYOND);
+            let runs: Vec<_> = runs.take_while(|run| *run < beyond).take(RUNS).collect();
+            let gaps = runs.iter().zip(runs.iter().skip(1)).map(|(a, b)| b.duration_since(*a).unsigned_abs());
+            return gaps.min().unwrap_or_else(|| self.unfiltered().shortest_gap());
+        }
         let minutes = shortest_gap(&in_utc(self));
         Duration::from_secs(u64::from(minutes.unsigned_abs()) * 60)
     }

@@ -82,6 +82,11 @@ impl Translation {
 /// Expressions on the target's clock. They overlap only where days of the month meet days of the week,
 /// which counts as not exact.
 pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
+    let translation = on_other_clock(&timing.to_cover(), target)?;
+    Ok(Translation { exact: translation.exact && !timing.picks_days(), ..translation })
+}
+
+fn on_other_clock(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
     let clock = &target.clock;
     let slots = timetable::slots(timing, clock);
     let first_pass = timetable::on_clock(slots.iter().filter(|slots| !slots.clock_repeats));
@@ -209,7 +214,7 @@ fn on_wall(expressions: &[Expression]) -> usize {
 
 /// Expressions on the job's own clock, no two of which fire in the same minute.
 ///
-/// They are exact unless the schedule has `L`, `#` or both day fields. How the scheduler treats a clock
+/// They are exact unless the schedule has `L`, `#` or both day fields, or picks its days. How the scheduler treats a clock
 /// change is a separate matter: see [`clock_change_difference`](super::clock_change_difference).
 pub fn native(timing: &Timing) -> Translation {
     on_own_clock(timing, |cover, _| cover.expressions(Overlap::Forbidden))
@@ -228,11 +233,11 @@ pub fn native_single(timing: &Timing) -> Translation {
 
 fn on_own_clock(timing: &Timing, express: impl Fn(&Cover, &Timetable) -> Vec<Expression>) -> Translation {
     let (mut cover, mut table) = (Cover::default(), Timetable::default());
-    for part in timing.pattern.parts() {
+    for part in timing.to_cover().pattern.parts() {
         let days = DaySet::of(&part.days).shifted(0);
         cover.add(part.times, &days);
         table.add(part.times, &days.0);
     }
     let expressions = express(&cover, &table);
-    Translation { exact: on_wall(&expressions) == table.len(), expressions }
+    Translation { exact: on_wall(&expressions) == table.len() && !timing.picks_days(), expressions }
 }

@@ -11,6 +11,12 @@ use crate::model::Fault;
 /// Lines on the job's own clock that fire once for each slot and never else. They leave the portable
 /// subset only where that can't say the schedule.
 pub fn ungated(timing: &Timing, dialect: &Dialect) -> Result<Vec<Rule>, Fault> {
+    if timing.picks_days() {
+        return Err(Fault::new(
+            "its cron can't say workdays, the nearest weekday or a count of days, and it runs no filter",
+            "name the dates, as in `day 1 00:00`, or run the job on another backend",
+        ));
+    }
     let portable = native(timing);
     if portable.exact {
         return Ok(portable.expressions.iter().map(|expression| *expression.rule()).collect());

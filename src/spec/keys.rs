@@ -13,12 +13,34 @@ pub const SPEC_KEYS: &[Key] = &[
         AnyMap,
         "Where jobs run, by the name that `--backend` takes. At least one is required.",
     ),
+    Key::new("calendars", AnyMap, "Calendars of your own, by the name that a job's `calendar` takes."),
     Key::new(
         "defaults",
         AnyMap,
         "Job keys for every job. A job's own value wins, maps merge by key, and `except` and `secrets` add up.",
     ),
     Key::new("jobs", AnyMap, "The jobs, by name. Required; `{}` removes every job."),
+];
+
+/// What an entry of `calendars` takes.
+pub const CALENDAR_KEYS: &[Key] = &[
+    Key::new(
+        "holidays",
+        Text,
+        "The country, subdivision or exchange to begin with, such as `KR`, `DE-BY` or `XNYS`.",
+    ),
+    Key::new(
+        "weekend",
+        Texts,
+        "The days of the week that are off. Default: those of `holidays`, or `[sat, sun]`.",
+    ),
+    Key::new("file", Text, "An `.ics` file, from the spec's folder, whose all-day events are days off."),
+    Key::new("days_off", Texts, "More days off: dates and `FROM..TO` ranges."),
+    Key::new(
+        "workdays",
+        Texts,
+        "Dates and ranges that are worked, whatever `holidays`, `weekend` and `file` say.",
+    ),
 ];
 
 /// What every backend takes.
@@ -55,8 +77,27 @@ pub const JOB_KEYS: &[Key] = &[
         Text,
         "The zone of the schedule: an IANA name, UTC, KST or JST. Default: the spec's.",
     ),
-    Key::new("except", Texts, "Local dates and `FROM..TO` ranges with no run."),
-    Key::new("start", Text, "No run, and no catch-up, before this local date or time."),
+    Key::new(
+        "except",
+        Texts,
+        "Local dates, times and `FROM..TO` ranges with no run. A range includes both ends.",
+    ),
+    Key::new(
+        "start",
+        Text,
+        "No run, and no catch-up, before this local date or time. `every 2 weeks` is counted from it.",
+    ),
+    Key::new("end", Text, "The last local date or time with a run."),
+    Key::new(
+        "calendar",
+        Text,
+        "Which days are workdays: a country (`KR`), a subdivision (`DE-BY`), an exchange (`XNYS`), or a name under `calendars`.",
+    ),
+    Key::new(
+        "on_day_off",
+        OneOf(&["run", "skip", "before", "after"]),
+        "What becomes of a run on a day off in `calendar`; `before` and `after` move it to the nearest workday. Default: `run`.",
+    ),
     Key::new("command", Text, "What to run, as under `sh -ec` with `pipefail`. It may have several lines."),
     Key::new(
         "shell",

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::calendars::{Calendars, ReadFile, read_file};
 use super::read_job::{ACTIONS, read_job};
+use super::read_timing::check_calendar_is_used;
 use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
 use crate::model::{Diagnostic, Diagnostics, Fault, Lineage, Name, Place, Source, did_you_mean};
 use crate::schedule::Zone;
@@ -75,6 +77,16 @@ impl Spec {
     /// Reads as much as it can, and adds every fault to `found`. Nothing may be written from the
     /// result while `found` has errors.
     pub fn read(path: &Path, source: &Arc<Source>, found: &mut Diagnostics) -> Option<Self> {
+        Self::read_with(path, source, &|file| read_file(path.parent().unwrap_or(path), file), found)
+    }
+
+    /// As [`read`](Self::read), for a spec whose other files are elsewhere, such as in a commit.
+    pub fn read_with(
+        path: &Path,
+        source: &Arc<Source>,
+        files: ReadFile,
+        found: &mut Diagnostics,
+    ) -> Option<Self> {
         let top = top_level(source, found).map_err(|fault| found.push(fault)).ok()?;
         let start = Place::new(source, 0..0);
         let mut require = |key: &str, missing: bool, help: &str| {
@@ -109,8 +121,9 @@ impl Spec {
             keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys),
             ..defaults
         };
+        let calendars = Calendars::read(&top.map("calendars"), files, found);
         for entry in top.map("jobs").iter() {
-            spec.add_job(entry, &defaults, found);
+            spec.add_job(entry, &defaults, &calendars, found);
         }
         super::naming::read(&mut spec, &top, found);
         super::heartbeat::settle(&mut spec, found);
@@ -149,7 +162,7 @@ impl Spec {
         }
     }
 
-    fn add_job(&mut self, entry: &Entry, defaults: &Layer, found: &mut Diagnostics) {
+    fn add_job(&mut self, entry: &Entry, defaults: &Layer, calendars: &Calendars, found: &mut Diagnostics) {
         let (name, keys) = named(entry, "job", found);
         if !entry.value.is_null() && entry.value.as_map().is_none() {
             // Most likely a job's key that lost its indentation, so what it lacks is no news.
@@ -161,7 +174,9 @@ impl Spec {
             keys: merge(&defaults.keys, &own.keys),
             options: Map::new(),
         };
-        let Some(job) = read_job(&self.project, &name, origin, found).map(Arc::new) else { return };
+        let Some(job) = read_job(&self.project, &name, origin, calendars, found).map(Arc::new) else {
+            return;
+        };
 
         let listed = job.origin.keys.get("backends");
         if listed.is_some_and(|node| node.items().is_empty()) {
@@ -206,8 +221,13 @@ impl Spec {
                         .cloned()
                         .collect();
                 }
-                backend.jobs.extend(read_job(&self.project, &name, origin, found).map(Arc::new));
+                backend.jobs.extend(read_job(&self.project, &name, origin, calendars, found).map(Arc::new));
             }
+        }
+        let layers = std::iter::once(&own.keys).chain(own.overrides.iter().map(|it| &it.keys));
+        if let Some(node) = layers.filter_map(|keys| keys.get("calendar")).next() {
+            let variants = self.backends.iter().filter_map(|it| it.jobs.last()).filter(|it| it.name == name);
+            check_calendar_is_used(node, variants.chain([&job]).map(Arc::as_ref), found);
         }
         self.jobs.push(job);
     }

@@ -1,5 +1,6 @@
 //! `schedules.yaml`, read into validated jobs. Backends' options stay raw.
 
+mod calendars;
 mod heartbeat;
 mod job;
 mod keys;
@@ -9,13 +10,15 @@ mod naming;
 mod neighbours;
 mod quantity;
 mod read_job;
+mod read_timing;
 mod request;
 mod shape;
 mod shell;
 mod variables;
 
+pub use calendars::ReadFile;
 pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Pings, Retry};
-pub use keys::{BACKEND_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
+pub use keys::{BACKEND_KEYS, CALENDAR_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
 pub use load::{BackendSpec, FILE_NAME, Spec};
 pub use mail::{Mail, MailOn};
 pub use neighbours::{find_spec_of, project_of};

@@ -5,21 +5,28 @@
 
 use std::collections::BTreeMap;
 
+use super::calendars::Calendars;
 use super::quantity::parse_size;
+use super::read_timing::read_timing;
 use super::variables::EVERY_VARIABLE;
 use super::{
     Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Mail, MailOn, Notify, Origin, Overlap, Period,
     Pings, Retry, heartbeat, shell,
 };
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
-use crate::schedule::{Dates, Filter, Schedule, Start, Timing, Zone};
 use crate::yaml::{Map, Node};
 
 pub const ACTIONS: [&str; 3] = ["command", "http", "enqueue"];
 
-pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnostics) -> Option<Job> {
+pub fn read_job(
+    project: &Name,
+    name: &Name,
+    origin: Origin,
+    calendars: &Calendars,
+    found: &mut Diagnostics,
+) -> Option<Job> {
     let keys = &origin.keys.clone();
-    let mut reader = Reader { name, place: &origin.place.clone(), found };
+    let mut reader = Reader { name, found };
     let secrets = reader.secrets(keys);
     let mut job = Job {
         name: name.clone(),
@@ -27,7 +34,7 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
             .text("description")
             .map(|text| text.trim().to_owned())
             .filter(|text| !text.is_empty()),
-        timing: reader.timing(keys)?,
+        timing: read_timing(name, &origin, calendars, reader.found)?,
         action: reader.action(keys, &secrets),
         shell: reader.parsed(keys, "shell", shell::words),
         pipefail: false,
@@ -62,7 +69,6 @@ pub fn read_job(project: &Name, name: &Name, origin: Origin, found: &mut Diagnos
 
 struct Reader<'a> {
     name: &'a Name,
-    place: &'a Place,
     found: &'a mut Diagnostics,
 }
 
@@ -130,41 +136,6 @@ impl Reader<'_> {
         Some(name.to_owned())
     }
 
-    fn timing(&mut self, keys: &Map) -> Option<Timing> {
-        let (job, place) = (self.name, self.place);
-        if keys.get("timezone").is_none() {
-            self.error(
-                place,
-                format!("job `{job}` has no time zone"),
-                "add `timezone: Asia/Seoul`, or your own, at the top of the spec",
-            );
-        }
-        let zone = self.parsed(keys, "timezone", Zone::parse).unwrap_or_else(Zone::utc);
-        let nodes = keys.items("schedule");
-        if nodes.is_empty() {
-            self.error(
-                place,
-                format!("job `{job}` has no `schedule`"),
-                "add one, such as `schedule: mon 09:00`",
-            );
-        }
-        let texts: Option<Vec<&str>> = nodes.iter().map(Node::text).collect();
-        let place_of = |index: usize| nodes.get(index).map_or(place, |node| &node.place);
-        let schedule = match texts.filter(|texts| !texts.is_empty()).map(|texts| Schedule::parse(&texts)) {
-            Some(Ok(schedule)) => schedule,
-            faulty => {
-                let faults = faulty.and_then(Result::err).unwrap_or_default();
-                self.found.extend(faults.into_iter().map(|(index, fault)| fault.at(place_of(index))));
-                Schedule::parse(&["daily 12:00"]).ok()?
-            }
-        };
-        for (index, code, fault) in schedule.warnings() {
-            self.found.push(Diagnostic::warning(code, fault.message, fault.help).at(place_of(index)));
-        }
-        let filter = Filter { except: self.except(keys), start: self.parsed(keys, "start", Start::parse) };
-        Some(Timing { pattern: schedule, zone, filter })
-    }
-
     fn action(&mut self, keys: &Map, secrets: &[String]) -> Option<Action> {
         let given: Vec<_> =
             keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
@@ -222,14 +193,6 @@ impl Reader<'_> {
             self.found.push(Diagnostic::error(message, help).at(&entry.key.place).unquoted());
         }
         env
-    }
-
-    fn except(&mut self, keys: &Map) -> Dates {
-        let mut dates = Dates::default();
-        for node in keys.items("except") {
-            self.found.take(node.text().map_or(Ok(()), |text| dates.add(text)), &node.place);
-        }
-        dates
     }
 
     /// A count that lies in a range.

@@ -8,7 +8,7 @@ use super::{functions, notify, options};
 use crate::backends::Setup;
 use crate::backends::inline::{self, Native, Platform, Wake};
 use crate::model::Fault;
-use crate::schedule::Translation;
+use crate::schedule::{End, Start, Translation};
 use crate::spec::{Backoff, CatchUp, Job, Notify, Overlap, Period, Shape};
 use crate::sys::fs;
 use crate::yaml::{self, Node, indent};
@@ -84,10 +84,12 @@ fn arguments(setup: &Setup, job: &Job, timetable: &Timetable, module: &mut Modul
     let mut arguments = vec![("dag_id", string(&setup.resource_name(job)))];
     arguments.extend(job.description.as_deref().map(|text| ("description", string(text.trim_end()))));
     arguments.push(("schedule", if job.enabled { schedule(timetable, module) } else { "None".to_owned() }));
-    if let Some(start) = job.timing.filter.start {
-        let format = if start.local().second() == 0 { "%-H, %-M" } else { "%-H, %-M, %-S" };
-        let (date, time) = (start.local().strftime("%Y, %-m, %-d"), start.local().strftime(format));
-        arguments.push(("start_date", format!("datetime({date}, {time}, tzinfo=ZONE)")));
+    let filter = &job.timing.filter;
+    let bounds = [("start_date", filter.start.map(Start::local)), ("end_date", filter.end.map(End::local))];
+    for (key, local) in bounds.into_iter().filter_map(|(key, local)| Some((key, local?))) {
+        let format = if local.second() == 0 { "%-H, %-M" } else { "%-H, %-M, %-S" };
+        let (date, time) = (local.strftime("%Y, %-m, %-d"), local.strftime(format));
+        arguments.push((key, format!("datetime({date}, {time}, tzinfo=ZONE)")));
     }
     arguments.push(("catchup", flag(job.catch_up == CatchUp::All)));
     arguments.extend((job.overlap == Overlap::Forbid).then(|| ("max_active_runs", "1".to_owned())));

@@ -1,10 +1,12 @@
 //! The Python that a DAG file needs besides its DAG. A file gets only what its job uses.
 
+use std::fmt::Display;
+
 use serde_json::json;
 
-use super::notify;
 use super::python::{self, Module};
 use super::timetable::Timetable;
+use super::{days, notify};
 use crate::runner::LATENESS;
 use crate::spec::{CatchUp, Job};
 use crate::yaml::indent;
@@ -26,6 +28,18 @@ def before(moment: float) -> float:
     """The latest scheduled time before a moment, both as Unix times."""
     local = datetime.fromtimestamp(moment, ZONE)
     return max(croniter(cron, local, day_or=False).get_prev(float) for cron in CRONS)
+"#;
+
+const BEFORE_ON_DAYS: &str = r#"
+def before(moment: float) -> float:
+    """The latest time before a moment at which the job is due, both as Unix times."""
+    local = datetime.fromtimestamp(moment, ZONE){naive}
+    latest = []
+    for cron in CRONS:
+        walls = croniter(cron, local, day_or=False).all_prev(datetime)
+        times = (it{aware}.timestamp() for it in walls if judge(it)[0])
+        latest.append(next(it for it in times if it < moment))
+    return float(max(latest))
 "#;
 
 const VARIABLES: &str = r#"
@@ -59,7 +73,7 @@ class Shell(BashOperator):
     template_ext = ()
 
     def execute(self, context: Context) -> None:
-        self.env, self.append_env = variables(context), True
+{unknown}        self.env, self.append_env = variables(context), True
         self.cwd = str(WORKDIR{expand})
         super().execute(context)
 "#;
@@ -87,12 +101,28 @@ day = at.astimezone(ZONE).date().isoformat()
 if any(first <= day <= last for first, last in EXCEPT):
 ";
 
+const EXCEPTED_BY_TIME: &str = r"
+if any(unix(first) <= at.timestamp() < unix(resumes) for first, resumes in EXCEPT):
+";
+
+const UNIX: &str = r"
+def unix(local: str) -> float:
+    return datetime.fromisoformat(local).replace(tzinfo=ZONE).timestamp()
+";
+
 /// Defines the operator `Shell`, which runs a command with the job's variables.
 pub fn shell(job: &Job, module: &mut Module) {
     module.import(&["datetime:datetime", "croniter:croniter", "airflow.sdk:Context"]);
     module.import(&["airflow.providers.standard.operators.bash:BashOperator"]);
     let elapsed = job.timing.pattern.follows_elapsed_time();
-    module.define(if elapsed { BEFORE_BY_ELAPSED_TIME } else { BEFORE_BY_WALL_CLOCK });
+    if job.timing.picks_days() {
+        days::define(&job.timing, module);
+        let (naive, aware) =
+            if elapsed { ("", "") } else { (".replace(tzinfo=None)", ".replace(tzinfo=ZONE)") };
+        module.define(&BEFORE_ON_DAYS.replace("{naive}", naive).replace("{aware}", aware));
+    } else {
+        module.define(if elapsed { BEFORE_BY_ELAPSED_TIME } else { BEFORE_BY_WALL_CLOCK });
+    }
     let mut own = String::new();
     if !job.supplied().is_empty() {
         module.import(&["os", "airflow.sdk:Variable", "airflow.sdk.log:mask_secret"]);
@@ -113,6 +143,8 @@ pub fn shell(job: &Job, module: &mut Module) {
     // The worker's home may not be that of the process which reads the file.
     let at_home = job.workdir.as_deref().is_some_and(is_at_home);
     let mut class = SHELL.replace("{expand}", if at_home { ".expanduser()" } else { "" });
+    let unknown = if job.timing.filter.calendar.is_some() { days::UNKNOWN } else { "" };
+    class = class.replace("{unknown}", &indent(unknown, 8));
     if job.timeout.is_some() {
         module.import(&["contextlib:suppress", "psutil"]);
         class.push_str(ON_KILL);
@@ -142,27 +174,33 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
         test.push_str("if missed and run.run_type == \"scheduled\" and not run.clear_number:\n");
         skip("since its time was missed", &test);
     }
-    if timetable.has_spares() {
-        skip(
-            "since the day must match both day fields",
-            "slot = datetime.fromtimestamp(before(at.timestamp() + 60), ZONE)\nif slot != at.astimezone(ZONE):\n",
-        );
+    // A monitor shouldn't wait for a run that isn't wanted.
+    let ping = notify::heartbeat(job).map(|url| format!("    send({url})\n")).unwrap_or_default();
+    let spare =
+        "slot = datetime.fromtimestamp(before(at.timestamp() + 60), ZONE)\nif slot != at.astimezone(ZONE):\n";
+    if job.timing.filter.calendar.is_some() {
+        let day =
+            "runs, remark = judge(at.astimezone(ZONE))\nif remark:\n    print(f\"schedplan: {remark}\")\n";
+        skip("since it is a day off", &format!("{day}if remark and not runs:\n{ping}"));
+    }
+    if job.timing.picks_days() {
+        skip("since it isn't due on this day", spare);
+    } else if timetable.has_spares() {
+        skip("since the day must match both day fields", spare);
     }
     if !job.timing.filter.except.is_empty() {
-        let ranges = job
-            .timing
-            .filter
-            .except
-            .ranges()
-            .iter()
-            .map(|range| format!("(\"{}\", \"{}\")", range.start(), range.end()));
-        module.constant("EXCEPT", &python::bracketed("[", &ranges.collect::<Vec<_>>(), ']'));
-        let mut test = EXCEPTED.trim_start().to_owned();
-        if let Some(url) = notify::heartbeat(job) {
-            // A monitor shouldn't wait for a run that isn't wanted.
-            test.push_str(&format!("    send({url})\n"));
-        }
-        skip("since its date is in except", &test);
+        let ranges = job.timing.filter.except.ranges();
+        let pair = |a: &dyn Display, b: &dyn Display| format!("(\"{a}\", \"{b}\")");
+        let dates = ranges.iter().map(|range| range.whole_days().map(|(first, last)| pair(&first, &last)));
+        let (pairs, test) = match dates.collect::<Option<Vec<_>>>() {
+            Some(pairs) => (pairs, EXCEPTED),
+            None => {
+                module.define(UNIX);
+                (ranges.iter().map(|range| pair(&range.from, &range.to.next())).collect(), EXCEPTED_BY_TIME)
+            }
+        };
+        module.constant("EXCEPT", &python::bracketed("[", &pairs, ']'));
+        skip("since its date is in except", &format!("{}{ping}", test.trim_start()));
     }
     if !checks.is_empty() {
         checks.insert_str(0, "at = run.logical_date or run.run_after\n");

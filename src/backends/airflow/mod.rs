@@ -1,6 +1,7 @@
 //! Airflow 3: a DAG file for each job, which imports nothing of schedplan's.
 
 mod dag;
+mod days;
 mod functions;
 mod notify;
 mod options;
@@ -53,6 +54,9 @@ const INLINE: &[Feature] = &[
     Feature::Http,
     Feature::Shell,
     Feature::Except,
+    Feature::End,
+    Feature::Calendar,
+    Feature::OnDayOff,
     Feature::CatchUpNone,
     Feature::CatchUpLatest,
     Feature::Jitter,

@@ -10,10 +10,12 @@ pub struct Timetable {
     pub clock_changes: DstPolicy,
     /// Whether an hour of `*` is written as two halves of the day.
     halved: bool,
+    picks_days: bool,
 }
 
 impl Timetable {
     pub fn of(timing: &Timing) -> Self {
+        let (picks_days, timing) = (timing.picks_days(), &timing.unfiltered());
         let rules = rules(timing);
         let hourly = |rule: &Rule| rule.hours == Values::HOURS;
         // Airflow adds elapsed time to an expression with the hour `*`. That is right only if the next
@@ -40,6 +42,7 @@ impl Timetable {
                 hourly_follows_elapsed_time: elapsed,
             },
             halved,
+            picks_days,
         }
     }
 
@@ -59,6 +62,9 @@ impl Timetable {
         let spares = "Airflow can't ask for both day fields at once, so the task `due` skips the spare runs.";
         let mut reasons = vec![format!("Airflow takes the zone itself, in a {}.", self.class())];
         reasons.extend(self.halved.then(|| halves.to_owned()));
+        reasons.extend(
+            self.picks_days.then(|| "The task `due` skips the days that `DAYS` doesn't have.".to_owned()),
+        );
         reasons.extend(self.has_spares().then(|| spares.to_owned()));
         reasons
     }

@@ -61,7 +61,22 @@ const PROFILE: Profile = {
                     CatchUpNone,
                 ],
             ),
-            (Support::Inline, &[Http, Shell, Except, Start, Retry, Precheck, Jitter, Notify]),
+            (
+                Support::Inline,
+                &[
+                    Http,
+                    Shell,
+                    Except,
+                    Start,
+                    Feature::End,
+                    Feature::Calendar,
+                    Feature::OnDayOff,
+                    Retry,
+                    Precheck,
+                    Jitter,
+                    Notify,
+                ],
+            ),
         ],
     }
 };

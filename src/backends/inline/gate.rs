@@ -2,7 +2,7 @@
 
 use super::glob::Globs;
 use super::text::Lines;
-use super::{Platform, WAKE_VARIABLE, Wake};
+use super::{Platform, WAKE_VARIABLE, Wake, days};
 use crate::model::Fault;
 use crate::schedule::{Offsets, Timing, Values};
 use crate::sys::shell::quote;
@@ -27,7 +27,7 @@ pub(super) fn lines(timing: &Timing, platform: &Platform) -> Result<Lines, Fault
         && platform.wake == Wake::Named
         && platform.translation.expressions.iter().any(|it| it.meets_clock_changes(&timing.zone));
     // A day isn't always 24 hours, so the month's end is found on the wall clock too.
-    let by_offset = by_rule || due.looks_ahead() && low != high && !on_wall;
+    let by_offset = by_rule || (timing.picks_days() || due.looks_ahead()) && low != high && !on_wall;
     if on_wall || by_offset {
         let sign = if high < 0 { '-' } else { '+' };
         let printed = format!("{sign}{:02}{:02}", high.abs() / 3600, high.abs() / 60 % 60);
@@ -51,21 +51,30 @@ pub(super) fn lines(timing: &Timing, platform: &Platform) -> Result<Lines, Fault
     find_wake_up(platform, now, wake_date, &shifts, &mut lines);
 
     let spare = "sp_stop 0 'not due at this wake-up'";
-    lines.add(format!("# Go on if it is due, by {} in {}.", due.legend(), timing.zone));
-    due.ahead_legend().for_each(|note| lines.add(format!("# {note}")));
-    if !by_offset {
-        lines.append(&choose(&due.subject(due_date, "sp_wake"), &due.all(), spare));
-        return Ok(lines);
+    if timing.picks_days() {
+        days::function(timing, &mut lines);
+    } else {
+        lines.add(format!("# Go on if it is due, by {} in {}.", due.legend(), timing.zone));
+        due.ahead_legend().for_each(|note| lines.add(format!("# {note}")));
+        if !by_offset {
+            lines.append(&choose(&due.subject(due_date, "sp_wake"), &due.all(), spare));
+            return Ok(lines);
+        }
+        lines.block("sp_due() {", &choose(&due.subject(UTC_DATE, "1"), &due.all(), "false"), "}");
     }
-    lines.block("sp_due() {", &choose(&due.subject(UTC_DATE, "1"), &due.all(), "false"), "}");
-    if by_rule {
+    let test = if by_rule {
         lines.add("# A time that comes twice is due the first time; one that is skipped, at the old offset.");
         lines.add(both_offsets("sp_wake"));
         lines.add("[ \"$sp_new\" -ge \"$sp_old\" ] || sp_stop 0 'not due in a repeated hour'");
-        lines.add(format!("sp_due $((sp_wake + sp_new)) || sp_due $((sp_wake + sp_old)) || {spare}"));
+        "sp_due $((sp_wake + sp_new)) || sp_due $((sp_wake + sp_old))".to_owned()
+    } else if by_offset {
+        "sp_due $((sp_wake + $(sp_offset \"$sp_wake\")))".to_owned()
+    } else if on_wall || high == 0 {
+        "sp_due \"$sp_wake\"".to_owned()
     } else {
-        lines.add(format!("sp_due $((sp_wake + $(sp_offset \"$sp_wake\"))) || {spare}"));
-    }
+        format!("sp_due $((sp_wake {} {}))", if high < 0 { '-' } else { '+' }, high.abs())
+    };
+    lines.add(days::decide(timing, &test, spare));
     Ok(lines)
 }
 

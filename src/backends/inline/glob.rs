@@ -139,7 +139,7 @@ fn picks(days: &Days, hours: Values, minutes: Values) -> Vec<Pick> {
 }
 
 /// Few patterns for the numbers in `values`: `0[89]` and `1[0-7]` for 8 to 17.
-fn two_digits(values: Values, all: Values) -> Vec<String> {
+pub(super) fn two_digits(values: Values, all: Values) -> Vec<String> {
     if values == all {
         return vec!["??".to_owned()];
     }
@@ -149,7 +149,7 @@ fn two_digits(values: Values, all: Values) -> Vec<String> {
 }
 
 /// `3`, `[03]` or `[1-5]`.
-fn digits(values: Values) -> String {
+pub(super) fn digits(values: Values) -> String {
     let runs = values.runs().map(|run| match run.len() {
         1 | 2 => run.map(|digit| digit.to_string()).collect(),
         _ => format!("{}-{}", run.start(), run.end()),

@@ -1,12 +1,10 @@
-//! What decides whether and when a scheduled start goes on: the gate, `start`, `except` and `jitter`.
-
-use jiff::Timestamp;
-use jiff::civil::{Date, Time};
+//! What decides whether and when a scheduled start goes on: the gate, `start`, `end`, `except` and `jitter`.
 
 use super::text::{Lines, say};
-use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, gate, notify};
+use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, days, gate, notify};
 use crate::model::Fault;
 use crate::spec::Job;
+use crate::sys::shell::quote;
 
 /// One `if` block, which a run by hand can pass over; or nothing.
 pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
@@ -15,6 +13,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
         checks.append(&gate::lines(&job.timing, platform)?);
     }
     dates(job, platform, &mut checks);
+    days::rest(job, &mut checks);
 
     let mut body = Lines::default();
     if !checks.is_empty() {
@@ -44,7 +43,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     Ok(lines)
 }
 
-/// `start` and `except` become Unix times, which need no time-zone rule and so serve every zone.
+/// `start`, `end` and `except` become Unix times, which need no time-zone rule and so serve every zone.
 fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
     let zone = &job.timing.zone;
     let border = |instant| job.timing.starts_from(instant, platform.wake.lateness(), platform.clock);
@@ -52,20 +51,20 @@ fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
         let from = border(start.instant(zone));
         lines.add(format!("[ \"$sp_now\" -ge {from} ] || sp_stop 0 'no run before {start} in {zone}'"));
     }
+    if let Some(end) = job.timing.filter.end {
+        let beyond = border(end.beyond(zone));
+        lines.add(format!("[ \"$sp_now\" -lt {beyond} ] || sp_stop 0 'no run after {end} in {zone}'"));
+    }
     if job.timing.filter.except.is_empty() {
         return;
     }
-    let midnight = |date: Option<Date>| {
-        let instant = date.and_then(|date| zone.tz().to_timestamp(date.to_datetime(Time::midnight())).ok());
-        border(instant.unwrap_or(Timestamp::MAX))
-    };
     lines.add(format!("# No run on these dates in {zone}. The Unix times take in each date's late starts."));
     let stop = notify::excused(job, "sp_stop 0 \"no run on $1\"");
     lines.add(format!(
         "sp_except() {{ [ \"$sp_now\" -lt \"$2\" ] || [ \"$sp_now\" -ge \"$3\" ] || {stop}; }}"
     ));
-    for (text, range) in job.timing.filter.except.texts().iter().zip(job.timing.filter.except.ranges()) {
-        let (from, to) = (midnight(Some(*range.start())), midnight(range.end().tomorrow().ok()));
-        lines.add(format!("sp_except {text} {from} {to}"));
+    for range in job.timing.filter.except.ranges() {
+        let (from, to) = (border(range.from.instant(zone)), border(range.to.beyond(zone)));
+        lines.add(format!("sp_except {} {from} {to}", quote(&range.to_string())));
     }
 }

@@ -3,6 +3,7 @@
 //! Every name that a script defines begins with `sp_`, because the job's command may share its shell.
 
 mod action;
+mod days;
 mod gate;
 mod glob;
 mod guard;
@@ -96,6 +97,7 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
     lines.append(&notify::senders(job));
     lines.append(&guard);
     lines.append(&notify::trap(job, platform.project));
+    lines.append(&days::fail_if_unknown(job));
     lines.append(&action::lines(job, platform)?);
 
     let mut text = lines.text();

@@ -38,7 +38,7 @@ impl Run {
         let script = inline::script(job, &platform)?;
         if script.guarded && job.catch_up == CatchUp::Latest {
             let cause =
-                if translation.exact { "`except` or `start`" } else { "a schedule that needs a gate" };
+                if translation.exact { "`except`, `start` or `end`" } else { "a schedule that needs a gate" };
             return Err(Fault::new(
                 format!(
                     "job `{}` can't have both `catch_up: latest` and {cause} on `{}`",

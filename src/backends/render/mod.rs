@@ -43,7 +43,22 @@ const PROFILE: Profile = {
             (Support::Native, &[Command, Env, Secrets, OverlapForbid, CatchUpNone]),
             (
                 Support::Inline,
-                &[Http, Shell, Workdir, Disabled, Except, Start, Timeout, Retry, Precheck, Jitter, Notify],
+                &[
+                    Http,
+                    Shell,
+                    Workdir,
+                    Disabled,
+                    Except,
+                    Start,
+                    Feature::End,
+                    Feature::Calendar,
+                    Feature::OnDayOff,
+                    Timeout,
+                    Retry,
+                    Precheck,
+                    Jitter,
+                    Notify,
+                ],
             ),
         ],
     }

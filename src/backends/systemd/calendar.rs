@@ -25,7 +25,7 @@ pub(super) struct Calendar {
 impl Calendar {
     /// In the job's own zone, unless systemd would then lose runs when the clocks change.
     pub fn of(job: &Job) -> Result<Self, Fault> {
-        let (timing, gated) = (&job.timing, Setup::attachment(job).is_none());
+        let (timing, gated) = (&job.timing.unfiltered(), Setup::attachment(job).is_none());
         let parts = timing.pattern.parts();
         let mut calendar =
             Self::new(&timing.zone, parts.iter().flat_map(|part| Rule::factor(part.days, &part.times)));
@@ -52,10 +52,11 @@ impl Calendar {
                 }
             }
         }
+        calendar.exact &= !job.timing.picks_days();
         if !gated && !calendar.exact {
             return Err(Fault::new(
                 "systemd can't say exactly these days, and an attached service has no gate to turn spare starts away",
-                "set one day field only, or give the job a `command` in place of `attach`",
+                "use one plain day field only, or give the job a `command` in place of `attach`",
             ));
         }
         if job.needs_extra_wake_ups() {
@@ -112,7 +113,7 @@ fn after_jumps(timing: &Timing) -> (Values, Times) {
     for change in tz.following(CHANGES.0).take(CHANGES.1) {
         let (at, before) = (change.timestamp(), just_before(change.timestamp()));
         let jump = change.offset().duration_since(tz.to_offset(before));
-        for slot in timing.unfiltered().after(before).take_while(|slot| slot.duration_since(at) < jump) {
+        for slot in timing.after(before).take_while(|slot| slot.duration_since(at) < jump) {
             let wall = tz.to_datetime(slot);
             let [month, hour, minute] =
                 [wall.month(), wall.hour(), wall.minute()].map(|it| Values::from_iter([it as u8]));

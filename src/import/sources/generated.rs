@@ -11,7 +11,7 @@ use crate::import::found::{Candidate, Remark, Target};
 use crate::import::{words, write};
 use crate::model::Marker;
 use crate::runner::JobFile;
-use crate::schedule::{Schedule, Timing};
+use crate::schedule::{Calendar, Schedule, Timing};
 use crate::spec::{Action, Job, Log, Pings, piped_command};
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
@@ -38,6 +38,18 @@ impl Reader<'_> {
             return Ok(None);
         };
 
+        // A job file has the dates of a calendar of the user's own, and not the keys that gave them.
+        if file
+            .job
+            .timing
+            .filter
+            .calendar
+            .as_ref()
+            .is_some_and(|it| Calendar::bundled(&it.name, &[]).is_err())
+        {
+            return Ok(None);
+        }
+
         let mut job = Candidate::new(from.to_owned(), name, file.job.timing.clone(), target.clone());
         job.own(Some(owner.clone()));
         job.elsewhere = export.is_none() && file.root != self.setting.dir();
@@ -45,6 +57,9 @@ impl Reader<'_> {
             job.target.options.set("root", &*file.root.to_string_lossy());
         }
         job.keys = keys(&file.job)?;
+        if let Some(calendar) = &file.job.timing.filter.calendar {
+            job.keys.set("calendar", calendar.name.as_str());
+        }
         job.option("env_file", file.env_file.unwrap_or_default());
         Ok(Some(job))
     }
@@ -70,7 +85,9 @@ fn unwrapped(mut job: Candidate, text: &str, script: &str) -> Option<Candidate> 
     let script = script.strip_prefix("set -e\n").unwrap_or(script);
     let guard = script.split_once("\nfi\n").filter(|(guard, _)| guard.contains(FORCE_VARIABLE));
     let (guard, command) = guard.unwrap_or(("", script));
-    let has_more = ["sp_except", "no run before", "sleep "].iter().any(|sign| guard.contains(sign));
+    let has_more = ["sp_except", "no run before", "no run after", "sp_day=", "sleep "]
+        .iter()
+        .any(|sign| guard.contains(sign));
     if has_more || command.starts_with("echo schedplan: ") {
         return None;
     }

@@ -1,0 +1,149 @@
+//! The spec's `calendars`, and the bundled ones that its jobs name.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use jiff::ToSpan;
+use jiff::civil::Date;
+
+use super::{CALENDAR_KEYS, check_keys};
+use crate::model::{Diagnostic, Diagnostics, Fault, Name};
+use crate::schedule::{Calendar, Range, Schedule};
+use crate::sys::fs;
+use crate::yaml::{Map, Node};
+
+const MAX_CALENDARS: usize = 200;
+const MOST_ICS_BYTES: u64 = 5_000_000;
+
+/// Gives the bytes of a file that the spec names, by its path from the spec's folder, if there is one.
+pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<Vec<u8>>>;
+
+/// The usual [`ReadFile`].
+pub fn read_file(dir: &Path, path: &str) -> Result<Option<Vec<u8>>> {
+    let file = dir.join(path);
+    let Some(found) = file.metadata().ok().filter(|found| found.is_file()) else { return Ok(None) };
+    ensure!(found.len() <= MOST_ICS_BYTES, "`{path}` is over the limit of 5 MB");
+    fs::read(&file)
+}
+
+/// Each is read once, however many jobs name it.
+#[derive(Default)]
+pub struct Calendars {
+    own: Vec<Arc<Calendar>>,
+    bundled: RefCell<HashMap<String, Result<Arc<Calendar>, Fault>>>,
+}
+
+impl Calendars {
+    /// Reads the map under `calendars`.
+    pub fn read(all: &Map, files: ReadFile, found: &mut Diagnostics) -> Self {
+        let mut calendars = Self::default();
+        if let Some(extra) = all.iter().nth(MAX_CALENDARS) {
+            let message = format!("the spec has more than the limit of {MAX_CALENDARS} calendars");
+            found.push(Diagnostic::error(message, "split it into several projects").at(&extra.key.place));
+        }
+        for entry in all.iter().take(MAX_CALENDARS) {
+            let name = entry.name();
+            found.take(Name::parse(name), &entry.key.place);
+            if !entry.value.is_null() && entry.value.as_map().is_none() {
+                let help = format!("write `{name}: {{holidays: KR}}`, or indent its keys under it");
+                let message = format!("calendar `{name}` must be a map of keys");
+                found.push(Diagnostic::error(message, help).at(&entry.key.place));
+            }
+            let keys = entry.value.as_map().cloned().unwrap_or_default();
+            check_keys(&keys, &[CALENDAR_KEYS], &format!("calendar `{name}`"), found);
+            calendars.own.push(Arc::new(Calendar { name: name.to_owned(), ..own(&keys, files, found) }));
+        }
+        calendars
+    }
+
+    /// The spec's own calendar of this name, or else the bundled one with this code.
+    pub fn get(&self, name: &str) -> Result<Arc<Calendar>, Fault> {
+        // A search for a suggestion takes a millisecond.
+        const MOST_NAMES: usize = 1000;
+        let name = name.trim();
+        if let Some(own) = self.own.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
+            return Ok(own.clone());
+        }
+        let mut bundled = self.bundled.borrow_mut();
+        if bundled.len() >= MOST_NAMES && !bundled.contains_key(name) {
+            let message = format!("the jobs name more than the limit of {MOST_NAMES} calendars");
+            return Err(Fault::new(message, "split the spec into several projects"));
+        }
+        let read = || {
+            let own: Vec<_> = self.own.iter().map(|own| own.name.as_str()).collect();
+            Calendar::bundled(name, &own).map(Arc::new)
+        };
+        bundled.entry(name.to_owned()).or_insert_with(read).clone()
+    }
+}
+
+/// Each key overrules those before it.
+fn own(keys: &Map, files: ReadFile, found: &mut Diagnostics) -> Calendar {
+    let bundled = |node: &Node| found.take(Calendar::bundled(node.text()?.trim(), &[]), &node.place);
+    let mut calendar = keys.get("holidays").and_then(bundled).unwrap_or_else(|| Calendar::plain(""));
+    if let Some(node) = keys.get("weekend") {
+        calendar.weekend = found.take(weekend(node.items()), &node.place).unwrap_or(calendar.weekend);
+    }
+    if let Some((node, path)) = keys.get("file").and_then(|node| Some((node, node.text()?.trim()))) {
+        found.take(add_file(&mut calendar, files, path), &node.place);
+    }
+    let mut days_off = BTreeSet::new();
+    for node in keys.items("days_off") {
+        days_off.extend(found.take(dates(node, &calendar), &node.place).into_iter().flatten());
+    }
+    days_off.iter().for_each(|date| calendar.rest(*date, "Day off"));
+    for node in keys.items("workdays") {
+        let dates = found.take(dates(node, &calendar), &node.place).unwrap_or_default();
+        if let Some(date) = dates.iter().find(|date| days_off.contains(date)) {
+            let message = format!("{date} is in both `days_off` and `workdays`");
+            found.push(Diagnostic::error(message, "remove it from one of them").at(&node.place));
+        }
+        dates.into_iter().for_each(|date| calendar.work(date));
+    }
+    calendar
+}
+
+fn weekend(items: &[Node]) -> Result<BTreeSet<u8>, Fault> {
+    let mut weekend = BTreeSet::new();
+    for text in items.iter().filter_map(Node::text) {
+        let days = Schedule::parse(&[format!("{text} 12:00")]).ok();
+        let days = days.and_then(|schedule| match schedule.parts() {
+            [part] if part.times.len() == 1 => part.days.only_weekdays(),
+            _ => None,
+        });
+        let message = format!("`{text}` is not a day of the week");
+        weekend.extend(days.ok_or_else(|| Fault::new(message, "write `weekend: [sat, sun]`"))?.iter());
+    }
+    if weekend.len() == 7 {
+        return Err(Fault::new("the weekend takes the whole week", "leave at least one day to work on"));
+    }
+    Ok(weekend)
+}
+
+/// The dates of a range that are within the calendar's years.
+fn dates(node: &Node, calendar: &Calendar) -> Result<Vec<Date>, Fault> {
+    let Some(text) = node.text() else { return Ok(Vec::new()) };
+    let (from, to) = Range::parse(text)?.whole_days().ok_or_else(|| {
+        let help = "a calendar has whole days: for some hours with no run, use the job's `except`";
+        Fault::new(format!("`{}` has a time of day", text.trim()), help)
+    })?;
+    let (first, last) = calendar.reach();
+    Ok(from.max(first).series(1.day()).take_while(|date| *date <= to.min(last)).collect())
+}
+
+/// The file must go with the spec, or the same spec would give other runs on another machine.
+fn add_file(calendar: &mut Calendar, files: ReadFile, path: &str) -> Result<(), Fault> {
+    let help = "save the calendar as an `.ics` file in the project, and give its path from the spec's folder";
+    if path.contains("://") || path.starts_with(['/', '~']) {
+        return Err(Fault::new("`file` must be a path from the spec's folder", help));
+    }
+    let unread = |error| Fault::new(format!("{error:#}"), "export only the days off, as UTF-8");
+    let bytes =
+        files(path).map_err(unread)?.ok_or_else(|| Fault::new(format!("there is no file `{path}`"), help))?;
+    let text = fs::text(bytes, path).map_err(unread)?;
+    let in_file = |fault: Fault| Fault::new(format!("in `{path}`, {}", fault.message), fault.help);
+    calendar.add_ics(&text).map_err(in_file)
+}
