@@ -19,10 +19,13 @@ pub enum Verdict {
     Unmovable,
 }
 
+#[derive(Default)]
 pub struct Arguments {
     /// The program that gets the next word. None until one is named.
     program: Option<Program>,
     name: String,
+    /// The `exec` of `docker exec`.
+    subcommand: String,
     previous: String,
     /// Whether only people read the command's output.
     is_shown: bool,
@@ -30,10 +33,10 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn new(is_shown: bool) -> Self {
-        Self { program: None, name: String::new(), previous: String::new(), is_shown }
+        Self { is_shown, ..Self::default() }
     }
 
-    /// Whether the command passes its input on to people, or at least uses it for nothing.
+    /// Whether the command passes its input on to people, as `mail` does.
     pub fn only_shows_input(&self) -> bool {
         self.program == Some(Program::Talking)
     }
@@ -55,53 +58,63 @@ impl Arguments {
         if let Some(label) = self.announced(program, &previous, word) {
             return secret_if(is_secret("password", word), 0, label);
         }
-        if word.starts_with('-')
-            && !word.starts_with("-----")
-            && !(program == Program::Talking && word.contains(' '))
-        {
-            return self.option(program, word);
+        let is_talking = program == Program::Talking;
+        if word.starts_with('-') && !word.starts_with("-----") && !(is_talking && word.contains(' ')) {
+            let verdict = self.option(program, word);
+            if !matches!(verdict, Verdict::Harmless) {
+                // It had its value joined to it, and says nothing of the next word.
+                self.previous.clear();
+            }
+            return verdict;
         }
-        if let Some(verdict) = assignment(word).filter(|_| program != Program::Talking || !self.is_shown) {
+        if let Some(verdict) = assignment(word).filter(|_| !is_talking || !self.is_shown) {
             return verdict;
         }
         match program {
             Program::Wrapper { naming_options, .. }
-                if !option.is_empty() && among(naming_options, option) && is_name(word) =>
+                if among(naming_options, option) && !option.is_empty() && is_name(word) =>
             {
                 Verdict::Harmless
             }
-            Program::Wrapper { .. } if programs::is_subcommand(&self.name, word) => Verdict::Harmless,
-            Program::Wrapper { names: 0, .. }
-                if word.contains(char::is_whitespace) && among("ssh su", &self.name) =>
-            {
-                Verdict::Script(0)
-            }
-            Program::Wrapper { names: 0, .. }
-                if !word.contains([' ', '(']) && !word.starts_with(|c: char| c.is_ascii_digit()) =>
-            {
-                self.begin(word)
-            }
-            Program::Wrapper { naming_options, names: 1.. }
-                if !is_number(word, 5) || self.name == "timeout" =>
-            {
-                // Anything else, such as `docker login`, runs no other program.
-                let is_other =
-                    programs::is_subcommand(&self.name, "run") && among("login secret config create", word);
-                self.program = Some(if is_other {
-                    Program::Unknown
-                } else {
-                    Program::Wrapper { naming_options, names: 0 }
-                });
-                self.value(Program::Naming, "", word, 0)
-            }
-            Program::TaskRunner
-                if option.is_empty() || is_everyday(word) || among("-s -q --silent --quiet", option) =>
-            {
+            Program::Wrapper { naming_options, names } => self.wrapped(naming_options, names, option, word),
+            Program::TaskRunner if among(" -s -q --silent --quiet", option) || is_everyday(word) => {
                 self.program = Some(if word == "run" { program } else { Program::Unknown });
                 self.value(Program::Naming, "", word, 0)
             }
             _ => self.value(program, option, word, 0),
         }
+    }
+
+    /// Judges a wrapper's argument: one of the `names` that come first, or the program that it runs.
+    fn wrapped(&mut self, naming_options: &'static str, names: usize, option: &str, word: &str) -> Verdict {
+        let is_container = among(programs::CONTAINERS, &self.name);
+        if programs::is_subcommand(&self.name, word) {
+            word.clone_into(&mut self.subcommand);
+            return Verdict::Harmless;
+        }
+        if names > 0 && (!is_number(word, 5) || self.name == "timeout") {
+            self.program = Some(match word {
+                _ if !is_container || among("exec run", &self.subcommand) => {
+                    Program::Wrapper { naming_options, names: 0 }
+                }
+                "login" | "secret" | "config" | "create" => Program::Unknown,
+                _ => Program::Naming,
+            });
+            return self.value(Program::Naming, "", word, 0);
+        }
+        if word.contains(char::is_whitespace) && among("ssh su", &self.name) {
+            return Verdict::Script(0);
+        }
+        // What follows an image may be an argument of the image's own program.
+        let may_be_argument =
+            is_container && self.subcommand == "run" && Program::at(word) == Program::Unknown;
+        if may_be_argument {
+            self.program = Some(Program::Unknown);
+        }
+        if may_be_argument || word.contains([' ', '(']) || word.starts_with(|c: char| c.is_ascii_digit()) {
+            return self.value(Program::Unknown, option, word, 0);
+        }
+        self.begin(word)
     }
 
     fn begin(&mut self, word: &str) -> Verdict {
@@ -110,9 +123,8 @@ impl Arguments {
         self.program = Some(program);
         self.previous.clear();
         let is_program = |text: &str| is_path(text) || is_file(text) || is_name(text) || is_everyday(text);
-        if program != Program::Unknown && !word.contains("://") && !has_random_part(word)
-            || word.split(' ').all(is_program) && !word.contains("://")
-        {
+        let is_known = program != Program::Unknown && !has_random_part(word);
+        if (is_known || word.split(' ').all(is_program)) && !word.contains("://") {
             Verdict::Harmless
         } else {
             Verdict::Unmovable
@@ -121,38 +133,27 @@ impl Arguments {
 
     /// What kind of secret the word before says that this one is.
     fn announced<'a>(&self, program: Program, previous: &'a str, word: &str) -> Option<&'a str> {
-        let is_option = previous.starts_with('-');
-        if previous.contains(['=', '/', ' ']) || word.starts_with("--") || previous.starts_with("--no-") {
+        let is_next_option = word.starts_with("--") || (word.starts_with('-') && word.len() <= 3);
+        if is_next_option || previous.contains(['=', '/', ' ']) || previous.starts_with("--no-") {
             return None;
         }
-        let is_short = is_option && !previous.starts_with("--") && previous.len() <= 6;
-        let takes_no_password = matches!(program, Program::Inert | Program::Talking)
-            || among("ssh psql docker-compose", &self.name);
-        let is_port = among("docker podman", &self.name) && word.contains(':') && is_everyday(word);
-        let is_login = (is_short && previous.ends_with(['u', 'U']) || previous.ends_with("user"))
+        let (is_option, is_long) = (previous.starts_with('-'), previous.starts_with("--"));
+        let takes_none = matches!(program, Program::Inert | Program::Talking);
+        let last = chunks(previous).next_back().unwrap_or_default();
+        if names_secret(last) && is_name(previous) && (is_option || !takes_none) {
+            // Only a long option surely is no secret itself, and can lend its name.
+            return is_secret(last, word).then_some(if is_long { last } else { "password" });
+        }
+        let names_user =
+            (is_option && !is_long && previous.ends_with(['u', 'U'])) || previous.ends_with("user");
+        let is_login = names_user
             && word.contains([':', '%', ','])
             && !word.starts_with(|c: char| c.is_ascii_digit())
             && !word.ends_with(FILLED_IN)
             && !word.contains("://");
-        let is_password = among("-p -P", previous) || (self.name == "redis-cli" && previous == "-a");
-        let last = chunks(previous).next_back().unwrap_or_default();
-        let is_redis_port = self.name == "redis-cli" && previous == "-p"
-            || self.name.starts_with("mysql") && previous == "-P";
-        if names_secret(last)
-            && is_name(previous)
-            && (is_option || !takes_no_password)
-            && !(is_short
-                && previous.starts_with("-p")
-                && previous != "-pass"
-                && previous != "-pw"
-                && previous != "-pwd")
-        {
-            let is_next_option = word.starts_with('-') && word.len() <= 3;
-            return (!is_next_option && is_secret(last, word)).then_some(last);
-        }
-        let is_next_option = word.starts_with('-') && word.len() <= 3;
-        (!takes_no_password && !is_port && !is_redis_port && !is_next_option && (is_login || is_password))
-            .then_some("password")
+        let is_port = is_everyday(word) && word.contains(':') && among(programs::CONTAINERS, &self.name);
+        let is_password = programs::takes_password(&self.name, previous) && !is_port;
+        (!takes_none && (is_login || is_password)).then_some("password")
     }
 
     fn option(&self, program: Program, word: &str) -> Verdict {
@@ -212,7 +213,8 @@ impl Arguments {
                         && !(value.contains(['=', ':', '/']) && names_secret(value) && !is_file(value))
                 }
                 Program::Naming => {
-                    value.split('@').all(is_name) && (!value.contains('@') || !value.contains([':', '/']))
+                    value.split(['@', '{', '}']).all(is_name)
+                        && (!value.contains('@') || !value.contains([':', '/']))
                 }
                 Program::Talking => {
                     (self.is_shown || !among("echo printf", &self.name))
@@ -223,7 +225,7 @@ impl Arguments {
             || (self.name == "printf" && is_harmless_text(&value.replace("\\n", " ")));
         let label = match () {
             _ if is_url => "url",
-            _ if is_name(name) && name.len() > 3 => name,
+            _ if from > 0 && is_name(name) && name.len() > 3 => name,
             _ if option == "-H" => "header",
             _ => "argument",
         };

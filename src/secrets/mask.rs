@@ -154,6 +154,7 @@ fn hide_doubtful(line: &str) -> String {
         _ if is_comment && !is_quotable(body.trim_start_matches("<!--").trim_end_matches("-->")) => {
             format!("{lead}# {HIDDEN}")
         }
+        _ if name == "Environment" => format!("{lead}{key}{HIDDEN}"),
         _ if among("Description Documentation name", name) && !is_quotable(value) => {
             format!("{lead}{key}{HIDDEN}")
         }

@@ -18,6 +18,8 @@ const TASK_RUNNERS: &str = "artisan rake rails manage.py django-admin console ma
 
 const SYSTEM_FOLDERS: [&str; 5] = ["/bin/", "/sbin/", "/usr/", "/snap/", "/opt/homebrew/"];
 
+pub const CONTAINERS: &str = "docker docker-compose podman kubectl";
+
 /// Programs that run another: their names, their options that take a name, and how many names come first.
 const WRAPPERS: [(&str, &str, usize); 8] = [
     (
@@ -31,11 +33,7 @@ const WRAPPERS: [(&str, &str, usize); 8] = [
     ("ssh", "-i -l -o -p -F -J", 1),
     ("sh bash dash zsh ksh python php perl ruby node deno bun java Rscript", "", 0),
     ("bundle npx uv poetry pipenv", "", 0),
-    (
-        "docker docker-compose podman kubectl",
-        "-u -w -v -f -n -c --user --name --network --workdir --volume --file --namespace",
-        1,
-    ),
+    (CONTAINERS, "-u -w -v -f -n -c --user --name --network --workdir --volume --file --namespace", 1),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +75,7 @@ impl Program {
 
 /// Whether a word only chooses what a wrapper does, as in `docker compose exec` and `uv run`.
 pub fn is_subcommand(wrapper: &str, word: &str) -> bool {
-    among("docker docker-compose podman kubectl bundle uv poetry pipenv deno bun", wrapper)
+    (among(CONTAINERS, wrapper) || among("bundle uv poetry pipenv deno bun", wrapper))
         && among("compose container exec run", word)
 }
 
@@ -87,4 +85,14 @@ pub fn takes_script(program: &str, option: &str) -> bool {
     (is_shell && !option.starts_with("--") && option.starts_with('-') && option.ends_with('c'))
         || (program == "rsync" && among("-e --rsh --rsync-path", option))
         || (option.starts_with("--") && (option.ends_with("-hook") || option.ends_with("command")))
+}
+
+/// Whether a short option is followed by a password, as far as anyone can tell.
+pub fn takes_password(program: &str, option: &str) -> bool {
+    match option {
+        "-p" => !among("ssh psql docker-compose redis-cli", program),
+        "-P" => !program.starts_with("mysql") && !program.starts_with("mariadb"),
+        "-a" => program == "redis-cli",
+        _ => option == "-W",
+    }
 }

@@ -5,8 +5,9 @@ use super::*;
 /// Each line has `@@` where a password goes.
 const PLACES: &str = include_str!("../../tests/samples/secrets/places.txt");
 const ORDINARY: &str = include_str!("../../tests/samples/secrets/ordinary.txt");
-const PASSWORDS: [&str; 10] = [
+const PASSWORDS: [&str; 11] = [
     "swordfish",
+    "mysecretword",
     "Zq9b",
     "hunter2",
     "Tr0ub4dor",
@@ -24,7 +25,8 @@ fn a_password_of_any_shape_is_found_in_any_place() {
     for (place, password) in PLACES.lines().flat_map(|place| PASSWORDS.map(|password| (place, password))) {
         let command = place.replace("@@", password);
         let line = format!("0 3 * * * {}", command.replace('%', "\\%"));
-        let shown = [replace(&command, |_, _| "S".into()), hide(&command), mask(&line, Hide::LikelySecrets)];
+        let shown =
+            [replace(&command, |label, _| label.into()), hide(&command), mask(&line, Hide::LikelySecrets)];
         missed.extend(shown.into_iter().find(|text| text.contains(password)));
     }
     assert!(missed.is_empty(), "{missed:#?}");

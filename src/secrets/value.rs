@@ -109,7 +109,9 @@ fn is_rooted(word: &str) -> bool {
 }
 
 pub fn is_path(word: &str) -> bool {
-    let is_shaped = word.starts_with('/') || word.ends_with('/');
+    // One step, as in `/word`, has too little of a path's shape to go by.
+    let is_shaped = (word.starts_with('/') || word.ends_with('/'))
+        && (word.matches('/').count() > 1 || is_everyday(word));
     is_rooted(word) || (is_shaped && has_path_letters(word) && is_name(&word.replace(['{', '}', '%'], "")))
 }
 
@@ -157,7 +159,12 @@ fn is_plain_url(url: &str) -> bool {
         !is_given && (is_everyday(step) || (is_name(step) && (!is_web || is_file(step))))
     };
     let is_field = |field: &str| match field.split_once('=') {
-        Some((name, value)) => is_name(name) && !value.contains(['=', '/']) && !is_secret(name, value),
+        Some((name, value)) => {
+            is_name(name)
+                && !value.contains('=')
+                && (is_everyday(value) || !value.contains('/'))
+                && !is_secret(name, value)
+        }
         None => is_everyday(field),
     };
     let (name, port) = host.rsplit_once(':').unwrap_or((host, "0"));

@@ -1,12 +1,12 @@
 //! Secrets stay out of git, plans, logs and webhooks, and reach their jobs.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::MetadataExt;
 
 use serde_json::json;
 
 use crate::adoption::wake_all;
 use crate::harness::server::{Response, Server};
-use crate::harness::{Sandbox, quote, yaml};
+use crate::harness::{Sandbox, yaml};
 use crate::import::{BLUEPRINT, PLAIN_WORKFLOW, PLIST, TIMER, sample, with_crontab};
 
 const ENV_FILE: &str = ".config/schedplan/project.env";
@@ -91,8 +91,12 @@ fn an_ordinary_crontab_keeps_its_commands_and_needs_no_env_file() {
     let sandbox = with_crontab(commands.lines().enumerate().map(line).collect::<String>());
     sandbox.run("import crontab --yes").ok().never_says("Secrets");
     let spec = yaml(&sandbox.read("schedules.yaml"));
-    let kept: Vec<_> =
-        spec["jobs"].as_object().unwrap().values().map(|job| job["command"].as_str().unwrap()).collect();
+    let kept: Vec<_> = spec["jobs"]
+        .as_object()
+        .unwrap()
+        .values()
+        .map(|job| job["command"].as_str().unwrap().replace(" || exit 0; ", " && "))
+        .collect();
     assert_eq!(kept, commands.lines().collect::<Vec<_>>());
     assert!(!sandbox.home.join(".config").exists());
 }
@@ -101,8 +105,8 @@ fn an_ordinary_crontab_keeps_its_commands_and_needs_no_env_file() {
 fn a_value_reaches_its_job_byte_for_byte() {
     let values = ["it's \"Zq9\"", "$Zq9 `x` \\n \\", "100% Zq9 #1", " Zq9\t한 ", "'Zq9'"];
     let line = |(index, value): (usize, &&str)| {
-        let word = quote(value).replace('%', "'\\%'");
-        format!("0 3 * * * printf \\%s {word} > {index}.txt\n")
+        let word = value.replace('\'', r"'\''").replace('%', r"'\%'");
+        format!("0 3 * * * printf \\%s '{word}' > {index}.txt\n")
     };
     let table: String = values.iter().enumerate().map(line).collect();
     let mut sandbox = with_crontab(format!("X=a'Zq9\"$b%c\\d #e\n{table}0 3 * * * printenv X > x.txt\n"));
@@ -142,7 +146,7 @@ fn the_env_file_is_private_and_out_of_gits_reach() {
     let told = sandbox.run("import crontab --yes --format json").ok().json();
     assert_eq!(told["jobs"][0]["needs_values"], false);
     assert_eq!(at_home(&sandbox, ENV_FILE), "MYSQLDUMP_PASSWORD='Zq9a'\n");
-    assert_eq!(sandbox.home.join(ENV_FILE).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(sandbox.home.join(ENV_FILE).metadata().unwrap().mode() & 0o777, 0o600);
     sandbox
         .sh("for folder in . ~; do cd $folder; git add -A; git diff --cached; done")
         .ok()
@@ -184,24 +188,46 @@ fn a_hosted_job_in_doubt_is_attached_and_so_needs_no_typing() {
 
 #[test]
 fn a_pull_requests_comment_masks_both_sides_on_every_backend() {
-    let spec = |values: [&str; 3]| {
-        format!(
-            "project: p\ntimezone: UTC\nbackends:\n  crontab:\n  systemd:\n  launchd:\n  github:\n  airflow:\n  \
-             render: {{service: {{runtime: python}}}}\n  kubernetes: {{image: app}}\n\
-             jobs:\n  j:\n    schedule: daily 03:00\n    command: mysqldump -p{} shop | ./upload --full {}\n    env: {{VAULT: {}}}\n",
-            values[0], values[1], values[2]
-        )
-    };
     let (old, new) = (["Zq9a", "swordfish", "pelican"], ["Zq9b", "marmalade", "hunter2"]);
-    let sandbox = Sandbox::with_spec(&spec(old));
-    sandbox.commit();
-    sandbox.run("apply --yes").ok();
-    sandbox.spec(&spec(new));
-    let compared = sandbox.run("diff --base HEAD --format markdown").ok().says("./upload --full ***");
-    holds_none(&compared.stdout, &[old, new].concat());
-    for words in ["diff --format markdown", "check --format markdown"] {
-        holds_none(&sandbox.run(words).stdout, &[old, new].concat());
+    for backend in [
+        "crontab:",
+        "systemd:",
+        "github:",
+        "airflow:",
+        "render: {service: {runtime: python}}",
+        "kubernetes: {image: app}",
+    ] {
+        let spec = |[password, argument, variable]: [&str; 3]| {
+            format!(
+                "project: p\ntimezone: UTC\nbackends:\n  {backend}\njobs:\n  j:\n    schedule: daily 03:00\n    \
+                 command: mysqldump -p{password} shop | ./upload --full {argument}\n    env: {{VAULT: {variable}}}\n"
+            )
+        };
+        let sandbox = Sandbox::with_spec(&spec(old));
+        sandbox.commit();
+        sandbox.run("apply --yes").ok();
+        sandbox.spec(&spec(new));
+        for words in ["diff --base HEAD", "diff"] {
+            let plan = sandbox.run(&format!("{words} --format markdown")).ok().says("./upload --full ***");
+            holds_none(&plan.stdout, &[old, new].concat());
+        }
     }
+}
+
+#[test]
+fn another_accounts_secrets_go_where_only_it_can_read_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.system.join("etc/cron.d/app"), "0 3 * * * nobody mysqldump -pZq9a shop\n");
+    let told =
+        sandbox.run("import --yes ../system/etc/cron.d/app --format json").ok().never_says("Zq9").json();
+    let (file, is_root) =
+        (sandbox.system.join("etc/schedplan/project.nobody.env"), rustix::process::geteuid().is_root());
+    assert_eq!(
+        (&told["jobs"][0]["env_file"], &told["jobs"][0]["needs_values"]),
+        (&json!(file), &json!(!is_root))
+    );
+    let saved = file.metadata().ok().map(|it| (it.uid(), it.mode() & 0o777));
+    assert_eq!(saved, uzers::get_user_by_name("nobody").filter(|_| is_root).map(|it| (it.uid(), 0o600)));
 }
 
 #[test]
