@@ -1,5 +1,8 @@
 //! `import`, then `apply --adopt`: each job once, at the same instants.
 
+mod behaviour;
+mod refusals;
+
 use std::collections::BTreeMap;
 use std::fs;
 

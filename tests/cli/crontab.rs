@@ -1,6 +1,7 @@
 //! The `crontab` backend, against a stand-in for the command.
 
 mod input;
+mod mail;
 mod subjects;
 
 use std::os::unix::fs::PermissionsExt;
@@ -138,7 +139,7 @@ fn the_block_goes_above_variables_that_would_change_its_meaning() {
 }
 
 #[test]
-fn twins_are_warned_of_and_adoption_removes_them_alone() {
+fn duplicates_stop_apply_and_adoption_removes_them_alone() {
     let sandbox = project(
         "crontab:",
         "crawl: {schedule: mon 09:00, command: python manage.py crawl}\n\
@@ -146,11 +147,17 @@ fn twins_are_warned_of_and_adoption_removes_them_alone() {
     );
     let kept = "MAILTO=me\n#0 9 * * 1 python manage.py crawl\n@reboot python manage.py crawl\n\
                 0 9 * * 2 python manage.py crawl --all\n0 4 * * 0 ./dump\n";
-    let twins = "0 9 * * 1  cd /srv && TOKEN=s3cr3t python manage.py crawl >>log 2>&1\n0 3 * * 0 KEY=s3cr3t old-dump +\\%F\n";
+    let twins = "0 9 * * 1  cd ../project && TOKEN=s3cr3t python manage.py crawl >>log 2>&1\n0 3 * * 0 KEY=s3cr3t old-dump +\\%F\n";
     let theirs = format!("{twins}{kept}{twins}");
     set_table(&sandbox, &theirs);
-    sandbox.run("apply --yes").ok().says("warning[twin]").says("python manage.py crawl").never_says("s3cr3t");
-    assert!(table(&sandbox).starts_with(&theirs));
+    sandbox.run("diff").ok().says("warning[twin]");
+    sandbox
+        .run("apply --yes")
+        .exits(2)
+        .says("add --adopt")
+        .says("python manage.py crawl")
+        .never_says("s3cr3t");
+    assert_eq!(table(&sandbox), theirs);
     sandbox
         .run("apply --yes --adopt")
         .ok()

@@ -39,10 +39,7 @@ fn import(sandbox: &Sandbox, words: &str) -> Outcome {
 fn a_lived_in_crontab_is_four_tidy_jobs_and_a_list_of_what_is_left() {
     let sandbox = with_crontab(sample("crontabs/lived-in.crontab"));
     sandbox.host_zone("Asia/Seoul");
-    import(&sandbox, "crontab")
-        .says("crontab:2  `MAILTO`")
-        .says("crontab:7  `@reboot`")
-        .says("crontab:9  it is commented out");
+    import(&sandbox, "crontab").says("crontab:7  `@reboot`").says("crontab:9  it is commented out");
     assert_eq!(
         sandbox.read("schedules.yaml"),
         r#"project: project
@@ -52,8 +49,11 @@ backends:
   crontab:
 
 defaults:
+  shell: /bin/sh -c
   workdir: "~"
   overlap: allow
+  pass_env: "*"
+  mail: ops@example.com
   env:
     PATH: /usr/local/bin:/usr/bin:/bin
     DATA: /srv/my data
@@ -106,7 +106,7 @@ fn what_cron_implied_is_carried_over() {
     let jobs = &spec(&sandbox)["jobs"];
     assert_eq!(
         jobs["false"],
-        json!({"description": "Tidy up", "schedule": "daily 01:00", "command": "false; tidy", "shell": "sh -c", "workdir": "~"})
+        json!({"description": "Tidy up", "schedule": "daily 01:00", "command": "false; tidy", "shell": "/bin/sh -c", "workdir": "~"})
     );
     assert_eq!(jobs["mail"]["command"], "exec <<'END_OF_INPUT'\nDear me,\n100% done\nEND_OF_INPUT\nmail me");
     assert_eq!(
@@ -287,7 +287,7 @@ fn a_timer_keeps_its_catch_up_its_delay_and_its_drop_ins() {
         spec(&sandbox)["jobs"],
         json!({"backup": {
             "description": "Nightly backup", "schedule": "first sat 04:00", "command": "~/bin/backup '--to=my disk' '100%'",
-            "workdir": "~", "catch_up": "latest", "jitter": "5m",
+            "workdir": "~", "catch_up": "latest", "jitter": "5m", "pass_env": "*",
             "overrides": {"systemd": {"replaces": ["backup.timer", "backup.service"]}},
         }})
     );

@@ -191,7 +191,7 @@ fn replaced_agents_and_twins_are_unloaded_and_backed_up() {
     let sandbox = project("launchd:", jobs);
     let windows = format!(
         "\u{feff}{}",
-        hand_written("com.me.twin", "cd /x; /opt/a --all", "StartInterval").replace('\n', "\r\n")
+        hand_written("com.me.twin", "cd ../project; /opt/a --all", "StartInterval").replace('\n', "\r\n")
     );
     for (name, text) in [
         ("twin", windows),

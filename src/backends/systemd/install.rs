@@ -97,7 +97,7 @@ impl Systemd {
                 manager.enable(&known.into_iter().filter(|timer| ran.contains(timer)).collect::<Vec<_>>());
         }
         written?;
-        manager.enable(&all)
+        enable(manager, &timers)
     }
 
     fn write_unit(&self, change: &Change) -> Result<()> {
@@ -108,6 +108,19 @@ impl Systemd {
             _ => files::apply_one(change, Access::Shared),
         }
     }
+}
+
+/// A timer that belongs to a target such as a desktop session is started only while that is up.
+fn enable(manager: Manager, timers: &[&Change]) -> Result<()> {
+    let (mut now, mut later) = (Vec::new(), Vec::new());
+    for change in timers {
+        let unit = Unit::parse(change.after.as_ref().map_or("", |after| &after.text));
+        let awaited = unit.awaited();
+        let is_wanted = awaited.is_empty() || manager.show(&awaited)?.values().any(|state| state.is_active());
+        if is_wanted { &mut now } else { &mut later }.push(name(change));
+    }
+    manager.enable(&now)?;
+    manager.enable_for_later(&later)
 }
 
 fn delete_stamps(manager: Manager, timers: &[&str]) -> Result<()> {

@@ -45,10 +45,15 @@ impl State {
     ///
     /// systemd asks for a reload after a mere `touch`, and from version 255 after any unit is enabled. So
     /// that counts only where an apply is known to have stopped short of its reload.
-    pub fn defect(&self, is_timer: bool, reload_is_owed: bool) -> Option<&'static str> {
+    pub fn defect(
+        &self,
+        is_timer: bool,
+        may_rest: impl Fn() -> bool,
+        reload_is_owed: bool,
+    ) -> Option<&'static str> {
         if is_timer && !self.is_enabled() {
             Some("is not enabled")
-        } else if is_timer && !self.is_active() {
+        } else if is_timer && !self.is_active() && !may_rest() {
             Some("is not started")
         } else if self.get("LoadState") != "loaded" {
             Some("is not loaded: `systemd-analyze verify` on the file says why")
@@ -144,6 +149,11 @@ impl Manager<'_> {
 
     pub fn enable(self, timers: &[&str]) -> Result<()> {
         self.each(&["enable", "--now"], timers, None)
+    }
+
+    /// Leaves it to the units that want these timers to start them.
+    pub fn enable_for_later(self, timers: &[&str]) -> Result<()> {
+        self.each(&["enable"], timers, None)
     }
 
     /// Stopping a timer leaves a job that it started running.

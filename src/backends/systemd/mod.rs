@@ -47,6 +47,16 @@ pub const KIND: Kind = Kind {
             Key::new("unit", AnyMap, "Directives for the service's [Unit] section. A list repeats one."),
             Key::new("service", AnyMap, "Directives for the [Service] section, such as `ProtectHome: true`."),
             Key::new("timer", AnyMap, "Directives for the [Timer] section."),
+            Key::new(
+                "timer_unit",
+                AnyMap,
+                "Directives for the timer's [Unit] section, such as `ConditionACPower: true`.",
+            ),
+            Key::new(
+                "install",
+                AnyMap,
+                "Directives for the timer's [Install] section. Default: `WantedBy: timers.target`.",
+            ),
         ],
     ],
     override_options: &[

@@ -114,7 +114,13 @@ impl Systemd {
             let name = name_of(resource);
             resource.defect = states
                 .get(name)
-                .and_then(|state| state.defect(name.ends_with(".timer"), reload_is_owed))
+                .and_then(|state| {
+                    state.defect(
+                        name.ends_with(".timer"),
+                        || Unit::parse(&resource.text).may_rest(),
+                        reload_is_owed,
+                    )
+                })
                 .map(str::to_owned);
         }
         for name in wanted.iter().filter(|name| !present.contains(**name)) {

@@ -42,6 +42,20 @@ impl Unit {
     pub fn last(&self, section: &str, key: &str) -> Option<&str> {
         self.all(section, key).pop()
     }
+
+    /// The units that start this one, unless one of them is up whenever the manager is.
+    pub(super) fn awaited(&self) -> Vec<&str> {
+        const ALWAYS_UP: [&str; 4] = ["timers.target", "basic.target", "default.target", "multi-user.target"];
+        let lists = ["WantedBy", "RequiredBy"].into_iter().flat_map(|key| self.all("Install", key));
+        let units: Vec<_> = lists.flat_map(str::split_whitespace).collect();
+        if units.iter().any(|unit| ALWAYS_UP.contains(unit)) { Vec::new() } else { units }
+    }
+
+    /// Whether it may rightly be stopped, for want of what starts it or because a condition fails.
+    pub(super) fn may_rest(&self) -> bool {
+        let is_condition = |key: &str| key.starts_with("Condition") || ["PartOf", "BindsTo"].contains(&key);
+        !self.awaited().is_empty() || self.entries().any(|(_, key, _)| is_condition(key))
+    }
 }
 
 /// Whether text can follow a directive's `=` as it is, and leave the next line alone.

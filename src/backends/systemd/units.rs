@@ -13,8 +13,10 @@ use crate::spec::{CatchUp, Job, Period};
 use crate::yaml::Map;
 
 /// Each option that is passed through, with the directives in it that schedplan sets from other keys.
-const PASSED: [(&str, &[(&str, &str)]); 3] = [
+const PASSED: [(&str, &[(&str, &str)]); 5] = [
     ("unit", &[]),
+    ("timer_unit", &[]),
+    ("install", &[]),
     (
         "service",
         &[
@@ -126,15 +128,15 @@ fn check_delays(setup: &Setup, job: &Job, found: &mut Diagnostics) {
 }
 
 pub(super) fn timer(local: &Local, job: &Job, calendar: &Calendar) -> String {
-    let setup = &local.setup;
+    let (setup, options) = (&local.setup, local.setup.options_for(job));
     let mut text =
         format!("# {}\n# {}\n", setup.banner(Some(&job.name)), job.timing.caption_on(&calendar.clock));
-    section(&mut text, "Unit", &[description(setup, job)], &Map::new());
+    section(&mut text, "Unit", &[description(setup, job)], &options.map("timer_unit"));
     let mut directives: Vec<_> = calendar.lines.iter().map(|line| ("OnCalendar", line.clone())).collect();
     directives.push(("AccuracySec", "1s".to_owned()));
     directives.extend(attached(job).map(|service| ("Unit", service)));
-    section(&mut text, "Timer", &directives, &setup.options_for(job).map("timer"));
-    section(&mut text, "Install", &[("WantedBy", "timers.target".to_owned())], &Map::new());
+    section(&mut text, "Timer", &directives, &options.map("timer"));
+    section(&mut text, "Install", &[("WantedBy", "timers.target".to_owned())], &options.map("install"));
     text
 }
 

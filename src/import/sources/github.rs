@@ -58,6 +58,7 @@ impl Reader<'_> {
             self.found.left.push(Remark::new(&job.from, why));
         } else {
             let mut plain = job.clone();
+            plain.describe(&document.comments());
             // A job's command starts in the spec's folder, and a workflow's at the repository's top.
             let at_top = path.parent() == Some(&self.setting.dir().join(".github/workflows"));
             let placed =

@@ -125,6 +125,10 @@ impl Reader<'_> {
         job.set("command", words.join(" ") + &redirections);
         job.set("workdir", text("WorkingDirectory").unwrap_or("/"));
         job.set("env", top.get("EnvironmentVariables").map(|it| node(it, DEEPEST)).unwrap_or_default());
+        job.set("pass_env", "*");
+        for (comment, _) in source.text.split("<!--").skip(1).filter_map(|rest| rest.split_once("-->")) {
+            job.describe(comment);
+        }
         // launchd makes up for runs that were missed in sleep.
         job.set("catch_up", "latest");
         if is_on("Disabled") {

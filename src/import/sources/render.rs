@@ -78,6 +78,7 @@ fn as_command(job: &mut Candidate, service: &Map, item: &Item) -> Result<(), Str
         Some(command) if has_pipe(command) => "it has a pipe, in which Render lets a failure pass",
         Some(command) => {
             job.set("command", command);
+            job.describe(&item.comments());
             return Ok(());
         }
     };

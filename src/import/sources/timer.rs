@@ -1,5 +1,7 @@
 //! systemd's timers, and the services that they start.
 
+mod sections;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -35,13 +37,15 @@ impl Reader<'_> {
         let (host, name) = (self.setting.host, stem(path));
         let (from, folder) = (host.show(path), path.parent().unwrap_or(path));
         let source = Source::new(&from, &text);
-        let timer = Unit::parse(&with_drop_ins(path, text)?);
+        let text = with_drop_ins(path, text)?;
+        let timer = Unit::parse(&text);
         let service_name =
             timer.last("Timer", "Unit").map_or_else(|| format!("{name}.service"), str::to_owned);
         let service_path = folder.join(&service_name);
         let service =
             fs::read_text(&service_path)?.map(|text| with_drop_ins(&service_path, text)).transpose()?;
         let for_user = folder.ends_with("user") || service.as_ref().is_some_and(|text| text.contains("%h"));
+        let service_comments = service.as_deref().map(sections::comments).unwrap_or_default();
         let service = service.as_deref().map(Unit::parse);
 
         let of_user = folder == systemd::unit_folder(host, false)?;
@@ -123,6 +127,13 @@ impl Reader<'_> {
         job.own(owner);
         let description = service.iter().chain([&timer]).find_map(|unit| unit.last("Unit", "Description"));
         job.set("description", description.unwrap_or_default());
+        if job.owner.is_none() {
+            job.describe(&sections::comments(&text));
+        }
+        if let Err(why) = sections::pass_on(&mut job, &timer, &service_name) {
+            self.leave(&job.from, why);
+            return Ok(());
+        }
         let mut passed = Map::new();
         for (_, key, value) in others() {
             if key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric()) {
@@ -139,6 +150,8 @@ impl Reader<'_> {
         match outcome.and_then(|service| as_command(&mut plain, service, of_system)) {
             Ok(()) => {
                 job = plain;
+                job.describe(&service_comments);
+                job.set("pass_env", "*");
                 passed = as_job_keys(&mut job, passed);
                 if of_system {
                     job.option("user", user.unwrap_or("root"));
@@ -164,11 +177,6 @@ impl Reader<'_> {
             None => job.option("replaces", Node::list(&replaces).flow()),
         }
         job.option("timer", passed);
-        for (_, key, _) in
-            timer.entries().filter(|(section, key, _)| *section == "Unit" && !PLAIN.contains(key))
-        {
-            self.found.left.push(job.remark(format!("the timer's own `{key}=` isn't carried over")));
-        }
         let file = format!("{name}.timer");
         let is_enabled = |entry: &PathBuf| entry.join(&file).is_symlink();
         if installed && !fs::list(folder)?.iter().any(is_enabled) {

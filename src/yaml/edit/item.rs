@@ -64,6 +64,11 @@ impl Document {
         nodes.iter().map(in_block).collect()
     }
 
+    /// The words of all its comments, a line each.
+    pub fn comments(&self) -> String {
+        comments_around(&self.text, 0..self.text.len(), self.root())
+    }
+
     /// The first marker that has a line to itself.
     pub fn note(&self) -> Option<Note> {
         let text = &self.text;
@@ -76,6 +81,11 @@ impl Item<'_> {
     /// The first marker among the comments between its keys.
     pub fn note(&self) -> Option<Note> {
         Note::find(self.text, self.gaps().flat_map(|(_, gap)| self.text.comments(gap)))
+    }
+
+    /// The words of the comments in its lines, a line each.
+    pub fn comments(&self) -> String {
+        comments_around(self.text, self.range.clone(), self.node)
     }
 
     /// The comments between a key and the one before it.
@@ -139,6 +149,29 @@ impl Item<'_> {
         };
         map.iter().map(with_comment).collect::<Map>().into()
     }
+}
+
+/// The comments in a stretch that holds this node. A `#` in a scalar begins none.
+fn comments_around(text: &Text, within: Range<usize>, node: &Node) -> String {
+    let (mut scalars, mut nodes) = (Vec::new(), vec![node]);
+    while let Some(node) = nodes.pop() {
+        match &node.value {
+            _ if node.form == Form::Alias => {}
+            Value::List(items) => nodes.extend(items.iter()),
+            Value::Map(_) => {
+                nodes.extend(text.own_entries(node).flat_map(|entry| [&entry.key, &entry.value]))
+            }
+            _ if node.is_null() => {}
+            _ => scalars.push(node.place.range()),
+        }
+    }
+    scalars.sort_by_key(|range| range.start);
+    let (mut from, mut lines) = (within.start, Vec::new());
+    for scalar in scalars.into_iter().chain(std::iter::once(within.end..within.end)) {
+        let comments = text.comments(std::mem::replace(&mut from, scalar.end)..scalar.start);
+        lines.extend(comments.map(|range| text.part(range).trim_start_matches('#').trim()));
+    }
+    lines.join("\n")
 }
 
 impl Node {
