@@ -81,7 +81,8 @@ class Shell(BashOperator):
 const ON_KILL: &str = r#"
     def on_kill(self) -> None:
         """Airflow signals one process group, and a child may have its own."""
-        shell, children = self.subprocess_hook.sub_process, []
+        shell = self.subprocess_hook.sub_process
+        children: list[psutil.Process] = []
         with suppress(psutil.Error):
             children = psutil.Process(shell.pid).children(True) if shell else []
         super().on_kill()
@@ -146,7 +147,7 @@ pub fn shell(job: &Job, module: &mut Module) {
     let unknown = if job.timing.filter.calendar.is_some() { days::UNKNOWN } else { "" };
     class = class.replace("{unknown}", &indent(unknown, 8));
     if job.timeout.is_some() {
-        module.import(&["contextlib:suppress", "psutil"]);
+        module.import(&["contextlib:suppress", "psutil  # type: ignore[import-untyped, unused-ignore]"]);
         class.push_str(ON_KILL);
     }
     module.define(&class);

@@ -85,9 +85,10 @@ fn unwrapped(mut job: Candidate, text: &str, script: &str) -> Option<Candidate> 
     let script = script.strip_prefix("set -e\n").unwrap_or(script);
     let guard = script.split_once("\nfi\n").filter(|(guard, _)| guard.contains(FORCE_VARIABLE));
     let (guard, command) = guard.unwrap_or(("", script));
-    let has_more = ["sp_except", "no run before", "no run after", "sp_day=", "sleep "]
-        .iter()
-        .any(|sign| guard.contains(sign));
+    let has_more =
+        ["sp_except", "no run before", "no run after", "sp_day=", "sleep ", "sp_send", "export PATH="]
+            .iter()
+            .any(|sign| guard.contains(sign));
     if has_more || command.starts_with("echo schedplan: ") {
         return None;
     }
