@@ -1,5 +1,6 @@
 //! `schedplan apply`, and the steps that `destroy` shares with it.
 
+use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 
 use anyhow::{Result, bail};
@@ -35,6 +36,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = ManuallyDrop::new(cx.load()?);
     let backends = cx.present(cx.chosen(&project)?)?;
     note_unchosen(cx, &project);
+    note_ended(cx, &backends);
     let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
     let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
     reconcile(cx, owner, &backends, goal, project.warnings_for(&backends))
@@ -56,6 +58,15 @@ pub enum Owner<'a> {
     Spec { spec: &'a Spec, adopt: bool },
     /// A project by name, wherever it was applied from.
     Project(&'a Name),
+}
+
+/// A job that is past its `end` is healthy, so this is no warning.
+pub fn note_ended(cx: &Context, backends: &[&Instance]) {
+    let jobs =
+        backends.iter().flat_map(|it| &it.setup.jobs).filter(|job| job.timing.has_ended(cx.host.now()));
+    for name in BTreeSet::from_iter(jobs.map(|job| &*job.name)) {
+        cx.note(&format!("job `{name}` has ended, and can be removed from the spec"));
+    }
 }
 
 /// Plans, shows, asks and applies.

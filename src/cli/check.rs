@@ -61,6 +61,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
         ));
     }
     super::apply::note_unchosen(cx, &project);
+    super::apply::note_ended(cx, &backends);
 
     let warned = args.strict && !found.is_empty();
     if warned {

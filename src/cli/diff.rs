@@ -52,6 +52,7 @@ fn against_schedulers(cx: &Context, project: &Project, goal: Goal) -> Result<Pla
     cx.print_plan(&View::new(&plan, &found).about(&backends))?;
     notes.iter().for_each(|note| cx.note(note));
     super::apply::note_unchosen(cx, project);
+    super::apply::note_ended(cx, &backends);
     Ok(plan)
 }
 
@@ -61,7 +62,8 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
     let read = |bytes| -> Result<Project> {
         let name = format!("{revision}:{file}");
         let source = Source::new(&name, fs::text(bytes, &name)?);
-        Project::read(host, path, &source).with_context(|| format!("in the spec at {revision}"))
+        let files = |file: &str| git::show(host, project.spec.dir(), revision, file);
+        Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
     };
     let base = git::show(host, project.spec.dir(), revision, &file)?.map(read).transpose()?;
     // A reviewer sees every backend: nothing here needs the scheduler.
@@ -84,5 +86,6 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
         }
     }
     cx.print_plan(&View { runs, ..View::new(&plan, &found).about(&earlier).about(&backends) })?;
+    super::apply::note_ended(cx, &backends);
     Ok(plan)
 }

@@ -27,12 +27,14 @@ mod trigger;
 mod validate;
 
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::context::{Context, Flags, Format};
 use crate::report::diagnostics;
+use crate::schedule::{HOLIDAYS_VERSION, TZDB_VERSION};
 use crate::sys::Host;
 
 /// Exit code: all is well.
@@ -42,11 +44,18 @@ const AMISS: u8 = 1;
 /// Exit code: any error.
 const ERROR: u8 = 2;
 
+/// Run times depend on the bundled data, so a report of a wrong one needs their releases too.
+static LONG_VERSION: LazyLock<String> = LazyLock::new(|| {
+    let version = env!("CARGO_PKG_VERSION");
+    format!("{version}\ntime zones: IANA {TZDB_VERSION}\nholidays: PyPI's holidays {HOLIDAYS_VERSION}")
+});
+
 /// One file for every scheduled job: compiled for each scheduler, diffed, and applied
 #[derive(Parser)]
 #[command(
     name = "schedplan",
     version,
+    long_version = LONG_VERSION.as_str(),
     max_term_width = 110,
     after_help = "\
 Examples:

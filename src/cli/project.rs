@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, bail};
 use super::Context;
 use crate::backends::{self, Instance};
 use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
-use crate::spec::{FILE_NAME, Job, Spec};
+use crate::spec::{FILE_NAME, Job, ReadFile, Spec};
 use crate::sys::{Host, fs, shell};
 
 /// A valid spec, with its backends built.
@@ -122,7 +122,25 @@ impl Project {
     /// Reads a spec that is, or would be, at `path`. A faulty one gives all of its faults.
     pub fn read(host: &Host, path: &Path, source: &Arc<Source>) -> Result<Self, Diagnostics> {
         let mut found = Diagnostics::default();
-        let Some(spec) = Spec::read(path, source, &mut found) else { return Err(found) };
+        let spec = Spec::read(path, source, &mut found);
+        Self::configured(host, spec, found)
+    }
+
+    /// As [`read`](Self::read), for a spec whose other files are elsewhere, such as in a commit.
+    pub fn read_with(
+        host: &Host,
+        path: &Path,
+        source: &Arc<Source>,
+        files: ReadFile,
+    ) -> Result<Self, Diagnostics> {
+        let mut found = Diagnostics::default();
+        let spec = Spec::read_with(path, source, files, &mut found);
+        Self::configured(host, spec, found)
+    }
+
+    fn configured(host: &Host, spec: Option<Spec>, mut found: Diagnostics) -> Result<Self, Diagnostics> {
+        let Some(spec) = spec else { return Err(found) };
+        spec.warn_of_last_years(host.now(), &mut found);
         let backends = backends::configure(host, &spec, &mut found);
         if found.has_errors() {
             backends.iter().for_each(|instance| drop(instance.backend.desired(host, &mut found)));

@@ -87,6 +87,7 @@ fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
     let job = trail.installed.as_ref().or(subject.wanted.as_ref()).map(|file| &file.job);
     let mut line = Line::new(&trail.job, &trail.backend, subject.zone());
     line.enabled = job.is_none_or(|job| job.enabled);
+    line.ended = job.is_some_and(|job| job.timing.has_ended(now));
     line.next = job.and_then(|job| job.runs_after(now).next());
     if !subject.has_runner && trail.installed.is_none() {
         return Ok(line);

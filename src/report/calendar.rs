@@ -8,9 +8,10 @@ use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::days_off::DayOff;
 use super::style::{BOLD, DIM, GREEN, RED, counted, paint, printable, rfc3339};
 use super::table::{self, padded, width};
-use crate::schedule::Zone;
+use crate::schedule::{Zone, just_before};
 use crate::spec::Job;
 
 const DAYS: usize = 7;
@@ -90,6 +91,23 @@ impl<'a> Week<'a> {
         })
     }
 
+    fn days_off(&self) -> Vec<DayOff> {
+        let beyond =
+            self.days.last().and_then(|last| self.zone.tz().to_timestamp(last.tomorrow().ok()?.into()).ok());
+        let until = beyond.map_or(self.after, just_before);
+        DayOff::sorted(self.rows.iter().flat_map(|row| DayOff::between(row.job, self.after, until)))
+    }
+
+    /// With the jobs whose calendars have run out, whose empty rows would mislead.
+    fn day_off_lines(&self) -> Vec<String> {
+        let end = self
+            .after
+            .saturating_add(jiff::SignedDuration::from_hours(24 * DAYS as i64))
+            .unwrap_or(self.after);
+        let unknown = |row: &Row| Some(format!("{}: {}", row.label, row.job.timing.unknown(end)?.message));
+        self.days_off().iter().map(DayOff::line).chain(self.rows.iter().filter_map(unknown)).collect()
+    }
+
     fn collision_lines(&self) -> Vec<String> {
         let all = self.collisions();
         let line = |(jobs, instants): (Vec<&str>, Vec<Timestamp>)| {
@@ -167,11 +185,13 @@ impl<'a> Week<'a> {
         } else {
             key.into_iter().for_each(&mut line)
         }
-        for (index, collision) in self.collision_lines().iter().enumerate() {
-            if index == 0 {
-                line(format!("\n{}", paint(BOLD, "Starting together")));
+        for (title, lines) in
+            [("Starting together", self.collision_lines()), ("Days off", self.day_off_lines())]
+        {
+            if !lines.is_empty() {
+                line(format!("\n{}", paint(BOLD, title)));
             }
-            line(format!("  {}", clipped(collision, columns - 2)));
+            lines.iter().for_each(|text| line(format!("  {}", clipped(text, columns - 2))));
         }
         out
     }
@@ -220,6 +240,7 @@ impl<'a> Week<'a> {
             .collision_lines()
             .iter()
             .map(|line| format!("\n- Starting together, {}", table::escaped(line)))
+            .chain(self.day_off_lines().iter().map(|line| format!("\n- {}", table::escaped(line))))
             .collect();
         table::markdown(&header, &self.rows.iter().map(row).collect::<Vec<_>>()) + &together + "\n"
     }
@@ -233,6 +254,8 @@ impl<'a> Week<'a> {
             days: &'a [Date],
             jobs: J,
             collisions: C,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            days_off: Vec<DayOff>,
         }
         let time = |at| rfc3339(at, self.zone);
         let job = move |row: &Row<'a>| json!({"job": row.job.name, "runs": Value::from_iter(self.runs(row).map(time))});
@@ -243,6 +266,7 @@ impl<'a> Week<'a> {
             days: &self.days,
             jobs: Streamed(move || self.rows.iter().map(job)),
             collisions: Streamed(move || self.collisions().map(collision)),
+            days_off: self.days_off(),
         }
     }
 }

@@ -6,10 +6,11 @@ use std::fmt::Write;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::days_off::DayOff;
 use super::style::{BOLD, DIM, paint, printable, rfc3339, wall_time};
 use super::table;
 use crate::backends::{Feature, Instance, Setup, Support};
-use crate::schedule::Zone;
+use crate::schedule::{OnDayOff, Zone};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -33,6 +34,8 @@ pub struct Explained {
 struct Run {
     local: String,
     utc: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
     #[serde(skip)]
     line: String,
 }
@@ -57,7 +60,16 @@ impl Explained {
     /// Explains a job on the backends that run it. With `in_spec` false it is only a schedule's carrier.
     pub fn new(host: &Host, job: &Job, in_spec: bool, backends: &[&Instance]) -> Self {
         let (timing, zone) = (&job.timing, &job.timing.zone);
-        let run = |at| Run { local: rfc3339(at, zone), utc: at, line: both_clocks(at, zone) };
+        let run = |at| {
+            let note = timing.remark(at);
+            let remark = note.as_ref().map(|note| format!(", {}", printable(note))).unwrap_or_default();
+            Run { local: rfc3339(at, zone), utc: at, note, line: both_clocks(at, zone) + &remark }
+        };
+        let next: Vec<_> = job.runs_after(host.now()).take(NEXT_RUNS).map(run).collect();
+        let days_off = DayOff::between(job, host.now(), next.last().map_or(host.now(), |last| last.utc));
+        let rests = days_off.iter().filter(|day| day.is_skipped_holiday);
+        let rests = rests.map(|day| format!("On {}, {}.", day.date, printable(&day.note)));
+        let ended = timing.has_ended(host.now()).then(|| "It has ended.".to_owned());
         let on_backend = |instance: &&Instance| {
             Some(OnBackend::new(host, instance, instance.job(&job.name)?, job, in_spec))
         };
@@ -68,8 +80,8 @@ impl Explained {
             schedule: timing.pattern.texts().to_vec(),
             timezone: zone.name(),
             english: english(job),
-            notes: notes(job),
-            next: job.runs_after(host.now()).take(NEXT_RUNS).map(run).collect(),
+            notes: notes(job).into_iter().chain(rests).chain(ended).collect(),
+            next,
             backends: backends.iter().filter_map(on_backend).collect(),
         }
     }
@@ -112,7 +124,16 @@ impl Explained {
         let sentences = self.description.iter().chain([&self.english]).chain(&self.notes);
         let sentences: String =
             sentences.map(|sentence| format!("{}\n\n", table::escaped(sentence))).collect();
-        let runs: String = self.next.iter().map(|run| format!("- {}\n", run.line)).collect();
+        let runs: String = self
+            .next
+            .iter()
+            .map(|run| {
+                format!(
+                    "- {}\n",
+                    if run.note.is_some() { table::escaped(&run.line) } else { run.line.clone() }
+                )
+            })
+            .collect();
         let row = |it: &OnBackend| {
             vec![
                 it.name.clone(),
@@ -148,11 +169,25 @@ fn notes(job: &Job) -> Vec<String> {
     } else {
         "When the clocks change, a repeated time runs once, and a skipped time runs just after the jump."
     };
+    let on_day_off = match job.timing.filter.on_day_off {
+        OnDayOff::Run => None,
+        OnDayOff::Skip => Some("is skipped"),
+        OnDayOff::Before => Some("moves to the workday before"),
+        OnDayOff::After => Some("moves to the workday after"),
+    };
     let notes = [
         (!job.enabled).then(|| "It is disabled.".to_owned()),
         job.timing.filter.start.map(|start| format!("Not before {start}.")),
         (!job.timing.filter.except.is_empty())
             .then(|| format!("Not on {}.", job.timing.filter.except.texts().join(", "))),
+        job.timing.filter.end.map(|end| format!("Not after {end}.")),
+        job.timing.filter.calendar.as_ref().map(|calendar| {
+            format!(
+                "Workdays are those of calendar {}, which is known until {}.",
+                calendar.name, calendar.last_year
+            )
+        }),
+        on_day_off.map(|what| format!("A run on a day off {what}.")),
         job.jitter.map(|jitter| format!("Each run starts up to {jitter} late, at random.")),
         job.timing.zone.changes_clocks().then(|| clock_changes.to_owned()),
     ];

@@ -1,6 +1,7 @@
 //! Plans, diagnostics and calendars as text, JSON and Markdown. Rendering reads and prints nothing.
 
 pub mod calendar;
+pub mod days_off;
 pub mod diagnostics;
 pub mod explanation;
 mod lines;

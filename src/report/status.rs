@@ -30,6 +30,8 @@ pub struct Line {
     pub backend: Name,
     pub zone: Zone,
     pub enabled: bool,
+    /// Whether it is past its `end`.
+    pub ended: bool,
     /// None for a job that isn't meant to be on this machine.
     pub installed: Option<bool>,
     /// From this machine's own records.
@@ -72,6 +74,7 @@ impl Line {
             backend,
             zone,
             enabled: true,
+            ended: false,
             installed: None,
             last: None,
             live: None,
@@ -97,6 +100,7 @@ impl Line {
         let next = match self.installed {
             Some(false) => "not installed".to_owned(),
             _ if !self.enabled => "disabled".to_owned(),
+            _ if self.ended => "ended".to_owned(),
             _ => time(self.next),
         };
         // With the runner, the scheduler's expressions are only wake-ups.

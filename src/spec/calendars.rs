@@ -6,10 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use jiff::ToSpan;
 use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
 
-use super::{CALENDAR_KEYS, check_keys};
+use super::{CALENDAR_KEYS, Spec, check_keys};
 use crate::model::{Diagnostic, Diagnostics, Fault, Name};
 use crate::schedule::{Calendar, Range, Schedule};
 use crate::sys::fs;
@@ -77,6 +77,26 @@ impl Calendars {
             Calendar::bundled(name, &own).map(Arc::new)
         };
         bundled.entry(name.to_owned()).or_insert_with(read).clone()
+    }
+}
+
+impl Spec {
+    /// Warns, a year ahead, of each calendar that runs out while a job needs it.
+    pub fn warn_of_last_years(&self, now: Timestamp, found: &mut Diagnostics) {
+        let mut warned = BTreeSet::new();
+        for job in self.backends.iter().flat_map(|backend| &backend.jobs).filter(|job| job.enabled) {
+            let Some((calendar, over)) = job.timing.filter.calendar.as_ref().zip(job.timing.unknown_from())
+            else {
+                continue;
+            };
+            let (name, last) = (&calendar.name, calendar.last_year);
+            if job.timing.zone.tz().to_datetime(now).year() >= last && warned.insert(name) {
+                let effect = if now < over { "after which its jobs will fail" } else { "so its jobs fail" };
+                let message = format!("calendar `{name}` is known only until the end of {last}, {effect}");
+                let help = "upgrade schedplan, which brings later holidays, and run `schedplan apply`";
+                found.push(Diagnostic::warning("calendar-ends", message, help).at(job.place_of("calendar")));
+            }
+        }
     }
 }
 
