@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pendulum
-import psutil
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, Context, chain, get_current_context, task
 from airflow.timetables.trigger import CronTriggerTimetable
 from croniter import croniter
+from psutil  # type import  ignore[import-untyped, unused-ignore]
 
 JOB = "index"
 ZONE = pendulum.timezone("Asia/Seoul")
@@ -63,7 +63,8 @@ class Shell(BashOperator):
 
     def on_kill(self) -> None:
         """Airflow signals one process group, and a child may have its own."""
-        shell, children = self.subprocess_hook.sub_process, []
+        shell = self.subprocess_hook.sub_process
+        children: list[psutil.Process] = []
         with suppress(psutil.Error):
             children = psutil.Process(shell.pid).children(True) if shell else []
         super().on_kill()
