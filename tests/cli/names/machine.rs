@@ -33,9 +33,15 @@ fn was_carries_the_records_over_and_they_stay_when_it_is_dropped() {
         };
         apply(sandbox.at("2027-01-01T00:00Z"), ("shop", "cron", "j"), false);
         wake(&mut sandbox, "01T02:00");
-        // The second day's slot is still owed when the names change.
-        apply(sandbox.at("2027-01-02T12:00Z"), (project, backend, job), true);
+        // An installed job is still owed the second day's slot when the names change.
+        let renamed = if exports { "2027-01-01T12:00Z" } else { "2027-01-02T12:00Z" };
+        apply(sandbox.at(renamed), (project, backend, job), true);
         assert!(outcomes(&sandbox, job).starts_with("ok"));
+        sandbox.run(&format!("logs {job}")).ok().says("\n01\n");
+        if exports {
+            sandbox.run("status").ok().never_says("no longer in the spec");
+            wake(&mut sandbox, "01T12:10");
+        }
         wake(&mut sandbox, "02T12:10");
         apply(&sandbox, (project, backend, job), false);
         wake(&mut sandbox, "03T02:00");
