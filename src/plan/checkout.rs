@@ -28,16 +28,18 @@ pub(super) fn applied_from(host: &Host, project: &Name, backend: &Name) -> Optio
 /// Notes that the plan's backends are this spec's. With no note, the job files' `root` stands in.
 pub fn note_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance], adopt: bool) {
     for (section, instance) in plan.sections.iter().zip(backends) {
-        let (project, backend) = (&plan.project, &section.backend);
-        let Ok(path) = note(host, project, backend) else { continue };
         let stays_theirs = !adopt && other_checkout(host, section, instance, spec).is_some();
         let is_idle = section.changes.is_empty() && instance.backend.reach() != Reach::Machine;
         if stays_theirs || is_idle {
             continue;
-        } else if section.desired.is_empty() {
-            let _ = fs::remove(&path);
-        } else if applied_from(host, project, backend).as_deref() != Some(spec) {
-            let _ = fs::write(&path, spec.as_os_str().as_bytes(), Access::Private);
+        }
+        for (project, backend) in instance.setup.lineage.owners(&plan.project, &section.backend) {
+            let Ok(path) = note(host, project, backend) else { continue };
+            if section.desired.is_empty() || (project, backend) != (&plan.project, &section.backend) {
+                let _ = fs::remove(&path);
+            } else if applied_from(host, project, backend).as_deref() != Some(spec) {
+                let _ = fs::write(&path, spec.as_os_str().as_bytes(), Access::Private);
+            }
         }
     }
 }
@@ -66,43 +68,46 @@ fn other_checkout(host: &Host, section: &Section, instance: &Instance, spec: &Pa
         return None;
     }
     let owners = setup.lineage.owners(&setup.project, &setup.name);
-    let folder = spec.parent()?;
-    if let Some(first) =
-        owners.iter().rev().find_map(|(project, backend)| applied_from(host, project, backend))
-    {
-        let is_next_release =
-            first.file_name() == spec.file_name() && replaces_release(folder, first.parent()?);
-        return (!is_same(&first, spec) && !is_next_release && !is_gone(&first)).then_some(first);
+    let mut noted = owners.iter().rev().filter_map(|(project, backend)| applied_from(host, project, backend));
+    if let Some(first) = noted.next() {
+        return (!is_same_spec(&first, spec) && !is_gone(&first)).then_some(first);
     }
-    let is_ours = |first: &Path| {
-        let root = setup.options.text("root").map(|root| setup.resolve(root.trim()));
-        is_same(first, folder)
-            || root.is_some_and(|root| is_same(first, &root))
-            || replaces_release(folder, first)
-    };
-    let mut roots =
-        owned.iter().filter_map(|resource| JobFile::parse(&resource.text).ok()).map(|file| file.root);
-    if let Some(first) = roots.next() {
-        return (!is_ours(&first) && !is_gone(&first)).then_some(first);
+    let given = setup.options.text("root").map(|root| setup.resolve(root.trim()));
+    let is_ours =
+        |first: &Path| spec.parent().into_iter().chain(given.as_deref()).any(|it| is_same_folder(first, it));
+    if let Some(file) = owned.iter().find_map(|resource| JobFile::parse(&resource.text).ok()) {
+        return (!is_ours(&file.root) && !is_gone(&file.root)).then_some(file.root);
     }
-    // A line with `runner: false` names only its working folder, which may be anywhere.
-    let lines = owned.iter().flat_map(|resource| resource.text.lines());
-    let workdirs = lines.filter_map(|line| shlex::Shlex::new(line.split_once(" cd ")?.1).next());
-    let specs = workdirs.filter_map(|workdir| {
-        Path::new(&workdir).ancestors().map(|it| it.join(FILE_NAME)).find(|it| it.is_file())
-    });
-    specs.take(1).find(|first| {
+    // A plain line names only its working folder, which may lie below the project's or anywhere else.
+    let folders = owned.iter().flat_map(|resource| resource.text.lines()).filter_map(folder_of_plain_line);
+    let mut specs =
+        folders.filter_map(|it| it.ancestors().map(|it| it.join(FILE_NAME)).find(|it| it.is_file()));
+    specs.next().filter(|first| {
         !first.parent().is_some_and(is_ours)
             && project_of(first).is_some_and(|name| owners.iter().any(|(project, _)| **project == name))
     })
 }
 
-pub(super) fn is_same(one: &Path, other: &Path) -> bool {
-    real(one) == real(other)
+/// The folder that a crontab line with `runner: false` changes to.
+pub(super) fn folder_of_plain_line(line: &str) -> Option<PathBuf> {
+    let (_, rest) = line.split_once(" cd ").filter(|_| !line.starts_with('#'))?;
+    shlex::Shlex::new(rest).next().map(PathBuf::from).filter(|folder| folder.is_absolute())
+}
+
+/// Whether `spec` is `first`, or stands in its place in a later release.
+pub(super) fn is_same_spec(first: &Path, spec: &Path) -> bool {
+    let folders = first.parent().zip(spec.parent());
+    real(first) == real(spec)
+        || (first.file_name() == spec.file_name()
+            && folders.is_some_and(|(first, folder)| is_same_folder(first, folder)))
+}
+
+pub(super) fn is_same_folder(first: &Path, folder: &Path) -> bool {
+    real(first) == real(folder) || replaces_release(folder, first)
 }
 
 /// A project that has moved has left nothing to take from.
-fn is_gone(path: &Path) -> bool {
+pub(super) fn is_gone(path: &Path) -> bool {
     matches!(path.try_exists(), Ok(false))
 }
 

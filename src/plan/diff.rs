@@ -61,7 +61,7 @@ pub fn make_for(
     goal: Goal,
     found: &mut Diagnostics,
 ) -> Result<Plan> {
-    let plan = make(host, &spec.project, backends, goal, found)?;
+    let mut plan = make(host, &spec.project, backends, goal, found)?;
     if goal != Goal::Nothing {
         plan.check_identities(host, spec, backends, found);
         found.check()?;
@@ -156,7 +156,16 @@ fn section(
 ) -> Result<Section> {
     let (backend, location) = (instance.setup.name.clone(), instance.backend.location());
     let past_slots = past_slots::count(host, instance, &changes)?;
-    Ok(Section { backend, kind: instance.kind.name, location, changes, past_slots, desired, observed })
+    Ok(Section {
+        backend,
+        kind: instance.kind.name,
+        location,
+        changes,
+        past_slots,
+        doubles: Vec::new(),
+        desired,
+        observed,
+    })
 }
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {

@@ -1,47 +1,69 @@
 //! One job that two backends would run on one machine, in one stage.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Plan, Section};
 use crate::backends::{Instance, Reach};
-use crate::model::{Diagnostic, Diagnostics, Name};
+use crate::model::{Diagnostic, Diagnostics, Lineage, Name, Resource, Severity};
 use crate::runner::JobFile;
 use crate::spec::{Job, Spec};
 use crate::sys::{Host, fs};
 
-pub(super) fn check(host: &Host, spec: &Spec, plan: &Plan, backends: &[&Instance], found: &mut Diagnostics) {
-    let mut first = HashMap::new();
-    for (section, instance) in plan.sections.iter().zip(backends) {
+/// What the spec itself doubles is an error. What an earlier apply left on this machine is a warning, so that
+/// the plan can still be seen, and stops `apply`.
+pub(super) fn check(
+    host: &Host,
+    spec: &Spec,
+    plan: &mut Plan,
+    backends: &[&Instance],
+    found: &mut Diagnostics,
+) {
+    let (mut first, mut left) = (HashMap::new(), Vec::new());
+    for (at, (section, instance)) in plan.sections.iter().zip(backends).enumerate() {
         let (setup, is_installed) = (&instance.setup, instance.backend.reach() == Reach::Machine);
+        let is_local = |job: &&Arc<Job>| job.enabled && instance.backend.platform_name(job).is_none();
+        let mut jobs = setup.jobs.iter().filter(is_local).peekable();
+        if jobs.peek().is_none() {
+            continue;
+        }
         // Whatever is exported to one place is deployed to one machine.
         let machine = (!is_installed).then_some((section.kind, &section.location));
-        let elsewhere = Elsewhere::of(host, spec, section, instance, backends);
-        for job in
-            setup.jobs.iter().filter(|job| job.enabled && instance.backend.platform_name(job).is_none())
-        {
+        let place =
+            if is_installed { "on this machine".to_owned() } else { format!("in {}", section.location) };
+        let elsewhere = Elsewhere::of(host, spec, section, instance, plan);
+        for job in jobs {
             let (name, own) = (&job.name, &setup.name);
             let planned = *first.entry((machine, &setup.lineage.stage, name)).or_insert(own);
             let Some(other) = (planned != own).then(|| planned.clone()).or_else(|| elsewhere.running(job))
             else {
                 continue;
             };
-            let help = if spec.backends.iter().any(|backend| backend.name == other) {
+            let destroy = format!("run `schedplan destroy --project {} --backend {other}`", spec.project);
+            let help = if other != *own && spec.backends.iter().any(|backend| backend.name == other) {
                 "give one of them a `stage`, or list only one in the job's `backends` and apply both"
                     .to_owned()
-            } else {
+            } else if elsewhere.marked.values().any(|marked| **marked == other) {
                 format!(
-                    "if the backend was renamed, give `{own}` the key `was: {other}`; otherwise give it a `stage`, \
-                     or run `schedplan destroy --project {} --backend {other}`",
-                    spec.project
+                    "if `{own}` is that backend renamed, give it `was: {other}`; otherwise give it a `stage`, or {destroy}"
                 )
+            } else {
+                format!("first {destroy}, or give `{own}` a `stage`")
             };
-            let place =
-                if is_installed { "on this machine".to_owned() } else { format!("in {}", section.location) };
             let message =
                 format!("job `{name}` would run twice {place}: by backend `{other}`, and by `{own}`");
-            found.push(Diagnostic::error(message, help).at(&job.origin.place));
+            let error = Diagnostic::error(message, help).at(&job.origin.place);
+            if planned == own && is_installed {
+                found.push(Diagnostic { severity: Severity::Warning("installed-twice"), ..error.clone() });
+                left.push((at, error));
+            } else {
+                found.push(error);
+            }
         }
+    }
+    for (at, error) in left {
+        plan.sections[at].doubles.push(error);
     }
 }
 
@@ -55,20 +77,8 @@ struct Elsewhere<'a> {
 }
 
 impl<'a> Elsewhere<'a> {
-    fn of(
-        host: &Host,
-        spec: &Spec,
-        section: &'a Section,
-        instance: &Instance,
-        planned: &[&Instance],
-    ) -> Self {
+    fn of(host: &Host, spec: &Spec, section: &'a Section, instance: &Instance, plan: &Plan) -> Self {
         let (setup, is_installed) = (&instance.setup, instance.backend.reach() == Reach::Machine);
-        let is_outside = |name: &Name| {
-            !planned.iter().any(|it| {
-                let is_it = it.setup.name == *name || it.setup.lineage.backend_was.contains(name);
-                is_it && it.backend.reach() == instance.backend.reach()
-            })
-        };
         let mut tops = Vec::new();
         for project in setup.lineage.project_was.iter().chain([&spec.project]) {
             if is_installed {
@@ -76,29 +86,33 @@ impl<'a> Elsewhere<'a> {
                 tops.extend(own.as_deref().and_then(Path::parent).map(Path::to_owned));
                 tops.push(JobFile::system_folder(host, project));
             } else {
-                let files = section.desired.iter().filter_map(|resource| resource.file.as_deref());
-                let job_file = files.filter(|file| file.extension().is_some_and(|it| it == "json")).take(1);
-                tops.extend(job_file.filter_map(|file| Some(file.ancestors().nth(3)?.join(&**project))));
+                let own = job_folders(&section.desired).next();
+                tops.extend(own.and_then(|folder| Some(folder.parent()?.with_file_name(&**project))));
             }
         }
+        let planned: HashSet<_> =
+            plan.sections.iter().flat_map(|it| job_folders(&it.observed.owned)).collect();
         let folders = tops.iter().flat_map(|top| fs::list(top).unwrap_or_default());
-        let folders = folders.filter_map(|path| Some((Name::parse(path.file_name()?.to_str()?).ok()?, path)));
-        let markers =
-            section.observed.others.iter().filter(|it| setup.is_of_project(it) && is_outside(&it.backend));
+        let folders = folders.filter(|folder| !planned.contains(folder.as_path()));
+
+        let is_planned = |name: &Name| {
+            let mut here = plan.sections.iter().filter(|it| it.location == section.location);
+            here.any(|it| {
+                it.backend == *name
+                    || lineage_of(spec, &it.backend).is_some_and(|it| it.backend_was.contains(name))
+            })
+        };
+        // A marker doesn't tell its stage, but the spec may.
+        let is_staged = |name: &Name| lineage_of(spec, name).is_some_and(|it| it.stage.is_some());
+        let markers = section.observed.others.iter().filter(|marker| setup.is_of_project(marker));
+        let markers = markers.filter(|marker| !is_planned(&marker.backend) && !is_staged(&marker.backend));
         Self {
-            folders: folders.filter(|(name, _)| is_outside(name)).collect(),
+            folders: folders
+                .filter_map(|it| Some((Name::parse(it.file_name()?.to_str()?).ok()?, it)))
+                .collect(),
             marked: markers.filter_map(|marker| Some((marker.job.as_ref()?, &marker.backend))).collect(),
             is_installed,
         }
-        .without_stages(spec)
-    }
-
-    /// A marker doesn't tell its stage, but the spec may.
-    fn without_stages(mut self, spec: &Spec) -> Self {
-        let is_staged =
-            |name: &Name| spec.backends.iter().any(|it| it.name == *name && it.lineage.stage.is_some());
-        self.marked.retain(|_, backend| !is_staged(backend));
-        self
     }
 
     /// The backend that runs the job in the same stage, under any of its names.
@@ -117,4 +131,13 @@ impl<'a> Elsewhere<'a> {
             files.find(|it| it.job.enabled && it.job.lineage.stage == job.lineage.stage).map(|it| it.backend)
         })
     }
+}
+
+fn job_folders(resources: &[Resource]) -> impl Iterator<Item = &Path> {
+    let files = resources.iter().filter_map(|resource| resource.file.as_deref());
+    files.filter(|file| file.extension().is_some_and(|it| it == "json")).filter_map(Path::parent)
+}
+
+fn lineage_of<'a>(spec: &'a Spec, backend: &Name) -> Option<&'a Lineage> {
+    spec.backends.iter().find(|it| it.name == *backend).map(|it| &it.lineage)
 }

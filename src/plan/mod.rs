@@ -27,7 +27,7 @@ pub use summary::{Counts, JobPlan, Verb};
 use std::collections::HashMap;
 
 use crate::backends::Instance;
-use crate::model::{Change, Diagnostics, Name, Observed, Resource};
+use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource};
 use crate::spec::Spec;
 use crate::sys::Host;
 
@@ -46,19 +46,34 @@ pub struct Section {
     pub location: String,
     pub changes: Vec<Change>,
     past_slots: HashMap<Name, PastSlots>,
+    /// The jobs that another backend has installed on this machine too.
+    doubles: Vec<Diagnostic>,
     desired: Vec<Resource>,
     observed: Observed,
 }
 
 impl Plan {
     /// Reports what would run a slot twice: a job under an old name beside the new one, or a replay.
-    fn check_identities(&self, host: &Host, spec: &Spec, backends: &[&Instance], found: &mut Diagnostics) {
+    fn check_identities(
+        &mut self,
+        host: &Host,
+        spec: &Spec,
+        backends: &[&Instance],
+        found: &mut Diagnostics,
+    ) {
         for (section, instance) in self.sections.iter().zip(backends) {
             renames::check_project(host, spec, section, instance, found);
             renames::check_chains(section, instance, found);
         }
         doubles::check(host, spec, self, backends, found);
         past_slots::refuse_replays(self, backends, found);
+    }
+
+    /// Refuses to install a job that another backend has installed already.
+    pub fn check_doubles(&self) -> Result<(), Diagnostics> {
+        let mut errors = Diagnostics::default();
+        errors.extend(self.sections.iter().flat_map(|section| section.doubles.iter().cloned()));
+        errors.check()
     }
 
     pub fn is_empty(&self) -> bool {

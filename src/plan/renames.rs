@@ -1,9 +1,10 @@
 //! Renames that would leave the old jobs running beside the new ones.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use super::Section;
-use super::checkout::{applied_from, is_same};
+use super::checkout::{applied_from, folder_of_plain_line, is_gone, is_same_folder, is_same_spec};
 use crate::backends::{Instance, Reach, Setup};
 use crate::model::{Diagnostic, Diagnostics, Marker, Name};
 use crate::runner::JobFile;
@@ -46,17 +47,17 @@ fn was_ours(
     (old, backend): (&Name, &Name),
     markers: &[&Marker],
 ) -> bool {
-    let setup = &instance.setup;
+    let (setup, reach) = (&instance.setup, instance.backend.reach());
     if let Some(first) = applied_from(host, old, backend).filter(|first| first.exists()) {
-        if is_same(&first, &spec.path) {
+        if is_same_spec(&first, &spec.path) {
             return true;
-        } else if instance.backend.reach() == Reach::Machine || !first.starts_with(&setup.repository) {
+        } else if reach == Reach::Machine || !first.starts_with(&setup.repository) {
             return false;
         }
     }
     let has_no_spec = || find_spec_of(old, &setup.repository).is_none();
-    let root = (instance.backend.reach() == Reach::Machine).then(|| installed_root(host, markers)).flatten();
-    if root.as_ref().is_some_and(|root| is_same(root, spec.dir())) {
+    let root = (reach == Reach::Machine).then(|| installed_root(host, section, markers)).flatten();
+    if root.as_ref().is_some_and(|root| is_same_folder(root, spec.dir())) {
         return has_no_spec();
     }
     // Two projects that are both in place have been living together.
@@ -64,34 +65,36 @@ fn was_ours(
         return false;
     }
     let names: HashSet<_> = markers.iter().filter_map(|marker| marker.job.as_ref()).collect();
-    let has_our_job = *backend == *setup.lineage.backend_was.last().unwrap_or(&setup.name)
-        && setup
-            .jobs
-            .iter()
-            .flat_map(|job| job.lineage.job_was.iter().chain([&job.name]))
-            .any(|it| names.contains(it));
-    let is_in_our_reach = match (instance.backend.reach(), &root) {
-        (Reach::Repository, _) => section
-            .desired
-            .iter()
-            .filter_map(|it| it.file.as_ref())
-            .all(|it| it.starts_with(&setup.repository)),
-        (_, Some(root)) => {
-            setup.options.text("root").is_some_and(|it| is_same(&setup.resolve(it.trim()), root))
-        }
-        _ => false,
+    let mut our_names = setup.jobs.iter().flat_map(|job| job.lineage.job_was.iter().chain([&job.name]));
+    let has_our_job = (*backend == setup.name || setup.lineage.backend_was.contains(backend))
+        && our_names.any(|name| names.contains(name));
+    // A project's folder is often renamed with it.
+    let may_be_here = |root: &PathBuf| {
+        let given = setup.options.text("root").map(|given| setup.resolve(given.trim()));
+        is_gone(root) || given.is_some_and(|given| is_same_folder(root, &given))
     };
-    let was_committed = || root.is_none() && git::has_held_value(host, &spec.path, "project", old);
-    ((has_our_job && is_in_our_reach) || was_committed()) && has_no_spec()
+    let mut files = section.desired.iter().filter_map(|resource| resource.file.as_ref());
+    let is_near = match reach {
+        Reach::Repository => files.all(|file| file.starts_with(&setup.repository)),
+        Reach::Machine | Reach::Remote => root.as_ref().is_some_and(may_be_here),
+    };
+    let was_committed =
+        || root.as_ref().is_none_or(may_be_here) && git::has_held_value(host, &spec.path, "project", old);
+    ((has_our_job && is_near) || was_committed()) && has_no_spec()
 }
 
-/// The project's folder, as the job files behind these markers have it.
-fn installed_root(host: &Host, markers: &[&Marker]) -> Option<std::path::PathBuf> {
-    markers.iter().find_map(|Marker { project, backend, job, .. }| {
-        let name = format!("{}.json", job.as_ref()?);
+/// The project's folder, as the job files or the plain crontab lines behind these markers have it.
+fn installed_root(host: &Host, section: &Section, markers: &[&Marker]) -> Option<PathBuf> {
+    let table = String::from_utf8_lossy(section.observed.shared.as_deref().unwrap_or_default());
+    markers.iter().find_map(|marker| {
+        let (name, project, backend) =
+            (format!("{}.json", marker.job.as_ref()?), &marker.project, &marker.backend);
         let system = JobFile::system_folder(host, project).join(&**backend);
         let mut folders = JobFile::live_folder(host, project, backend).into_iter().chain([system]);
-        folders.find_map(|folder| JobFile::read(&folder.join(&name)).ok()).map(|file| file.root)
+        let file = folders.find_map(|folder| JobFile::read(&folder.join(&name)).ok());
+        let lines = table.lines().skip_while(|line| Marker::parse(line).as_ref() != Some(marker)).skip(1);
+        let mut lines = lines.take_while(|line| Marker::parse(line).is_none() && !line.starts_with("# END"));
+        file.map(|file| file.root).or_else(|| lines.find_map(folder_of_plain_line))
     })
 }
 

@@ -35,13 +35,13 @@ impl RecordPaths {
     /// Frees the name from the job that it was carried over to.
     fn unlink(&self) -> io::Result<()> {
         let paths = [&self.log, &self.overlap_lock, &self.runs];
-        paths.into_iter().filter(|path| path.is_symlink()).try_for_each(std::fs::remove_file)
+        paths.into_iter().filter(|path| left_link(path).is_some()).try_for_each(std::fs::remove_file)
     }
 
     /// Whether the name leads to a job that no longer has it in `was`.
     fn is_given_up(&self, identity: &Identity) -> bool {
         let heir = || JobFile::read(Path::new(&Found::peek(&self.runs).ok()?.0.ledger()?.job_file?)).ok();
-        self.runs.is_symlink() && heir().is_some_and(|heir| !heir.identities().contains(identity))
+        left_link(&self.runs).is_some() && heir().is_some_and(|heir| !heir.identities().contains(identity))
     }
 }
 
@@ -104,14 +104,14 @@ impl JobFile {
             let paths = self.paths_as(host, &identity)?;
             // A host may have missed a deployment, or have had a name that `was` leaves out.
             let Ok(runs) = paths.runs.canonicalize() else { continue };
-            let is_own = !own.runs.is_symlink() && real(&own.runs) == runs;
+            let is_own = left_link(&own.runs).is_none() && real(&own.runs) == runs;
             let is_copied = own.runs.join(COPIED_FROM).read_link().is_ok_and(|source| source == runs);
             if !is_own
                 && !is_copied
                 && !former.iter().any(|it| it.runs == runs)
                 && !paths.is_given_up(&identity)
             {
-                let (log, overlap_lock) = (real(&paths.log), real(&paths.overlap_lock));
+                let (log, overlap_lock) = (past_left_links(paths.log), past_left_links(paths.overlap_lock));
                 former.push(RecordPaths { runs, log, overlap_lock });
             }
         }
@@ -140,6 +140,19 @@ fn take_over(old: &RecordPaths, own: &RecordPaths) -> Result<()> {
     relocate(&old.runs, &own.runs).or_else(|_| copy_folder(&old.runs, &own.runs))
 }
 
+/// Where a link leads, if a rename left it. Others are the user's, such as one to a log in /var/log.
+fn left_link(path: &Path) -> Option<PathBuf> {
+    path.read_link().ok().filter(|target| {
+        let mut below = target.iter().skip_while(|part| *part != "schedplan").skip(2);
+        below.any(|part| ["runs", "logs", "locks"].iter().any(|kind| part == *kind))
+    })
+}
+
+fn past_left_links(path: PathBuf) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    std::iter::successors(Some(path), |path| left_link(path)).take(MOST_LINKS).last().unwrap_or_default()
+}
+
 /// Moves something, and leaves a link to it.
 fn relocate(from: &Path, to: &Path) -> io::Result<()> {
     if real(from) == real(to) {
@@ -157,7 +170,8 @@ fn move_log(from: &Path, to: &Path) -> Result<()> {
         return Ok(());
     }
     fs::create_folder(to.parent().unwrap_or(to), Access::Private)?;
-    for (age, older) in super::rotate::generations(from).enumerate().skip(1) {
+    // A link of the user's own is moved, and what it leads to stays.
+    for (age, older) in super::rotate::generations(from).enumerate().skip(1).filter(|_| !from.is_symlink()) {
         std::fs::rename(older, to.with_added_extension(age.to_string()))?;
     }
     if let Ok(mut newer) = File::open(to) {

@@ -9,7 +9,7 @@ use super::{Reader, caption};
 use crate::backends::inline::FORCE_VARIABLE;
 use crate::import::found::{Candidate, Remark, Target};
 use crate::import::{words, write};
-use crate::model::Marker;
+use crate::model::{Lineage, Marker};
 use crate::runner::JobFile;
 use crate::schedule::{Calendar, Schedule, Timing};
 use crate::spec::{Action, Job, Log, Pings, piped_command};
@@ -38,6 +38,10 @@ impl Reader<'_> {
             return Ok(None);
         };
 
+        // Without its `was` or `stage`, the job would come back under other names.
+        if file.job.lineage != Lineage::default() {
+            return Ok(None);
+        }
         // A job file has the dates of a calendar of the user's own, and not the keys that gave them.
         if file
             .job

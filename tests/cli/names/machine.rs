@@ -130,6 +130,23 @@ fn a_name_that_is_used_again_starts_afresh_and_a_late_was_joins_both_histories()
 }
 
 #[test]
+fn a_log_that_the_user_linked_elsewhere_stays_there() {
+    let mut sandbox = Sandbox::with_spec(&spec("shop", "crontab: {}", "j: {}"));
+    let logs = "~/.local/state/schedplan/shop/logs";
+    sandbox.sh(&format!("mkdir -p {logs} && ln -s $PWD/mine.log {logs}/j.log")).ok();
+    for (day, jobs) in (1..).zip(["j: {}", "k: {was: j}"]) {
+        sandbox.spec(&spec("shop", "crontab: {}", jobs));
+        sandbox.at(&format!("2027-01-0{day}T00:00Z")).run("apply --yes").ok();
+        wake(&mut sandbox, &format!("0{day}T02:00"));
+    }
+    let log = sandbox.read("mine.log");
+    assert!(
+        log.contains("\n01\n") && log.contains("\n02\n") && !sandbox.path("mine.log").is_symlink(),
+        "{log}"
+    );
+}
+
+#[test]
 fn was_is_refused_where_it_could_mean_two_things() {
     for (project, backends, jobs, why) in [
         ("shop\nwas: shop", "crontab: {}", "j: {}", "its own name"),

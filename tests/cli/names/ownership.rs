@@ -31,6 +31,21 @@ fn a_project_that_is_renamed_without_was_is_refused() {
 }
 
 #[test]
+fn a_project_is_known_again_in_a_renamed_folder_and_by_its_plain_lines() {
+    for (backend, step) in
+        [("crontab: {}", "mv shop store"), ("crontab: {runner: false}", "ln -s shop store")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write("shop/schedules.yaml", spec("shop", backend, "j: {}"));
+        sandbox.run("apply --yes --file shop").ok();
+        forget(&sandbox);
+        sandbox.sh(step).ok();
+        sandbox.edit("store/schedules.yaml", "shop", "store");
+        sandbox.run("apply --yes --file store").exits(2).says("was: shop");
+    }
+}
+
+#[test]
 fn git_tells_a_renamed_project_whose_jobs_are_renamed_too() {
     let sandbox = applied("shop", "github: {}", "j: {}");
     sandbox.commit();
