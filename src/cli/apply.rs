@@ -101,6 +101,7 @@ pub fn reconcile(
     let mut progress = Progress::default();
     let outcome = (|| {
         plan::check_adoption(&cx.host, &plan, backends, goal)?;
+        plan.check_doubles()?;
         if plan.is_empty() {
             return Ok(FINE);
         }
