@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pendulum
+import psutil  # type: ignore[import-untyped, unused-ignore]
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, Context, chain, get_current_context, task
 from airflow.timetables.trigger import CronTriggerTimetable
 from croniter import croniter
-from psutil  # type import  ignore[import-untyped, unused-ignore]
 
 JOB = "index"
 ZONE = pendulum.timezone("Asia/Seoul")

@@ -147,7 +147,7 @@ pub fn shell(job: &Job, module: &mut Module) {
     let unknown = if job.timing.filter.calendar.is_some() { days::UNKNOWN } else { "" };
     class = class.replace("{unknown}", &indent(unknown, 8));
     if job.timeout.is_some() {
-        module.import(&["contextlib:suppress", "psutil  # type: ignore[import-untyped, unused-ignore]"]);
+        module.import(&["contextlib:suppress", "psutil"]);
         class.push_str(ON_KILL);
     }
     module.define(&class);

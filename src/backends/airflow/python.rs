@@ -47,6 +47,9 @@ impl Module {
             names.sort_by_key(|name| name.contains(char::is_lowercase));
             let line = if from {
                 format!("from {module} import {}\n", names.join(", "))
+            } else if module == "psutil" {
+                // Airflow installs it, but not its types.
+                format!("import {module}  # type: ignore[import-untyped, unused-ignore]\n")
             } else {
                 format!("import {module}\n")
             };
