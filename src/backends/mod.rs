@@ -8,6 +8,7 @@ pub mod inline;
 mod live;
 mod registry;
 mod setup;
+mod size;
 
 pub mod airflow;
 pub mod bullmq;
@@ -132,6 +133,16 @@ pub trait Backend: Send + Sync {
     /// The job as the runner would get it here, if the backend uses the runner.
     fn job_file(&self, _host: &Host, _job: &Job) -> Result<Option<JobFile>> {
         Ok(None)
+    }
+
+    /// What this machine's scheduler has of an export, under the ids of the exported resources.
+    fn deployed(&self, _host: &Host) -> Result<Vec<Resource>> {
+        Ok(Vec::new())
+    }
+
+    /// The `PATH` that this machine's scheduler gives a command that it runs without the runner.
+    fn plain_path(&self, _host: &Host) -> Option<String> {
+        None
     }
 
     /// What the scheduler itself says of its jobs.

@@ -86,6 +86,7 @@ pub fn configure(host: &Host, spec: &Spec, found: &mut Diagnostics) -> Vec<Insta
         let instance = Instance::new(host, kind, &spec.project, spec.dir(), backend, found);
         for job in &backend.jobs {
             check_override(kind, backend, job, found);
+            super::size::check(job, found);
             let listed = job.origin.keys.get("backends").map(|names| names.items().len());
             let shared = || listed.unwrap_or(spec.backends.len()) > 1;
             instance.profile(job).check(&instance.setup, job, shared, found);

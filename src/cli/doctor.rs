@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::backends::{Finding, Instance, Reach};
+use crate::backends::{Finding, Instance, Live, Reach, Status};
 use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
 use crate::plan::{self, Goal, Plan, Section, Verb};
 use crate::report::diagnostics;
@@ -52,7 +52,7 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
             None if instance.backend.reach() == Reach::Machine => {
                 examine(cx, &project.spec, instance, &mut plan)
             }
-            None => instance.backend.doctor(&cx.host),
+            None => instance.backend.doctor(&cx.host).into_iter().chain(deployment(cx, instance)).collect(),
         };
         parts.extend((!findings.is_empty()).then_some(Part { instance: Some(instance), findings }));
     }
@@ -137,6 +137,27 @@ fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> 
             .extend(diagnostics::of_error(&error).into_iter().filter(Diagnostic::is_error).map(problem)),
     }
     instance.backend.doctor(&cx.host).into_iter().chain(findings).collect()
+}
+
+/// Whether an export that is deployed on this machine is what the spec says.
+fn deployment(cx: &Context, instance: &Instance) -> Vec<Finding> {
+    if !instance.backend.deployed(&cx.host).is_ok_and(|copies| !copies.is_empty()) {
+        return Vec::new();
+    }
+    let statuses = match instance.backend.status(&cx.host) {
+        Ok(Live::Known(statuses)) => statuses,
+        Ok(Live::Unknown(_)) => return Vec::new(),
+        Err(error) => return diagnostics::of_error(&error).into_iter().map(problem).collect(),
+    };
+    let mut findings = Vec::new();
+    for Status { job, problems, .. } in &statuses {
+        let named = |fault: &Fault| Fault::new(format!("job `{job}`: {}", fault.message), &fault.help);
+        findings.extend(problems.iter().map(named).map(Finding::Problem));
+    }
+    if findings.is_empty() {
+        findings.push(Finding::Fine(format!("{} deployed as in the spec", counted(statuses.len(), "job"))));
+    }
+    findings
 }
 
 fn orphans(cx: &Context, project: &Project, plan: &Plan) -> Vec<Finding> {

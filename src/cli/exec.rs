@@ -54,6 +54,13 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         }
     };
     let runner = Runner::new(&cx.host, &echo)?;
+    // What keeps this from looking keeps the wake-up from running too, which reports it.
+    if !args.force
+        && let Ok(Some((file, record))) = runner.check_clock(&args.job_file)
+    {
+        (code, quiet) = (record.exit_code.unwrap_or(FINE), false);
+        tell(&ending(&file, &record));
+    }
     let woken = runner.wake(&args.job_file, args.force, &mut |file, record| {
         quiet = false;
         // An earlier failure of a catch-up isn't hidden by a later success.

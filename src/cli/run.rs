@@ -81,7 +81,10 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
     let mut choices = Vec::new();
     for instance in cx.named_or_all(&project)? {
         let Some(job) = instance.job(name) else { continue };
-        let (file, has_runner) = cx.job_file(instance, job)?;
+        let (mut file, has_runner) = cx.job_file(instance, job)?;
+        if !has_runner {
+            instance.backend.plain_path(&cx.host).iter().for_each(|path| file.start_from_path(path));
+        }
         let here = instance.backend.reach() == Reach::Machine && instance.backend.absent(&cx.host).is_none();
         let idle = !matches!(job.action, Some(Action::Command(_) | Action::Http(_)));
         choices.push(((idle, !has_runner, !here, !instance.is_default()), file, &instance.setup));

@@ -1,5 +1,7 @@
 //! Finding what jobs have left on this machine, with a spec or without.
 
+use std::cell::LazyCell;
+
 use anyhow::{Result, bail};
 
 use super::Context;
@@ -91,6 +93,9 @@ impl Context {
                 _ => {}
             }
         }
+        for instance in project.iter().flat_map(|project| &project.backends) {
+            self.expect_deployed(instance, &mut subjects);
+        }
         match only {
             Some(job) if !known.iter().any(|known| **known == *job) => {
                 let help = did_you_mean(job, known.iter().map(|name| &**name));
@@ -98,6 +103,21 @@ impl Context {
             }
             Some(job) if subjects.is_empty() => bail!(not_on_these_backends(job)),
             _ => Ok(Survey { name, project, subjects }),
+        }
+    }
+
+    /// An export that this machine's scheduler has is due to run, even if it never has.
+    fn expect_deployed(&self, instance: &Instance, subjects: &mut [Subject]) {
+        let setup = &instance.setup;
+        let deployed = LazyCell::new(|| instance.backend.deployed(&self.host).unwrap_or_default());
+        for Subject { trail, wanted, .. } in subjects.iter_mut().filter(|it| it.trail.backend == setup.name) {
+            let Some(file) = wanted.as_ref().filter(|_| trail.installed.is_none()) else { continue };
+            // Another user's records may be out of sight.
+            if setup.options_for(&file.job).text("user").is_none_or(|user| user.trim() == self.host.user()) {
+                let name = file.file_name();
+                let mut paths = deployed.iter().filter_map(|copy| copy.file.as_deref());
+                paths.find(|path| path.ends_with(&name)).into_iter().for_each(|path| trail.expect_from(path));
+            }
         }
     }
 
@@ -110,6 +130,7 @@ impl Context {
             backend: setup.name.clone(),
             root: setup.dir.clone(),
             env_file: None,
+            clock: None,
             state: None,
             job: job.clone(),
         };

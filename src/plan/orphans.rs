@@ -60,9 +60,14 @@ pub fn warn_of_orphans(
     let project = &plan.project;
     let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
         for (name, jobs) in by_backend(markers, project) {
+            let is_deployed = |known: &Instance| {
+                known.kind.name == place.kind.name
+                    && place.backend.reach() == Reach::Machine
+                    && known.backend.deployed(host).is_ok_and(|copies| !copies.is_empty())
+            };
             if backends.iter().any(|known| {
                 (known.setup.name == *name || known.setup.lineage.backend_was.contains(name))
-                    && same_place(known, place)
+                    && (same_place(known, place) || is_deployed(known))
             }) {
                 continue;
             }

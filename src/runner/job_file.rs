@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::{Clock, State};
 use crate::model::{Fault, Marker, Name};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -27,6 +27,9 @@ pub struct JobFile {
     /// The project's state folder. An exported file has none, and finds it when it runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<PathBuf>,
+    /// The clock that the wake-ups were written for, unless they hold on any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
     pub job: Job,
 }
 
@@ -109,6 +112,16 @@ impl JobFile {
             Err(_) => Ok(path.to_owned()),
         };
         Ok(fs::join(&expand(&self.root)?, expand(Path::new(written))?))
+    }
+
+    /// Has the job start from a scheduler's `PATH`, in place of the runner's.
+    pub fn start_from_path(&mut self, path: &str) {
+        let own = self
+            .job
+            .path_around()
+            .map(|texts| texts.join(path))
+            .or_else(|| self.job.env.get("PATH").cloned());
+        self.job.env.insert("PATH".to_owned(), own.unwrap_or_else(|| path.to_owned()));
     }
 
     /// The folder that the job runs in.

@@ -3,6 +3,7 @@
 mod admission;
 mod align;
 mod books;
+mod clock;
 mod delivery;
 mod due;
 pub mod env_file;
@@ -22,6 +23,7 @@ mod renames;
 mod request;
 mod rotate;
 mod run;
+mod scheduler;
 mod script;
 mod seed;
 mod signals;
@@ -32,10 +34,12 @@ mod wake;
 
 use std::time::Duration;
 
+pub use clock::Clock;
 pub use environment::Environment;
 pub use history::{Outcome, Record, Skip};
 pub use job_file::JobFile;
 pub use log_reader::LogReader;
+pub use scheduler::{CLOCK_NOTE, noted_clock};
 pub use state::State;
 pub use trail::Trail;
 pub use wake::Runner;

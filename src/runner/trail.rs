@@ -92,6 +92,12 @@ impl Trail {
         Ok(Self { backend, job, installed, faults, written, state, paths })
     }
 
+    /// Takes a job file that a deployed export leads to, for a job that no wake-up has reached yet.
+    pub fn expect_from(&mut self, path: &Path) {
+        self.installed = JobFile::read(path).ok();
+        self.written = path.metadata().ok().and_then(|about| about.modified().ok()?.try_into().ok());
+    }
+
     pub fn is(&self, backend: &Name, job: &Name) -> bool {
         (&self.backend, &self.job) == (backend, job)
     }

@@ -26,6 +26,7 @@ mod leaks;
 mod live;
 mod local;
 mod looking;
+mod machine;
 mod main_job;
 mod manual;
 mod names;

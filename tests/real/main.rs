@@ -21,4 +21,5 @@ mod launchd;
 mod locks;
 mod manual;
 mod postgres_tls;
+mod sudo;
 mod systemd;

@@ -32,6 +32,13 @@ pub fn text(setup: &Setup, job: &Job, timetable: &Timetable) -> Result<String, F
         module.constant("SILENT_SKIP", &python::long_string(SILENT_SKIP));
     }
     let command = job.command().map_or_else(|| request(setup, job), |command| Ok(command.to_owned()))?;
+    for script in job.precheck.iter().chain([&command]) {
+        // Python's quoting takes five bytes for a single quote.
+        crate::backends::size::fits(
+            "its script, once quoted,",
+            script.len() + 4 * script.matches('\'').count(),
+        )?;
+    }
     module.constant("COMMAND", &python::long_string(&command));
     functions::shell(job, &mut module);
 

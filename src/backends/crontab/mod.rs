@@ -6,6 +6,7 @@ mod layout;
 mod limits;
 mod line;
 mod managers;
+mod on_machine;
 mod reader;
 mod reading;
 mod store;
@@ -33,7 +34,7 @@ use super::{
     Backend, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Setup, Support, Triggered, Work,
 };
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
-use crate::runner::JobFile;
+use crate::runner::{Clock, JobFile};
 use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, threads};
@@ -233,7 +234,8 @@ impl Backend for Crontab {
     fn desired(&self, host: &Host, found: &mut Diagnostics) -> Vec<Resource> {
         let clock = self.local.clock_or_report(host, found);
         self.local.desired(host, found, |site, job| {
-            Ok(vec![self.resource(Some(&job.name), entry::text(&self.local, site, job, &clock)?)])
+            let entry = self.resource(Some(&job.name), entry::text(&self.local, site, job, &clock)?);
+            Ok((vec![entry], Some(Clock::Machine(clock.clone()))))
         })
     }
 
@@ -292,7 +294,7 @@ impl Backend for Crontab {
     }
 
     fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
-        self.local.review(host, changes, found, |_| {
+        self.local.review(host, self, changes, found, |_| {
             self.local.clock_concern(host).into_iter().chain(daemon::concern(host)).collect()
         });
     }
@@ -327,16 +329,27 @@ impl Backend for Crontab {
         let line = entry.and_then(|entry| self.lines(&entry).into_iter().next());
         let (_, command) = line.ok_or_else(|| self.local.not_installed(job))?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", &command]).env_clear().env("PATH", "/usr/bin:/bin").env("HOME", host.home()?);
+        shell
+            .args(["-c", &command])
+            .env_clear()
+            .env("PATH", self.path_for_lines(host))
+            .env("HOME", host.home()?);
         self.local.run_as_user(host, job, &mut shell).map(Triggered::Ran)
     }
 
+    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
+        self.local.with_job_files(host, self.copies(host)?)
+    }
+
+    fn plain_path(&self, host: &Host) -> Option<String> {
+        Some(self.path_for_lines(host))
+    }
+
     fn doctor(&self, host: &Host) -> Vec<Finding> {
-        if !self.local.installs() {
-            return Vec::new();
-        }
-        let installed = self.installed(host).unwrap_or_default();
-        let clock = self.local.clock_finding(host, installed.iter().filter(|entry| entry.job.is_some()));
-        [daemon::finding(host), clock].into_iter().chain(self.local.doctor(host)).collect()
+        self.local.doctor(host, self, || {
+            let entries = if self.local.installs() { self.installed(host) } else { self.copies(host) };
+            let entries = entries.iter().flatten().filter(|entry| entry.job.is_some());
+            vec![daemon::finding(host), self.local.clock_finding(host, entries)]
+        })
     }
 }

@@ -104,6 +104,7 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
     if !platform.does(Native::Errexit) && text::has_several_commands(&text) {
         text.insert_str(0, "set -e\n");
     }
+    super::size::fits(format_args!("the script of job `{}`", job.name), text.len())?;
     Ok(Script {
         plain: job.command() == Some(&text),
         text,

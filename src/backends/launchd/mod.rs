@@ -136,6 +136,15 @@ impl Launchd {
     }
 }
 
+fn note_defects(host: &Host, agents: &mut [Resource]) -> Result<()> {
+    for resource in agents {
+        let Some(path) = &resource.file else { continue };
+        let unloaded = (!Domain(host).is_loaded(stem(path))?).then(|| "is not loaded".to_owned());
+        resource.defect = folder::loose_mode(path).or(unloaded);
+    }
+    Ok(())
+}
+
 fn install_one(domain: Domain, change: &Change) -> Result<()> {
     let Some(path) = change.file() else { return Ok(()) };
     let parsed =
@@ -177,7 +186,7 @@ impl Backend for Launchd {
         let setup = &self.local.setup;
         self.local.desired(host, found, |site, job| {
             let path = self.home.join(setup.resource_name(job) + ENDING);
-            Ok(vec![setup.file(Some(&job.name), path, agent::text(&self.local, site, job)?)])
+            Ok((vec![setup.file(Some(&job.name), path, agent::text(&self.local, site, job)?)], None))
         })
     }
 
@@ -186,11 +195,7 @@ impl Backend for Launchd {
         let mut observed = Observed { foreign: self.twins(&plists, desired)?, ..Observed::default() };
         files::sort(&self.local.setup, plists, desired, &mut observed)?;
         if self.local.installs() && !desired.is_empty() {
-            for resource in &mut observed.owned {
-                let Some(path) = &resource.file else { continue };
-                let unloaded = (!Domain(host).is_loaded(stem(path))?).then(|| "is not loaded".to_owned());
-                resource.defect = folder::loose_mode(path).or(unloaded);
-            }
+            note_defects(host, &mut observed.owned)?;
         }
         self.local.observe_job_files(host, desired, &mut observed)?;
         Ok(observed)
@@ -219,7 +224,7 @@ impl Backend for Launchd {
     }
 
     fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
-        self.local.review(host, changes, found, |_| Vec::new());
+        self.local.review(host, self, changes, found, |_| Vec::new());
     }
 
     fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
@@ -241,17 +246,23 @@ impl Backend for Launchd {
         Ok(self.local.started(job, &format!("launchd starts {label}, unless it is running already")))
     }
 
+    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
+        let mut copies =
+            self.local.copies_in(host, &host.home()?.join(AGENTS), |name| name.ends_with(ENDING))?;
+        // A session that doesn't answer is a finding of its own.
+        let _ = note_defects(host, &mut copies);
+        self.local.with_job_files(host, copies)
+    }
+
     fn doctor(&self, host: &Host) -> Vec<Finding> {
-        if !self.local.installs() {
-            return Vec::new();
-        }
-        let session = match Domain(host).ping() {
-            Ok(()) => Finding::Fine(
-                "launchd has a session for this user; agents run only while there is one".to_owned(),
-            ),
-            Err(error) => Finding::Problem(local::fault(error, "check that `launchctl print` works")),
-        };
-        std::iter::once(session).chain(self.local.doctor(host)).collect()
+        self.local.doctor(host, self, || {
+            vec![match Domain(host).ping() {
+                Ok(()) => Finding::Fine(
+                    "launchd has a session for this user; agents run only while there is one".to_owned(),
+                ),
+                Err(error) => Finding::Problem(local::fault(error, "check that `launchctl print` works")),
+            }]
+        })
     }
 }
 

@@ -1,12 +1,14 @@
 //! What may keep this machine from running the jobs. `apply` warns of it, and `doctor` lists it.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::deployed::expanded;
 use super::job_files::account;
 use super::program::{self, Program};
 use super::{Local, Site};
-use crate::backends::{Finding, Setup};
+use crate::backends::{Backend, Finding, Setup};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault};
 use crate::runner::{Environment, JobFile};
 use crate::spec::Job;
@@ -55,6 +57,7 @@ impl Local {
     pub fn review(
         &self,
         host: &Host,
+        backend: &dyn Backend,
         changes: &[Change],
         found: &mut Diagnostics,
         more: impl FnOnce(&[&Job]) -> Vec<Concern<'static>>,
@@ -64,7 +67,9 @@ impl Local {
         if jobs.is_empty() || !self.installs() {
             return;
         }
-        for Concern { code, fault, job, .. } in distinct(self.concerns(host, &jobs)).chain(more(&jobs)) {
+        for Concern { code, fault, job, .. } in
+            distinct(self.concerns(host, backend, &jobs)).chain(more(&jobs))
+        {
             let place = job.map_or(&self.setup.place, |job| &job.origin.place);
             found.push(Diagnostic::warning(code, fault.message, fault.help).at(place));
         }
@@ -75,9 +80,9 @@ impl Local {
     }
 
     /// The checks that hold under every scheduler, passed or not.
-    pub fn doctor(&self, host: &Host) -> Vec<Finding> {
+    pub(super) fn job_findings(&self, host: &Host, backend: &dyn Backend) -> Vec<Finding> {
         let jobs = self.enabled_jobs();
-        let concerns = self.concerns(host, &jobs);
+        let concerns = self.concerns(host, backend, &jobs);
         let clear = |codes: &[&str]| !concerns.iter().any(|concern| codes.contains(&concern.code));
         let mut passed = Vec::new();
         if let Ok(site) = self.site(host)
@@ -96,14 +101,18 @@ impl Local {
         passed.into_iter().map(Finding::Fine).chain(distinct(concerns).map(Concern::finding)).collect()
     }
 
-    fn concerns<'a>(&self, host: &Host, jobs: &[&'a Job]) -> Vec<Concern<'a>> {
+    fn concerns<'a>(&self, host: &Host, backend: &dyn Backend, jobs: &[&'a Job]) -> Vec<Concern<'a>> {
         let Ok(site) = self.site(host) else { return Vec::new() };
         let mut concerns = Vec::new();
         if jobs.iter().any(|job| self.uses_runner(job)) {
-            concerns.extend(binary_concern(&site.binary));
+            concerns.extend(binary_concern(&expanded(host, &site.binary)));
         }
+        let plain_path = LazyCell::new(|| backend.plain_path(host));
         for &job in jobs.iter().filter(|job| Setup::attachment(job).is_none()) {
-            let file = site.job_file(host, job);
+            let mut file = site.job_file(host, job);
+            if !self.uses_runner(job) {
+                plain_path.iter().for_each(|path| file.start_from_path(path));
+            }
             let mut own = self.environment_concerns(host, &file);
             own.extend(protected_folder(host, &site, &file));
             own.extend(

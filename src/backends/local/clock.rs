@@ -1,17 +1,16 @@
 //! The clock of a scheduler that takes no zone, and the machine's own time-zone data.
 
-use std::path::Path;
-
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 
 use super::{Concern, Local};
 use crate::backends::Finding;
 use crate::model::{Diagnostics, Fault, Resource};
+use crate::runner::{CLOCK_NOTE, Clock, noted_clock};
 use crate::schedule::{TZDB_VERSION, Zone};
 use crate::spec::Key;
 use crate::spec::Shape::Text;
-use crate::sys::{Host, fs};
+use crate::sys::Host;
 
 pub const OPTION: Key = Key::new(
     "host_timezone",
@@ -19,17 +18,9 @@ pub const OPTION: Key = Key::new(
     "The zone of the machine that runs the jobs. Default: this machine's, or UTC with `path`.",
 );
 
-const NOTE: &str = "Written for a machine whose clock is in ";
-
 /// The comment that records the clock. There is none for UTC.
 pub(super) fn note(clock: &Zone) -> Option<String> {
-    (!clock.is_utc()).then(|| format!("{NOTE}{clock}"))
-}
-
-/// The zone that an installed resource was written for.
-fn noted(text: &str) -> &str {
-    let note = |line| str::strip_prefix(str::trim_start_matches(line, ['#', '<', '!', '-', ' ']), NOTE);
-    text.lines().find_map(note).and_then(|rest| rest.split(' ').next()).unwrap_or("UTC")
+    (!clock.is_utc()).then(|| format!("{CLOCK_NOTE}{clock}"))
 }
 
 fn of_machine(host: &Host) -> Result<Zone, Fault> {
@@ -68,17 +59,19 @@ impl Local {
     /// Whether the machine's clock really reads as [`Local::clock`] does.
     pub fn clock_concern(&self, host: &Host) -> Option<Concern<'static>> {
         let clock = self.clock(host).ok()?;
-        let localtime = host.system_path("etc/localtime");
-        let theirs =
-            if localtime.is_symlink() || localtime.exists() { read(&localtime)? } else { TimeZone::UTC };
-        let date = first_difference(host, &clock, &theirs)?;
+        let date = first_difference(host, &clock, &Clock::of_machine(host)?)?;
         let same_name = of_machine(host).is_ok_and(|zone| zone == clock);
         Some(if same_name {
             outdated(&clock, date)
         } else {
             let message =
                 format!("`host_timezone` is {clock}, but this machine's clock reads otherwise on {date}");
-            Concern::problem("host-timezone", message, "remove `host_timezone`, or correct it")
+            let help = if self.installs() {
+                "remove `host_timezone`, or correct it"
+            } else {
+                "set `host_timezone` to this machine's zone, and deploy the export again"
+            };
+            Concern::problem("host-timezone", message, help)
         })
     }
 
@@ -95,7 +88,8 @@ impl Local {
             Ok(clock) => clock,
             Err(fault) => return Finding::Problem(fault),
         };
-        match installed.find_map(|resource| Some(noted(&resource.text)).filter(|then| *then != clock.name()))
+        match installed
+            .find_map(|resource| Some(noted_clock(&resource.text)).filter(|then| *then != clock.name()))
         {
             Some(then) => Finding::Problem(Fault::new(
                 format!("the machine's zone has changed from {then} to {clock} since the last apply"),
@@ -111,8 +105,7 @@ pub fn tzdata_concern(host: &Host, zone: &Zone) -> Option<Concern<'static>> {
     if zone.is_utc() {
         return None;
     }
-    let folders = ["usr/share/zoneinfo", "etc/zoneinfo"].map(|folder| host.system_path(folder));
-    match folders.iter().find_map(|folder| read(&folder.join(zone.name()))) {
+    match Clock::data_for(host, zone) {
         Some(theirs) => Some(outdated(zone, first_difference(host, zone, &theirs)?)),
         None => Some(Concern::problem(
             "host-tzdata",
@@ -130,10 +123,6 @@ fn outdated(zone: &Zone, date: jiff::civil::Date) -> Concern<'static> {
         ),
         "update the machine's `tzdata` package, or schedplan if it is the older",
     )
-}
-
-fn read(path: &Path) -> Option<TimeZone> {
-    TimeZone::tzif("host", &fs::read(path).ok()??).ok()
 }
 
 /// The first date in the coming year or so on which two readings of a zone differ.

@@ -1,6 +1,6 @@
 //! `status` and `trigger` for jobs that are installed here.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
@@ -10,6 +10,7 @@ use super::Local;
 use super::job_files::account;
 use crate::backends::{Backend, Live, Status, Triggered};
 use crate::model::{Diagnostics, Fault, Resource};
+use crate::runner::JobFile;
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -21,29 +22,41 @@ impl Local {
         backend: &dyn Backend,
         deployed: impl Fn(&Resource) -> Vec<String>,
     ) -> Result<Live> {
-        if !self.installs() {
-            return Ok(Live::Unknown("it exports files, so ask on the machine that runs them".to_owned()));
-        }
         if let Some(why) = backend.absent(host) {
             return Ok(Live::Unknown(why));
         }
+        // A machine that only writes the export needn't let its scheduler be read.
+        let mut held = backend.deployed(host).unwrap_or_default();
+        if !self.installs() && held.is_empty() {
+            return Ok(Live::Unknown("it exports files, so ask on the machine that runs them".to_owned()));
+        }
         let desired = backend.desired(host, &mut Diagnostics::default());
-        let observed = backend.observe(host, &desired)?;
-        let there: HashMap<_, _> = observed.owned.iter().map(|resource| (&resource.id, resource)).collect();
+        if self.installs() {
+            held = backend.observe(host, &desired)?.owned;
+        }
+        let there: HashMap<_, _> = held.iter().map(|resource| (&resource.id, resource)).collect();
         let mut wanted = HashMap::<_, Vec<_>>::new();
         desired.iter().for_each(|resource| wanted.entry(resource.job.as_ref()).or_default().push(resource));
 
         let status = |job: &Job| {
             let wanted = wanted.get(&Some(&job.name)).map_or(&[][..], Vec::as_slice);
             let found = || wanted.iter().filter_map(|resource| there.get(&resource.id));
-            let flaw = |resource: &&Resource| match there.get(&resource.id) {
-                None if found().next().is_none() => Some("it isn't installed".to_owned()),
-                None => Some(format!("{} is missing", resource.id)),
-                Some(Resource { defect: Some(defect), .. }) => Some(format!("{} {defect}", resource.id)),
-                Some(found) => {
-                    (found.text != resource.text).then(|| format!("{} differs from the spec", resource.id))
+            let flaw = |resource: &&Resource| {
+                let id = format!(
+                    "{}{}",
+                    if self.installs() { "" } else { "this machine's copy of " },
+                    resource.id
+                );
+                match there.get(&resource.id) {
+                    None if found().next().is_none() => Some("it isn't installed".to_owned()),
+                    None => Some(format!("{id} is missing")),
+                    Some(Resource { defect: Some(defect), .. }) => Some(format!("{id} {defect}")),
+                    Some(found) => {
+                        (found.text != resource.text).then(|| format!("{id} differs from the spec"))
+                    }
                 }
             };
+            let wrong_clock = found().find_map(|it| JobFile::parse(&it.text).ok()?.clock?.fault(host, job));
             let schedule: Vec<_> = found().flat_map(|resource| deployed(resource)).collect();
             Status {
                 deployed: (!schedule.is_empty()).then(|| schedule.join("; ")),
@@ -52,15 +65,31 @@ impl Local {
                     .find_map(flaw)
                     .map(|flaw| Fault::new(flaw, self.apply_help()))
                     .into_iter()
+                    .chain(wrong_clock)
                     .collect(),
                 ..Status::new(&job.name)
             }
         };
-        Ok(Live::Known(self.setup.jobs.iter().map(|job| status(job)).collect()))
+        let gone: BTreeSet<_> = held
+            .iter()
+            .filter(|it| !self.installs() && !wanted.contains_key(&it.job.as_ref()))
+            .flat_map(|it| &it.job)
+            .collect();
+        let left_behind = |job| Status {
+            problems: vec![Fault::new(
+                "it is still deployed here, and the spec doesn't have it",
+                self.apply_help(),
+            )],
+            ..Status::new(job)
+        };
+        Ok(Live::Known(
+            self.setup.jobs.iter().map(|job| status(job)).chain(gone.into_iter().map(left_behind)).collect(),
+        ))
     }
 
     fn apply_help(&self) -> String {
-        format!("run `schedplan apply --backend {}`", self.setup.name)
+        let then = if self.installs() { "" } else { ", and deploy the export again" };
+        format!("run `schedplan apply --backend {}`{then}", self.setup.name)
     }
 
     pub fn not_installed(&self, job: &Job) -> Fault {

@@ -4,6 +4,7 @@
 
 mod checks;
 pub(super) mod clock;
+mod deployed;
 pub(super) mod folder;
 mod job_files;
 mod live;

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Local;
 use crate::model::{Diagnostics, Fault, Name, Resource};
-use crate::runner::{JobFile, State};
+use crate::runner::{Clock, JobFile, State};
 use crate::spec::Job;
 use crate::sys::{Host, fs, threads};
 
@@ -21,7 +21,7 @@ pub struct Site<'a> {
     /// The folder of the job files, here.
     pub(super) written_to: PathBuf,
     /// That folder, as the scheduler finds it.
-    read_from: PathBuf,
+    pub(super) read_from: PathBuf,
     /// This user's state folder for the project, if the jobs are installed as this user's.
     state: Option<PathBuf>,
 }
@@ -82,12 +82,13 @@ impl Local {
         Ok(Site { local: self, root, binary, written_to, read_from, state })
     }
 
-    /// For each job, what `compile` makes of it, and its job file.
+    /// For each job, what `compile` makes of it, and its job file. `compile` also gives the clock on which
+    /// the wake-ups depend.
     pub fn desired(
         &self,
         host: &Host,
         found: &mut Diagnostics,
-        compile: impl Fn(&Site, &Job) -> Result<Vec<Resource>, Fault> + Sync,
+        compile: impl Fn(&Site, &Job) -> Result<(Vec<Resource>, Option<Clock>), Fault> + Sync,
     ) -> Vec<Resource> {
         if self.setup.jobs.is_empty() {
             return Vec::new();
@@ -96,12 +97,12 @@ impl Local {
         let Some(site) = found.take(site, &self.setup.place) else { return Vec::new() };
         let shown = self.setup.show(&site.written_to);
         let of_job = |job: &Arc<Job>, found: &mut Diagnostics| {
-            let mut resources = compile(&site, job).unwrap_or_else(|fault| {
+            let (mut resources, clock) = compile(&site, job).unwrap_or_else(|fault| {
                 found.push(self.setup.unschedulable(job, fault));
-                Vec::new()
+                (Vec::new(), None)
             });
             if self.uses_runner(job) {
-                let file = site.job_file(host, job);
+                let file = JobFile { clock, ..site.job_file(host, job) };
                 let name = file.file_name();
                 let (id, path) = (format!("{shown}/{name}"), site.written_to.join(name));
                 let text = found.take(file.render(), &job.origin.place);
@@ -140,6 +141,7 @@ impl Site<'_> {
             backend: setup.name.clone(),
             root: self.root.clone(),
             env_file,
+            clock: None,
             state: user.map(|user| State::system_folder(host, &setup.project, user)).or(self.state.clone()),
             job,
         }

@@ -17,7 +17,7 @@ impl Local {
         if uid != Ok(0) {
             return Ok(());
         }
-        let mut paths = Vec::from_iter(self.uses_runner(job).then(|| site.written_to.clone()));
+        let mut paths = Vec::from_iter(self.uses_runner(job).then(|| site.job_folder_here(host)));
         if self.system {
             let file = site.job_file(host, job);
             paths.extend(self.uses_runner(job).then(|| site.binary.clone()));

@@ -142,7 +142,6 @@ impl Systemd {
                 )));
             }
         }
-        findings.extend(self.local.doctor(host));
         findings
     }
 }

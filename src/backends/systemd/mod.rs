@@ -24,7 +24,7 @@ use super::{
     clock, files,
 };
 use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
-use crate::runner::JobFile;
+use crate::runner::{Clock, JobFile};
 use crate::spec::Shape::{AnyMap, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::Host;
@@ -145,7 +145,8 @@ impl Backend for Systemd {
                 |ending, text| setup.file(Some(&job.name), home.join(format!("{name}.{ending}")), text);
             let timer = job.enabled.then(|| unit("timer", units::timer(local, job, &calendar)));
             let service = local.uses_runner(job).then(|| unit("service", units::service(local, site, job)));
-            Ok(timer.into_iter().chain(service).collect())
+            let clock = (!calendar.clock.is_utc()).then_some(Clock::Named(calendar.clock));
+            Ok((timer.into_iter().chain(service).collect(), clock))
         })
     }
 
@@ -190,7 +191,7 @@ impl Backend for Systemd {
     }
 
     fn review(&self, host: &Host, changes: &[Change], found: &mut Diagnostics) {
-        self.local.review(host, changes, found, |jobs| self.concerns(host, jobs));
+        self.local.review(host, self, changes, found, |jobs| self.concerns(host, jobs));
     }
 
     fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
@@ -206,6 +207,22 @@ impl Backend for Systemd {
     }
 
     fn doctor(&self, host: &Host) -> Vec<Finding> {
-        if self.local.installs() { self.findings(host) } else { Vec::new() }
+        self.local.doctor(host, self, || self.findings(host))
+    }
+
+    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
+        let mut copies =
+            self.local.copies_in(host, &unit_folder(host, self.local.system)?, reading::is_unit)?;
+        let names: Vec<_> = copies.iter().map(|copy| name_of(copy).to_owned()).collect();
+        // A manager that doesn't answer is a finding of its own.
+        let states =
+            self.manager(host).show(&Vec::from_iter(names.iter().map(String::as_str))).unwrap_or_default();
+        for (copy, name) in copies.iter_mut().zip(&names) {
+            let may_rest = || Unit::parse(&copy.text).may_rest();
+            let defect =
+                states.get(name.as_str()).and_then(|it| it.defect(name.ends_with(".timer"), may_rest, false));
+            copy.defect = defect.map(str::to_owned);
+        }
+        self.local.with_job_files(host, copies)
     }
 }

@@ -1,0 +1,53 @@
+//! What this machine's cron has of a backend: a deployed export, and the `PATH` that its lines get.
+
+use anyhow::Result;
+
+use super::reading::Document;
+use super::store::{Store, read_installed};
+use super::{Crontab, Line, SYSTEM_FOLDER, Table};
+use crate::model::{Marker, Observed, Resource};
+use crate::sys::Host;
+
+/// What cron gives a line unless the table sets another.
+const CRONS_PATH: &str = "/usr/bin:/bin";
+
+impl Crontab {
+    /// The tables of this machine's cron that an export may have been copied into.
+    fn running_tables(&self, host: &Host) -> Result<Vec<Vec<u8>>> {
+        if self.local.system {
+            // No table has this name, so every one is its neighbour.
+            let all = Store::System(host.system_path(SYSTEM_FOLDER).join(".none")).neighbours(host)?;
+            return Ok(all.into_iter().map(|(_, bytes)| bytes).collect());
+        }
+        host.which("crontab").map(|_| read_installed(host)).into_iter().collect()
+    }
+
+    pub(super) fn copies(&self, host: &Host) -> Result<Vec<Resource>> {
+        let mut observed = Observed::default();
+        if self.local.may_be_deployed(host) {
+            for table in self.running_tables(host)?.iter().filter_map(|bytes| Table::parse(bytes, "").ok()) {
+                self.entries(&Document { table, file: None, neighbour: None }, &mut observed)?;
+            }
+        }
+        Ok(observed.owned)
+    }
+
+    /// The last `PATH` that is set above the backend's lines, or above where they would go.
+    pub(super) fn path_for_lines(&self, host: &Host) -> String {
+        let is_ours = |line: &str| Marker::parse(line).is_some_and(|it| it.has_owner_of(&self.owner));
+        let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
+        let running = if self.local.installs() { Ok(Vec::new()) } else { self.running_tables(host) };
+        let deployed = running.iter().flatten().map(text).find(|table| table.lines().any(is_ours));
+        let table = deployed.or_else(|| self.store.read(host).as_ref().map(text).ok()).unwrap_or_default();
+        let set = |line| match Line::parse(line, false) {
+            Line::Variable { name, value } if name == "PATH" => Some(value),
+            _ => None,
+        };
+        table
+            .lines()
+            .take_while(|line| !is_ours(line))
+            .filter_map(set)
+            .last()
+            .unwrap_or_else(|| CRONS_PATH.to_owned())
+    }
+}
