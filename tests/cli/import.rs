@@ -53,7 +53,7 @@ defaults:
   workdir: "~"
   overlap: allow
   pass_env: "*"
-  mail: ops@example.com
+  mail: false
   env:
     PATH: /usr/local/bin:/usr/bin:/bin
     DATA: /srv/my data

@@ -1,5 +1,7 @@
 //! Debian's `crontab` and its daemon, in namespaces of their own. These need root.
 
+mod adoption;
+
 use crate::harness::{Outcome, Sandbox, repository};
 
 fn in_rig(sandbox: &Sandbox, zone: &str, script: &str) -> Outcome {

@@ -32,6 +32,20 @@ fn an_applied_timer_fires_and_removal_leaves_no_unit() {
 }
 
 #[test]
+fn a_timer_waits_for_its_target_and_its_condition_with_no_drift() {
+    let sandbox = spec(
+        "systemd: ",
+        "a: {schedule: mon 08:00, command: ls, overrides: {systemd: {install: {WantedBy: desk.target}}}}\n\
+         b: {schedule: mon 08:00, command: ls, overrides: {systemd: {timer_unit: {ConditionPathExists: /none}}}}",
+    );
+    let script = r#"mkdir -p ~/.config/systemd/user; echo '[Unit]' >~/.config/systemd/user/desk.target
+        schedplan apply --yes >&2; schedplan check --backend systemd >&2
+        systemctl --user is-active p-a.timer p-b.timer || true
+        systemctl --user start desk.target; await systemctl --user --quiet is-active p-a.timer"#;
+    assert_eq!(in_rig(&sandbox, script).ok().stdout, "inactive\ninactive\n");
+}
+
+#[test]
 fn a_running_job_outlives_a_change_and_its_removal() {
     let sandbox = spec(
         "systemd: ",
