@@ -81,6 +81,12 @@ impl<'a> Draft<'a> {
                 draft.left.push(job.remark(why));
                 continue;
             }
+            let names_itself = |path: &str| path.contains("$PATH") || path.contains("${PATH}");
+            if job.owner.is_none() && job.keys.map("env").text("PATH").is_some_and(names_itself) {
+                let why = "its scheduler takes `$PATH` in `PATH` as text, and a spec fills it in; write the folders out, and import again";
+                draft.left.push(job.remark(why));
+                continue;
+            }
             let name = draft.name_for(&job, &taken);
             let secrets = match take_secrets(setting, &draft.project, &mut draft.env_files, &mut job, &name) {
                 Ok(secrets) => secrets,

@@ -75,9 +75,14 @@ fn prefixes_become_keys_and_are_no_part_of_the_command() {
 
 #[test]
 fn a_line_whose_surroundings_a_spec_cant_say_is_left() {
-    const LEFT: &str = "MAILTO=-oops\n0 4 * * * second\nMAILTO=me\nmy.setting=1\n0 5 * * * third\n";
+    const LEFT: &str = "MAILTO=-oops\n0 4 * * * second\nMAILTO=me\nPATH=$PATH:/opt\n0 6 * * * fourth\nmy.setting=1\n0 5 * * * third\n";
     let sandbox = with_crontab(format!("0 3 * * * first\n{LEFT}"));
-    sandbox.run("import crontab --dry-run").ok().says("the `MAILTO` above it").says("`my.setting`");
+    sandbox
+        .run("import crontab --dry-run")
+        .ok()
+        .says("the `MAILTO` above it")
+        .says("`my.setting`")
+        .says("takes `$PATH`");
     adopt(&sandbox, "crontab");
     assert!(table(&sandbox).ends_with(&format!("# END schedplan project/crontab\n{LEFT}")));
 }
