@@ -25,9 +25,10 @@ pub fn take_secrets(
     if job.owner.is_some() {
         return Ok(Vec::new());
     }
-    for option in PASSED_THROUGH {
-        if let Some(entry) = job.options.map(option).iter().find(|it| !is_plain_setting(it.name(), &it.value))
-        {
+    // Of a timer's conditions, only those on variables compare a value.
+    let conditions = job.options.map("timer_unit").filter(|it| it.name().ends_with("Environment"));
+    for settings in PASSED_THROUGH.map(|option| job.options.map(option)).into_iter().chain([conditions]) {
+        if let Some(entry) = settings.iter().find(|it| !is_plain_setting(it.name(), &it.value)) {
             return Err(format!(
                 "its `{}` may hold a secret; move that to a variable, and import again",
                 entry.name()

@@ -208,9 +208,9 @@ impl Arguments {
             || match program {
                 _ if is_url && !value.contains(' ') || is_named => false,
                 Program::Inert => {
-                    !is_url
-                        && !has_random_part(value)
-                        && !(value.contains(['=', ':', '/']) && names_secret(value) && !is_file(value))
+                    let sets_secret =
+                        value.contains(['=', ':', '/']) && names_secret(value) && !is_file(value);
+                    !(is_url || sets_secret || has_random_part(value))
                 }
                 Program::Naming => {
                     value.split(['@', '{', '}']).all(is_name)
