@@ -128,8 +128,9 @@ fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> 
                 )));
             }
             // The backend's own checks repeat the plan's other warnings.
-            let in_conflict =
-                |it: &Diagnostic| matches!(it.severity, Severity::Warning("twin" | "in-the-way"));
+            let in_conflict = |it: &Diagnostic| {
+                matches!(it.severity, Severity::Warning("twin" | "in-the-way" | "installed-twice"))
+            };
             findings.extend(found.into_iter().filter(in_conflict).map(problem));
             whole.sections.extend(plan.sections);
         }

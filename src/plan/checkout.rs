@@ -69,17 +69,23 @@ fn other_checkout(host: &Host, section: &Section, instance: &Instance, spec: &Pa
     }
     let owners = setup.lineage.owners(&setup.project, &setup.name);
     let mut noted = owners.iter().rev().filter_map(|(project, backend)| applied_from(host, project, backend));
+    let root = owned.iter().find_map(|resource| JobFile::parse(&resource.text).ok()).map(|file| file.root);
+    let mut folders =
+        owned.iter().flat_map(|resource| resource.text.lines()).filter_map(folder_of_plain_line);
     if let Some(first) = noted.next() {
-        return (!is_same_spec(&first, spec) && !is_gone(&first)).then_some(first);
+        // The jobs keep the link that they were applied through, and a deploy may have turned it to here.
+        let linked =
+            root.or_else(|| folders.next()).zip(first.file_name()).map(|(root, name)| root.join(name));
+        let is_ours = is_same_spec(&first, spec) || linked.is_some_and(|it| real(&it) == real(spec));
+        return (!is_ours && !is_gone(&first)).then_some(first);
     }
     let given = setup.options.text("root").map(|root| setup.resolve(root.trim()));
     let is_ours =
         |first: &Path| spec.parent().into_iter().chain(given.as_deref()).any(|it| is_same_folder(first, it));
-    if let Some(file) = owned.iter().find_map(|resource| JobFile::parse(&resource.text).ok()) {
-        return (!is_ours(&file.root) && !is_gone(&file.root)).then_some(file.root);
+    if let Some(root) = root {
+        return (!is_ours(&root) && !is_gone(&root)).then_some(root);
     }
     // A plain line names only its working folder, which may lie below the project's or anywhere else.
-    let folders = owned.iter().flat_map(|resource| resource.text.lines()).filter_map(folder_of_plain_line);
     let mut specs =
         folders.filter_map(|it| it.ancestors().map(|it| it.join(FILE_NAME)).find(|it| it.is_file()));
     specs.next().filter(|first| {

@@ -125,6 +125,21 @@ fn a_worker_receives_and_retries_a_job_and_a_second_sync_writes_nothing() {
 }
 
 #[test]
+fn a_renamed_project_keeps_its_schedulers_and_leaves_none_behind() {
+    for app in App::each() {
+        app.apply("a: {}").sync();
+        for (project, job, id) in
+            [("store\nwas: shop", "b: {was: a}", "push/shop-a"), ("store", "b: {}", "push/store-b")]
+        {
+            app.sandbox.spec(&spec(job).replace("shop", project));
+            app.sandbox.run("apply --yes").ok();
+            app.sync();
+            assert_eq!(app.ids(), [id]);
+        }
+    }
+}
+
+#[test]
 fn a_sync_changes_what_differs_and_removes_only_our_leftovers() {
     for app in App::each() {
         app.apply("a: {}, b: {}, c: {enqueue: {queue: mail}}, d: {schedule: ['0 7 1 1 *', '30 8 1 1 *']}");

@@ -120,3 +120,15 @@ fn a_new_release_and_a_moved_project_just_go_on() {
         sandbox.run("apply --yes --file moved").ok().says("1 changed");
     }
 }
+
+#[test]
+fn a_deploy_link_of_any_name_leads_on_to_the_next_release() {
+    let sandbox = Sandbox::new();
+    sandbox.write("blue/schedules.yaml", spec("shop", "crontab: {}", "j: {}"));
+    sandbox.write("green/schedules.yaml", spec("shop", "crontab: {}", "k: {}"));
+    sandbox.sh("ln -s blue live").ok();
+    sandbox.run("apply --yes --file live").ok();
+    sandbox.run("apply --yes --file green").exits(2).says("blue");
+    sandbox.sh("rm live && ln -s green live").ok();
+    sandbox.run("apply --yes --file live").ok().says("1 removed");
+}
