@@ -28,7 +28,9 @@ pub struct Args {
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let what = args.what.join(" ");
-    let is_name = Name::parse(&what).is_ok();
+    // A word such as `hourly` may be either, and a job of that name comes first.
+    let (may_be_name, is_schedule) = (Name::parse(&what).is_ok(), Schedule::parse(&[&what]).is_ok());
+    let is_name = may_be_name && !is_schedule;
     let no_zone = || Fault::new("a schedule needs a zone", "add --timezone, such as --timezone Asia/Seoul");
     let explained = match args.timezone {
         Some(zone) if !is_name || cx.spec_path()?.is_none() => schedule(cx, &what, &zone)?,
@@ -39,7 +41,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         None if !is_name && cx.spec_path()?.is_none() => bail!(no_zone()),
         None => {
             let project = cx.load()?;
-            if is_name {
+            if is_name || may_be_name && project.spec.job(&what).is_ok() {
                 Explained::new(&cx.host, project.spec.job(&what)?, true, &cx.named_or_all(&project)?)
             } else {
                 schedule(cx, &what, project.spec.main_zone().ok_or_else(no_zone)?)?

@@ -2,25 +2,26 @@
 
 use jiff::Timestamp;
 
-use super::days::Days;
-use super::describe::{capitalised, clock, counted_weekdays, month_name, ordinal, weekday_ranges};
-use super::field::{Field, ranges};
+use super::describe::{capitalised, clock};
 use super::rule::Part;
 use super::sets::{Times, Values};
 use super::timetable::{self, Slots};
 use super::timing::Timing;
 use super::window;
-use super::words::interval;
+use super::words::print;
 use super::zone::Zone;
 
-/// The longest that the times on one clock may get before their end is summed up.
+/// The longest that the job's own times may get before their end is summed up. It is wide, since only a
+/// whole text can be typed back, and yet fits the fields in which schedulers keep a description.
+const OWN_WIDTH: usize = 240;
+/// The same for the times on another clock.
 const WIDTH: usize = 72;
 
 impl Timing {
     /// `Mon 08:00 KST`.
     pub fn brief(&self) -> String {
-        let phrases = self.pattern.parts().iter().map(phrase).collect();
-        format!("{} {}", capitalised(shortened(phrases)), abbreviations(&self.zone).join("/"))
+        let phrases = self.pattern.parts().iter().map(|part| phrase(part, OWN_WIDTH)).collect();
+        format!("{} {}", capitalised(shortened(phrases, OWN_WIDTH)), abbreviations(&self.zone).join("/"))
     }
 
     /// `Mon 08:00 KST (Asia/Seoul)`, or just `Mon 08:00 UTC`.
@@ -51,7 +52,8 @@ impl Timing {
             .iter()
             .find_map(|note| Some((readings.strip_suffix(note)?, *note)))
             .unwrap_or((&readings, ""));
-        format!("{} = {times} {}{day}", self.caption(), abbreviations(clock).join("/"))
+        let both = format!("{} = {times} {}{day}", self.caption(), abbreviations(clock).join("/"));
+        if both.len() <= 2 * OWN_WIDTH { both } else { self.caption() }
     }
 }
 
@@ -85,17 +87,18 @@ fn reading(parts: &[Part], shift: i32) -> String {
                 Some(days) => moved.push(Part { days, times }),
                 None => {
                     let note = DAY_NOTES[(carry + if carry < 0 { 2 } else { 1 }).clamp(0, 3) as usize];
-                    noted.push(format!("{}{note}", self::times(&times)));
+                    noted.push(summed_up(print::times(&times, true), "", &times, WIDTH) + note);
                 }
             }
         }
     }
-    shortened(Part::merge(moved).iter().map(phrase).chain(noted).collect())
+    shortened(Part::merge(moved).iter().map(|part| phrase(part, WIDTH)).chain(noted).collect(), WIDTH)
 }
 
-fn shortened(mut phrases: Vec<String>) -> String {
+/// The phrases, or as many as fit in `width` and a count of the rest.
+fn shortened(mut phrases: Vec<String>, width: usize) -> String {
     let all = phrases.len();
-    while phrases.len() > 1 && phrases.iter().map(|phrase| phrase.len() + 2).sum::<usize>() > WIDTH {
+    while phrases.len() > 1 && phrases.iter().map(|phrase| phrase.len() + 2).sum::<usize>() > width {
         phrases.pop();
     }
     match all - phrases.len() {
@@ -104,70 +107,19 @@ fn shortened(mut phrases: Vec<String>) -> String {
     }
 }
 
-fn phrase(part: &Part) -> String {
-    match (times(&part.times), part.days == Days::EVERY) {
-        (times, true) if times.starts_with("every") || times.starts_with("hourly") => times,
-        (times, _) => format!("{} {times}", days(&part.days)),
-    }
+/// `full`, or if that doesn't fit in `width`, its days and a count of its times.
+fn summed_up(full: String, days: &str, times: &Times, width: usize) -> String {
+    let (first, last) = (clock(times.first().unwrap_or(0)), clock(times.last().unwrap_or(0)));
+    let fits = full.len() <= width || !full.contains("minute");
+    if fits { full } else { format!("{days} {} times {first}-{last}", times.len()).trim_start().to_owned() }
 }
 
-fn times(times: &Times) -> String {
-    let (first, last, count) = (times.first().unwrap_or(0), times.last().unwrap_or(0), times.len());
-    let listed = || times.iter().map(clock).collect::<Vec<_>>().join(",");
-    if count <= 3 {
-        return listed();
-    }
-    let every = |step| if step == 60 { "hourly".to_owned() } else { format!("every {}", interval(step)) };
-    // Times that step across midnight are one run that starts after the long gap.
-    let overnight = || {
-        let (start, _) =
-            times.iter().skip(1).zip(times.iter()).max_by_key(|(later, earlier)| later - earlier)?;
-        let turned: Times = times.iter().map(|time| time - start).collect();
-        Some((start, (start + turned.last()?) % super::sets::DAY, turned.step()?))
-    };
-    match times.period() {
-        Some(step) if first == 0 => return every(step),
-        Some(step) if 60 % step == 0 => return format!("{} from :{first:02}", every(step)),
-        Some(step) => return format!("{} from {}", every(step), clock(first)),
-        _ => {}
-    }
-    match times.step().map(|step| (first, last, step)).or_else(overnight) {
-        Some((start, end, step)) => format!("{}-{} {}", clock(start), clock(end), every(step)),
-        _ if count <= 6 => listed(),
-        _ => format!("{count} times {}-{}", clock(first), clock(last)),
-    }
-}
-
-fn days(days: &Days) -> String {
-    let short = |name: &str| name.chars().take(3).collect::<String>();
-    let mut words = Vec::new();
-    if days.restricts_weekdays() {
-        let mut weekdays = weekday_ranges(days.weekdays, "-", short);
-        weekdays.extend(counted_weekdays(days).map(|(place, day)| format!("{place} {}", short(day))));
-        words.push(weekdays.join(","));
-    }
-    if days.restricts_dates() {
-        let listed = ranges(days.dates, "-", ordinal);
-        let mut dates = if listed.len() > 4 {
-            vec![format!("day {}", Field::Date.items(days.dates).join(","))]
-        } else {
-            listed
-        };
-        dates.extend(days.last_date.then(|| "last day".to_owned()));
-        words.push(dates.join(","));
-    }
-    if words.is_empty() {
-        words.push("daily".to_owned());
-    }
-    if let Some(months) = days.months.unless(Values::MONTHS) {
-        let joint = if days.restricts_dates() || days.counts_weekdays() { "of" } else { "in" };
-        words.push(format!("{joint} {}", ranges(months, "-", |month| short(month_name(month))).join(",")));
-    }
-    words.join(" ")
+fn phrase(part: &Part, width: usize) -> String {
+    summed_up(print::phrase(part), &print::days(&part.days), &part.times, width)
 }
 
 /// What the zone's clocks are called in the window, standard time first: `EST` and `EDT`, or `UTC+0545`.
-fn abbreviations(zone: &Zone) -> Vec<String> {
+pub(super) fn abbreviations(zone: &Zone) -> Vec<String> {
     if zone.is_utc() {
         return vec!["UTC".to_owned()];
     }

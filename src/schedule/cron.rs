@@ -3,22 +3,16 @@
 use super::cron_fields::{list, number, read_dates, read_weekdays, read_years, require, uneven_step};
 use super::days::Days;
 use super::describe;
-use super::dialect::{BothDays, Dialect, Presence};
+use super::dialect::{BothDays, Dialect, Presence, short_name, weekday_items};
 use super::field::Field;
+use super::pick::Pick;
+use super::reading::Reading;
 use super::rule::Rule;
+use super::sets::Values;
 use crate::model::Fault;
 
 const FIELDS: &str =
     "write minute, hour, day of month, month and day of week (`0 9 * * 1`), or words (`mon 09:00`)";
-
-/// What one text says.
-#[derive(Default)]
-pub(super) struct Reading {
-    pub rules: Vec<Rule>,
-    pub years: Option<Vec<i16>>,
-    /// The warnings that it earns, each with its code.
-    pub warnings: Vec<(&'static str, Fault)>,
-}
 
 /// Reads an expression of a spec, which may have been copied from any scheduler. `text` is in lower case.
 pub(super) fn parse_spec(text: &str) -> Result<Reading, Fault> {
@@ -28,7 +22,7 @@ pub(super) fn parse_spec(text: &str) -> Result<Reading, Fault> {
         return Err(Fault::new(format!("`{text}` ends in a year, as EventBridge's expressions do"), help));
     }
     let mut reading = parse(&Dialect::SPEC, text)?;
-    let ([_, _, _, date, _, weekday], [rule]) = (&fields[..], &reading.rules[..]) else { return Ok(reading) };
+    let [_, minute, hour, date, month, weekday] = fields[..] else { return Ok(reading) };
     let mut days = Days::EVERY;
     read_dates(&Dialect::SPEC, date, &mut days)?;
     read_weekdays(&Dialect::SPEC, weekday, &mut days)?;
@@ -41,14 +35,20 @@ pub(super) fn parse_spec(text: &str) -> Result<Reading, Fault> {
         ));
     }
     // Spring and Quartz both write seconds and `?`, and number the week differently.
-    let numbered = weekday.split([',', '-']).any(|day| day.starts_with(char::is_numeric));
-    if *date == "?" && numbered && !weekday.contains('0') {
-        let message = format!(
-            "this runs {}; in Quartz, where Sunday is 1, it means a day earlier",
-            describe::days(&rule.days)
-        );
-        let fault = Fault::new(message, "write the days by name, such as `mon-fri`");
-        reading.warnings.push(("quartz-weekday", fault));
+    // A step from `*` begins at 1 in both.
+    let spring =
+        parse(&Dialect::SPEC, &format!("{minute} {hour} * {month} {}", weekday.replace("*/", "1/")))?;
+    let quartz =
+        parse(&Dialect::QUARTZ, text).ok().filter(|quartz| date == "?" && quartz.rules != spring.rules);
+    if let (Some([quartz]), [spring]) = (quartz.as_ref().map(|it| &it.rules[..]), &spring.rules[..]) {
+        let offer = |rule: &Rule| {
+            format!("`{minute} {hour} * {month} {}`", weekday_items(&rule.days, short_name).join(","))
+        };
+        let (in_quartz, in_spring) = (describe::days(&quartz.days), describe::days(&spring.days));
+        reading.doubt = Some(Fault::new(
+            format!("`{text}` has two readings: {in_quartz} in Quartz, and {in_spring} in Spring"),
+            format!("name the days: {} as in Quartz, or {} as in Spring", offer(quartz), offer(spring)),
+        ));
     }
     Ok(reading)
 }
@@ -62,7 +62,7 @@ pub(super) fn parse(dialect: &Dialect, text: &str) -> Result<Reading, Fault> {
     let ([minute, hour, date, month, weekday], year) = split(dialect, text)?;
     let (minutes, hours) = (list(dialect, Field::Minute, minute)?, list(dialect, Field::Hour, hour)?);
     let mut days = Days { months: list(dialect, Field::Month, month)?, ..Days::EVERY };
-    read_dates(dialect, date, &mut days)?;
+    let picks = read_dates(dialect, date, &mut days)?;
     read_weekdays(dialect, weekday, &mut days)?;
     days.either = either(dialect, date, weekday)?;
 
@@ -78,15 +78,27 @@ pub(super) fn parse(dialect: &Dialect, text: &str) -> Result<Reading, Fault> {
         warnings.extend(uneven_step(field, text, values).map(|fault| ("uneven-step", fault)));
     }
     if days.either {
-        let message = format!(
-            "both day fields are set, so one match is enough: this runs {}",
-            describe::days(&rule.days)
-        );
+        let all: Vec<_> = with_picks(rule, &picks).iter().map(|rule| describe::days(&rule.days)).collect();
+        let message =
+            format!("both day fields are set, so one match is enough: this runs {}", all.join(", and also "));
         let help = "if that is meant, list the two as separate schedules; for a weekday's place in the month, \
                     write `first mon 09:00` or `1#1`";
         warnings.push(("either-day", Fault::new(message, help)));
     }
-    Ok(Reading { rules: vec![rule], years: year.map(read_years).transpose()?.flatten(), warnings })
+    let years = year.map(read_years).transpose()?.flatten();
+    Ok(Reading { rules: with_picks(rule, &picks), years, warnings, ..Reading::default() })
+}
+
+/// A rule for each `W` of the day-of-month field, after one for its other days.
+fn with_picks(rule: Rule, picks: &[Pick]) -> Vec<Rule> {
+    let days = rule.days;
+    if picks.is_empty() || !days.restricts_dates() {
+        return vec![rule];
+    }
+    let free = Days { dates: Values::DATES, last_date: false, ..days };
+    let base = if days.either { Days { months: days.months, ..Days::EVERY } } else { free };
+    let others = days.alternatives().into_iter().filter(|days| !days.never());
+    others.chain(picks.iter().map(|&pick| Days { pick, ..base })).map(|days| Rule { days, ..rule }).collect()
 }
 
 /// Whether `text` uses a part of the dialect for which a schedule has no counterpart.

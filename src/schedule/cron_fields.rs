@@ -4,6 +4,7 @@ use super::days::{Days, MONTH_NAMES, WEEKDAY_NAMES};
 use super::describe;
 use super::dialect::{Dialect, Sunday};
 use super::field::Field;
+use super::pick::Pick;
 use super::sets::Values;
 use crate::model::Fault;
 
@@ -33,17 +34,27 @@ pub(super) fn read_years(text: &str) -> Result<Option<Vec<i16>>, Fault> {
 
 const NO_COUNTING: &str = "name the dates, or run it more often and check the date in the job";
 
-pub(super) fn read_dates(dialect: &Dialect, text: &str, days: &mut Days) -> Result<(), Fault> {
+/// Gives the items with `W`, which `days` has no room for.
+pub(super) fn read_dates(dialect: &Dialect, text: &str, days: &mut Days) -> Result<Vec<Pick>, Fault> {
     days.dates = Values::NONE;
+    let mut picks = Vec::new();
     for part in text.split(',') {
         if part == "l" {
             require(dialect, dialect.counted_days, "L", NO_COUNTING)?;
             days.last_date = true;
+        } else if let Some(date) = part.strip_suffix('w').filter(|date| !date.is_empty()) {
+            require(dialect, dialect.nearest_weekday, &part.to_uppercase(), NO_COUNTING)?;
+            let pick = if date == "l" {
+                Pick::LastWeekday
+            } else {
+                Pick::NearestWeekday(value(dialect, Field::Date, date)?)
+            };
+            picks.extend(Some(pick).filter(|pick| !picks.contains(pick)));
         } else {
             days.dates = days.dates | item(dialect, Field::Date, part)?;
         }
     }
-    Ok(())
+    Ok(picks)
 }
 
 pub(super) fn read_weekdays(dialect: &Dialect, text: &str, days: &mut Days) -> Result<(), Fault> {
@@ -111,16 +122,24 @@ pub(super) fn number(text: &str) -> Option<usize> {
 }
 
 /// The place in `names` of the name that `text` spells in full or cuts to three letters or more.
-pub(super) fn named(names: &[&str], text: &str) -> Option<u8> {
+fn named(names: &[&str], text: &str) -> Option<u8> {
     let begins = |name: &&str| name.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text));
     names.iter().position(begins).filter(|_| text.len() >= 3).map(|index| index as u8)
+}
+
+pub(super) fn month_named(text: &str) -> Option<u8> {
+    named(&MONTH_NAMES, text).map(|index| index + 1)
+}
+
+pub(super) fn weekday_named(text: &str) -> Option<u8> {
+    named(&WEEKDAY_NAMES, text.strip_suffix("days").unwrap_or(text))
 }
 
 /// For a weekday, Sunday is 0 or 7 whatever the dialect calls it.
 fn value(dialect: &Dialect, field: Field, text: &str) -> Result<u8, Fault> {
     let by_name = match field {
-        Field::Month => named(&MONTH_NAMES, text).map(|index| index + 1),
-        Field::Weekday => named(&WEEKDAY_NAMES, text.strip_suffix("days").unwrap_or(text)),
+        Field::Month => month_named(text),
+        Field::Weekday => weekday_named(text),
         _ => None,
     };
     if let Some(value) = by_name {

@@ -169,11 +169,6 @@ impl Dates {
             .find(|(begins, resumes)| (*begins..*resumes).contains(&instant))
     }
 
-    #[cfg(test)]
-    pub fn contains(&self, date: Date) -> bool {
-        self.0.iter().any(|range| (range.from.0..=range.to.0).contains(&date.into()))
-    }
-
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

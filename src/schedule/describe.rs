@@ -2,6 +2,7 @@
 
 use super::days::{Days, MONTH_NAMES, ORDINALS, WEEKDAY_NAMES};
 use super::field::ranges;
+use super::pick::Pick;
 use super::rule::Part;
 use super::sets::{Times, Values};
 
@@ -53,11 +54,31 @@ pub(super) fn month_name(month: u8) -> &'static str {
     MONTH_NAMES[usize::from(month) - 1]
 }
 
+/// `last workday` or `every 2 weeks`, for days that have a pick.
+pub(super) fn picked(days: &Days) -> Option<String> {
+    Some(match days.pick {
+        Pick::All => return None,
+        Pick::Workdays => "workdays".to_owned(),
+        Pick::Workday(1) => "first workday".to_owned(),
+        Pick::Workday(nth) => format!("{} workday", ordinal(nth)),
+        Pick::LastWorkday => "last workday".to_owned(),
+        Pick::NearestWeekday(1) => "first weekday".to_owned(),
+        Pick::NearestWeekday(date) => format!("weekday nearest the {}", ordinal(date)),
+        Pick::LastWeekday => "last weekday".to_owned(),
+        Pick::EveryDays(count @ 14..) if count % 7 == 0 && !days.restricts_weekdays() => {
+            format!("every {} weeks", count / 7)
+        }
+        Pick::EveryDays(count) => format!("every {count} days"),
+        Pick::EveryWeeks(count) => format!("every {count} weeks"),
+    })
+}
+
 pub(super) fn sentence(parts: &[Part]) -> String {
-    let clauses = parts.iter().map(|part| match (times(&part.times), part.days == Days::EVERY) {
-        (times, true) if times.contains("every") && !times.contains("from") => times,
-        (times, _) => format!("{times} {}", days(&part.days)),
-    });
+    let clauses =
+        parts.iter().map(|part| match (times(&part.times), part.days == Days::EVERY && parts.len() == 1) {
+            (times, true) if times.contains("every") && !times.contains("from") => times,
+            (times, _) => format!("{times} {}", days(&part.days)),
+        });
     capitalised(clauses.collect::<Vec<_>>().join(", and "))
 }
 
@@ -107,6 +128,20 @@ pub(super) fn days(days: &Days) -> String {
     let dates = sentence_list(dates, "and");
     let mut weekdays = weekday_ranges(days.weekdays, " to ", str::to_owned);
     weekdays.extend(counted_weekdays(days).map(|(place, day)| format!("the {place} {day}")));
+    if let Some(picked) = picked(days) {
+        let counts = days.pick.needs_start();
+        let mut text = match days.pick {
+            _ if counts => format!("{picked}{in_months}"),
+            Pick::Workdays => format!("on {picked}{in_months}"),
+            _ => format!("on the {picked} {of_months}"),
+        };
+        if days.restricts_weekdays() || matches!(days.pick, Pick::EveryWeeks(_)) {
+            let (lead, joint) = if counts { (" on", "and") } else { (", if it is", "or") };
+            text += &format!("{lead} {}", sentence_list(weekdays, joint));
+        }
+        return text
+            + &if days.restricts_dates() { format!(", if it is the {dates}") } else { String::new() };
+    }
     match (days.restricts_dates(), days.restricts_weekdays()) {
         (false, false) => format!("every day{in_months}"),
         (false, true) if days.counts_weekdays() => {

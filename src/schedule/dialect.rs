@@ -1,7 +1,8 @@
 //! What a scheduler's cron takes and means. The same value serves to read its expressions and to write them.
 
-use super::days::WEEKDAY_NAMES;
+use super::days::{Days, WEEKDAY_NAMES};
 use super::field::ranges;
+use super::pick::Pick;
 use super::rule::Rule;
 
 /// A scheduler's cron. Each scheduler keeps its own value, as a change to one of those below.
@@ -103,7 +104,13 @@ impl Dialect {
     pub fn write(&self, rule: &Rule) -> Option<String> {
         let days = &rule.days;
         let takes_both = matches!(self.both_days, BothDays::EitherUnlessStar | BothDays::Either);
-        if rule.needs_both_day_fields()
+        let says_pick = match days.pick {
+            Pick::All => true,
+            Pick::NearestWeekday(_) | Pick::LastWeekday => self.nearest_weekday && !days.restricts_dates(),
+            _ => false,
+        };
+        if !says_pick
+            || rule.needs_both_day_fields()
             || days.either && !takes_both
             || (days.last_date || days.counts_weekdays()) && !self.counted_days
         {
@@ -114,14 +121,9 @@ impl Dialect {
         let [_, _, date, _, weekday] = &mut fields[..] else { return None };
         if self.sunday == Sunday::One && days.restricts_weekdays() {
             let number = |day: u8| (day + 1).to_string();
-            let name = |day: u8| WEEKDAY_NAMES[usize::from(day)][..3].to_uppercase();
-            let mut items =
-                ranges(days.weekdays, "-", |day| if self.names { name(day) } else { number(day) });
-            for (nth, counted) in (1..).zip(days.nth_weekdays) {
-                items.extend(counted.iter().map(|day| format!("{}#{nth}", number(day))));
-            }
-            items.extend(days.last_weekdays.iter().map(|day| format!("{}L", number(day))));
-            *weekday = items.join(",");
+            // Not every scheduler takes a name before `#` or `L`.
+            let named = self.names && !days.counts_weekdays();
+            *weekday = weekday_items(days, |day| if named { short_name(day) } else { number(day) }).join(",");
         }
         if self.both_days == BothDays::OneIsQuestionMark {
             *(if days.restricts_weekdays() { date } else { weekday }) = "?".to_owned();
@@ -130,4 +132,19 @@ impl Dialect {
         let year = if self.year == Presence::Always { " *" } else { "" };
         Some(format!("{seconds}{}{year}", fields.join(" ")))
     }
+}
+
+/// `MON`.
+pub(super) fn short_name(weekday: u8) -> String {
+    WEEKDAY_NAMES[usize::from(weekday)][..3].to_uppercase()
+}
+
+/// The items of the day-of-week field, with `name` for each weekday.
+pub(super) fn weekday_items(days: &Days, name: impl Fn(u8) -> String) -> Vec<String> {
+    let mut items = ranges(days.weekdays, "-", &name);
+    for (nth, counted) in (1..).zip(days.nth_weekdays) {
+        items.extend(counted.iter().map(|day| format!("{}#{nth}", name(day))));
+    }
+    items.extend(days.last_weekdays.iter().map(|day| format!("{}L", name(day))));
+    items
 }

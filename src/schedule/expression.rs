@@ -10,32 +10,13 @@ use super::timetable;
 use super::zone::Zone;
 
 /// Five numeric fields, of which at most one day field is restricted.
-///
-/// Each accessor gives a field's values in ascending order, or `None` for `*`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Expression(pub(super) Rule);
 
 impl Expression {
-    pub fn minutes(&self) -> Option<Vec<u8>> {
-        listed(self.0.minutes, Values::MINUTES)
-    }
-
+    /// The hours in ascending order, or `None` for `*`.
     pub fn hours(&self) -> Option<Vec<u8>> {
-        listed(self.0.hours, Values::HOURS)
-    }
-
-    /// The days of the month.
-    pub fn days(&self) -> Option<Vec<u8>> {
-        listed(self.0.days.dates, Values::DATES)
-    }
-
-    pub fn months(&self) -> Option<Vec<u8>> {
-        listed(self.0.days.months, Values::MONTHS)
-    }
-
-    /// Sunday is 0.
-    pub fn weekdays(&self) -> Option<Vec<u8>> {
-        listed(self.0.days.weekdays, Values::WEEKDAYS)
+        self.0.hours.unless(Values::HOURS).map(|hours| hours.iter().collect())
     }
 
     /// The fields as bit sets.
@@ -61,10 +42,6 @@ impl Expression {
     pub(super) fn is_wildcard(&self) -> bool {
         Field::Minute.star_step(self.0.minutes).or(Field::Hour.star_step(self.0.hours)).is_some()
     }
-}
-
-fn listed(values: Values, all: Values) -> Option<Vec<u8>> {
-    values.unless(all).map(|values| values.iter().collect())
 }
 
 impl fmt::Display for Expression {

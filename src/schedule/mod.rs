@@ -3,6 +3,7 @@
 //! [`Schedule`] is what the user wrote, [`Timing`] adds the zone and yields instants, and [`translate`]
 //! and [`native`] turn a timing into expressions for a scheduler. `docs/time-zones.md` gives the method.
 
+mod assumption;
 mod calendar;
 mod caption;
 mod clock_change;
@@ -23,6 +24,7 @@ mod ics;
 mod ics_repeat;
 mod parse;
 mod pick;
+mod reading;
 mod restate;
 mod rule;
 mod search;

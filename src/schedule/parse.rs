@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::cron::Reading;
 use super::dialect::Dialect;
+use super::reading::{Assumption, Reading};
 use super::rule::{Part, Rule};
 use super::sets::Values;
 use super::{cron, describe, words};
@@ -25,12 +25,25 @@ struct Parsed {
     rules: Vec<Rule>,
     parts: Vec<Part>,
     warnings: Vec<(usize, &'static str, Fault)>,
+    assumptions: Vec<(usize, Assumption)>,
     follows_elapsed_time: bool,
+}
+
+/// What becomes of a text that has two readings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Guesses {
+    Refuse,
+    /// A job file of version 1 may hold one, and its job must go on running when it did.
+    Keep,
 }
 
 impl Schedule {
     /// Reads every text, and reports each faulty one with its index.
     pub fn parse<S: AsRef<str>>(texts: &[S]) -> Result<Self, Vec<(usize, Fault)>> {
+        Self::read(texts, Guesses::Refuse)
+    }
+
+    fn read<S: AsRef<str>>(texts: &[S], guesses: Guesses) -> Result<Self, Vec<(usize, Fault)>> {
         if texts.is_empty() {
             return Err(vec![(0, empty())]);
         }
@@ -41,40 +54,42 @@ impl Schedule {
                 Fault::new(message, "join entries that share their days: `mon 09:00,17:00`"),
             )]);
         }
-        let (mut rules, mut warnings, mut faults) = (Vec::<Rule>::new(), Vec::new(), Vec::new());
+        let (mut readings, mut faults) = (Vec::new(), Vec::new());
         for (index, text) in texts.iter().enumerate() {
             match read(text.as_ref()) {
-                Ok(reading) => {
-                    rules.extend(reading.rules);
-                    warnings.extend(reading.warnings.into_iter().map(|(code, fault)| (index, code, fault)));
+                Ok(Reading { doubt: Some(fault), .. }) if guesses == Guesses::Refuse => {
+                    faults.push((index, fault))
                 }
+                Ok(reading) => readings.push(reading),
                 Err(fault) => faults.push((index, fault)),
             }
         }
         if !faults.is_empty() {
             return Err(faults);
         }
-        let texts = texts.iter().map(|text| text.as_ref().trim().to_owned()).collect();
-        Ok(Self::new(texts, rules, warnings))
+        Ok(Self::new(texts.iter().map(|text| text.as_ref().trim().to_owned()).collect(), readings))
     }
 
-    fn new(texts: Vec<String>, rules: Vec<Rule>, warnings: Vec<(usize, &'static str, Fault)>) -> Self {
+    fn new(texts: Vec<String>, readings: Vec<Reading>) -> Self {
+        let (mut rules, mut warnings, mut assumptions) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, reading) in readings.into_iter().enumerate() {
+            rules.extend(reading.rules);
+            warnings.extend(reading.warnings.into_iter().map(|(code, fault)| (index, code, fault)));
+            assumptions.extend(reading.assumptions.into_iter().map(|assumption| (index, assumption)));
+        }
         let parts = Part::merge(rules.iter().flat_map(|rule| {
             let days = rule.days.alternatives().into_iter().filter(|days| !days.never());
             days.map(|days| Part { days, times: rule.times() })
         }));
         let follows_elapsed_time =
             rules.iter().fold(Values::NONE, |all, rule| all | rule.hours) == Values::HOURS;
-        Self(Arc::new(Parsed { texts, rules, parts, warnings, follows_elapsed_time }))
+        Self(Arc::new(Parsed { texts, rules, parts, warnings, assumptions, follows_elapsed_time }))
     }
 
     /// One that nobody wrote, and that therefore has no texts.
     pub(super) fn of_parts(parts: impl Iterator<Item = Part>) -> Self {
-        Self::new(
-            Vec::new(),
-            parts.flat_map(|part| Rule::factor(part.days, &part.times)).collect(),
-            Vec::new(),
-        )
+        let rules = parts.flat_map(|part| Rule::factor(part.days, &part.times)).collect();
+        Self::new(Vec::new(), vec![Reading { rules, ..Reading::default() }])
     }
 
     pub fn texts(&self) -> &[String] {
@@ -86,13 +101,17 @@ impl Schedule {
         self.0.warnings.clone()
     }
 
+    /// What each text, by its index, takes for granted.
+    pub(super) fn assumptions(&self) -> &[(usize, Assumption)] {
+        &self.0.assumptions
+    }
+
     /// An English sentence with no full stop: `At 09:00 on Monday`.
     pub fn describe(&self) -> String {
         describe::sentence(self.parts())
     }
 
-    /// The rules as written, for a scheduler that can say `L`, `#` or both day fields. The rules of one
-    /// text are disjoint; those of different texts may share a slot.
+    /// The rules as written, for a scheduler that can say `L`, `#` or both day fields. They may share a slot.
     pub fn rules(&self) -> &[Rule] {
         &self.0.rules
     }
@@ -131,28 +150,43 @@ fn check_runs(text: &str, reading: &Reading) -> Result<(), Fault> {
 
 fn read(text: &str) -> Result<Reading, Fault> {
     check_length(text)?;
-    if let Some(odd) = text.chars().find(|letter| !letter.is_ascii_graphic() && !letter.is_whitespace()) {
+    let lower = text.trim().to_ascii_lowercase();
+    let is_cron = is_cron(&lower);
+    let is_odd = |letter: &char| match letter {
+        _ if letter.is_whitespace() || letter.is_ascii_graphic() => false,
+        // Invisible characters, which a message about a word wouldn't show.
+        _ => is_cron || letter.escape_debug().len() > 1,
+    };
+    if let Some(odd) = text.chars().find(is_odd) {
         let message = format!("the schedule holds `{}` (U+{:04X})", odd.escape_debug(), u32::from(odd));
         return Err(Fault::new(
             message,
             "type it with ASCII digits, letters and punctuation: `mon-fri 09:00`",
         ));
     }
-    let text = text.trim().to_ascii_lowercase();
-    let reading = if text.is_empty() {
+    let reading = if lower.is_empty() {
         return Err(empty());
-    } else if text.starts_with("cron_tz=") || text.starts_with("tz=") {
+    } else if lower.starts_with("cron_tz=") || lower.starts_with("tz=") {
         return Err(Fault::new("a schedule can't name its zone", "move the zone to the `timezone` key"));
-    } else if text.starts_with('@')
-        || text.contains('*')
-        || !text.contains(':') && !text.starts_with(char::is_alphabetic)
-    {
-        cron::parse_spec(&text)?
+    } else if is_cron {
+        cron::parse_spec(&lower)?
     } else {
-        Reading { rules: words::parse(&text)?, ..Reading::default() }
+        words::parse(text)?
     };
-    check_runs(&text, &reading)?;
+    check_runs(&lower, &reading)?;
     Ok(reading)
+}
+
+fn is_cron(text: &str) -> bool {
+    let is_numeric = |field: &str| {
+        field.starts_with(|it: char| it.is_ascii_digit() || it == '?')
+            && !field.contains(|it: char| it.is_alphabetic() || it == ':')
+    };
+    let fields: Vec<_> = text.split_whitespace().collect();
+    text.starts_with('@')
+        || text.contains('*')
+        || fields.iter().all(|field| is_numeric(field))
+        || fields.len() >= 5 && fields[..2].iter().all(|field| is_numeric(field) && !field.ends_with(','))
 }
 
 /// A scheduler's own expression, as that scheduler reads it.
@@ -190,8 +224,7 @@ impl Cron {
             Ok(same) if same.rules() == reading.rules => same.texts().to_vec(),
             _ => reading.rules.iter().map(Rule::to_string).collect(),
         };
-        let warnings = reading.warnings.into_iter().map(|(code, fault)| (0, code, fault)).collect();
-        Ok(Self { schedule: Schedule::new(texts, reading.rules, warnings), years: reading.years })
+        Ok(Self { years: reading.years.clone(), schedule: Schedule::new(texts, vec![reading]) })
     }
 }
 
@@ -217,7 +250,7 @@ impl Serialize for Schedule {
 
 impl<'de> Deserialize<'de> for Schedule {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(&Vec::<String>::deserialize(deserializer)?).map_err(|faults| {
+        Self::read(&Vec::<String>::deserialize(deserializer)?, Guesses::Keep).map_err(|faults| {
             de::Error::custom(
                 faults.into_iter().map(|(_, fault)| fault.message).collect::<Vec<_>>().join("; "),
             )

@@ -5,18 +5,29 @@ use super::days::Days;
 use super::describe::{clock, counted_weekdays, weekday_ranges};
 use super::field::ranges;
 use super::parse::Schedule;
+use super::pick::Pick;
 use super::rule::{Part, Rule};
 use super::sets::Values;
 use super::timetable;
 use super::timing::Timing;
 use super::translate::{Target, translate};
-use super::words::{WEEKDAYS, WEEKENDS, interval};
+use super::words::print::{interval, phrase};
+use super::words::{WEEKDAYS, WEEKENDS};
 use super::zone::Zone;
 
 impl Timing {
     /// Texts that name exactly these slots on `zone`'s clock, in words where words can say them:
     /// `0 22 * * 1-5` in UTC is `tue-sat 07:00` in Seoul.
     pub fn restate(&self, zone: &Zone) -> Option<Vec<String>> {
+        // Which days these are depends on the zone's own dates, which the comparison below doesn't see.
+        if self
+            .pattern
+            .parts()
+            .iter()
+            .any(|part| part.days.pick.needs_calendar() || part.days.pick.needs_start())
+        {
+            return (*zone == self.zone).then(|| self.pattern.texts().to_vec());
+        }
         let slots = timetable::in_utc(self).into_rows();
         let shifted = |shift: i32| -> Option<Vec<Part>> {
             let parts = self.pattern.parts().iter();
@@ -44,6 +55,7 @@ fn texts(part: &Part) -> Vec<String> {
     let Part { days, times } = part;
     let rules: Vec<String> = Rule::factor(*days, times).map(|rule| rule.to_string()).collect();
     match (times.period(), day_words(days)) {
+        _ if days.pick != Pick::All => vec![phrase(part).to_lowercase()],
         (Some(step), _) if *days == Days::EVERY && times.first() == Some(0) && times.len() > 2 => {
             vec![format!("every {}", interval(step))]
         }

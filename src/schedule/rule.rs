@@ -4,11 +4,13 @@ use std::fmt;
 
 use super::days::Days;
 use super::field::Field;
+use super::pick::Pick;
 use super::sets::{Times, Values};
 
 /// Each of `minutes` in each of `hours` on `days`.
 ///
-/// It displays as cron with numbers only, plus `L`, `5L`, `1#2` and both day fields where it has them.
+/// It displays as cron with numbers only, plus `L`, `15W`, `5L`, `1#2` and both day fields where it has them.
+/// Workdays and counts from `start` have no place in it.
 /// Cron reads two day fields as alternatives, so that text is wrong for a rule that
 /// [`needs_both_day_fields`](Self::needs_both_day_fields).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,7 +32,9 @@ impl Rule {
 
     /// Whether a day must match both a restricted day of the month and a restricted day of the week.
     pub fn needs_both_day_fields(&self) -> bool {
-        !self.days.either && self.days.restricts_dates() && self.days.restricts_weekdays()
+        let by_date = self.days.restricts_dates()
+            || matches!(self.days.pick, Pick::NearestWeekday(_) | Pick::LastWeekday);
+        !self.days.either && by_date && self.days.restricts_weekdays()
     }
 }
 
@@ -39,6 +43,11 @@ impl fmt::Display for Rule {
         let days = &self.days;
         let mut dates = Field::Date.items(days.dates);
         dates.extend(days.last_date.then(|| "L".to_owned()));
+        match days.pick {
+            Pick::NearestWeekday(date) => dates = vec![format!("{date}W")],
+            Pick::LastWeekday => dates = vec!["LW".to_owned()],
+            _ => {}
+        }
         let mut weekdays = Field::Weekday.items(days.weekdays);
         for (nth, counted) in (1..).zip(days.nth_weekdays) {
             weekdays.extend(counted.iter().map(|day| format!("{day}#{nth}")));

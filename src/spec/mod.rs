@@ -14,6 +14,7 @@ mod read_timing;
 mod request;
 mod shape;
 mod shell;
+mod synonyms;
 mod variables;
 
 pub use calendars::ReadFile;

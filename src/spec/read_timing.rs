@@ -40,6 +40,9 @@ pub fn read_timing(
         calendar: parsed(keys, "calendar", |name| calendars.get(name), found).filter(|_| uses_calendar),
     };
     let timing = Timing { pattern, zone, filter };
+    for (index, fault) in timing.contradictions() {
+        found.push(fault.at(keys.items("schedule").get(index).map_or(&origin.place, |node| &node.place)));
+    }
     for (key, fault) in faults(job, keys, &timing) {
         found.push(fault.at(keys.items(key).first().map_or(&origin.place, |node| &node.place)));
     }

@@ -1,5 +1,6 @@
 //! Keys as data. One description checks a spec, and gives the JSON Schema and the reference.
 
+use super::synonyms;
 use crate::model::{Diagnostic, Diagnostics, did_you_mean};
 use crate::yaml::{Entry, Map, Node, Value};
 
@@ -46,7 +47,12 @@ pub fn check_keys(map: &Map, known: &[&[Key]], within: &str, found: &mut Diagnos
             None => {
                 let help = match entry.name().split_once([':', '=', '：']) {
                     Some(_) => "write a key, a colon and a space before the value".to_owned(),
-                    None => did_you_mean(entry.name(), known().map(|key| key.name)),
+                    None => match synonyms::ours(entry.name())
+                        .filter(|ours| known().any(|key| key.name == *ours))
+                    {
+                        Some(ours) => format!("did you mean `{ours}`?"),
+                        None => did_you_mean(entry.name(), known().map(|key| key.name)),
+                    },
                 };
                 let unknown = Diagnostic::error(format!("unknown key `{}` in {within}", entry.name()), help);
                 found.push(hide_urls(unknown.at(&entry.key.place), &entry.value));

@@ -1,6 +1,8 @@
 //! Each scheduler's cron is read and written by its own rules.
 
-use super::{assert_rows, joined, timing};
+use std::str::FromStr;
+
+use super::{assert_rows, instant, joined, timing};
 use crate::schedule::{BothDays, Cron, Dialect, Presence, Sunday, Unread};
 
 const KUBERNETES: Dialect = Dialect {
@@ -84,4 +86,38 @@ fn a_rule_is_written_in_the_dialect_or_not_at_all() {
     assert_rows(rows.map(|(dialect, text, wanted)| {
         (dialect.write(&timing(text, "UTC").pattern.rules()[0]).unwrap_or_default(), wanted)
     }));
+}
+
+#[test]
+fn the_cron_crate_agrees_where_sunday_is_one() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let from = instant("2027-01-01T00:00:00Z");
+    let their_runs = |text: &str| -> Vec<i64> {
+        let from = chrono::DateTime::from_timestamp(from.as_second(), 0).unwrap();
+        cron::Schedule::from_str(text).unwrap().after(&from).take(30).map(|run| run.timestamp()).collect()
+    };
+    for _ in 0..300 {
+        let mut field = |low: u8, high: u8| {
+            let (first, step) = (rng.u8(low..=high), rng.u8(1..=4));
+            let last = rng.u8(first..=high);
+            match rng.u8(..6) {
+                0 => "*".to_owned(),
+                1 => format!("*/{step}"),
+                2 => format!("{first}-{last}"),
+                3 => format!("{first}/{step}"),
+                4 => format!("{first},{last}"),
+                _ => first.to_string(),
+            }
+        };
+        let [minute, hour, date, month, weekday] =
+            [(0, 59), (0, 23), (1, 28), (1, 12), (1, 7)].map(|(low, high)| field(low, high));
+        let (date, weekday) = if rng.bool() { (date.as_str(), "?") } else { ("?", weekday.as_str()) };
+        let text = format!("0 {minute} {hour} {date} {month} {weekday}");
+        let schedule = Cron::read(&text, &Dialect::QUARTZ).unwrap().schedule;
+        let ours: Vec<_> =
+            timing(&schedule.texts()[0], "UTC").after(from).take(30).map(|run| run.as_second()).collect();
+        assert_eq!(ours, their_runs(&text), "{text}");
+        let written = Dialect::QUARTZ.write(&schedule.rules()[0]).unwrap();
+        assert_eq!(ours, their_runs(&written), "{text} as {written}");
+    }
 }

@@ -5,6 +5,7 @@ mod instants;
 mod manual;
 pub mod naive;
 mod parsing;
+mod phrasings;
 mod properties;
 mod translations;
 mod wording;

@@ -97,7 +97,6 @@ fn a_faulty_schedule_is_told_what_is_wrong_and_how_to_mend_it() {
         ("60 9 * * *", "`60` is not a minute", "0 to 59"),
         ("0 24 * * *", "`24` is not an hour", "midnight is 0"),
         ("0 9 0 * *", "`0` is not a day of the month", "1 to 31"),
-        ("0 9 15W * *", "`15w` is not a day of the month", "1 to 31"),
         ("0 9 * 13 *", "`13` is not a month", "`jan`"),
         ("0 9 * * 8", "`8` is not a day of the week", "0 to 7"),
         ("0 9 * * 1#6", "no week of the month", "`#5`"),
@@ -110,25 +109,16 @@ fn a_faulty_schedule_is_told_what_is_wrong_and_how_to_mend_it() {
         ("mon", "no time of day", "mon 09:00"),
         ("0 12 * * ? *", "ends in a year", "drop the year"),
         ("15 10 ? * 6L 2027", "ends in a year", "Sunday as 1"),
-        ("weekdays every 15m", "limits an interval", "*/15 9-17"),
-        ("every 1h 09:00-17:00", "limits an interval", "*/15 9-17"),
-        ("09:00 - 17:00", "range of times", "0 9-17"),
-        ("mon 09:00, fri 10:00", "days after a time", "[mon 09:00, fri 10:00]"),
-        ("hourly", "which minute", "every 1h"),
-        ("mon 9am", "no time of day", "24-hour"),
+        ("09:00 - 17:00", "range of times", "09:00-17:00 hourly"),
         ("mon 24:00", "`24:00` is not a time", "23:59"),
         ("mon 9:5", "`9:5` is not a time", "23:59"),
-        ("mon 09:00 KST", "`kst` is not a time", "`timezone`"),
-        ("mon 9:00 pm", "`pm` is not a time", "23:59"),
-        ("mnday 09:00", "`mnday` is not a day", "mon-fri"),
-        ("last weekday 09:00", "not a choice of days", "last fri"),
         ("day 32 09:00", "`32` is not a day of the month", "last day"),
-        ("mon–fri 09:00", "U+2013", "ASCII"),
+        ("0 9 * * mon–fri", "U+2013", "ASCII"),
+        ("mon\u{200b} 09:00", "U+200B", "ASCII"),
         ("every 7m", "doesn't divide 24 hours", "`every 6m` or `every 8m`"),
         ("every 30s", "whole minutes", "`every 1m`"),
-        ("every 48h", "doesn't divide", "`every 24h`"),
+        ("every 48h", "doesn't divide", "`every 2 days"),
         ("every 0m", "no interval", "every 15m"),
-        ("every week", "no interval", "mon 09:00"),
         (&"1,".repeat(2000), "longer than 2000 bytes", "ranges"),
     ] {
         let faults = Schedule::parse(&[text]).unwrap_err();
@@ -172,10 +162,6 @@ fn a_warning_says_what_really_happens() {
         ),
         ("*/15 */6 * */3 *", ""),
         ("0 9-17/5 * * *", ""),
-        (
-            "0 0 12 ? * 2-6",
-            "quartz-weekday: this runs on Tuesday to Saturday; in Quartz, where Sunday is 1, it means a day earlier",
-        ),
         ("0 0 12 ? * mon#2", ""),
         ("0 0 12 ? * 0-4", ""),
         ("0 0 12 * * 2", ""),
@@ -224,10 +210,9 @@ fn dates_are_joined_into_ranges() {
         dates.add(text).unwrap();
     }
     assert_eq!(dates.texts(), ["2027-01-01", "2027-08-01..2027-08-15"]);
-    assert!(dates.contains("2027-08-15".parse().unwrap()) && !dates.contains("2027-08-16".parse().unwrap()));
     for (text, message) in [
         ("2027-02-30", "not a date"),
-        ("2027-01-01T09:00", "not a date"),
+        ("2027-01-01T09:00Z", "not a date"),
         ("27-01-01", "not a date"),
         ("2027-01-01..", "both ends"),
         ("2027-02-01..2027-01-01", "ends before it starts"),
