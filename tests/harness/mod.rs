@@ -4,10 +4,12 @@
 pub mod cloud_scheduler;
 pub mod inline;
 pub mod installed;
+pub mod lock_store;
 mod outcome;
 pub mod pages;
 mod sandbox;
 pub mod server;
+pub mod simulation;
 
 pub use outcome::Outcome;
 #[allow(unused_imports, reason = "each suite uses a part")]

@@ -2,6 +2,7 @@
 
 use crate::harness::Sandbox;
 use crate::harness::installed::{Installed, eventually};
+use crate::harness::simulation::{simulate, stories};
 use crate::postgres_server::Postgres;
 use crate::redis_server::{Redis, free_port};
 
@@ -42,11 +43,11 @@ fn behaves(url: &str, restart: &dyn Fn(), left: &dyn Fn() -> f64) {
     crashing.await_lines("ran", 1);
     drop(runner);
     eventually("a crashed holder's lock to expire", || left() <= 0.0);
-    let overdue = late.start(FIRST);
+    let overdue = late.start("2026-11-02T02:00");
     late.await_lines("ran", 1);
     eventually("a slow holder's lock to expire", || left() <= 0.0);
     let mut next = host(url, "at_most_for: 1h", SLOW);
-    let current = next.start(FIRST);
+    let current = next.start("2026-11-03T02:00");
     next.await_lines("ran", 1);
     late.write("go", "");
     overdue.finish().ok().says("expired during the run");
@@ -70,17 +71,50 @@ fn redis_gives_one_run_across_hosts() {
 }
 
 #[test]
+fn postgres_loses_and_repeats_no_slot_with_the_manuals_grants() {
+    let server = Postgres::start(None);
+    let sql = |text: &str| server.client().batch_execute(text).unwrap();
+    sql("CREATE USER app PASSWORD 's3cr3t'; REVOKE CREATE ON SCHEMA public FROM public;
+         CREATE TABLE shedlock (name VARCHAR(64) NOT NULL PRIMARY KEY, lock_until TIMESTAMP NOT NULL,
+           locked_at TIMESTAMP NOT NULL, locked_by VARCHAR(255) NOT NULL);
+         GRANT SELECT, INSERT, UPDATE ON shedlock TO app");
+    // Without a password to hash, a connection is quick enough to make a thousand.
+    let file: String = server.client().query_one("SHOW hba_file", &[]).unwrap().get(0);
+    std::fs::write(file, "host all all 127.0.0.1/32 trust\n").unwrap();
+    sql("SELECT pg_reload_conf()");
+    let url = server.url.replace("postgres://postgres", "postgres://app");
+    for (seed, keys) in stories() {
+        sql("DELETE FROM shedlock");
+        simulate(seed, keys, &url, &|| sql("UPDATE shedlock SET lock_until = timezone('utc', now())"));
+    }
+}
+
+#[test]
+fn redis_loses_and_repeats_no_slot_with_the_manuals_commands() {
+    let server = Redis::start(&[]);
+    let user = "ACL SETUSER app on >s3cr3t ~job-lock:* +set +get +pttl +eval +del";
+    server.ask::<()>(&user.split(' ').collect::<Vec<_>>());
+    let url = server.url.replace("//", "//app:s3cr3t@");
+    for (seed, keys) in stories() {
+        server.ask::<()>(&["FLUSHALL"]);
+        simulate(seed, keys, &url, &|| server.ask(&["DEL", "job-lock:default:p-old"]));
+    }
+}
+
+#[test]
 fn postgres_shares_shedlocks_table_and_tells_of_a_holder_on_local_time() {
     let server = Postgres::start(None);
     let sql = |text: &str| server.client().batch_execute(text).unwrap();
     sql("CREATE USER app PASSWORD 's3cr3t'; REVOKE CREATE ON SCHEMA public FROM public");
     let url = server.url.replace("postgres://postgres", "postgresql+psycopg://app") + "?schema=public";
-    let job = host(&url, "at_most_for: 1h", QUICK);
+    let mut job = host(&url, "at_most_for: 1h", QUICK);
     job.run("run job").exits(2).says("there is no table `shedlock`").says("permission denied");
     sql("CREATE TABLE shedlock (name VARCHAR(64) PRIMARY KEY, lock_until TIMESTAMP, locked_at TIMESTAMP, locked_by VARCHAR(255));
          GRANT SELECT, INSERT, UPDATE ON shedlock TO app;
          INSERT INTO shedlock VALUES ('p-job', timezone('utc', now()) + '1h', timezone('utc', now()), 'spring-1')");
     job.run("run job").ok().says("held by spring-1").never_says("usingDbTime");
+    job.wake(FIRST).ok();
+    job.run("history job").ok().says("it ran on spring-1");
     sql("UPDATE shedlock SET locked_at = localtimestamp, lock_until = localtimestamp");
     job.run("run job").ok().says("usingDbTime()");
     sql("UPDATE shedlock SET lock_until = timezone('utc', now())");
