@@ -1,10 +1,12 @@
 //! What the readers find: jobs, and what they leave or have to say.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use crate::backends::Kind;
 use crate::model::{Marker, Name};
 use crate::schedule::{Timing, Zone};
+use crate::spec::Period;
 use crate::yaml::{Map, Node};
 
 /// The backend that can take a job over where it stands.
@@ -68,7 +70,21 @@ impl Candidate {
         set_filled(&mut self.keys, key, value.into());
     }
 
-    /// Sets an option in the same way.
+    /// Sets `jitter`, which unlike other schedulers' random delays must end before the next run is due.
+    pub fn set_jitter(&mut self, delay: Duration) {
+        let gap = self.timing.shortest_gap();
+        let jitter = Period::from(if delay < gap { delay } else { gap / 2 });
+        if delay >= gap {
+            let delay = Period::from(delay);
+            self.notes
+                .push(format!("its random delay of {delay} could reach the next run, and becomes {jitter}"));
+        }
+        if !jitter.is_zero() {
+            self.set("jitter", String::from(jitter));
+        }
+    }
+
+    /// Sets an option as [`Self::set`] does a key.
     pub fn option(&mut self, key: &str, value: impl Into<Node>) {
         set_filled(&mut self.options, key, value.into());
     }

@@ -1,5 +1,7 @@
 //! Which of a job's slots have been taken, and by which host. Every host reads and writes this one record.
 
+use std::collections::{BTreeMap, HashMap};
+
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -19,6 +21,10 @@ pub(in crate::runner) struct Taken {
     version: u32,
     /// Oldest first.
     spans: Vec<Span>,
+    /// The spans' timings, by fingerprint, since hosts get an edit at different times. They stay raw,
+    /// for one that only a later release can read.
+    #[serde(default)]
+    timings: BTreeMap<String, serde_json::Value>,
     /// Spans up to here were dropped to make room.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     forgotten: Option<Timestamp>,
@@ -50,7 +56,7 @@ pub(in crate::runner) struct Running {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::runner) enum Taker {
     Host(String),
-    /// It is older than the record, or lies among the slots of another schedule.
+    /// It is older than the record, or lies among the slots of a schedule that this release can't read.
     Unknown,
 }
 
@@ -67,6 +73,7 @@ impl Taken {
         let mut all = Self::default();
         for copy in &copies {
             all.spans.extend(copy.spans.iter().cloned());
+            all.timings.extend(copy.timings.clone());
             all.forgotten = all.forgotten.max(copy.forgotten);
             for run in &copy.running {
                 // A host that knows only one of the identities notes the end in that record alone.
@@ -93,12 +100,20 @@ impl Taken {
 
     /// Who has taken a slot of the timing whose fingerprint is `schedule`. None if it is free.
     pub fn taker(&self, slot: Timestamp, schedule: &str) -> Option<Taker> {
-        let mut around = self.spans.iter().filter(|span| (span.first..=span.last).contains(&slot));
-        let sure = |span: &&Span| span.schedule == schedule || span.first == slot || span.last == slot;
-        match around.clone().find(sure) {
-            Some(span) => Some(Taker::Host(span.host.clone())),
-            None => (around.next().is_some() || Some(slot) <= self.forgotten).then_some(Taker::Unknown),
+        let mut unknown = Some(slot) <= self.forgotten;
+        for span in self.spans.iter().filter(|span| (span.first..=span.last).contains(&slot)) {
+            let sure = span.schedule == schedule || span.first == slot || span.last == slot;
+            let has_it = || {
+                let timing = Timing::deserialize(self.timings.get(&span.schedule)?).ok()?;
+                Some(timing.until(slot).next() == Some(slot))
+            };
+            match sure.then_some(true).or_else(has_it) {
+                Some(true) => return Some(Taker::Host(span.host.clone())),
+                Some(false) => {}
+                None => unknown = true,
+            }
         }
+        unknown.then_some(Taker::Unknown)
     }
 
     /// Notes slots as taken: for each stretch, the first, the last and the host.
@@ -140,12 +155,14 @@ impl Taken {
                 None => self.forgotten = self.forgotten.max(Some(gone.last)),
             }
         }
+        self.timings.extend(serde_json::to_value(timing).ok().map(|timing| (schedule, timing)));
+        self.timings.retain(|schedule, _| self.spans.iter().any(|span| span.schedule == *schedule));
     }
 
     /// Also drops the spans that others hold whole.
     fn sort(&mut self) {
         self.spans.sort_by_key(|span| (span.first, std::cmp::Reverse(span.last)));
-        let mut reach = std::collections::HashMap::new();
+        let mut reach = HashMap::new();
         self.spans.retain(|span| {
             let reached = reach.entry(span.schedule.clone()).or_insert(Timestamp::MIN);
             let adds = span.last > *reached;
@@ -189,10 +206,10 @@ mod tests {
     }
 
     #[test]
-    fn the_slots_of_another_schedule_are_known_only_at_its_ends() {
+    fn a_host_with_another_schedule_finds_only_the_common_slots_taken() {
         let (mut taken, hour) = (Taken::default(), |hour: i64| Timestamp::from_second(hour * 3600).unwrap());
         taken.add(&timing("every 2h"), [(hour(2), hour(6), "a")]);
-        let takers = [1, 3, 6, 7].map(|at| taken.taker(hour(at), &timing("every 1h").fingerprint()));
-        assert_eq!(takers, [None, Some(Taker::Unknown), Some(Taker::Host("a".into())), None]);
+        let takers = [1, 3, 4, 7].map(|at| taken.taker(hour(at), &timing("every 1h").fingerprint()));
+        assert_eq!(takers, [None, None, Some(Taker::Host("a".into())), None]);
     }
 }

@@ -1,5 +1,7 @@
 //! The job keys that say what cron gave a line.
 
+use std::time::Duration;
+
 use crate::backends::crontab::{Entry, Prefix};
 use crate::import::found::Candidate;
 use crate::model::is_identifier;
@@ -42,7 +44,7 @@ pub(super) fn surround(
     }
     let delay = variables.text("RANDOM_DELAY").filter(|_| is_cronie).and_then(|it| it.parse().ok());
     if let Some(minutes @ 1..=LONGEST_DELAY_MINUTES) = delay {
-        job.set("jitter", format!("{minutes}m"));
+        job.set_jitter(Duration::from_mins(minutes.into()));
     }
     let is_a_key = |name: &str| match name {
         "MAILTO" => true,
