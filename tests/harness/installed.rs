@@ -113,6 +113,10 @@ impl Running {
         self.finish()
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.0.as_mut().unwrap().try_wait().unwrap().is_some()
+    }
+
     pub fn finish(mut self) -> Outcome {
         self.0.take().unwrap().wait_with_output().unwrap().into()
     }

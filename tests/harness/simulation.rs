@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::installed::{Running, eventually};
 use super::lock_store::store_that_is_down;
 use super::{Outcome, Sandbox};
 
@@ -46,7 +47,9 @@ impl Host {
     fn wake(&mut self, url: &str, now: Timestamp) -> Outcome {
         self.sandbox.write(".env", format!("LOCK_URL={url}\n"));
         let file = self.stored("jobs/crontab/JOB.json");
-        self.sandbox.at(&now.to_string()).command("exec").arg(file).output().unwrap().into()
+        let mut runner = Running::start(self.sandbox.at(&now.to_string()).command("exec").arg(file));
+        eventually(&format!("the wake-up at {now} to end"), || runner.has_ended());
+        runner.finish()
     }
 
     fn lines(&self, file: &str) -> Vec<String> {

@@ -217,7 +217,7 @@ fn as_job_keys(job: &mut Candidate, settings: Map) -> Map {
         job.set("catch_up", "latest");
     }
     let jitter = settings.text("RandomizedDelaySec").and_then(period);
-    job.set("jitter", jitter.filter(|it| !it.is_zero()).map(String::from).unwrap_or_default());
+    job.set_jitter(jitter.unwrap_or_default().duration());
     settings.filter(|entry| match entry.name() {
         "Persistent" | "AccuracySec" => false,
         "RandomizedDelaySec" => jitter.is_none(),

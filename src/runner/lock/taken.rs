@@ -78,8 +78,7 @@ impl Taken {
             for run in &copy.running {
                 // A host that knows only one of the identities notes the end in that record alone.
                 let ended = |other: &Self| {
-                    !other.running.contains(run)
-                        && other.spans.iter().any(|span| (span.first..=span.last).contains(&run.slot))
+                    !other.running.contains(run) && matches!(other.taker(run.slot, ""), Some(Taker::Host(_)))
                 };
                 if !copies.iter().any(ended) && !all.running.contains(run) {
                     all.running.push(run.clone());
