@@ -241,7 +241,6 @@ impl Ledger {
 
 impl Gap {
     pub fn records(&self, job: &Job, taken: &Taken) -> Vec<Record> {
-        let timing = Timing { filter: job.timing.filter.clone(), ..self.timing.clone() };
         let detail = match self.cause {
             Cause::NoLedger => "there was no ledger to say whether it had run",
             Cause::Edited => "the schedule was changed while it was owed",
@@ -250,6 +249,6 @@ impl Gap {
         let help = format!("if they should run, use `schedplan run {} --from DATE --to DATE`", job.name);
         let missed =
             |slot| Record { help: Some(help.clone()), ..Record::new(slot, Outcome::Missed).because(detail) };
-        due::pass(&timing, self.after, self.until, due::MOST_RECORDS, taken, missed)
+        due::pass(&self.timing, self.after, self.until, due::MOST_RECORDS, taken, missed)
     }
 }
