@@ -37,7 +37,9 @@ pub fn note_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instanc
             let Ok(path) = note(host, project, backend) else { continue };
             if section.desired.is_empty() || (project, backend) != (&plan.project, &section.backend) {
                 let _ = fs::remove(&path);
-            } else if applied_from(host, project, backend).as_deref() != Some(spec) {
+            } else if applied_from(host, project, backend).as_deref() != Some(spec)
+                && host.check_own(&path).is_ok()
+            {
                 let _ = fs::write(&path, spec.as_os_str().as_bytes(), Access::Private);
             }
         }
