@@ -4,6 +4,7 @@
 mod backends;
 pub mod cli;
 mod import;
+mod lint;
 mod model;
 mod plan;
 mod report;

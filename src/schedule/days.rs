@@ -191,6 +191,11 @@ impl Days {
         possible & if self.either { by_date | by_weekday } else { by_date & by_weekday }
     }
 
+    /// Whether `date` is picked, or may be where that takes a calendar or a `start`.
+    pub fn has(&self, date: Date) -> bool {
+        self.in_month(Month::of(date)) >> date.day() & 1 == 1
+    }
+
     /// The dates picked in each of [`Month::KINDS`].
     pub(super) fn by_kind(&self) -> [u32; 91] {
         Month::KINDS.map(|month| self.in_month(month))

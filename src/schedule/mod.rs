@@ -38,7 +38,7 @@ mod ungated;
 mod verdict;
 mod wakes;
 mod window;
-mod words;
+pub mod words;
 mod zone;
 
 pub use calendar::Calendar;
@@ -47,11 +47,13 @@ pub use dates::{Dates, End, Range, Start};
 pub use day_rules::{DayPattern, DayRule, DayRules};
 pub use days::Days;
 pub use dialect::{BothDays, Dialect, Presence, Sunday};
+#[cfg(test)]
 pub use expression::Expression;
 pub use field::ranges;
 pub use filter::{Excuse, Filter, OnDayOff};
 pub use holidays::HOLIDAYS_VERSION;
 pub use parse::{Cron, Schedule, Unread};
+pub use pick::Pick;
 pub use rule::{Part, Rule};
 pub use sets::{Times, Values};
 pub use timing::{Timing, just_before};

@@ -2,9 +2,9 @@
 
 use crate::harness::pages::sources;
 
-const LAYERS: [&str; 12] = [
-    "cli", "report", "plan", "import", "backends", "runner", "spec", "schedule", "yaml", "sys", "secrets",
-    "model",
+const LAYERS: [&str; 13] = [
+    "cli", "report", "plan", "import", "lint", "backends", "runner", "spec", "schedule", "yaml", "sys",
+    "secrets", "model",
 ];
 const BACKENDS: [&str; 9] = [
     "render",

@@ -23,8 +23,9 @@ use jiff::SignedDuration;
 pub use days::{WEEKDAYS, WEEKENDS};
 pub use lexer::normalise;
 pub use phrases::terms;
-pub use term::Term;
+pub use term::{Clock, Day, Term};
 pub use token::Unit;
+pub use which::which;
 
 use super::days::{MONTH_NAMES, WEEKDAY_NAMES};
 use super::reading::{Assumption, Reading};

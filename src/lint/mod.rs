@@ -1,0 +1,3 @@
+//! What is wrong with schedules that are already in a repository.
+
+pub mod comments;
