@@ -33,6 +33,7 @@ fn behaves(url: &str, restart: &dyn Fn(), left: &dyn Fn() -> f64) {
     host(url, "at_most_for: 1h", "command: exit 3").wake(FIRST).exits(3);
     assert!(left() <= 0.0, "a failed run frees it");
 
+    restart();
     let mut behind = host(url, "at_most_for: 1h, at_least_for: 30m", &format!("catch_up: all\n{QUICK}"));
     behind.wake("2026-11-03T09:00").ok();
     assert_eq!(behind.outcomes(), ["ok"; 3], "a catch-up isn't kept out by its own lock");
