@@ -12,7 +12,7 @@ fn applied(backend: &str, job: &str) -> Sandbox {
 
 #[test]
 fn a_new_zone_is_told_once_and_again_only_after_another_change() {
-    let mut exported = Sandbox::new();
+    let exported = Sandbox::new();
     write_spec(&exported, &exporting(&exported, "crontab", ""), JOB);
     exported.run("apply --yes").ok();
     for mut sandbox in [applied("crontab:", JOB), exported] {
