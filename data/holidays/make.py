@@ -19,6 +19,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from importlib.metadata import version
 
 import holidays
 from holidays.registry import COUNTRIES, FINANCIAL
@@ -41,9 +42,20 @@ def load(code: str, subdivision: str | None = None) -> Calendar:
     make = holidays.country_holidays if len(code) == 2 else holidays.financial_holidays
     # A run may move across New Year, so the months on either side of the years are listed too.
     first, last = date(FIRST_YEAR - 1, 12, 1), date(LAST_YEAR + 1, 1, 31)
-    source = make(code, subdiv=subdivision, years=range(first.year, last.year + 1), language="en_US")
-    years = range(max(FIRST_YEAR, source.start_year), min(LAST_YEAR, source.end_year) + 1)
-    weekend = {day.isoweekday() % 7 for day in span(last - timedelta(6), last) if source.is_weekend(day)}
+    source = make(
+        code,
+        subdiv=subdivision,
+        years=range(first.year, last.year + 1),
+        language="en_US",
+    )
+    years = range(
+        max(FIRST_YEAR, source.start_year), min(LAST_YEAR, source.end_year) + 1
+    )
+    weekend = {
+        day.isoweekday() % 7
+        for day in span(last - timedelta(6), last)
+        if source.is_weekend(day)
+    }
     days = {}
     for day in span(first, last):
         usually_off = day.isoweekday() % 7 in weekend
@@ -61,7 +73,9 @@ def span(first: date, last: date) -> Iterator[date]:
     return (first + timedelta(days) for days in range((last - first).days + 1))
 
 
-def block(code: str, calendar: Calendar, names: list[str], base: tuple[str, Calendar] | None) -> Iterator[str]:
+def block(
+    code: str, calendar: Calendar, names: list[str], base: tuple[str, Calendar] | None
+) -> Iterator[str]:
     base_code, base_days = (base[0], base[1].days) if base else ("", {})
     weekend = "".join(map(str, sorted(calendar.weekend)))
     yield f"@{code}\t{base_code}\t{calendar.years[0]}\t{calendar.years[-1]}\t{weekend}\t{','.join(names)}"
@@ -75,11 +89,17 @@ def block(code: str, calendar: Calendar, names: list[str], base: tuple[str, Cale
 
 def lines() -> Iterator[str]:
     yield f"holidays {RELEASE}"
-    subdivisions = holidays.list_supported_countries() | holidays.list_supported_financial()
+    subdivisions = (
+        holidays.list_supported_countries() | holidays.list_supported_financial()
+    )
     for name, code, *aliases in [*COUNTRIES.values(), *FINANCIAL.values()]:
         whole = load(code)
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-        aliases = [it for it in aliases if it not in subdivisions[code] and not it.startswith("Holidays")]
+        aliases = [
+            it
+            for it in aliases
+            if it not in subdivisions[code] and not it.startswith("Holidays")
+        ]
         yield from block(code, whole, [spaced, *aliases], None)
         for part in subdivisions[code]:
             # Each of Euronext's markets has a code of its own.
@@ -88,7 +108,7 @@ def lines() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    if holidays.__version__ != RELEASE:
-        sys.exit(f"this needs holidays {RELEASE}, and found {holidays.__version__}")
+    if version("holidays") != RELEASE:
+        sys.exit(f"this needs holidays {RELEASE}, and found {version('holidays')}")
     warnings.simplefilter("ignore")
     sys.stdout.buffer.write("".join(line + "\n" for line in lines()).encode())

@@ -36,3 +36,4 @@ mod render;
 mod runner;
 mod spec;
 mod systemd;
+mod workdays;

@@ -1,10 +1,12 @@
 //! Real Airflow loads and runs the DAG files, and ruff and mypy read them. `airflow` must be on `PATH`, from
 //! a virtual environment that holds the other two.
 
+use chrono::Days;
 use serde_json::{Map, Value, json};
 
 use crate::harness::server::{Response, Server};
 use crate::harness::{Outcome, Sandbox, quote, repository};
+use crate::naive;
 
 /// A sandbox with an Airflow home of its own, on SQLite, that reports to nobody.
 fn airflow() -> Sandbox {
@@ -135,6 +137,38 @@ fn timetables_give_our_instants_or_first_differ_on_the_date_of_the_warning() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn dags_with_calendars_run_what_a_naive_reader_finds_and_pass_ruff_and_mypy() {
+    let (sandbox, cases) = (airflow(), naive::cases(22, false));
+    sandbox.spec(&naive::spec(&cases, json!({"airflow": {"name_prefix": ""}})));
+    sandbox.run("apply --yes").ok();
+    let span = |case: &naive::Case| case.span.start - Days::new(70)..case.span.end + Days::new(70);
+    let spans = cases
+        .iter()
+        .map(|it| (it.name.clone(), json!([span(it).start, span(it).end].map(|at| naive::printed(&at)))));
+    let (answers, _) = probe(&sandbox, &["between", &json!(Map::from_iter(spans)).to_string()]);
+    for case in &cases {
+        let (got, wanted) = (answers[&case.name].as_array().unwrap(), case.runs(&span(case)));
+        let instants = got.iter().map(|run| run["utc"].as_str().unwrap());
+        assert_eq!(
+            Vec::from_iter(instants),
+            Vec::from_iter(wanted.iter().map(naive::printed)),
+            "{}",
+            case.job()
+        );
+        for pair in got.windows(2).filter(|_| case.job()["except"].is_null()) {
+            assert_eq!(
+                pair[1]["SCHEDPLAN_INTERVAL_START"],
+                pair[0]["SCHEDPLAN_INTERVAL_END"],
+                "{}",
+                case.job()
+            );
+        }
+    }
+    sandbox.sh("ruff check --extend-select ANN,B,I,W dags && ruff format --diff dags").ok();
+    sandbox.sh("mypy --strict --cache-dir /dev/null dags").ok();
 }
 
 #[test]

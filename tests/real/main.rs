@@ -4,6 +4,8 @@
 
 #[path = "../harness/mod.rs"]
 mod harness;
+#[path = "../cli/workdays/naive.rs"]
+mod naive;
 
 mod postgres_server;
 mod redis_server;
@@ -23,3 +25,4 @@ mod manual;
 mod postgres_tls;
 mod sudo;
 mod systemd;
+mod workdays;
