@@ -51,12 +51,13 @@ pub struct Comment {
     pub paces: Vec<Pace>,
     /// Every zone that it names, wherever it does.
     pub zones: Vec<Zone>,
-    terms: Vec<(Term, Range<usize>)>,
+    pub terms: Vec<(Term, Range<usize>)>,
 }
 
-/// Stands for a line's end, and for each byte of a zone's name.
-const LINE_END: char = '¦';
-const BLANK: &str = "^";
+/// Stands for the end of a line.
+pub const LINE_END: char = '¦';
+/// Stands for each byte of a zone's name.
+pub const BLANK: &str = "^";
 
 /// The part of a comment between two marks of punctuation.
 #[derive(Default)]
@@ -69,7 +70,8 @@ struct Segment {
 
 impl Comment {
     pub fn read(comment: &str) -> Self {
-        let original = words::normalise(&comment.trim().replace('\n', &format!(" {LINE_END} ")));
+        let original =
+            with_colons(&words::normalise(&comment.trim().replace('\n', &format!(" {LINE_END} "))));
         let (mut text, zones) = (original.clone(), zones::find(&original));
         for zone in &zones {
             text.replace_range(zone.span.clone(), &BLANK.repeat(zone.span.len()));
@@ -144,45 +146,6 @@ impl Comment {
         segments
     }
 
-    /// The words in `range` that are no part of a schedule.
-    fn other_words(&self, range: Range<usize>) -> String {
-        let mut text = self.text.get(range.clone()).unwrap_or_default().to_owned();
-        for (_, span) in
-            self.terms.iter().filter(|(term, _)| !matches!(term, Term::Unknown | Term::Faulty(_)))
-        {
-            if range.start <= span.start && span.end <= range.end {
-                text.replace_range(span.start - range.start..span.end - range.start, &" ".repeat(span.len()));
-            }
-        }
-        text
-    }
-
-    fn only_filler(&self, range: Range<usize>) -> bool {
-        cues::BETWEEN.make_up(&self.other_words(range))
-    }
-
-    /// Whether the comment opens with it as a schedule: `weekdays at 7am, so that…`.
-    pub fn opens_with(&self, claim: &Claim) -> bool {
-        let before = self.other_words(0..claim.span.start);
-        let repeats = |(term, span): &(Term, Range<usize>)| {
-            matches!(term, Term::Every(..)) && span.start < claim.span.end
-        };
-        cues::THE_JOB.make_up(&before) && (claim.days.is_some() || self.terms.iter().any(repeats))
-    }
-
-    /// Whether it is marked as near enough: `~9am`.
-    pub fn is_rough(&self, claim: &Claim) -> bool {
-        self.text[..claim.span.start].trim_end().ends_with('~')
-            || self.text[claim.span.clone()].contains("^ ~")
-    }
-
-    /// Whether the two are written as one time on two clocks: `09:00 KST (00:00 UTC)`.
-    pub fn equates(&self, a: &Claim, b: &Claim) -> bool {
-        let between = a.span.end.min(b.span.end)..a.span.start.max(b.span.start);
-        let text = self.text.get(between.clone()).unwrap_or_default();
-        self.only_filler(between) && !cues::AND.are_in(text)
-    }
-
     /// A claim for each list or window of times, with the zones on the side where this segment puts them.
     fn timed(&self, segment: &Segment, original: &str) -> Vec<Claim> {
         let span_of = |index: &usize| self.terms[*index].1.clone();
@@ -194,7 +157,12 @@ impl Comment {
             let after = time.end..spans.get(nth + 1).map_or(usize::MAX, |next| next.start);
             let before = nth.checked_sub(1).map_or(0, |previous| spans[previous].end)..time.start;
             let is_own = |zone: &&Named| match zone.span.start {
-                at if before.contains(&at) => zone_first && self.only_filler(zone.span.end..time.start),
+                // In `cron is UTC: 9am`, the zone is the expression's.
+                at if before.contains(&at) => {
+                    zone_first
+                        && self.only_filler(zone.span.end..time.start)
+                        && !cues::IS_IN.are_in(&self.word_before(at))
+                }
                 at => {
                     after.contains(&at) && (!zone_first || spans.len() == 1) && self.only_filler(time.end..at)
                 }
@@ -225,13 +193,14 @@ impl Comment {
                 .iter()
                 .fold(time.clone(), |all, zone| all.start.min(zone.span.start)..all.end.max(zone.span.end));
             let has_minutes = words.contains([':', '분', '分']);
+            let is_aside = cues::ARTICLES.are_in(&self.word_before(span.start));
             claims.push(Claim {
                 span,
                 hours: Some(hours),
                 has_minutes,
                 days: None,
                 place: place(&zones, original),
-                is_aside: false,
+                is_aside,
             });
         }
         claims
@@ -268,7 +237,8 @@ impl Comment {
         let is_aside = has(|term| matches!(term, Term::Except { .. }))
             || cues::OTHER_DAY.are_in(&self.text[segment.span.clone()])
             || !self.only_filler(span.clone())
-            || self.is_aside(&span);
+            || self.is_aside(&span)
+            || !names_month && cues::ARTICLES.are_in(&self.word_before(span.start));
         // People say `workdays` of Monday to Friday.
         let plain = |days: Days| match days.pick {
             Pick::Workdays => Days { pick: Pick::All, weekdays: days.weekdays & words::WEEKDAYS, ..days },
@@ -276,39 +246,6 @@ impl Comment {
         };
         let days = Some(words::which(&terms).ok()?.into_iter().map(plain).collect());
         Some(Claim { span, hours: None, has_minutes: false, days, place: None, is_aside })
-    }
-
-    /// Whether the words around `span` show that it may be about something else.
-    fn is_aside(&self, span: &Range<usize>) -> bool {
-        let sentence = self.text[..span.start].rmatch_indices(['.', ';', '。']).find(|(at, _)| {
-            self.text[*at..].starts_with([';', '。'])
-                || self.text[*at..].starts_with(". ") && !self.text[..*at].ends_with(".g")
-        });
-        let before = self.other_words(sentence.map_or(0, |(at, _)| at)..span.start);
-        let rest = &self.text[span.end..];
-        let end = rest.find(['(', ',', ';', '.', '。', '、', '=', '-', ':', LINE_END]).unwrap_or(rest.len());
-        let after = self.other_words(span.end..span.end + end);
-        let next_word =
-            after.split_whitespace().find(|word| word.contains(char::is_alphabetic)).unwrap_or_default();
-        let is_said_of = |word: &str| {
-            !(word == "is" && self.text[span.end..].trim_start().starts_with("is") && rest.contains(BLANK))
-        };
-        // A verb that begins its clause has the job for its subject.
-        let clause = before
-            .rsplit([':', ',', '-', LINE_END])
-            .find(|it| it.contains(char::is_alphabetic))
-            .unwrap_or_default();
-        let words: Vec<_> =
-            clause.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).collect();
-        let verb = words.iter().position(|word| cues::OTHERS_VERBS.are_in(word) || cues::RUNS.are_in(word));
-        let has_subject = verb.is_some_and(|verb| !cues::THE_JOB.make_up(&words[..verb].join(" ")));
-        let plain = before.to_lowercase().replace("which is", "").replace("that is", "");
-        let plain = plain.trim_start().trim_start_matches("close ").trim_start_matches("open ");
-        has_subject
-            || cues::LEADS_ASIDE.are_in(plain)
-            || cues::FOLLOWS_ASIDE.are_in(next_word) && is_said_of(next_word)
-            || cues::ASIDE.are_in(&before)
-            || cues::ASIDE.are_in(&format!("{after} "))
     }
 
     fn read_paces(&self) -> Vec<Pace> {
@@ -329,13 +266,36 @@ impl Comment {
             let before_noun =
                 next.is_some_and(|(_, next)| self.text[next.clone()].starts_with(char::is_alphabetic));
             let is_adverb = words.ends_with("ly") && !before_noun;
-            let is_aside =
-                !(is_adverb || cues::EVERY.are_in(&words)) || words.ends_with("other") || self.is_aside(span);
+            // In Korean, so does a verb that ends in one of these: `매일 쌓인 로그`.
+            let describes = next.is_some_and(|(_, next)| {
+                self.text[next.clone()].ends_with(['는', '인', '된', '한', '은', '던'])
+            });
+            let is_aside = !(is_adverb || cues::EVERY.are_in(&words))
+                || describes
+                || self.is_aside(span)
+                || cues::LIMITS.are_in(&self.text);
             (minutes > 0).then_some(Pace { minutes, words, is_aside })
         };
         let says_count = self.terms.iter().any(|(term, _)| matches!(term, Term::TimesPer(..)));
         self.terms.iter().enumerate().filter_map(pace).filter(|_| !says_count).collect()
     }
+}
+
+/// The text with `0600 UTC` and `06:00Z` written as `06:00 UTC`.
+fn with_colons(text: &str) -> String {
+    let words: Vec<_> = text.split(' ').collect();
+    let plain = |(index, word): (usize, &&str)| {
+        let zulu = word
+            .strip_suffix('Z')
+            .filter(|time| time.len() >= 4 && time.chars().all(|it| it.is_ascii_digit() || it == ':'));
+        let time = zulu.unwrap_or(word);
+        let in_utc = zulu.is_some() || words.get(index + 1).is_some_and(|next| next.starts_with("UTC"));
+        let is_digits = time.len() == 4 && time.bytes().all(|byte| byte.is_ascii_digit());
+        let is_time = in_utc && is_digits && (time.starts_with('0') || time.ends_with("00"));
+        let time = if is_time { format!("{}:{}", &time[..2], &time[2..]) } else { time.to_owned() };
+        if zulu.is_some() { time + " UTC" } else { time }
+    };
+    words.iter().enumerate().map(plain).collect::<Vec<_>>().join(" ")
 }
 
 /// The zones beside one time. A place says which of an abbreviation's meanings is meant.

@@ -28,7 +28,7 @@ pub const LEADS_ASIDE: Cues = Cues(
     "after|before|by|until|till|since|ahead|prior|following|past|than|ready|cover|covers|covering|cutoff|cut-off|\
      deadline|close|open|was|were|previously|formerly|originally|used to|instead|old|moved|changed|switch|change|\
      not|no|never|don't|doesn't|avoid|avoids|avoiding|except|excluding|skip|skips|skipping|unless|if|when|because|\
-     would|could|should|e.g|eg|example|todo|that|which|whose|so|as of|up to|within|outside|during|last updated|\
+     would|could|should|e.g|eg|example|that|which|whose|so|as of|up to|within|outside|during|last updated|\
      nach|vor|bis|nicht|después|antes|hasta|tras|après|avant|jusqu|após|depois|até|dopo|prima|entro|после|до|\
      setelah|sebelum|sau|trước",
 );
@@ -39,7 +39,7 @@ pub const OTHERS_VERBS: Cues = Cues(
      expires|expire|finishes|finish|completes|publishes|published|updates|updated|refreshes|refreshed|releases|\
      released|posts|posted|drops|happens|occurs|rotates|rolls|changes|available|due|comes|goes|restarts|peaks|\
      takes|lasts|ships|syncs|generates|generated|uploads|exports|delivers|meets|kicks|window|maintenance|meeting|\
-     standup|stand-up|peak",
+     standup|stand-up|peak|taken|built|sent|made|written|done|go",
 );
 
 /// These verbs may be the job's own, if the subject is.
@@ -49,13 +49,13 @@ pub const RUNS: Cues = Cues("runs|fires|triggers|executes");
 pub const THE_JOB: Cues = Cues(
     "this|it|the|job|workflow|action|cron|cronjob|schedule|scheduled|task|pipeline|build|run|runs|is|set|to|will|be|\
      trigger|triggered|triggers|fires|executes|executed|automatically|also|and|at|on|a|once|worker|script|check|scan|for|\
-     send|fetch|collect|generate|publish|new|latest",
+     send|fetch|collect|generate|publish|new|latest|only|of|weekly|실행|実行|のみ|执行|运行",
 );
 
 /// After a time or a day, these make it another event's: `the 16:00 ET close`.
 pub const FOLLOWS_ASIDE: Cues = Cues(
     "close|closing|open|opening|cutoff|cut-off|deadline|reset|meeting|standup|stand-up|window|peak|rollover|bell|\
-     is|was|would|'s|onwards|onward|or later|at the latest|yesterday|data|ago",
+     is|was|would|'s|onwards|onward|or later|at the latest|yesterday|data|ago|회의|미팅|会議|会议",
 );
 
 /// Korean, Japanese and Chinese say the same on either side.
@@ -75,8 +75,9 @@ pub const REASONS: Cues = Cues(
 
 /// Anywhere in a comment, these show that the expression differs from it on purpose.
 pub const ON_PURPOSE: Cues = Cues(
-    "disabled|temporarily|temporary|for testing|todo|fixme|otherwise|whichever|target|aim|aims|sleep|sleeps|wait|\
-     waits|later|earlier|임시|테스트용|대기|一時的|待機|提前|临时|等待",
+    "disabled|temporarily|temporary|for testing|todo:|fixme|otherwise|whichever|target|aim|aims|sleep|sleeps|wait|\
+     waits|later|earlier|임시|테스트용|대기|一時的|待機|提前|临时|等待|\
+     시간 전|분 전|時間前|分前|間に合|小时前|分钟前",
 );
 
 /// After `UTC` in brackets, these may say only how the expression is written.
@@ -117,6 +118,7 @@ pub const OTHER_DAY: Cues = Cues(
 pub const BETWEEN: Cues = Cues(
     "in|at|on|the|time|local|us|is|i|e|ie|which|that|or|aka|equals|equivalent|to|next|previous|day|same|every|sharp|\
      hora|horas|horário|horario|de|do|da|di|heure|heures|ora|uur|uhr|hrs|hs|giờ|zeit|um|à|às|a|las|pukul|jam|kl|в|\
+     no|la|du|manhã|tarde|noite|mañana|noche|matin|soir|morgens|abends|sáng|chiều|tối|утра|вечера|\
      기준|기준으로|으로|로|에|은|는|시간|즉|다음날|다음|날|익일|전날|で|の|は|に|時間|翌|翌日|前日|时间|的|即|为|是|对应|\
      相当于|次日|前一天|也就是",
 );
@@ -129,3 +131,14 @@ pub const AND: Cues = Cues("and|&|+|;|및|와|과|と|和");
 
 /// These make a length of time into how often.
 pub const EVERY: Cues = Cues("every|each|once|매|마다|간격|毎|ごと|おき|間隔|每");
+
+/// Straight before a time or a day, these make it the name of something: `the 02:00 UTC snapshot`.
+pub const ARTICLES: Cues = Cues("the|our|their|its|of|for|last|this|next|patch");
+
+/// Straight before a zone, these say that the expression is in it.
+pub const IS_IN: Cues = Cues("is|are|uses|use");
+
+/// Anywhere in a comment, these show that an interval may be a limit, or one within the job.
+pub const LIMITS: Cues = Cues(
+    "at most|at least|limit|minimum|maximum|allows|retry|retries|inside|internally|loop|loops|최소|최대|最短|最小|重试",
+);

@@ -198,7 +198,7 @@ impl<'a> Runs<'a> {
         let equal = gaps.iter().filter(|gap| (**gap - minutes).abs() <= slack).count();
         let shorter = gaps.iter().filter(|gap| **gap < minutes - slack).count();
         // Longer gaps are the pauses between a day's windows.
-        shorter == 0 && (equal > 0 || self.leeway.shared)
+        shorter == 0 && (equal * 5 >= gaps.len() * 2 || self.leeway.shared)
             || equal * 20 > gaps.len() * 11
             || shorter > 0 && self.leeway.guarded
     }
