@@ -10,6 +10,8 @@ use crate::schedule::{Schedule, Zone};
 use crate::spec::{FILE_NAME, Spec};
 use crate::yaml::{self, Map, Node};
 
+const NO_HOLIDAYS: &str = "no-holidays";
+
 /// Say in English when a job or a schedule runs, and what each backend makes of it
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -79,11 +81,22 @@ fn schedule(cx: &Context, text: &str, zone: &Zone) -> Result<Explained> {
         ));
     }
     let chosen = types().filter(|name| cx.flags.backends.is_empty() || cx.names(name));
+    let mut job = Map::new().with("schedule", text).with("command", "true");
+    let picks = || parsed.parts().iter().map(|part| part.days.pick);
+    if picks().any(|pick| pick.needs_calendar()) {
+        cx.note("a job needs a `calendar` for this; here, workdays are Monday to Friday, with no holidays");
+        job.set("calendar", NO_HOLIDAYS);
+    }
+    if picks().any(|pick| pick.needs_start()) {
+        cx.note("a job needs a `start` for this; here, it is counted from today");
+        job.set("start", zone.tz().to_datetime(cx.host.now()).date().to_string());
+    }
     let spec = Map::new()
         .with("project", "example")
         .with("timezone", zone.name())
         .with("backends", chosen.map(|name| (name, Node::default())).collect::<Map>())
-        .with("jobs", Map::new().with("job", Map::new().with("schedule", text).with("command", "true")));
+        .with("calendars", Map::new().with(NO_HOLIDAYS, Node::default()))
+        .with("jobs", Map::new().with("job", job));
     // Options that these bare backends lack have no bearing on the times.
     let ignored = &mut Diagnostics::default();
     let spec =

@@ -52,7 +52,7 @@ fn the_five_minute_start_shows_what_its_commands_print() {
 
 #[test]
 fn the_examples_of_hard_cases_show_what_their_commands_print() {
-    for example in ["month-end", "summer-time", "attach"] {
+    for example in ["month-end", "summer-time", "workdays", "attach"] {
         let sandbox = Sandbox::new();
         sandbox.copy(&format!("examples/{example}"));
         type_in(&sandbox, &sandbox.read("README.md"));

@@ -23,6 +23,17 @@ fn next_calendar_and_explain_name_the_holiday() {
 }
 
 #[test]
+fn a_schedule_alone_is_explained_with_a_calendar_and_a_start_that_are_named() {
+    let explain = |text: &str| project("", "").run(&format!("explain {text} --timezone UTC")).ok();
+    explain("workdays 09:00").says("with no holidays").says("Fri 2027-01-01");
+    explain("last workday 09:00").says("Fri 2027-01-29");
+    explain("every 2 weeks mon 09:00")
+        .says("counted from today")
+        .says("Mon 2027-01-18")
+        .never_says("2027-01-11");
+}
+
+#[test]
 fn a_holiday_is_recorded_pinged_for_and_part_of_the_next_interval() {
     let monitor = Server::start(|_| Response::status(200));
     let keys = "schedule: workdays 09:00\ncalendar: JP\nnotify: {heartbeat_env: BEAT}\n\
