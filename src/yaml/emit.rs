@@ -178,7 +178,7 @@ mod tests {
             let node = Node::from(node.with("c", Node::list([&text])));
             let written = super::emit(&node);
             let theirs: serde_json::Value =
-                yaml_serde::from_str(&written).unwrap_or_else(|e| panic!("{written}: {e}"));
+                serde_yaml::from_str(&written).unwrap_or_else(|e| panic!("{written}: {e}"));
             assert_eq!(theirs, node.to_json(), "{written}");
             assert_eq!(
                 parse(&Source::new("", &written), &mut Diagnostics::default()).unwrap(),

@@ -34,6 +34,7 @@ mod plan;
 mod released;
 mod render;
 mod runner;
+mod snapshots;
 mod spec;
 mod systemd;
 mod workdays;

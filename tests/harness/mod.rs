@@ -23,6 +23,6 @@ pub fn quote(text: &str) -> String {
 /// YAML as a reader that we didn't write takes it.
 #[track_caller]
 pub fn yaml(text: &str) -> serde_json::Value {
-    yaml_serde::from_str(text.trim_start_matches('\u{feff}'))
+    serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
         .unwrap_or_else(|error| panic!("{error}:\n{text}"))
 }

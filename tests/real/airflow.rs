@@ -31,7 +31,7 @@ fn airflow() -> Sandbox {
 fn spec(sandbox: &Sandbox, jobs: Value) {
     let backends = json!({"airflow": {"name_prefix": ""}});
     let spec = json!({"project": "app", "timezone": "Asia/Seoul", "backends": backends, "jobs": jobs});
-    sandbox.spec(&yaml_serde::to_string(&spec).unwrap());
+    sandbox.spec(&serde_yaml::to_string(&spec).unwrap());
 }
 
 fn apply(sandbox: &Sandbox, jobs: Value) {

@@ -78,7 +78,7 @@ impl Cluster {
         let backends = json!({"kubernetes": {"image": "app", "path": "app"}});
         let spec =
             json!({"project": "app", "timezone": "Asia/Kathmandu", "backends": backends, "jobs": jobs});
-        self.sandbox.spec(&yaml_serde::to_string(&spec).unwrap());
+        self.sandbox.spec(&serde_yaml::to_string(&spec).unwrap());
         self.sandbox.run("apply --yes").ok();
         self.sandbox.sh(&format!("{APPLY} app")).ok();
     }

@@ -74,7 +74,7 @@ fn item(name: &str, text: &str) -> String {
 /// The services, and all the rest.
 fn meaning(text: &str) -> (Vec<Json>, Json) {
     let all: Json =
-        yaml_serde::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_else(|e| panic!("{e}: {text}"));
+        serde_yaml::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_else(|e| panic!("{e}: {text}"));
     let mut rest = all.as_object().cloned().unwrap_or_default();
     (rest.remove("services").and_then(|list| list.as_array().cloned()).unwrap_or_default(), rest.into())
 }

@@ -35,7 +35,7 @@ impl<S: Subject> Rig<S> {
             "backends": {"main": self.subject.options(&self.sandbox, project)},
             "jobs": jobs.iter().map(job).collect::<Map<_, _>>(),
         });
-        self.sandbox.write(format!("{project}.yaml"), yaml_serde::to_string(&spec).unwrap());
+        self.sandbox.write(format!("{project}.yaml"), serde_yaml::to_string(&spec).unwrap());
     }
 
     pub fn run(&self, project: &str, words: &str) -> Outcome {

@@ -76,7 +76,7 @@ pub fn spec(cases: &[Case], backends: Value) -> String {
     let each =
         |value: fn(&Case) -> Value| Map::from_iter(cases.iter().map(|it| (it.name.clone(), value(it))));
     let (calendars, jobs) = (each(Case::calendar), each(Case::job));
-    yaml_serde::to_string(
+    serde_yaml::to_string(
         &json!({"project": "p", "backends": backends, "calendars": calendars, "jobs": jobs}),
     )
     .unwrap()
