@@ -10,12 +10,13 @@ use serde_json::json;
 use super::context::tell;
 use super::project::Project;
 use super::{AMISS, Context, ERROR, FINE, Format};
-use crate::backends::{Instance, Reach};
 use crate::model::{Diagnostics, Fault, Name};
 use crate::plan::{self, Counts, Goal, Lock, Plan, Progress};
 use crate::report::plan::View;
 use crate::report::style::{GREEN, paint};
 use crate::report::{self, diagnostics};
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::spec::Spec;
 
 /// Show the plan, ask, and make the changes
@@ -45,7 +46,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 /// Names the backends that `default: false` left out.
 pub fn note_unchosen(cx: &Context, project: &Project) {
     let left: Vec<_> =
-        project.backends.iter().filter(|it| !it.is_default()).map(|it| &*it.setup.name).collect();
+        project.backends.iter().filter(|it| !it.is_default()).map(|it| &*it.config.name).collect();
     if cx.flags.backends.is_empty() && !left.is_empty() {
         cx.note(&format!("used only when --backend names it: {}", left.join(", ")));
     }
@@ -63,7 +64,7 @@ pub enum Owner<'a> {
 /// A job that is past its `end` is healthy, so this is no warning.
 pub fn note_ended(cx: &Context, backends: &[&Instance]) {
     let jobs =
-        backends.iter().flat_map(|it| &it.setup.jobs).filter(|job| job.timing.has_ended(cx.host.now()));
+        backends.iter().flat_map(|it| &it.config.jobs).filter(|job| job.timing.has_ended(cx.host.now()));
     for name in BTreeSet::from_iter(jobs.map(|job| &*job.name)) {
         cx.note(&format!("job `{name}` has ended, and can be removed from the spec"));
     }
@@ -75,27 +76,27 @@ pub fn reconcile(
     owner: Owner,
     backends: &[&Instance],
     goal: Goal,
-    mut found: Diagnostics,
+    mut diagnostics: Diagnostics,
 ) -> Result<u8> {
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
     let plan = ManuallyDrop::new(match owner {
-        Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, goal, &mut found)?,
-        Owner::Project(name) => plan::make(&cx.host, name, backends, goal, &mut found)?,
+        Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, goal, &mut diagnostics)?,
+        Owner::Project(name) => plan::make(&cx.host, name, backends, goal, &mut diagnostics)?,
     });
     if let Owner::Spec { spec, adopt: false } = owner {
         plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
     }
-    let view = View::new(&plan, &found);
+    let view = View::new(&plan, &diagnostics);
     let as_json = cx.flags.format == Format::Json;
     if !as_json {
         cx.print_plan(&view)?;
     } else if cx.flags.yes {
-        cx.warn(&found);
+        cx.warn(&diagnostics);
     } else {
         tell(&report::plan::text(&view));
-        cx.warn(&found);
+        cx.warn(&diagnostics);
     }
 
     let mut progress = Progress::default();

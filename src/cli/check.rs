@@ -8,11 +8,11 @@ use anyhow::Result;
 use super::context::tell;
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::backends::Reach;
 use crate::model::{Diagnostic, Diagnostics};
 use crate::plan::{self, Goal, Plan, Verb};
 use crate::report::diagnostics;
 use crate::report::plan::View;
+use crate::scheduler::Reach;
 use crate::sys::{fs, git};
 
 /// For CI: fail if the repository's files differ from the spec
@@ -54,7 +54,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     cx.print_plan(&View { mend: mend.clone(), ..View::new(&plan, &found).about(&backends) })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {
-        let names: Vec<_> = live.iter().map(|it| &*it.setup.name).collect();
+        let names: Vec<_> = live.iter().map(|it| &*it.config.name).collect();
         cx.note(&format!(
             "not in the repository, so checked only when --backend names it: {}",
             names.join(", ")
@@ -85,7 +85,7 @@ fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
         project
             .backends
             .iter()
-            .find(|it| it.setup.name == section.backend)
+            .find(|it| it.config.name == section.backend)
             .map(|instance| (section, instance))
     }) {
         for change in section.jobs() {
@@ -97,13 +97,13 @@ fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
                 Verb::Change => "differs from the spec in",
                 Verb::Remove => "is gone from the spec, but still in",
             };
-            let place = change
+            let span = change
                 .job
                 .and_then(|name| instance.job(name))
-                .map_or(&instance.setup.place, |job| &job.origin.place);
+                .map_or(&instance.config.span, |job| &job.origin.span);
             errors.push(
                 Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`"))
-                    .at(place),
+                    .at(span),
             );
         }
     }

@@ -6,10 +6,11 @@ use anyhow::{Context as _, Result};
 
 use super::project::Project;
 use super::{AMISS, Context, FINE};
-use crate::backends::{Instance, Reach};
 use crate::model::{Name, Source};
 use crate::plan::{self, Goal, Plan};
 use crate::report::plan::{Runs, View};
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::sys::{fs, git};
 
 const NEXT_RUNS: usize = 3;
@@ -70,17 +71,17 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
     let backends = cx.named_or_all(project)?;
     let earlier = base.iter().flat_map(|base| &base.backends);
     let earlier: Vec<_> =
-        earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.setup.name)).collect();
+        earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.config.name)).collect();
     let mut found = project.warnings_for(&backends);
     let plan = plan::against_base(host, &project.spec.project, &earlier, &backends, &mut found)?;
 
     let (now, mut runs) = (host.now(), HashMap::<(Name, Name), [Runs; 2]>::new());
     for (is_base, instances) in [(true, &earlier), (false, &backends)] {
-        for Instance { setup, .. } in instances {
-            for job in &setup.jobs {
+        for Instance { config, .. } in instances {
+            for job in &config.jobs {
                 let next =
                     job.runs_after(now).take(NEXT_RUNS).map(|instant| (instant, job.timing.zone.clone()));
-                let [before, after] = runs.entry((setup.name.clone(), job.name.clone())).or_default();
+                let [before, after] = runs.entry((config.name.clone(), job.name.clone())).or_default();
                 *(if is_base { before } else { after }) = next.collect();
             }
         }

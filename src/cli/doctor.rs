@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::backends::{Finding, Instance, Live, Reach, Status};
 use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
 use crate::plan::{self, Goal, Plan, Section, Verb};
 use crate::report::diagnostics;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, paint, printable};
+use crate::scheduler::{Finding, Live, Reach, Status};
+use crate::schedulers::Instance;
 use crate::spec::Spec;
 
 /// Check whether this machine will really run the jobs, and say how to mend what won't
@@ -39,7 +40,7 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
         backends.iter().zip(&absences).any(|(it, why)| it.backend.reach() == Reach::Machine && why.is_none());
     let mut parts = Vec::new();
     for (instance, absence) in backends.into_iter().zip(absences) {
-        let name = &instance.setup.name;
+        let name = &instance.config.name;
         let findings = match absence {
             // A spec may list one scheduler for each kind of machine.
             Some(why) if !cx.names(name) && (has_scheduler || !instance.is_default()) => {
@@ -66,7 +67,7 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
     let (problems, doubts) = (count("problem"), count("doubt"));
     let rows = || {
         parts.iter().flat_map(|part| {
-            part.findings.iter().map(|it| (part.instance.map(|it| &*it.setup.name), columns(it)))
+            part.findings.iter().map(|it| (part.instance.map(|it| &*it.config.name), columns(it)))
         })
     };
     match cx.flags.format {
@@ -92,13 +93,13 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
 
 /// A backend's own checks, and whether what is installed is what the spec says. Its section goes to `whole`.
 fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> Vec<Finding> {
-    let (name, mut found) = (&instance.setup.name, Diagnostics::default());
+    let (name, mut diagnostics) = (&instance.config.name, Diagnostics::default());
     let mut findings = Vec::new();
-    match plan::make_for(&cx.host, spec, &[instance], Goal::Spec, &mut found) {
+    match plan::make_for(&cx.host, spec, &[instance], Goal::Spec, &mut diagnostics) {
         Ok(plan) => {
             let jobs: Vec<_> = plan.sections.iter().flat_map(Section::jobs).collect();
             if !cx.chooses(instance)
-                && jobs.iter().filter(|job| job.verb == Verb::Add).count() == instance.setup.jobs.len()
+                && jobs.iter().filter(|job| job.verb == Verb::Add).count() == instance.config.jobs.len()
             {
                 cx.note(&format!(
                     "backend `{name}` is passed over: it has `default: false`, and nothing is installed"
@@ -124,14 +125,14 @@ fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> 
             if jobs.is_empty() {
                 findings.push(Finding::Fine(format!(
                     "{} installed as in the spec",
-                    counted(instance.setup.jobs.len(), "job")
+                    counted(instance.config.jobs.len(), "job")
                 )));
             }
             // The backend's own checks repeat the plan's other warnings.
             let in_conflict = |it: &Diagnostic| {
                 matches!(it.severity, Severity::Warning("twin" | "in-the-way" | "installed-twice"))
             };
-            findings.extend(found.into_iter().filter(in_conflict).map(problem));
+            findings.extend(diagnostics.into_iter().filter(in_conflict).map(problem));
             whole.sections.extend(plan.sections);
         }
         Err(error) => findings
@@ -162,12 +163,18 @@ fn deployment(cx: &Context, instance: &Instance) -> Vec<Finding> {
 }
 
 fn orphans(cx: &Context, project: &Project, plan: &Plan) -> Vec<Finding> {
-    let (mut found, reach) = (Diagnostics::default(), [Reach::Repository, Reach::Machine]);
-    let unread =
-        plan::warn_of_orphans(&cx.host, plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    let (mut diagnostics, reach) = (Diagnostics::default(), [Reach::Repository, Reach::Machine]);
+    let unread = plan::warn_of_orphans(
+        &cx.host,
+        plan,
+        project.spec.dir(),
+        &project.backends,
+        &reach,
+        &mut diagnostics,
+    );
     let doubts =
         unread.into_iter().map(|note| Finding::Doubt(Fault::new(note, "mend that, and run this again")));
-    let mut findings: Vec<_> = found.into_iter().map(problem).chain(doubts).collect();
+    let mut findings: Vec<_> = diagnostics.into_iter().map(problem).chain(doubts).collect();
     if findings.is_empty() {
         findings.push(Finding::Fine("no removed backend has left jobs in the usual places".to_owned()));
     }
@@ -193,7 +200,7 @@ fn text(parts: &[Part], problems: usize, doubts: usize) -> String {
     for part in parts {
         let _ = match part.instance {
             Some(it) => {
-                writeln!(out, "{} ({})", paint(BOLD, &it.setup.name), printable(&it.backend.location()))
+                writeln!(out, "{} ({})", paint(BOLD, &it.config.name), printable(&it.backend.location()))
             }
             None => writeln!(out, "{}", paint(BOLD, "orphans")),
         };

@@ -3,10 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::{Context, FINE, Format};
-use crate::backends::{self, KINDS};
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Source};
 use crate::report::explanation::Explained;
 use crate::schedule::{Schedule, Zone};
+use crate::schedulers::{self, KINDS};
 use crate::spec::{FILE_NAME, Spec};
 use crate::yaml::{self, Map, Node};
 
@@ -102,6 +102,6 @@ fn schedule(cx: &Context, text: &str, zone: &Zone) -> Result<Explained> {
     let spec =
         Spec::read(&cx.folder()?.join(FILE_NAME), &Source::new(FILE_NAME, yaml::emit(&spec.into())), ignored);
     let spec = spec.ok_or_else(|| ignored.clone())?;
-    let instances = backends::configure(&cx.host, &spec, ignored);
+    let instances = schedulers::configure(&cx.host, &spec, ignored);
     Ok(Explained::new(&cx.host, spec.job("job")?, false, &instances.iter().collect::<Vec<_>>()))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::project::Project;
-use crate::import::{self, Draft, FileType, Hints, Setting};
+use crate::import::{self, Draft, FileType, Hints, ImportContext};
 use crate::model::{Diagnostics, Marker, Name, Source};
 use crate::plan::{self, Goal, Lock, Progress};
 use crate::report::{self, diagnostics, plan::View};
@@ -38,12 +38,14 @@ pub fn schedule(text: &str) {
 /// A spec is compiled for its backends, or its faults are shown.
 pub fn spec(text: &str) {
     let host = Host::from_env().unwrap();
-    let mut found = Diagnostics::default();
+    let mut diagnostics = Diagnostics::default();
     match read(&host, Path::new("/nowhere"), text) {
-        Ok(project) => project.backends.iter().for_each(|it| drop(it.backend.desired(&host, &mut found))),
-        Err(faults) => found = faults,
+        Ok(project) => {
+            project.backends.iter().for_each(|it| drop(it.backend.desired(&host, &mut diagnostics)))
+        }
+        Err(faults) => diagnostics = faults,
     }
-    diagnostics::text(&found);
+    diagnostics::text(&diagnostics);
 }
 
 /// A job is added to a user's file and removed again, which must give the bytes back.
@@ -64,10 +66,10 @@ pub fn edit(bytes: &[u8]) {
     let project = read(&host, folder.path(), &spec).unwrap();
     let (backends, lock) = ([&project.backends[0]], Lock::take(&host, || ()).unwrap());
     let apply = |goal| {
-        let mut found = Diagnostics::default();
-        let plan = plan::make(&host, &project.spec.project, &backends, goal, &mut found)?;
+        let mut diagnostics = Diagnostics::default();
+        let plan = plan::make(&host, &project.spec.project, &backends, goal, &mut diagnostics)?;
         anyhow::ensure!(!plan.adopts());
-        report::plan::text(&View::new(&plan, &found));
+        report::plan::text(&View::new(&plan, &diagnostics));
         plan::apply(&host, &plan, &backends, &lock, &mut Progress::default(), &mut |_| ())
     };
     let now = || std::fs::read(&file).unwrap_or_default();
@@ -100,10 +102,10 @@ pub fn import(bytes: &[u8]) {
     for (target, part) in [&file, &service].into_iter().zip(rest.splitn(2, |byte| *byte == 0)) {
         std::fs::write(target, part).unwrap();
     }
-    let setting = Setting { host: &host, path: &path, existing: None };
+    let context = ImportContext { host: &host, path: &path, existing: None };
     let hints = Hints { file_type: Some(file_type), clock: Some(Zone::utc()) };
-    let Ok(found) = import::read(&setting, &hints, &[file]) else { return };
-    let draft = Draft::new(&setting, Name::like("p"), Zone::parse("KST").unwrap(), found);
+    let Ok(found) = import::read(&context, &hints, &[file]) else { return };
+    let draft = Draft::new(&context, Name::like("p"), Zone::parse("KST").unwrap(), found);
     if let Ok(text) = draft.text()
         && !draft.jobs.is_empty()
         && let Err(faults) = read(&host, folder.path(), &text)

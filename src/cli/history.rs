@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use serde_json::json;
 
-use super::trails::Scope;
+use super::run_records::Scope;
 use super::{Context, FINE, Format};
 use crate::report::runs;
 
@@ -30,8 +30,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let (survey, now, count) = (cx.survey(args.scope, Some(&args.job))?, cx.host.now(), args.count as usize);
     let mut all = Vec::new();
     for subject in &survey.subjects {
-        let records = subject.trail.records(now, count)?;
-        all.extend(records.into_iter().map(|record| (&subject.trail.backend, record, subject.zone())));
+        let records = subject.records.records(now, count)?;
+        all.extend(records.into_iter().map(|record| (&subject.records.backend, record, subject.zone())));
     }
     let several = all.first().is_some_and(|(first, ..)| all.iter().any(|(backend, ..)| backend != first));
     if several {
@@ -54,7 +54,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     for subject in survey.subjects.iter().filter(|subject| !subject.has_runner) {
         cx.note(&format!(
             "`{}` keeps no history here; `schedplan status` shows what it tells",
-            subject.trail.backend
+            subject.records.backend
         ));
     }
     Ok(FINE)

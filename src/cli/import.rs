@@ -12,12 +12,13 @@ use super::context::{asked, tell};
 use super::init::{ask_project, ask_zone, declined};
 use super::project::Project;
 use super::{Context, FINE, Format};
-use crate::backends::{KINDS, Reach};
-use crate::import::{self, Draft, Existing, FileType, Found, Hints, Imported, Remark, Setting};
+use crate::import::{self, Candidates, Draft, Existing, FileType, Hints, ImportContext, Imported, Remark};
 use crate::model::{Fault, Name, Source, did_you_mean};
 use crate::report::style::{BOLD, counted, paint, printable};
 use crate::report::table;
 use crate::schedule::Zone;
+use crate::scheduler::Reach;
+use crate::schedulers::KINDS;
 use crate::spec::FILE_NAME;
 use crate::sys::fs::{self, Access};
 
@@ -62,8 +63,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let old = before.as_deref().map(read).transpose().context("can't add to a faulty spec")?;
     let existing = old.as_ref().zip(before.as_deref());
     let existing = existing.map(|(old, text)| Existing { text, spec: &old.spec, backends: &old.backends });
-    let setting = Setting { host: &cx.host, path: &path, existing };
-    let mut found = import::read(&setting, &Hints { file_type: args.file_type, clock }, &args.sources)?;
+    let context = ImportContext { host: &cx.host, path: &path, existing };
+    let mut found = import::read(&context, &Hints { file_type: args.file_type, clock }, &args.sources)?;
     narrow(cx, &mut found)?;
 
     let asks = !cx.flags.yes && !args.dry_run && !found.jobs.is_empty();
@@ -82,7 +83,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         None => Some(found.usual_zone()),
     };
     let Some(zone) = zone else { return Ok(declined(cx)) };
-    let mut draft = Draft::new(&setting, project, zone, found);
+    let mut draft = Draft::new(&context, project, zone, found);
     if draft.jobs.is_empty() {
         return nothing_new(cx, &draft, &file, old.is_some(), args.sources.is_empty());
     }
@@ -133,7 +134,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 }
 
 /// Keeps the jobs of the types that `--backend` names.
-fn narrow(cx: &Context, found: &mut Found) -> Result<()> {
+fn narrow(cx: &Context, found: &mut Candidates) -> Result<()> {
     let types = || KINDS.iter().map(|kind| kind.name);
     if let Some(name) = cx.flags.backends.iter().find(|name| !types().any(|known| known == *name)) {
         bail!(Fault::new(format!("`{name}` is not a type of backend"), did_you_mean(name, types())));
@@ -145,7 +146,7 @@ fn narrow(cx: &Context, found: &mut Found) -> Result<()> {
 fn name_project(
     old: Option<&Project>,
     given: Option<Name>,
-    found: &Found,
+    found: &Candidates,
     path: &Path,
     asks: bool,
 ) -> Result<Name> {
@@ -201,10 +202,10 @@ fn nothing_new(cx: &Context, draft: &Draft, file: &str, has_spec: bool, searched
 
 fn next_step(cx: &Context, draft: &Draft, project: &Project) -> String {
     let used =
-        || project.backends.iter().filter(|it| draft.jobs.iter().any(|job| job.backend == it.setup.name));
+        || project.backends.iter().filter(|it| draft.jobs.iter().any(|job| job.backend == it.config.name));
     let mut words = "apply --adopt".to_owned();
     if used().any(|it| !it.is_default()) {
-        words += &format!(" --backend {}", used().map(|it| &*it.setup.name).collect::<Vec<_>>().join(","));
+        words += &format!(" --backend {}", used().map(|it| &*it.config.name).collect::<Vec<_>>().join(","));
     }
     let first =
         if draft.jobs.iter().any(|job| draft.needs_values(job)) { "set the secrets" } else { "read it" };
@@ -234,8 +235,8 @@ fn summary(draft: &Draft, format: Format) -> String {
         let jobs = draft.jobs.iter().filter(|job| draft.needs_values(job) == need_values);
         let all = jobs
             .flat_map(|job| job.secrets.iter().map(move |secret| (job, secret, secret_place(draft, job))));
-        all.filter(|(_, (name, _), place)| seen.insert((name, place.clone())))
-            .map(|(job, (name, was), place)| vec![name.clone(), place, format!("was {was}, {}", job.from)])
+        all.filter(|(_, (name, _), span)| seen.insert((name, span.clone())))
+            .map(|(job, (name, was), span)| vec![name.clone(), span, format!("was {was}, {}", job.from)])
             .collect()
     };
     let parts: [(_, &[&str], Vec<_>); 5] = [

@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
-    let path = place(cx)?;
+    let path = span(cx)?;
     let dir = path.parent().unwrap_or(&path);
     let project = args.project.as_deref().map(Name::parse).transpose()?;
     let zone = args.timezone.as_deref().map(Zone::parse).transpose()?;
@@ -68,12 +68,12 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     Project::read(&cx.host, &path, &Source::new(&name, &text))
         .context("nothing was written, since the spec would need more than `init` can ask")?;
     // A spec may have appeared while the questions waited.
-    fs::write(&place(cx)?, text.as_bytes(), Access::Shared)?;
+    fs::write(&span(cx)?, text.as_bytes(), Access::Shared)?;
     report(cx, &name, &starter).map(|()| FINE)
 }
 
 /// Where the spec is to be, if there is none there yet.
-fn place(cx: &Context) -> Result<PathBuf> {
+fn span(cx: &Context) -> Result<PathBuf> {
     let here = std::env::current_dir().context("can't find the current folder")?;
     let found = cx.spec_path()?.filter(|path| cx.flags.file.is_some() || path.parent() == Some(&here));
     let path = found.unwrap_or_else(|| here.join(FILE_NAME));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
-use super::trails::Scope;
+use super::run_records::Scope;
 use super::{Context, FINE, Format};
 use crate::model::Fault;
 use crate::runner::LogReader;
@@ -45,7 +45,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     );
     let survey = cx.survey(args.scope, Some(&args.job))?;
     // Backends share a job's log unless an override moves it, and then the one last written is meant.
-    let logs = survey.subjects.iter().map(|it| (it, it.trail.log(&cx.host, it.wanted.as_ref())));
+    let logs = survey.subjects.iter().map(|it| (it, it.records.log(&cx.host, it.wanted.as_ref())));
     let newest =
         logs.max_by_key(|(it, log)| (log.metadata().and_then(|it| it.modified()).ok(), it.has_runner));
     let (subject, path) = newest.context("the job is on no backend")?;
@@ -58,7 +58,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         } else {
             format!(
                 "`{}` starts this job without the runner, so only `schedplan run` logs here",
-                subject.trail.backend
+                subject.records.backend
             )
         });
     }

@@ -19,10 +19,10 @@ mod logs;
 mod next;
 mod project;
 mod run;
+mod run_records;
 mod schema;
 mod status;
 mod suspend;
-mod trails;
 mod trigger;
 mod validate;
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result, bail};
 
 use super::Context;
-use crate::backends::{self, Instance};
 use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
+use crate::schedulers::{self, Instance};
 use crate::spec::{FILE_NAME, Job, ReadFile, Spec};
 use crate::sys::{Host, fs, shell};
 
@@ -60,7 +60,7 @@ impl Context {
 
     /// The backends that `--backend` names, else those used by default.
     pub fn chosen<'a>(&self, project: &'a Project) -> Result<Vec<&'a Instance>> {
-        let names = || project.backends.iter().map(|instance| &*instance.setup.name);
+        let names = || project.backends.iter().map(|instance| &*instance.config.name);
         if let Some(unknown) = self.flags.backends.iter().find(|name| !names().any(|known| known == *name)) {
             bail!(Fault::new(format!("the spec has no backend `{unknown}`"), did_you_mean(unknown, names())));
         }
@@ -68,7 +68,7 @@ impl Context {
     }
 
     pub fn chooses(&self, instance: &Instance) -> bool {
-        if self.flags.backends.is_empty() { instance.is_default() } else { self.names(&instance.setup.name) }
+        if self.flags.backends.is_empty() { instance.is_default() } else { self.names(&instance.config.name) }
     }
 
     /// Whether `--backend` names this one.
@@ -89,7 +89,7 @@ impl Context {
     pub fn present<'a>(&self, chosen: Vec<&'a Instance>) -> Result<Vec<&'a Instance>> {
         let mut present = Vec::new();
         for instance in chosen {
-            let name = &instance.setup.name;
+            let name = &instance.config.name;
             match instance.backend.absent(&self.host) {
                 None => present.push(instance),
                 Some(why) if self.names(name) => {
@@ -121,9 +121,9 @@ impl Context {
 impl Project {
     /// Reads a spec that is, or would be, at `path`. A faulty one gives all of its faults.
     pub fn read(host: &Host, path: &Path, source: &Arc<Source>) -> Result<Self, Diagnostics> {
-        let mut found = Diagnostics::default();
-        let spec = Spec::read(path, source, &mut found);
-        Self::configured(host, spec, found)
+        let mut diagnostics = Diagnostics::default();
+        let spec = Spec::read(path, source, &mut diagnostics);
+        Self::configured(host, spec, diagnostics)
     }
 
     /// As [`read`](Self::read), for a spec whose other files are elsewhere, such as in a commit.
@@ -133,31 +133,36 @@ impl Project {
         source: &Arc<Source>,
         files: ReadFile,
     ) -> Result<Self, Diagnostics> {
-        let mut found = Diagnostics::default();
-        let spec = Spec::read_with(path, source, files, &mut found);
-        Self::configured(host, spec, found)
+        let mut diagnostics = Diagnostics::default();
+        let spec = Spec::read_with(path, source, files, &mut diagnostics);
+        Self::configured(host, spec, diagnostics)
     }
 
-    fn configured(host: &Host, spec: Option<Spec>, mut found: Diagnostics) -> Result<Self, Diagnostics> {
-        let Some(spec) = spec else { return Err(found) };
-        spec.warn_of_last_years(host.now(), &mut found);
-        let backends = backends::configure(host, &spec, &mut found);
-        if found.has_errors() {
-            backends.iter().for_each(|instance| drop(instance.backend.desired(host, &mut found)));
-            return Err(found);
+    fn configured(
+        host: &Host,
+        spec: Option<Spec>,
+        mut diagnostics: Diagnostics,
+    ) -> Result<Self, Diagnostics> {
+        let Some(spec) = spec else { return Err(diagnostics) };
+        spec.warn_of_last_years(host.now(), &mut diagnostics);
+        let backends = schedulers::configure(host, &spec, &mut diagnostics);
+        if diagnostics.has_errors() {
+            backends.iter().for_each(|instance| drop(instance.backend.desired(host, &mut diagnostics)));
+            return Err(diagnostics);
         }
-        Ok(Self { spec, backends, warnings: found })
+        Ok(Self { spec, backends, warnings: diagnostics })
     }
 
     /// Each job once for each way that these backends time it, in the spec's order.
     pub fn timings<'a>(&'a self, backends: &[&'a Instance]) -> Vec<Timed<'a>> {
         let mut ways = HashMap::<&Name, Vec<Timed>>::new();
-        for (setup, job) in backends.iter().flat_map(|it| it.setup.jobs.iter().map(|job| (&it.setup, job))) {
+        for (config, job) in backends.iter().flat_map(|it| it.config.jobs.iter().map(|job| (&it.config, job)))
+        {
             let when = |job: &'a Job| (&job.timing, job.enabled);
             let known = ways.entry(&job.name).or_default();
             match known.iter_mut().find(|way| when(way.job) == when(job)) {
-                Some(way) => way.only_on.push(&setup.name),
-                None => known.push(Timed { job, only_on: vec![&setup.name] }),
+                Some(way) => way.only_on.push(&config.name),
+                None => known.push(Timed { job, only_on: vec![&config.name] }),
             }
         }
         let mut all = Vec::new();

@@ -10,13 +10,13 @@ use serde_json::json;
 use super::context::tell;
 use super::exec::show;
 use super::next::instant;
-use super::trails::not_on_these_backends;
+use super::run_records::not_on_these_backends;
 use super::{Context, FINE, Format};
-use crate::backends::Reach;
 use crate::model::Fault;
 use crate::report::runs;
 use crate::runner::{Environment, JobFile, Runner};
 use crate::schedule::{Zone, just_before};
+use crate::scheduler::Reach;
 use crate::spec::Action;
 
 const MOST_SLOTS: usize = 10_000;
@@ -87,11 +87,11 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         }
         let here = instance.backend.reach() == Reach::Machine && instance.backend.absent(&cx.host).is_none();
         let idle = !matches!(job.action, Some(Action::Command(_) | Action::Http(_)));
-        choices.push(((idle, !has_runner, !here, !instance.is_default()), file, &instance.setup));
+        choices.push(((idle, !has_runner, !here, !instance.is_default()), file, &instance.config));
     }
     let several = choices.len() > 1;
     let best = choices.into_iter().min_by_key(|(rank, ..)| *rank);
-    let ((idle, hosted, ..), mut file, setup) = best.ok_or_else(|| not_on_these_backends(name))?;
+    let ((idle, hosted, ..), mut file, config) = best.ok_or_else(|| not_on_these_backends(name))?;
     let help = format!("`{}` has its backend start it", cx.command_line(&format!("trigger {name}")));
     ensure!(!idle, Fault::new(format!("job `{name}` has no `command` or `http` to run here"), help));
     if several {
@@ -102,7 +102,7 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
             "{} isn't on this machine, so the spec's folder stands for it",
             file.root.display()
         ));
-        file.root = setup.dir.clone();
+        file.root = config.dir.clone();
     }
     if hosted {
         borrow_secrets(cx, &mut file)?;

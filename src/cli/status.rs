@@ -3,15 +3,16 @@
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
+use super::run_records::{Scope, Subject};
 use super::suspend::left_running;
-use super::trails::{Scope, Subject};
 use super::{AMISS, Context, ERROR, FINE, Format};
-use crate::backends::{Finding, Instance, Live, Reach, Status};
 use crate::model::Fault;
 use crate::report::diagnostics;
 use crate::report::status::{self, Line, Overview};
 use crate::report::style::{counted, wall_time};
 use crate::runner::{Outcome, Record, Skip};
+use crate::scheduler::{Finding, Live, Reach, Status};
+use crate::schedulers::Instance;
 
 /// Enough to see past the slots that a long run or a holiday has skipped.
 const RECORDS: usize = 2_000;
@@ -58,10 +59,10 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     for instance in backends {
         // A backend whose last job is gone may still be running it.
         let emptied = args.job.is_none() && cx.chooses(instance);
-        if emptied || overview.lines.iter().any(|line| line.backend == instance.setup.name) {
+        if emptied || overview.lines.iter().any(|line| line.backend == instance.config.name) {
             let asked = ask(cx, instance, backends, args.job.is_none(), &mut overview);
             errors.extend(
-                asked.err().map(|error| error.context(format!("can't ask `{}`", instance.setup.name))),
+                asked.err().map(|error| error.context(format!("can't ask `{}`", instance.config.name))),
             );
         }
     }
@@ -83,21 +84,21 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 
 /// What this machine's own records say of a job.
 fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
-    let (trail, now) = (&subject.trail, cx.host.now());
-    let job = trail.installed.as_ref().or(subject.wanted.as_ref()).map(|file| &file.job);
-    let mut line = Line::new(&trail.job, &trail.backend, subject.zone());
+    let (stored, now) = (&subject.records, cx.host.now());
+    let job = stored.installed.as_ref().or(subject.wanted.as_ref()).map(|file| &file.job);
+    let mut line = Line::new(&stored.job, &stored.backend, subject.zone());
     line.enabled = job.is_none_or(|job| job.enabled);
     line.ended = job.is_some_and(|job| job.timing.has_ended(now));
     line.next = job.and_then(|job| job.runs_after(now).next());
-    if !subject.has_runner && trail.installed.is_none() {
+    if !subject.has_runner && stored.installed.is_none() {
         return Ok(line);
     }
-    line.installed = Some(trail.installed.is_some());
-    line.problems.clone_from(&trail.faults);
-    let records = trail.records(now, RECORDS)?;
+    line.installed = Some(stored.installed.is_some());
+    line.problems.clone_from(&stored.faults);
+    let records = stored.records(now, RECORDS)?;
     let running = records.iter().rfind(|record| record.outcome == Outcome::Running);
     line.last = running.or(records.first()).cloned();
-    if trail.installed.is_some() && line.enabled {
+    if stored.installed.is_some() && line.enabled {
         let command = |words: &str| cx.command_line(&format!("{words}{with_project}"));
         line.problems.extend(trouble(&records, &line, &command));
         line.problems.extend(running.and_then(|run| hanging(run, &records, now, &line)));
@@ -157,7 +158,7 @@ fn ask(
     whole: bool,
     overview: &mut Overview,
 ) -> Result<()> {
-    let (name, backend) = (&instance.setup.name, &instance.backend);
+    let (name, backend) = (&instance.config.name, &instance.backend);
     let mut lines: Vec<_> = overview.lines.iter_mut().filter(|line| line.backend == *name).collect();
     let in_use = lines.iter().any(|line| line.installed == Some(true));
     if backend.reach() == Reach::Repository {

@@ -8,10 +8,11 @@ use serde_json::json;
 use super::context::tell;
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::backends::{Instance, Stray};
 use crate::model::{Diagnostics, Fault, did_you_mean};
 use crate::report::style::printable;
 use crate::report::table;
+use crate::scheduler::Stray;
+use crate::schedulers::Instance;
 
 /// Stop the services that removed jobs left running
 #[derive(clap::Args)]
@@ -40,7 +41,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 
     if !strays.is_empty() {
         let row = |(instance, stray): &(&Instance, Stray)| {
-            vec![instance.setup.name.to_string(), stray.name.clone(), stray.link.clone().unwrap_or_default()]
+            vec![instance.config.name.to_string(), stray.name.clone(), stray.link.clone().unwrap_or_default()]
         };
         tell(&table::text(&["BACKEND", "SERVICE", "LINK"], &strays.iter().map(row).collect::<Vec<_>>()));
         // These carry no marker, so somebody must have looked at each.
@@ -60,7 +61,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let outcome = strays.iter().try_for_each(|(instance, stray)| {
         let progress = || format!("{} of {} services are suspended", done.len(), strays.len());
         instance.backend.suspend(&cx.host, stray).with_context(progress)?;
-        done.push(json!({"backend": instance.setup.name, "name": stray.name, "id": stray.id}));
+        done.push(json!({"backend": instance.config.name, "name": stray.name, "id": stray.id}));
         if as_json { Ok(()) } else { cx.print(&format!("Suspended {}.\n", printable(&stray.name))) }
     });
     if as_json {

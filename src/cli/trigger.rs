@@ -5,9 +5,10 @@ use serde_json::json;
 
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::backends::{Instance, Triggered};
 use crate::model::Fault;
 use crate::report::style::printable;
+use crate::scheduler::Triggered;
+use crate::schedulers::Instance;
 use crate::spec::Job;
 
 /// Ask the scheduler to run a job now
@@ -38,7 +39,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         Triggered::Ran(code) => (format!("`{}` ended with exit code {code}.", job.name), Some(code)),
     };
     if cx.flags.format == Format::Json {
-        let (project, backend) = (&project.spec.project, &instance.setup.name);
+        let (project, backend) = (&project.spec.project, &instance.config.name);
         cx.print_json(&json!({
             "version": 1, "project": project, "backend": backend, "job": job.name,
             "message": message, "exit_code": exit_code,
@@ -59,7 +60,7 @@ fn choose<'a>(cx: &Context, project: &'a Project, name: &str) -> Result<(&'a Ins
         chosen.clone_from(&all);
     }
     let names =
-        |backends: &[&Instance]| backends.iter().map(|it| &*it.setup.name).collect::<Vec<_>>().join(", ");
+        |backends: &[&Instance]| backends.iter().map(|it| &*it.config.name).collect::<Vec<_>>().join(", ");
     match cx.present(chosen)?.as_slice() {
         [only] if let Some(job) = only.job(name) => Ok((only, job)),
         [] => bail!(Fault::new(

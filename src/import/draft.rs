@@ -4,15 +4,16 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::candidates::{Candidate, Candidates, Remark, Target, one_or_list};
 use super::env_files::EnvFiles;
-use super::found::{Candidate, Found, Remark, Target, one_or_list};
 use super::layers::{hoist, over};
 use super::variables::take_secrets;
 use super::write::{self, Parts};
-use super::{Existing, Setting};
-use crate::backends::{Instance, Kind, Setup};
+use super::{Existing, ImportContext};
 use crate::model::Name;
 use crate::schedule::{Schedule, Timing, Zone};
+use crate::scheduler::{BackendConfig, Kind};
+use crate::schedulers::Instance;
 use crate::spec::{JOB_KEYS, Job};
 use crate::yaml::{Map, Node};
 
@@ -43,7 +44,7 @@ impl Imported {
 }
 
 pub struct Draft<'a> {
-    pub(super) setting: &'a Setting<'a>,
+    pub(super) context: &'a ImportContext<'a>,
     pub project: Name,
     /// The zone in which schedules are written, where that is exact.
     pub zone: Zone,
@@ -56,9 +57,9 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(setting: &'a Setting, project: Name, zone: Zone, found: Found) -> Self {
-        let Found { jobs, mut left, notes } = found;
-        let known = setting.existing.iter().flat_map(|it| &it.spec.jobs);
+    pub fn new(context: &'a ImportContext, project: Name, zone: Zone, found: Candidates) -> Self {
+        let Candidates { jobs, mut left, notes } = found;
+        let known = context.existing.iter().flat_map(|it| &it.spec.jobs);
         let mut taken: HashSet<String> = known.map(|job| job.name.to_lowercase()).collect();
         let is_in_spec = |remark: &Remark| {
             let owner = remark.owner.as_ref().filter(|owner| owner.project == project);
@@ -71,7 +72,7 @@ impl<'a> Draft<'a> {
 
         let env_files = EnvFiles::new(&jobs);
         let mut draft =
-            Self { setting, project, zone, jobs: Vec::new(), left, notes, env_files, backends: Vec::new() };
+            Self { context, project, zone, jobs: Vec::new(), left, notes, env_files, backends: Vec::new() };
         for mut job in jobs {
             if let Some(owner) = job.owner.as_ref().filter(|owner| owner.project != draft.project) {
                 let project = &owner.project;
@@ -88,23 +89,23 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let name = draft.name_for(&job, &taken);
-            let secrets = match take_secrets(setting, &draft.project, &mut draft.env_files, &mut job, &name) {
+            let secrets = match take_secrets(context, &draft.project, &mut draft.env_files, &mut job, &name) {
                 Ok(secrets) => secrets,
                 Err(why) => {
                     draft.left.push(job.remark(why));
                     continue;
                 }
             };
-            if let Some(known) = setting.backend_for(&job.target).and_then(|it| stand_in(it, &job)) {
+            if let Some(known) = context.backend_for(&job.target).and_then(|it| stand_in(it, &job)) {
                 let slots = |timing: &Timing| {
-                    timing.unfiltered().after(setting.host.now()).take(100).collect::<Vec<_>>()
+                    timing.unfiltered().after(context.host.now()).take(100).collect::<Vec<_>>()
                 };
                 let when = if slots(&known.timing) == slots(&job.timing) { "" } else { ", at other times" };
                 let why = format!("the spec's job `{}` stands for it already{when}", known.name);
                 draft.left.push(job.remark(why));
                 continue;
             }
-            let prefix = setting.backend_for(&job.target).map(|it| it.setup.prefix());
+            let prefix = context.backend_for(&job.target).map(|it| it.config.prefix());
             let usual = format!("{}{name}", prefix.unwrap_or_else(|| format!("{}-", draft.project)));
             let by_command = job.known_by.is_some() && job.known_by.as_deref() == job.keys.text("command");
             job.options = job.options.filter(|it| it.name() != "name" || it.value.text() != Some(&usual));
@@ -150,10 +151,10 @@ impl<'a> Draft<'a> {
     }
 
     fn backend_for(&mut self, job: &Candidate) -> Name {
-        let (setting, Target { kind, options }) = (self.setting, &job.target);
-        let wanted = setting.place(kind, options);
-        let new = self.backends.iter().find(|(_, it)| setting.place(it.kind, &it.options) == wanted);
-        let known = setting.backend_for(&job.target).map(|it| &it.setup.name);
+        let (context, Target { kind, options }) = (self.context, &job.target);
+        let wanted = context.place(kind, options);
+        let new = self.backends.iter().find(|(_, it)| context.place(it.kind, &it.options) == wanted);
+        let known = context.backend_for(&job.target).map(|it| &it.config.name);
         if let Some(name) = known.or(new.map(|(name, _)| name)) {
             return name.clone();
         }
@@ -165,7 +166,7 @@ impl<'a> Draft<'a> {
     }
 
     fn old_backends(&self) -> impl Iterator<Item = &Name> {
-        self.setting.existing.iter().flat_map(|it| &it.spec.backends).map(|backend| &backend.name)
+        self.context.existing.iter().flat_map(|it| &it.spec.backends).map(|backend| &backend.name)
     }
 
     /// The job's timing in the draft's zone and in words, as far as either is exact.
@@ -196,14 +197,14 @@ impl<'a> Draft<'a> {
     pub fn env_file(&self, job: &Imported) -> Option<String> {
         let Candidate { target, options, keys, .. } = &job.candidate;
         let takes_one = is_job_option(target.kind, "env_file") && keys.get("secrets").is_some();
-        let known = self.setting.backend_for(target).and_then(|it| it.setup.options.text("env_file"));
+        let known = self.context.backend_for(target).and_then(|it| it.config.options.text("env_file"));
         let usual = || format!("~/.config/schedplan/{}.env", self.project);
         takes_one.then(|| options.text("env_file").or(known).map_or_else(usual, str::to_owned))
     }
 
     /// The whole spec, with these jobs in it.
     pub fn text(&self) -> Result<String> {
-        let existing = self.setting.existing.as_ref();
+        let existing = self.context.existing.as_ref();
         let top = existing.map(|it| write::top_level(it.text)).transpose()?.unwrap_or_default();
         let mut keys: Vec<Map> = self.jobs.iter().map(|job| job.candidate.keys.clone()).collect();
         let options = |job: &Imported| {
@@ -255,13 +256,13 @@ impl<'a> Draft<'a> {
 
     /// The options that a job would get from the spec's own backend.
     fn inherited(&self, job: &Imported) -> Map {
-        let Some(backend) = self.setting.backend_for(&job.candidate.target).filter(|_| !job.is_attached())
+        let Some(backend) = self.context.backend_for(&job.candidate.target).filter(|_| !job.is_attached())
         else {
             return Map::new();
         };
         let is_inherited =
             |name: &str| is_job_option(backend.kind, name) && !KEPT.contains(&name) && name != "secrets";
-        backend.setup.options.filter(|entry| is_inherited(entry.name()))
+        backend.config.options.filter(|entry| is_inherited(entry.name()))
     }
 
     /// Each new backend, with the options that its jobs share taken out of `options`.
@@ -305,11 +306,12 @@ fn unused(wanted: &Name, is_taken: impl Fn(&str) -> bool) -> Name {
 
 /// The job of a backend that would take this one over, as one from an earlier import would.
 fn stand_in<'a>(backend: &'a Instance, found: &Candidate) -> Option<&'a Job> {
-    let job = backend.setup.jobs.iter().find(|job| {
+    let job = backend.config.jobs.iter().find(|job| {
         let shares =
             |key: &str| job.origin.options.items(key).iter().any(|it| found.options.items(key).contains(it));
-        let is_named =
-            |name: &str| backend.setup.resource_name(job) == name || Setup::attachment(job) == Some(name);
+        let is_named = |name: &str| {
+            backend.config.resource_name(job) == name || BackendConfig::attachment(job) == Some(name)
+        };
         let has_command = found.known_by.is_some() && job.command() == found.known_by.as_deref();
         // Several timers may start one service, so there the timer alone tells.
         let has_attachment = found.options.get("replaces").is_none() && shares("attach");

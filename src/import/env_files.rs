@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Setting;
-use super::found::Candidate;
+use super::ImportContext;
+use super::candidates::Candidate;
 use crate::model::{Fault, Name};
 use crate::runner::env_file::{self, Variables};
 use crate::sys::fs::{self, Access};
@@ -51,12 +51,12 @@ impl EnvFiles {
     /// The first file that can give a job its secret variables, and no others of its source.
     pub fn choose(
         &mut self,
-        setting: &Setting,
+        context: &ImportContext,
         project: &Name,
         job: &Candidate,
         own: &Variables,
     ) -> &mut EnvFile {
-        let (host, plain) = (setting.host, job.keys.map("env"));
+        let (host, plain) = (context.host, job.keys.map("env"));
         let is_installed = job.target.options.get("path").is_none();
         let user = job.options.text("user").or(job.target.options.text("user"));
         let reader = user.filter(|user| is_installed && *user != host.user());
@@ -64,11 +64,11 @@ impl EnvFiles {
             Some(user) => format!("{}/{project}.{user}", host.system_path("etc/schedplan").display()),
             None => format!("~/.config/schedplan/{project}"),
         };
-        let backend = setting.backend_for(&job.target).map(|it| &it.setup.options);
+        let backend = context.backend_for(&job.target).map(|it| &it.config.options);
         let named = backend
             .filter(|it| reader.is_none() && it.get("root").is_none())
             .and_then(|it| it.text("env_file"));
-        let mut wanted = named.filter(|it| is_private(setting, &resolve(setting, it))).map(str::to_owned);
+        let mut wanted = named.filter(|it| is_private(context, &resolve(context, it))).map(str::to_owned);
         let mut number = 0;
         loop {
             let written = wanted.take().unwrap_or_else(|| {
@@ -76,7 +76,7 @@ impl EnvFiles {
                 if number == 1 { format!("{stem}.env") } else { format!("{stem}.{number}.env") }
             });
             let index = self.files.iter().position(|file| file.written == written).unwrap_or_else(|| {
-                self.files.push(EnvFile::open(setting, written, reader));
+                self.files.push(EnvFile::open(context, written, reader));
                 self.files.len() - 1
             });
             let file = &self.files[index];
@@ -100,13 +100,13 @@ impl EnvFiles {
 }
 
 impl EnvFile {
-    fn open(setting: &Setting, written: String, reader: Option<&str>) -> Self {
-        let path = resolve(setting, &written);
+    fn open(context: &ImportContext, written: String, reader: Option<&str>) -> Self {
+        let path = resolve(context, &written);
         let (variables, read) = env_file::read(&path);
-        let is_this = |named: Option<&str>| named.is_some_and(|it| resolve(setting, it) == path);
-        let is_used = setting.existing.iter().flat_map(|it| it.backends).any(|backend| {
-            let shared = backend.setup.options.text("env_file");
-            backend.setup.jobs.iter().any(|job| is_this(job.origin.options.text("env_file").or(shared)))
+        let is_this = |named: Option<&str>| named.is_some_and(|it| resolve(context, it) == path);
+        let is_used = context.existing.iter().flat_map(|it| it.backends).any(|backend| {
+            let shared = backend.config.options.text("env_file");
+            backend.config.jobs.iter().any(|job| is_this(job.origin.options.text("env_file").or(shared)))
         });
         let is_readable = read.is_ok() || !path.exists();
         Self { written, path, variables, is_readable, is_used, reader: reader.map(str::to_owned) }
@@ -173,10 +173,10 @@ impl EnvFile {
     }
 }
 
-fn resolve(setting: &Setting, written: &str) -> PathBuf {
-    match (written.strip_prefix("~/"), setting.host.home()) {
+fn resolve(context: &ImportContext, written: &str) -> PathBuf {
+    match (written.strip_prefix("~/"), context.host.home()) {
         (Some(rest), Ok(home)) => fs::join(&home, rest),
-        _ => fs::join(setting.dir(), written),
+        _ => fs::join(context.dir(), written),
     }
 }
 
@@ -188,11 +188,11 @@ fn real(path: &Path) -> PathBuf {
 }
 
 /// Whether a file that the spec names can take secrets as it is. Others may need to read it, so its mode stays.
-fn is_private(setting: &Setting, path: &Path) -> bool {
+fn is_private(context: &ImportContext, path: &Path) -> bool {
     let is_open = path.metadata().is_ok_and(|it| it.permissions().mode() & 0o077 != 0);
     // A project that is in no repository yet will be.
     let is_exposed =
-        git::could_commit(setting.host, &real(path)).unwrap_or_else(|| path.starts_with(setting.dir()));
+        git::could_commit(context.host, &real(path)).unwrap_or_else(|| path.starts_with(context.dir()));
     !is_open && !is_exposed
 }
 

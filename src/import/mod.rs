@@ -3,9 +3,9 @@
 //! The readers in `sources` turn schedulers' files into candidates, and `draft` names them, takes their
 //! secrets out and writes them as a spec, or into one.
 
+mod candidates;
 mod draft;
 mod env_files;
-mod found;
 mod layers;
 mod preview;
 mod sources;
@@ -16,21 +16,22 @@ mod write;
 
 use std::path::Path;
 
+pub use candidates::{Candidates, Remark};
 pub use draft::{Draft, Imported};
-pub use found::{Found, Remark};
 pub use sources::{FileType, Hints, INSTALLED_CRONTAB, read};
 pub use starter::{FirstJob, Offer, Starter, offers, project_name};
 
-use self::found::Target;
-use crate::backends::{Instance, Kind};
+use self::candidates::Target;
 use crate::model::{Diagnostics, Name};
 use crate::schedule::Zone;
+use crate::scheduler::Kind;
+use crate::schedulers::Instance;
 use crate::spec::{BackendSpec, Spec};
 use crate::sys::Host;
 use crate::yaml::Map;
 
 /// Where an import happens.
-pub struct Setting<'a> {
+pub struct ImportContext<'a> {
     pub host: &'a Host,
     /// Where the spec is, or is to be.
     pub path: &'a Path,
@@ -44,7 +45,7 @@ pub struct Existing<'a> {
     pub backends: &'a [Instance],
 }
 
-impl Setting<'_> {
+impl ImportContext<'_> {
     fn dir(&self) -> &Path {
         self.path.parent().unwrap_or(self.path)
     }
@@ -64,7 +65,7 @@ impl Setting<'_> {
     /// The spec's backend for a target, if it has one.
     fn backend_for(&self, target: &Target) -> Option<&Instance> {
         let (backends, wanted) = (self.existing.as_ref()?.backends, self.place(target.kind, &target.options));
-        backends.iter().find(|it| self.place(it.kind, &it.setup.options) == wanted)
+        backends.iter().find(|it| self.place(it.kind, &it.config.options) == wanted)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Trying an adoption before the spec is written.
 
 use super::{Draft, Imported, Remark};
-use crate::backends::Instance;
 use crate::model::{Claim, Diagnostics};
+use crate::schedulers::Instance;
 
 impl Draft<'_> {
     /// Compiles the new jobs on the new spec's backends, and notes what an export will need, and any
@@ -11,14 +11,14 @@ impl Draft<'_> {
     /// Gives whether the spec stands. If not, some jobs now name their lines to spare others.
     pub fn preview(&mut self, backends: &[Instance]) -> Result<bool, Diagnostics> {
         let (mut notes, mut too_wide) = (Vec::new(), Vec::new());
-        let (host, mut found) = (self.setting.host, Diagnostics::default());
-        for Instance { setup, backend, .. } in backends {
-            let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == setup.name).collect();
+        let (host, mut diagnostics) = (self.context.host, Diagnostics::default());
+        for Instance { config, backend, .. } in backends {
+            let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == config.name).collect();
             let lines: Vec<_> =
                 jobs.iter().flat_map(|job| &job.candidate.lines).map(|it| it.trim()).collect();
-            let exports = setup.options.get("path").is_some() && setup.options.get("binary").is_none();
+            let exports = config.options.get("path").is_some() && config.options.get("binary").is_none();
             let has_runner = |job: &Imported| {
-                let own = setup.jobs.iter().find(|it| it.name == job.name);
+                let own = config.jobs.iter().find(|it| it.name == job.name);
                 own.is_some_and(|own| backend.job_file(host, own).is_ok_and(|file| file.is_some()))
             };
             if exports && jobs.iter().any(|job| has_runner(job)) {
@@ -26,20 +26,22 @@ impl Draft<'_> {
                     "the machine that runs it will need /usr/local/bin/schedplan, and this folder at `root`";
                 notes.push(Remark::new(&backend.location(), text));
             }
-            let desired = if jobs.is_empty() { Vec::new() } else { backend.desired(host, &mut found) };
+            let desired = if jobs.is_empty() { Vec::new() } else { backend.desired(host, &mut diagnostics) };
             // A table that can't be read here is for `apply` to report.
             let observed = (!lines.is_empty()).then(|| backend.observe(host, &desired).ok()).flatten();
-            for twin in observed.iter().flat_map(|it| &it.foreign).filter(|it| it.claim == Claim::Twin) {
-                let job = jobs.iter().find(|job| twin.resource.job.as_ref() == Some(&job.name));
-                if let Some(job) = job.filter(|_| !lines.contains(&twin.resource.text.trim())) {
+            for duplicate in
+                observed.iter().flat_map(|it| &it.foreign).filter(|it| it.claim == Claim::Duplicate)
+            {
+                let job = jobs.iter().find(|job| duplicate.resource.job.as_ref() == Some(&job.name));
+                if let Some(job) = job.filter(|_| !lines.contains(&duplicate.resource.text.trim())) {
                     let text =
-                        format!("--adopt would also remove {}, which isn't imported", twin.resource.id);
+                        format!("--adopt would also remove {}, which isn't imported", duplicate.resource.id);
                     notes.push(Remark::new(&job.name, text));
                     too_wide.extend(job.by_command.then(|| job.candidate.known_by.clone()));
                 }
             }
         }
-        found.check()?;
+        diagnostics.check()?;
         for job in &mut self.jobs {
             job.by_command &= !too_wide.contains(&job.candidate.known_by);
         }

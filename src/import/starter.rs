@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::write::{self, or_null};
-use crate::backends::{Feature, KINDS, Kind, crontab, github, launchd, render, systemd};
 use crate::model::Name;
 use crate::schedule::Zone;
+use crate::scheduler::{Feature, Kind};
+use crate::schedulers::{KINDS, crontab, github, launchd, render, systemd};
 use crate::sys::{Host, fs, git};
 use crate::yaml::{self, Map, Node};
 

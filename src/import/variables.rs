@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use super::candidates::Candidate;
 use super::env_files::{EnvFile, EnvFiles};
-use super::found::Candidate;
-use super::{Draft, Imported, Setting};
+use super::{Draft, ImportContext, Imported};
 use crate::model::{Name, is_identifier};
 use crate::runner::env_file::Variables;
 use crate::secrets::{self, Redactor, is_quotable, is_secret, looks_secret};
@@ -15,7 +15,7 @@ const PASSED_THROUGH: [&str; 2] = ["plist", "timer"];
 
 /// Takes the secrets out of a job. Gives each one's name and what it was, or else why the job must be left.
 pub fn take_secrets(
-    setting: &Setting,
+    context: &ImportContext,
     project: &Name,
     files: &mut EnvFiles,
     job: &mut Candidate,
@@ -51,7 +51,7 @@ pub fn take_secrets(
     let is_local = job.target.kind.override_keys().concat().iter().any(|key| key.name == "env_file");
     if is_local && !(values.is_empty() && secrets::find(&command).is_empty()) {
         let source_names = files.source_names().clone();
-        let file = files.choose(setting, project, job, &values);
+        let file = files.choose(context, project, job, &values);
         let replaced = secrets::replace(&command, |label, value| {
             let is_taken = |it: &str| source_names.contains(it) || command.contains(it);
             let given = file.add(&variable_for(name, label, value), value, is_taken);
@@ -126,7 +126,7 @@ impl Draft<'_> {
     /// The file to which import saves a job's secrets, if it has any and can.
     fn saved_to(&self, job: &Imported) -> Option<&EnvFile> {
         let file = self.env_files.get(job.candidate.options.text("env_file")?)?;
-        (!job.secrets.is_empty() && file.can_be_saved(self.setting.host)).then_some(file)
+        (!job.secrets.is_empty() && file.can_be_saved(self.context.host)).then_some(file)
     }
 
     /// Whether someone must give a job's secrets their values.
@@ -140,9 +140,9 @@ impl Draft<'_> {
         files.sort_by_key(|file| &file.written);
         files.dedup_by_key(|file| &file.written);
         for file in files {
-            self.setting.host.check_home()?;
+            self.context.host.check_home()?;
             let jobs = self.jobs.iter().filter(|job| job.candidate.options.is("env_file", &file.written));
-            file.save(self.setting.host, jobs.flat_map(|job| &job.secrets).map(|(name, _)| name))?;
+            file.save(self.context.host, jobs.flat_map(|job| &job.secrets).map(|(name, _)| name))?;
         }
         Ok(())
     }

@@ -73,19 +73,19 @@ pub fn added(text: &str, top: &Map, parts: &Parts) -> Result<String> {
 /// `text` with `more` at the end of the map under `key`. A missing one goes before `jobs`.
 fn extended(text: &str, top: &Map, key: &str, more: &Map) -> Option<String> {
     let line_start = |at: usize| text.get(..at).and_then(|head| head.rfind('\n')).map_or(0, |at| at + 1);
-    let column = |node: &Node| node.place.range().start - line_start(node.place.range().start);
+    let column = |node: &Node| node.span.range().start - line_start(node.span.range().start);
     let spliced = |start: usize, end: usize, new: &str| {
         let new = if text.contains("\r\n") { new.replace('\n', "\r\n") } else { new.to_owned() };
         Some(format!("{}{new}{}", text.get(..start)?, text.get(end..)?))
     };
     let Some(entry) = top.entry(key) else {
         // The comments just above `jobs` are about it.
-        let jobs = line_start(top.entry("jobs")?.key.place.range().start);
+        let jobs = line_start(top.entry("jobs")?.key.span.range().start);
         let comments = text.get(..jobs)?.split_inclusive('\n').rev().take_while(|line| line.starts_with('#'));
         let at = jobs - comments.map(str::len).sum::<usize>();
         return spliced(at, at, &format!("{}\n", sections([Map::new().with(key, more.clone())])));
     };
-    let (old, range) = (top.map(key), entry.value.place.range());
+    let (old, range) = (top.map(key), entry.value.span.range());
     if entry.value.form == Form::Flow && !old.is_empty() {
         let inside = text.get(..range.end - 1)?.trim_end();
         let pairs = yaml::emit(&Node::from(more.clone()).flow());
@@ -97,11 +97,11 @@ fn extended(text: &str, top: &Map, key: &str, more: &Map) -> Option<String> {
         );
     }
 
-    let depth = old.iter().map(|entry| &entry.key).find(|key| range.contains(&key.place.range().start));
+    let depth = old.iter().map(|entry| &entry.key).find(|key| range.contains(&key.span.range().start));
     let block = if key == "jobs" { spaced(more) } else { sections([more.clone()]) };
     let block = yaml::indent(&block, depth.map_or(2, column));
     // The map ends with its last indented line.
-    let start = entry.key.place.range().start;
+    let start = entry.key.span.range().start;
     let mut lines = text.get(start..)?.split_inclusive('\n');
     let (mut end, mut seen) = (start + lines.next()?.len(), 0);
     for line in lines.take_while(|line| line.starts_with([' ', '\t', '\r', '\n', '#'])) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use super::Place;
+use super::Span;
 
 /// What is wrong with a value and how to mend it, from code that doesn't know where it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,8 +18,8 @@ impl Fault {
     }
 
     /// This fault as an error at a place.
-    pub fn at(self, place: &Place) -> Diagnostic {
-        Diagnostic::error(self.message, self.help).at(place)
+    pub fn at(self, span: &Span) -> Diagnostic {
+        Diagnostic::error(self.message, self.help).at(span)
     }
 }
 
@@ -44,7 +44,7 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
     pub help: String,
-    pub place: Place,
+    pub span: Span,
     /// Whether the offending line may be shown.
     pub quotable: bool,
 }
@@ -52,15 +52,15 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub fn error(message: impl Into<String>, help: impl Into<String>) -> Self {
         let (message, help) = (message.into(), help.into());
-        Self { severity: Severity::Error, message, help, place: Place::default(), quotable: true }
+        Self { severity: Severity::Error, message, help, span: Span::default(), quotable: true }
     }
 
     pub fn warning(code: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { severity: Severity::Warning(code), ..Self::error(message, help) }
     }
 
-    pub fn at(self, place: &Place) -> Self {
-        Self { place: place.clone(), ..self }
+    pub fn at(self, span: &Span) -> Self {
+        Self { span: span.clone(), ..self }
     }
 
     /// Gives the line's number but not its text, which may hold a secret.
@@ -75,7 +75,7 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some((file, line)) = self.place.line() {
+        if let Some((file, line)) = self.span.line() {
             write!(f, "{file}:{line}: ")?;
         }
         write!(f, "{}\nhelp: {}", self.message, self.help)
@@ -93,14 +93,14 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if self.seen.insert((diagnostic.place.range().start, diagnostic.message.clone())) {
+        if self.seen.insert((diagnostic.span.range().start, diagnostic.message.clone())) {
             self.found.push(diagnostic);
         }
     }
 
     /// The value, or nothing once its fault is recorded at `place`.
-    pub fn take<T>(&mut self, result: Result<T, Fault>, place: &Place) -> Option<T> {
-        result.map_err(|fault| self.push(fault.at(place))).ok()
+    pub fn take<T>(&mut self, result: Result<T, Fault>, span: &Span) -> Option<T> {
+        result.map_err(|fault| self.push(fault.at(span))).ok()
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {

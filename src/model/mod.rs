@@ -4,13 +4,13 @@ mod diagnostic;
 mod identity;
 mod marker;
 mod name;
-mod place;
 mod resource;
 pub mod script;
+mod span;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use identity::{Identity, Lineage};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
-pub use place::{Place, Source};
 pub use resource::{Change, Claim, Foreign, Observed, Resource};
+pub use span::{Source, Span};

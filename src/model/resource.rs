@@ -40,7 +40,7 @@ pub enum Claim {
     /// Unmarked, with the id of a wanted resource. `--adopt` replaces it.
     InTheWay,
     /// Hand-written, under an id of its own, and runs the same job. `--adopt` removes it.
-    Twin,
+    Duplicate,
     /// Another owner's, with the id of a wanted resource. Never taken.
     OwnedBy(Marker),
 }

@@ -6,9 +6,10 @@ use anyhow::{Result, bail};
 use uzers::os::unix::UserExt;
 
 use super::{Goal, Plan, Section};
-use crate::backends::{Instance, Reach};
 use crate::model::{Claim, Diagnostic, Diagnostics, Fault};
 use crate::runner::Environment;
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::sys::Host;
 
 /// Refuses a plan after which a job would run twice, or a working job would give way to a failing one.
@@ -25,7 +26,7 @@ pub fn check_adoption(host: &Host, plan: &Plan, backends: &[&Instance], goal: Go
 }
 
 fn check_duplicates(section: &Section, instance: &Instance) -> Result<()> {
-    let duplicates = section.observed.foreign.iter().filter(|it| it.claim == Claim::Twin);
+    let duplicates = section.observed.foreign.iter().filter(|it| it.claim == Claim::Duplicate);
     let mut jobs = duplicates.filter_map(|it| instance.job(it.resource.job.as_ref()?));
     if let Some(job) = jobs.find(|job| job.enabled) {
         bail!(Fault::new(
@@ -48,7 +49,7 @@ fn check_secrets(
 ) -> Result<()> {
     let adopted: HashSet<_> = section.changes.iter().filter(|it| it.adopts).flat_map(|it| &it.job).collect();
     let here = instance.backend.reach() == Reach::Machine;
-    for job in instance.setup.jobs.iter().filter(|job| here && job.enabled && adopted.contains(&job.name)) {
+    for job in instance.config.jobs.iter().filter(|job| here && job.enabled && adopted.contains(&job.name)) {
         let Some(mut file) = instance.backend.job_file(host, job)? else { continue };
         // For a job of the system's, `~` is the home of the account that runs it.
         let account = file.user(host).filter(|user| *user != host.user()).and_then(uzers::get_user_by_name);
@@ -70,7 +71,7 @@ fn check_secrets(
                     file.backend
                 ),
             };
-            diagnostics.push(Diagnostic::error(message, help).at(&job.origin.place));
+            diagnostics.push(Diagnostic::error(message, help).at(&job.origin.span));
         }
     }
     Ok(())

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::diff::{changes, observe};
 use super::{Goal, Lock, Plan, Section, backup};
-use crate::backends::{Instance, Reach, Work};
 use crate::model::{Change, Fault, Observed};
+use crate::scheduler::{Reach, Work};
+use crate::schedulers::Instance;
 use crate::sys::Host;
 
 /// How far an apply got.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Plan;
-use crate::backends::Instance;
 use crate::model::Name;
+use crate::schedulers::Instance;
 use crate::sys::fs::{self, Access};
 use crate::sys::{Host, git};
 
@@ -24,13 +24,13 @@ pub fn save(host: &Host, plan: &Plan, backends: &[&Instance]) -> Result<Option<P
             let (name, bytes) = match (change.file(), &section.observed.shared, &change.before) {
                 (Some(file), ..) => {
                     let name = folder
-                        .join(file.strip_prefix(&instance.setup.repository).or(file.strip_prefix("/"))?);
-                    let in_git = || file.starts_with(&instance.setup.repository);
+                        .join(file.strip_prefix(&instance.config.repository).or(file.strip_prefix("/"))?);
+                    let in_git = || file.starts_with(&instance.config.repository);
                     if copies.contains_key(&name)
                         || !file.exists()
                         || (in_git()
                             && held
-                                .get_or_insert_with(|| git::held(host, &instance.setup.dir))
+                                .get_or_insert_with(|| git::held(host, &instance.config.dir))
                                 .contains(file))
                     {
                         continue;

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Plan, Section};
-use crate::backends::{Instance, Reach};
 use crate::model::{Fault, Name};
 use crate::runner::JobFile;
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::spec::{FILE_NAME, project_of};
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
@@ -33,7 +34,7 @@ pub fn note_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instanc
         if stays_theirs || is_idle {
             continue;
         }
-        for (project, backend) in instance.setup.lineage.owners(&plan.project, &section.backend) {
+        for (project, backend) in instance.config.lineage.owners(&plan.project, &section.backend) {
             let Ok(path) = note(host, project, backend) else { continue };
             if section.desired.is_empty() || (project, backend) != (&plan.project, &section.backend) {
                 let _ = fs::remove(&path);
@@ -65,11 +66,11 @@ pub fn check_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instan
 
 /// The spec, or failing that the folder, that the installed jobs are from, if it is another and still there.
 fn other_checkout(host: &Host, section: &Section, instance: &Instance, spec: &Path) -> Option<PathBuf> {
-    let (setup, owned) = (&instance.setup, &section.observed.owned);
+    let (config, owned) = (&instance.config, &section.observed.owned);
     if instance.backend.reach() != Reach::Machine || owned.is_empty() {
         return None;
     }
-    let owners = setup.lineage.owners(&setup.project, &setup.name);
+    let owners = config.lineage.owners(&config.project, &config.name);
     let mut noted = owners.iter().rev().filter_map(|(project, backend)| applied_from(host, project, backend));
     let root = owned.iter().find_map(|resource| JobFile::parse(&resource.text).ok()).map(|file| file.root);
     let mut folders =
@@ -81,7 +82,7 @@ fn other_checkout(host: &Host, section: &Section, instance: &Instance, spec: &Pa
         let is_ours = is_same_spec(&first, spec) || linked.is_some_and(|it| real(&it) == real(spec));
         return (!is_ours && !is_gone(&first)).then_some(first);
     }
-    let given = setup.options.text("root").map(|root| setup.resolve(root.trim()));
+    let given = config.options.text("root").map(|root| config.resolve(root.trim()));
     let is_ours =
         |first: &Path| spec.parent().into_iter().chain(given.as_deref()).any(|it| is_same_folder(first, it));
     if let Some(root) = root {

@@ -3,15 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::backends::{Instance, Reach};
 use crate::model::{Change, Diagnostic, Diagnostics, Marker, Resource};
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 
 /// Refuses to remove an edited copy. schedplan writes one file of a kind for a job, so a second is a copy.
 pub(super) fn refuse_removal(
     instance: &Instance,
     owned: &[Resource],
     changes: &[Change],
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) {
     let removals = changes.iter().filter(|change| change.after.is_none() && !change.adopts);
     let (removed, jobs): (HashSet<_>, HashSet<_>) = removals.map(|change| (&change.id, &change.job)).unzip();
@@ -31,7 +32,7 @@ pub(super) fn refuse_removal(
         for copy in group.iter().filter(|it| removed.contains(&it.id)) {
             if !original.is_some_and(|original| says_the_same(instance, original, copy)) {
                 let of = original.map(|original| format!(" of {}", original.id)).unwrap_or_default();
-                found.push(Diagnostic::error(
+                diagnostics.push(Diagnostic::error(
                     format!("{} seems to be an edited copy{of}, and its marker would have it removed", copy.id),
                     "to keep it, delete schedplan's marker from it (in a crontab, the BEGIN and END lines); otherwise remove it yourself",
                 ));
@@ -48,7 +49,7 @@ fn stem(resource: &Resource) -> &str {
 fn has_usual_name(instance: &Instance, resource: &Resource, marker: &Marker) -> bool {
     let letters = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_lowercase();
     let job = marker.job.as_deref().unwrap_or("");
-    let usual = [format!("{}{job}", instance.setup.prefix()), job.to_owned()];
+    let usual = [format!("{}{job}", instance.config.prefix()), job.to_owned()];
     usual.iter().any(|name| letters(name) == letters(stem(resource)))
 }
 

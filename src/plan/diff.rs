@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result};
 
 use super::{Plan, Section, copies, past_slots};
-use crate::backends::{Instance, Reach};
-use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Place, Resource};
+use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Resource, Span};
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::spec::Spec;
 use crate::sys::{Host, threads};
 
@@ -22,8 +23,14 @@ pub enum Goal {
 }
 
 /// What each backend wants. Two resources that are one are an error.
-pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> Result<Vec<Vec<Resource>>> {
-    let compiled = threads::each(backends, found, |instance, found| instance.backend.desired(host, found));
+pub fn compile(
+    host: &Host,
+    backends: &[&Instance],
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Vec<Resource>>> {
+    let compiled = threads::each(backends, diagnostics, |instance, diagnostics| {
+        instance.backend.desired(host, diagnostics)
+    });
     let mut taken = HashMap::new();
     for (instance, resources) in backends.iter().zip(&compiled) {
         let location = instance.backend.location();
@@ -36,8 +43,8 @@ pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> 
             let key = (home.to_lowercase(), resource.id.to_lowercase());
             if let Some((other, first)) = taken.insert(key, (instance, resource)) {
                 let owner = |instance: &Instance, resource: &Resource| match &resource.job {
-                    Some(job) => format!("job `{job}` on `{}`", instance.setup.name),
-                    None => format!("backend `{}`", instance.setup.name),
+                    Some(job) => format!("job `{job}` on `{}`", instance.config.name),
+                    None => format!("backend `{}`", instance.config.name),
                 };
                 let message = format!(
                     "{} and {} both make {}",
@@ -46,7 +53,8 @@ pub fn compile(host: &Host, backends: &[&Instance], found: &mut Diagnostics) -> 
                     resource.id
                 );
                 let help = "rename one job, or set `name` in its override, or give a backend its own `stage`, `name_prefix` or `path`";
-                found.push(Diagnostic::error(message, help).at(place_of(instance, resource.job.as_ref())));
+                diagnostics
+                    .push(Diagnostic::error(message, help).at(span_of(instance, resource.job.as_ref())));
             }
         }
     }
@@ -59,48 +67,48 @@ pub fn make_for(
     spec: &Spec,
     backends: &[&Instance],
     goal: Goal,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
-    let mut plan = make(host, &spec.project, backends, goal, found)?;
+    let mut plan = make(host, &spec.project, backends, goal, diagnostics)?;
     if goal != Goal::Nothing {
-        plan.check_identities(host, spec, backends, found);
-        found.check()?;
+        plan.check_identities(host, spec, backends, diagnostics);
+        diagnostics.check()?;
     }
     Ok(plan)
 }
 
-/// Plans the way from what is there to the goal. Warnings go to `found`; errors end it.
+/// Plans the way from what is there to the goal. Warnings go to `diagnostics`; errors end it.
 pub fn make(
     host: &Host,
     project: &Name,
     backends: &[&Instance],
     goal: Goal,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
     let compiled = if goal == Goal::Nothing {
         vec![Vec::new(); backends.len()]
     } else {
-        compile(host, backends, found)?
+        compile(host, backends, diagnostics)?
     };
-    found.check()?;
+    diagnostics.check()?;
     let pairs: Vec<_> = backends.iter().zip(&compiled).collect();
-    let seen = threads::each(&pairs, found, |(instance, desired), found| {
+    let seen = threads::each(&pairs, diagnostics, |(instance, desired), diagnostics| {
         let observed = observe(host, instance, desired)?;
-        observed.foreign.iter().for_each(|foreign| found.extend(complaint(instance, foreign, goal)));
-        found.extend(
+        observed.foreign.iter().for_each(|foreign| diagnostics.extend(complaint(instance, foreign, goal)));
+        diagnostics.extend(
             observed
                 .obstacles
                 .iter()
-                .map(|fault| fault.clone().at(&instance.setup.place))
+                .map(|fault| fault.clone().at(&instance.config.span))
                 .filter(|_| goal != Goal::Nothing),
         );
         let changes = changes(desired, &observed, goal);
-        instance.backend.review(host, &changes, found);
-        copies::refuse_removal(instance, &observed.owned, &changes, found);
+        instance.backend.review(host, &changes, diagnostics);
+        copies::refuse_removal(instance, &observed.owned, &changes, diagnostics);
         Ok((observed, changes))
     });
     let seen: Vec<_> = seen.into_iter().collect::<Result<_>>()?;
-    found.check()?;
+    diagnostics.check()?;
     let parts = backends.iter().zip(compiled).zip(seen);
     let sections = parts.map(|((instance, desired), (observed, changes))| {
         section(host, instance, changes, desired, observed)
@@ -114,13 +122,13 @@ pub fn against_base(
     project: &Name,
     base: &[&Instance],
     backends: &[&Instance],
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
     let mut earlier: Vec<_> = base.iter().zip(compile(host, base, &mut Diagnostics::default())?).collect();
     let mut sections = Vec::new();
-    let mut add = |instance: &Instance, owned, desired: Vec<Resource>, found: &mut Diagnostics| {
+    let mut add = |instance: &Instance, owned, desired: Vec<Resource>, diagnostics: &mut Diagnostics| {
         let renamed = |it: Resource| Resource {
-            job: it.job.as_ref().map(|job| instance.setup.present_name(job)),
+            job: it.job.as_ref().map(|job| instance.config.present_name(job)),
             ..it
         };
         let owned = Vec::into_iter(owned).map(renamed).collect();
@@ -128,22 +136,22 @@ pub fn against_base(
         let changes = changes(&desired, &observed, Goal::Spec);
         // What this machine lacks says nothing about a change to the spec.
         if instance.backend.reach() != Reach::Machine {
-            instance.backend.review(host, &changes, found);
+            instance.backend.review(host, &changes, diagnostics);
         }
         sections.push(section(host, instance, changes, desired, observed));
     };
-    for (instance, desired) in backends.iter().zip(compile(host, backends, found)?) {
+    for (instance, desired) in backends.iter().zip(compile(host, backends, diagnostics)?) {
         let same = earlier.iter().position(|(old, _)| {
-            (old.setup.name == instance.setup.name
-                || instance.setup.lineage.backend_was.contains(&old.setup.name))
+            (old.config.name == instance.config.name
+                || instance.config.lineage.backend_was.contains(&old.config.name))
                 && old.kind.name == instance.kind.name
         });
-        add(instance, same.map(|at| earlier.remove(at).1).unwrap_or_default(), desired, found);
+        add(instance, same.map(|at| earlier.remove(at).1).unwrap_or_default(), desired, diagnostics);
     }
     for (instance, owned) in earlier {
-        add(instance, owned, Vec::new(), found);
+        add(instance, owned, Vec::new(), diagnostics);
     }
-    found.check()?;
+    diagnostics.check()?;
     Ok(Plan { project: project.clone(), sections: sections.into_iter().collect::<Result<_>>()? })
 }
 
@@ -154,7 +162,7 @@ fn section(
     desired: Vec<Resource>,
     observed: Observed,
 ) -> Result<Section> {
-    let (backend, location) = (instance.setup.name.clone(), instance.backend.location());
+    let (backend, location) = (instance.config.name.clone(), instance.backend.location());
     let past_slots = past_slots::count(host, instance, &changes)?;
     Ok(Section {
         backend,
@@ -170,7 +178,7 @@ fn section(
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
     let observed = instance.backend.observe(host, desired);
-    observed.with_context(|| format!("can't read {} ({})", instance.setup.name, instance.backend.location()))
+    observed.with_context(|| format!("can't read {} ({})", instance.config.name, instance.backend.location()))
 }
 
 /// Additions and replacements in the spec's order, then removals.
@@ -200,14 +208,14 @@ pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> 
     changes.extend(unwanted.map(|before| change(before, Some(before), None, false)));
     if goal == Goal::Adopting {
         let mut seen = HashSet::new();
-        let twins = claimed(Claim::Twin).filter(|twin| seen.insert(&twin.id));
-        changes.extend(twins.map(|twin| change(twin, Some(twin), None, true)));
+        let duplicates = claimed(Claim::Duplicate).filter(|duplicate| seen.insert(&duplicate.id));
+        changes.extend(duplicates.map(|duplicate| change(duplicate, Some(duplicate), None, true)));
     }
     changes
 }
 
 fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: Goal) -> Option<Diagnostic> {
-    let (id, backend) = (&resource.id, &instance.setup.name);
+    let (id, backend) = (&resource.id, &instance.config.name);
     let whose = resource
         .job
         .as_ref()
@@ -219,7 +227,7 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
                 format!("{whose} needs {id}, which belongs to {}/{}", marker.project, marker.backend);
             let destroy =
                 format!("schedplan destroy --project {} --backend {}", marker.project, marker.backend);
-            let (what, old) = match instance.setup.is_of_project(marker) {
+            let (what, old) = match instance.config.is_of_project(marker) {
                 true => ("backend", &marker.backend),
                 false => ("project", &marker.project),
             };
@@ -236,15 +244,15 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
             format!("{whose} needs {id}, which schedplan didn't write"),
             format!("replace it with `schedplan apply --adopt`, or {rename}"),
         ),
-        Claim::Twin => Diagnostic::warning(
+        Claim::Duplicate => Diagnostic::warning(
             "twin",
             format!("{whose} has a hand-written twin, {id}, so it will run twice"),
             "`schedplan apply --adopt` removes the twin",
         ),
     };
-    Some(diagnostic.at(place_of(instance, resource.job.as_ref())))
+    Some(diagnostic.at(span_of(instance, resource.job.as_ref())))
 }
 
-fn place_of<'a>(instance: &'a Instance, job: Option<&Name>) -> &'a Place {
-    job.and_then(|name| instance.job(name)).map_or(&instance.setup.place, |job| &job.origin.place)
+fn span_of<'a>(instance: &'a Instance, job: Option<&Name>) -> &'a Span {
+    job.and_then(|name| instance.job(name)).map_or(&instance.config.span, |job| &job.origin.span)
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Plan, Section};
-use crate::backends::{Instance, Reach};
 use crate::model::{Diagnostic, Diagnostics, Lineage, Name, Resource, Severity};
 use crate::runner::JobFile;
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::spec::{Job, Spec};
 use crate::sys::{Host, fs};
 
@@ -18,24 +19,24 @@ pub(super) fn check(
     spec: &Spec,
     plan: &mut Plan,
     backends: &[&Instance],
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) {
     let (mut first, mut left) = (HashMap::new(), Vec::new());
     for (at, (section, instance)) in plan.sections.iter().zip(backends).enumerate() {
-        let (setup, is_installed) = (&instance.setup, instance.backend.reach() == Reach::Machine);
+        let (config, is_installed) = (&instance.config, instance.backend.reach() == Reach::Machine);
         let is_local = |job: &&Arc<Job>| job.enabled && instance.backend.platform_name(job).is_none();
-        let mut jobs = setup.jobs.iter().filter(is_local).peekable();
+        let mut jobs = config.jobs.iter().filter(is_local).peekable();
         if jobs.peek().is_none() {
             continue;
         }
         // Whatever is exported to one place is deployed to one machine.
         let machine = (!is_installed).then_some((section.kind, &section.location));
-        let place =
+        let span =
             if is_installed { "on this machine".to_owned() } else { format!("in {}", section.location) };
         let elsewhere = Elsewhere::of(host, spec, section, instance, plan);
         for job in jobs {
-            let (name, own) = (&job.name, &setup.name);
-            let planned = *first.entry((machine, &setup.lineage.stage, name)).or_insert(own);
+            let (name, own) = (&job.name, &config.name);
+            let planned = *first.entry((machine, &config.lineage.stage, name)).or_insert(own);
             let Some(other) = (planned != own).then(|| planned.clone()).or_else(|| elsewhere.running(job))
             else {
                 continue;
@@ -52,13 +53,14 @@ pub(super) fn check(
                 format!("first {destroy}, or give `{own}` a `stage`")
             };
             let message =
-                format!("job `{name}` would run twice {place}: by backend `{other}`, and by `{own}`");
-            let error = Diagnostic::error(message, help).at(&job.origin.place);
+                format!("job `{name}` would run twice {span}: by backend `{other}`, and by `{own}`");
+            let error = Diagnostic::error(message, help).at(&job.origin.span);
             if planned == own && is_installed {
-                found.push(Diagnostic { severity: Severity::Warning("installed-twice"), ..error.clone() });
+                diagnostics
+                    .push(Diagnostic { severity: Severity::Warning("installed-twice"), ..error.clone() });
                 left.push((at, error));
             } else {
-                found.push(error);
+                diagnostics.push(error);
             }
         }
     }
@@ -78,11 +80,11 @@ struct Elsewhere<'a> {
 
 impl<'a> Elsewhere<'a> {
     fn of(host: &Host, spec: &Spec, section: &'a Section, instance: &Instance, plan: &Plan) -> Self {
-        let (setup, is_installed) = (&instance.setup, instance.backend.reach() == Reach::Machine);
+        let (config, is_installed) = (&instance.config, instance.backend.reach() == Reach::Machine);
         let mut tops = Vec::new();
-        for project in setup.lineage.project_was.iter().chain([&spec.project]) {
+        for project in config.lineage.project_was.iter().chain([&spec.project]) {
             if is_installed {
-                let own = JobFile::live_folder(host, project, &setup.name).ok();
+                let own = JobFile::live_folder(host, project, &config.name).ok();
                 tops.extend(own.as_deref().and_then(Path::parent).map(Path::to_owned));
                 tops.push(JobFile::system_folder(host, project));
             } else {
@@ -104,7 +106,7 @@ impl<'a> Elsewhere<'a> {
         };
         // A marker doesn't tell its stage, but the spec may.
         let is_staged = |name: &Name| lineage_of(spec, name).is_some_and(|it| it.stage.is_some());
-        let markers = section.observed.others.iter().filter(|marker| setup.is_of_project(marker));
+        let markers = section.observed.others.iter().filter(|marker| config.is_of_project(marker));
         let markers = markers.filter(|marker| !is_planned(&marker.backend) && !is_staged(&marker.backend));
         Self {
             folders: folders

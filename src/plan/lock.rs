@@ -25,8 +25,8 @@ pub struct Lock {
 impl Lock {
     /// Waits for its turn, and calls `waiting` first if it has to.
     pub fn take(host: &Host, waiting: impl FnOnce()) -> Result<Self> {
-        let [first, others @ ..] = PLACES.map(|place| host.system_path(place));
-        let elsewhere = || others.iter().find_map(|place| own_folders(place, host.uid()).ok());
+        let [first, others @ ..] = PLACES.map(|span| host.system_path(span));
+        let elsewhere = || others.iter().find_map(|span| own_folders(span, host.uid()).ok());
         let paths = own_folders(&first, host.uid())
             .or_else(|error| elsewhere().ok_or(error))
             .with_context(|| format!("can't make a folder to lock in {}", first.display()))?;

@@ -26,8 +26,8 @@ pub use summary::{Counts, JobPlan, Verb};
 
 use std::collections::HashMap;
 
-use crate::backends::Instance;
 use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource};
+use crate::schedulers::Instance;
 use crate::spec::Spec;
 use crate::sys::Host;
 
@@ -59,14 +59,14 @@ impl Plan {
         host: &Host,
         spec: &Spec,
         backends: &[&Instance],
-        found: &mut Diagnostics,
+        diagnostics: &mut Diagnostics,
     ) {
         for (section, instance) in self.sections.iter().zip(backends) {
-            renames::check_project(host, spec, section, instance, found);
-            renames::check_chains(section, instance, found);
+            renames::check_project(host, spec, section, instance, diagnostics);
+            renames::check_chains(section, instance, diagnostics);
         }
-        doubles::check(host, spec, self, backends, found);
-        past_slots::refuse_replays(self, backends, found);
+        doubles::check(host, spec, self, backends, diagnostics);
+        past_slots::refuse_replays(self, backends, diagnostics);
     }
 
     /// Refuses to install a job that another backend has installed already.

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::Plan;
 use super::diff::observe;
-use crate::backends::{Instance, KINDS, Kind, Reach};
 use crate::model::{Diagnostic, Diagnostics, Marker, Name};
+use crate::scheduler::{Kind, Reach};
+use crate::schedulers::{Instance, KINDS};
 use crate::spec::BackendSpec;
 use crate::sys::Host;
 use crate::yaml::Map;
@@ -31,7 +32,7 @@ fn usual_places(host: &Host, dir: &Path) -> Vec<Instance> {
     let places = KINDS.iter().flat_map(|kind| kind.usual_places.iter().map(move |options| (*kind, options)));
     let places = places
         .map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
-    places.filter(|place| place.backend.absent(host).is_none()).collect()
+    places.filter(|span| span.backend.absent(host).is_none()).collect()
 }
 
 fn same_place(a: &Instance, b: &Instance) -> bool {
@@ -55,49 +56,49 @@ pub fn warn_of_orphans(
     dir: &Path,
     backends: &[Instance],
     reach: &[Reach],
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<String> {
     let project = &plan.project;
-    let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
+    let mut warn = |span: &Instance, markers: &BTreeSet<Marker>| {
         for (name, jobs) in by_backend(markers, project) {
             let is_deployed = |known: &Instance| {
-                known.kind.name == place.kind.name
-                    && place.backend.reach() == Reach::Machine
+                known.kind.name == span.kind.name
+                    && span.backend.reach() == Reach::Machine
                     && known.backend.deployed(host).is_ok_and(|copies| !copies.is_empty())
             };
             if backends.iter().any(|known| {
-                (known.setup.name == *name || known.setup.lineage.backend_was.contains(name))
-                    && (same_place(known, place) || is_deployed(known))
+                (known.config.name == *name || known.config.lineage.backend_was.contains(name))
+                    && (same_place(known, span) || is_deployed(known))
             }) {
                 continue;
             }
             let listed: Vec<_> =
                 jobs.iter().take(5).copied().chain((jobs.len() > 5).then_some("…")).collect();
-            let (location, listed) = (place.backend.location(), listed.join(", "));
+            let (location, listed) = (span.backend.location(), listed.join(", "));
             let message = format!(
                 "{location} still holds jobs of backend `{name}`, which the spec no longer puts there: {listed}"
             );
             let help = format!("remove them with `schedplan destroy --project {project} --backend {name}`");
-            found.push(Diagnostic::warning("orphan", message, help));
+            diagnostics.push(Diagnostic::warning("orphan", message, help));
         }
     };
     let mut planned = Vec::new();
     for section in &plan.sections {
-        if let Some(instance) = backends.iter().find(|known| known.setup.name == section.backend) {
+        if let Some(instance) = backends.iter().find(|known| known.config.name == section.backend) {
             warn(instance, &section.observed.others);
             planned.push(instance);
         }
     }
     let mut notes = Vec::new();
-    for place in usual_places(host, dir) {
-        if reach.contains(&place.backend.reach()) && !planned.iter().any(|known| same_place(known, &place)) {
-            match place.backend.observe(host, &[]) {
-                Ok(observed) => warn(&place, &observed.others),
+    for span in usual_places(host, dir) {
+        if reach.contains(&span.backend.reach()) && !planned.iter().any(|known| same_place(known, &span)) {
+            match span.backend.observe(host, &[]) {
+                Ok(observed) => warn(&span, &observed.others),
                 Err(error) => {
                     let why = format!("{error:#}");
                     notes.push(format!(
                         "{} wasn't searched for orphans: {}",
-                        place.backend.location(),
+                        span.backend.location(),
                         why.lines().next().unwrap_or("")
                     ));
                 }
@@ -121,11 +122,11 @@ pub fn leftovers(
         .iter()
         .filter(|known| known.backend.reach() != Reach::Remote && known.backend.absent(host).is_none());
     let mut owners = Vec::<Instance>::new();
-    for place in usual.iter().chain(near) {
-        let Ok(observed) = observe(host, place, &[]).map_err(|error| unread.push(error)) else { continue };
+    for span in usual.iter().chain(near) {
+        let Ok(observed) = observe(host, span, &[]).map_err(|error| unread.push(error)) else { continue };
         for name in by_backend(&observed.others, project).into_keys() {
-            let owner = bare(host, place.kind, project, name, dir, &place.setup.options);
-            if !owners.iter().any(|known| known.setup.name == *name && same_place(known, &owner)) {
+            let owner = bare(host, span.kind, project, name, dir, &span.config.options);
+            if !owners.iter().any(|known| known.config.name == *name && same_place(known, &owner)) {
                 owners.push(owner);
             }
         }

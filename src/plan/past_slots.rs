@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::{Plan, Section};
-use crate::backends::{Instance, Reach};
 use crate::model::{Change, Diagnostic, Diagnostics, Name};
 use crate::runner::JobFile;
+use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 use crate::spec::CatchUp;
 use crate::sys::Host;
 
@@ -37,7 +38,7 @@ pub(super) fn count(
     let mut by_job = HashMap::<_, Vec<_>>::new();
     changes.iter().for_each(|change| by_job.entry(change.job.as_ref()).or_default().push(change));
     let mut all = HashMap::new();
-    for job in instance.setup.jobs.iter().filter(|job| job.enabled && job.catch_up != CatchUp::None) {
+    for job in instance.config.jobs.iter().filter(|job| job.enabled && job.catch_up != CatchUp::None) {
         let Some(changes) = by_job.get(&Some(&job.name)) else { continue };
         let slots = if instance.backend.reach() == Reach::Machine {
             let Some(file) = changes.iter().find_map(|it| JobFile::parse(&it.after.as_ref()?.text).ok())
@@ -61,7 +62,7 @@ pub(super) fn count(
 }
 
 /// A job that goes while another comes may be one job renamed, whose past slots have all run.
-pub(super) fn refuse_replays(plan: &Plan, backends: &[&Instance], found: &mut Diagnostics) {
+pub(super) fn refuse_replays(plan: &Plan, backends: &[&Instance], diagnostics: &mut Diagnostics) {
     if plan.sections.iter().all(|section| section.past_slots.is_empty()) {
         return;
     }
@@ -73,7 +74,7 @@ pub(super) fn refuse_replays(plan: &Plan, backends: &[&Instance], found: &mut Di
             .filter(|it| it.verb == super::Verb::Add)
             .filter_map(|it| it.job)
             .collect();
-        for job in &instance.setup.jobs {
+        for job in &instance.config.jobs {
             let (name, backend) = (&job.name, &section.backend);
             let Some(slots) = section.past_slots.get(name) else { continue };
             let is_new = job.origin.keys.get("was").is_some_and(|node| node.items().is_empty());
@@ -100,7 +101,7 @@ pub(super) fn refuse_replays(plan: &Plan, backends: &[&Instance], found: &mut Di
             };
             let message =
                 format!("job `{name}` {slots} on `{backend}` {cause}, and they may have run already");
-            found.push(Diagnostic::error(message, help).at(&job.origin.place));
+            diagnostics.push(Diagnostic::error(message, help).at(&job.origin.span));
         }
     }
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::Section;
 use super::checkout::{applied_from, folder_of_plain_line, is_gone, is_same_folder, is_same_spec};
-use crate::backends::{Instance, Reach, Setup};
 use crate::model::{Diagnostic, Diagnostics, Marker, Name};
 use crate::runner::JobFile;
+use crate::scheduler::{BackendConfig, Reach};
+use crate::schedulers::Instance;
 use crate::spec::{Spec, find_spec_of};
 use crate::sys::{Host, git};
 
@@ -17,10 +18,10 @@ pub(super) fn check_project(
     spec: &Spec,
     section: &Section,
     instance: &Instance,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) {
     let mut others = BTreeMap::<_, Vec<_>>::new();
-    let is_other = |marker: &&Marker| !instance.setup.is_of_project(marker);
+    let is_other = |marker: &&Marker| !instance.config.is_of_project(marker);
     for marker in section.observed.others.iter().filter(is_other) {
         others.entry((&marker.project, &marker.backend)).or_default().push(marker);
     }
@@ -33,7 +34,7 @@ pub(super) fn check_project(
             let help = format!(
                 "if the project was renamed, add `was: {old}` beside `project`; if `{old}` is another project, add `was: []`"
             );
-            found.push(Diagnostic::error(message, help).at(&instance.setup.place));
+            diagnostics.push(Diagnostic::error(message, help).at(&instance.config.span));
         }
     }
 }
@@ -47,15 +48,15 @@ fn was_ours(
     (old, backend): (&Name, &Name),
     markers: &[&Marker],
 ) -> bool {
-    let (setup, reach) = (&instance.setup, instance.backend.reach());
+    let (config, reach) = (&instance.config, instance.backend.reach());
     if let Some(first) = applied_from(host, old, backend).filter(|first| first.exists()) {
         if is_same_spec(&first, &spec.path) {
             return true;
-        } else if reach == Reach::Machine || !first.starts_with(&setup.repository) {
+        } else if reach == Reach::Machine || !first.starts_with(&config.repository) {
             return false;
         }
     }
-    let has_no_spec = || find_spec_of(old, &setup.repository).is_none();
+    let has_no_spec = || find_spec_of(old, &config.repository).is_none();
     let root = (reach == Reach::Machine).then(|| installed_root(host, section, markers)).flatten();
     if root.as_ref().is_some_and(|root| is_same_folder(root, spec.dir())) {
         return has_no_spec();
@@ -65,17 +66,17 @@ fn was_ours(
         return false;
     }
     let names: HashSet<_> = markers.iter().filter_map(|marker| marker.job.as_ref()).collect();
-    let mut our_names = setup.jobs.iter().flat_map(|job| job.lineage.job_was.iter().chain([&job.name]));
-    let has_our_job = (*backend == setup.name || setup.lineage.backend_was.contains(backend))
+    let mut our_names = config.jobs.iter().flat_map(|job| job.lineage.job_was.iter().chain([&job.name]));
+    let has_our_job = (*backend == config.name || config.lineage.backend_was.contains(backend))
         && our_names.any(|name| names.contains(name));
     // A project's folder is often renamed with it.
     let may_be_here = |root: &PathBuf| {
-        let given = setup.options.text("root").map(|given| setup.resolve(given.trim()));
+        let given = config.options.text("root").map(|given| config.resolve(given.trim()));
         is_gone(root) || given.is_some_and(|given| is_same_folder(root, &given))
     };
     let mut files = section.desired.iter().filter_map(|resource| resource.file.as_ref());
     let is_near = match reach {
-        Reach::Repository => files.all(|file| file.starts_with(&setup.repository)),
+        Reach::Repository => files.all(|file| file.starts_with(&config.repository)),
         Reach::Machine | Reach::Remote => root.as_ref().is_some_and(may_be_here),
     };
     let was_committed =
@@ -99,8 +100,8 @@ fn installed_root(host: &Host, section: &Section, markers: &[&Marker]) -> Option
 }
 
 /// Reports each hosted resource that a rename would replace, because `was` has lost an earlier name.
-pub(super) fn check_chains(section: &Section, instance: &Instance, found: &mut Diagnostics) {
-    let setup = &instance.setup;
+pub(super) fn check_chains(section: &Section, instance: &Instance, diagnostics: &mut Diagnostics) {
+    let config = &instance.config;
     let kept: HashSet<_> = section
         .changes
         .iter()
@@ -113,16 +114,16 @@ pub(super) fn check_chains(section: &Section, instance: &Instance, found: &mut D
         else {
             continue;
         };
-        let is_renamed = marker.project != setup.project || marker.job.as_ref() != Some(name);
+        let is_renamed = marker.project != config.project || marker.job.as_ref() != Some(name);
         let Some(job) = is_renamed.then(|| instance.job(name)).flatten() else { continue };
-        let is_named = Setup::attachment(job).is_some() || job.origin.options.get("name").is_some();
+        let is_named = BackendConfig::attachment(job).is_some() || job.origin.options.get("name").is_some();
         let is_hosted = instance.backend.platform_name(job).is_some();
         if is_hosted && !is_named && !marker.attached {
             let message =
-                format!("job `{name}` would have {} replaced by {}", change.id, setup.resource_name(job));
+                format!("job `{name}` would have {} replaced by {}", change.id, config.resource_name(job));
             let help = "after a second rename, `was` lists every earlier name, oldest first, as in `was: [first, second]`; \
                 to replace it all the same, apply the rename on its own first";
-            found.push(Diagnostic::error(message, help).at(job.place_of("was")));
+            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("was")));
         }
     }
 }

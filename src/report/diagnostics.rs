@@ -20,7 +20,7 @@ const LONGEST: usize = 2_000;
 /// Those to show, in the order of their lines, and a sentence for each kind that has more.
 fn chosen(all: &Diagnostics) -> (Vec<&Diagnostic>, Vec<String>) {
     let mut shown: Vec<_> = all.iter().collect();
-    shown.sort_by_key(|one| (one.is_error(), one.place.source().is_none(), one.place.range().start));
+    shown.sort_by_key(|one| (one.is_error(), one.span.source().is_none(), one.span.range().start));
     let mut counts = BTreeMap::<Option<&str>, usize>::new();
     let most = |code: Option<&str>| if code.is_some() { MOST_WARNINGS } else { MOST_ERRORS };
     shown.retain(|one| {
@@ -54,8 +54,8 @@ fn one(diagnostic: &Diagnostic) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let title = level.secondary_title(super::style::paint(super::style::BOLD, cut(&diagnostic.message)));
     let mut group = Group::with_title(code(diagnostic).into_iter().fold(title, |title, code| title.id(code)));
-    if let Some(source) = diagnostic.place.source() {
-        let range = diagnostic.place.range();
+    if let Some(source) = diagnostic.span.source() {
+        let range = diagnostic.span.range();
         let (number, line) = source.line_at(range.start);
         let text = source.text.get(line.clone()).unwrap_or("");
         let within = |at: usize| at.clamp(line.start, line.end) - line.start;
@@ -66,7 +66,7 @@ fn one(diagnostic: &Diagnostic) -> String {
             group.element(Origin::path(&source.name).line(number))
         };
     }
-    match (diagnostic.help.as_str(), diagnostic.place.source()) {
+    match (diagnostic.help.as_str(), diagnostic.span.source()) {
         ("", _) => Renderer::styled().render(&[group]),
         (help, Some(_)) => Renderer::styled().render(&[group.element(Level::HELP.message(cut(help)))]),
         (help, None) => {
@@ -98,7 +98,7 @@ pub fn of_error(error: &anyhow::Error) -> Diagnostics {
 
 pub fn json<'a>(all: impl Iterator<Item = &'a Diagnostic>) -> Value {
     let one = |one: &Diagnostic| {
-        let (file, line) = one.place.line().unzip();
+        let (file, line) = one.span.line().unzip();
         json!({"code": code(one), "message": one.message, "help": one.help, "file": file, "line": line})
     };
     all.map(one).collect()
@@ -121,7 +121,7 @@ pub fn annotations(all: &Diagnostics, file: impl Fn(&str) -> String) -> String {
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let line = |one: &Diagnostic| {
         let level = if one.is_error() { "error" } else { "warning" };
-        let at = one.place.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
+        let at = one.span.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
         let title = code(one).map_or_else(|| "schedplan".to_owned(), |code| format!("schedplan ({code})"));
         format!(
             "::{level} {}title={title}::{}\n",

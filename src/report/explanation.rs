@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::days_off::DayOff;
 use super::style::{BOLD, DIM, paint, printable, rfc3339, wall_time};
 use super::table;
-use crate::backends::{Feature, Instance, Setup, Support};
 use crate::schedule::{OnDayOff, Zone};
+use crate::scheduler::{BackendConfig, Feature, Support};
+use crate::schedulers::Instance;
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -197,7 +198,7 @@ fn notes(job: &Job) -> Vec<String> {
 impl OnBackend {
     fn new(host: &Host, instance: &Instance, job: &Job, plain: &Job, in_spec: bool) -> Self {
         let mut this =
-            Self { name: instance.setup.name.to_string(), kind: instance.kind.name, ..Self::default() };
+            Self { name: instance.config.name.to_string(), kind: instance.kind.name, ..Self::default() };
         if (&job.timing.pattern, &job.timing.zone) != (&plain.timing.pattern, &plain.timing.zone) {
             this.reasons.push(format!("Overridden: {}", english(job)));
         }
@@ -211,7 +212,7 @@ impl OnBackend {
             }
             Err(error) => this.error = format!("{error:#}").lines().next().map(str::to_owned),
         }
-        if in_spec && Setup::attachment(job).is_none() {
+        if in_spec && BackendConfig::attachment(job).is_none() {
             for (feature, words, set) in Feature::of(job) {
                 match instance.profile(job).support(feature) {
                     Some(support) if set => drop(this.keys.insert(words, support.word())),
@@ -232,7 +233,7 @@ impl OnBackend {
                 let keys: Vec<_> = keys.map(|(key, _)| format!("`{key}`")).collect();
                 (!keys.is_empty()).then(|| format!("{helper} supplies {}.", keys.join(", ")))
             });
-        let secrets = self.secrets.iter().map(|(name, place)| format!("Secret {name}: {place}"));
+        let secrets = self.secrets.iter().map(|(name, span)| format!("Secret {name}: {span}"));
         let error = self.error.iter().map(|error| format!("It can't run this: {error}"));
         error.chain(self.reasons.iter().cloned()).chain(helped).chain(secrets)
     }

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use crate::backends::{Feature, KINDS, Kind};
 use crate::model::Name;
+use crate::scheduler::{Feature, Kind};
+use crate::schedulers::KINDS;
 use crate::spec::{BACKEND_KEYS, CALENDAR_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
 
 const SCALAR: [&str; 4] = ["string", "number", "boolean", "null"];

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use super::runs;
 use super::style::{BOLD, RED, paint, printable, wall_time};
 use super::table;
-use crate::backends::Status;
 use crate::model::{Fault, Name};
 use crate::runner::Record;
 use crate::schedule::Zone;
+use crate::scheduler::Status;
 
 const HEADER: [&str; 6] = ["Job", "Backend", "Last", "Outcome", "Next", "Notes"];
 

@@ -19,6 +19,7 @@ mod log_reader;
 mod notify;
 mod output;
 mod process;
+mod records;
 mod renames;
 mod request;
 mod rotate;
@@ -28,7 +29,6 @@ mod script;
 mod seed;
 mod signals;
 mod state;
-mod trail;
 pub mod trust;
 mod wake;
 
@@ -39,9 +39,9 @@ pub use environment::Environment;
 pub use history::{Outcome, Record, Skip};
 pub use job_file::JobFile;
 pub use log_reader::LogReader;
+pub use records::RunRecords;
 pub use scheduler::{CLOCK_NOTE, noted_clock};
 pub use state::State;
-pub use trail::Trail;
 pub use wake::Runner;
 
 use crate::sys::Host;
@@ -51,5 +51,5 @@ pub const LATENESS: Duration = Duration::from_secs(10 * 60);
 
 /// How long a lock's store, a notification, or a job that was told to stop may take: 10 s by default.
 fn grace(host: &Host) -> Duration {
-    host.patience() / 2
+    host.timeout() / 2
 }

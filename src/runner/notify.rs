@@ -85,7 +85,7 @@ impl Run<'_> {
     }
 
     fn run_notifier(&mut self, script: &str, record: &Record, headline: &str, tail: &str) -> Result<()> {
-        let limit: Duration = self.host.patience() * 3;
+        let limit: Duration = self.host.timeout() * 3;
         // The failure may be that the job's folder is gone.
         let folder = self.file.workdir(self.host).ok().filter(|folder| folder.is_dir());
         let mut command = self.command(&["/bin/sh", "-ec"], script, &folder.unwrap_or_else(|| "/".into()))?;

@@ -158,7 +158,7 @@ impl Books<'_> {
 /// systemd and launchd don't wake a job that is running. So once the `next` slot is overdue, the runner
 /// wakes itself until the run has `ended`, and a hung run is reported under them too.
 fn watch(host: &Host, path: &Path, next: Timestamp, ended: &mpsc::Receiver<()>) -> Result<()> {
-    let (pause, mut runner) = (host.patience() * 3, None);
+    let (pause, mut runner) = (host.timeout() * 3, None);
     while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         if next.checked_add(pause).is_ok_and(|overdue| overdue <= host.now()) {
             let runner = match &runner {

@@ -38,23 +38,26 @@ pub struct Calendars {
 
 impl Calendars {
     /// Reads the map under `calendars`.
-    pub fn read(all: &Map, files: ReadFile, found: &mut Diagnostics) -> Self {
+    pub fn read(all: &Map, files: ReadFile, diagnostics: &mut Diagnostics) -> Self {
         let mut calendars = Self::default();
         if let Some(extra) = all.iter().nth(MAX_CALENDARS) {
             let message = format!("the spec has more than the limit of {MAX_CALENDARS} calendars");
-            found.push(Diagnostic::error(message, "split it into several projects").at(&extra.key.place));
+            diagnostics
+                .push(Diagnostic::error(message, "split it into several projects").at(&extra.key.span));
         }
         for entry in all.iter().take(MAX_CALENDARS) {
             let name = entry.name();
-            found.take(Name::parse(name), &entry.key.place);
+            diagnostics.take(Name::parse(name), &entry.key.span);
             if !entry.value.is_null() && entry.value.as_map().is_none() {
                 let help = format!("write `{name}: {{holidays: KR}}`, or indent its keys under it");
                 let message = format!("calendar `{name}` must be a map of keys");
-                found.push(Diagnostic::error(message, help).at(&entry.key.place));
+                diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span));
             }
             let keys = entry.value.as_map().cloned().unwrap_or_default();
-            check_keys(&keys, &[CALENDAR_KEYS], &format!("calendar `{name}`"), found);
-            calendars.own.push(Arc::new(Calendar { name: name.to_owned(), ..own(&keys, files, found) }));
+            check_keys(&keys, &[CALENDAR_KEYS], &format!("calendar `{name}`"), diagnostics);
+            calendars
+                .own
+                .push(Arc::new(Calendar { name: name.to_owned(), ..own(&keys, files, diagnostics) }));
         }
         calendars
     }
@@ -82,7 +85,7 @@ impl Calendars {
 
 impl Spec {
     /// Warns, a year ahead, of each calendar that runs out while a job needs it.
-    pub fn warn_of_last_years(&self, now: Timestamp, found: &mut Diagnostics) {
+    pub fn warn_of_last_years(&self, now: Timestamp, diagnostics: &mut Diagnostics) {
         let mut warned = BTreeSet::new();
         for job in self.backends.iter().flat_map(|backend| &backend.jobs).filter(|job| job.enabled) {
             let Some((calendar, over)) = job.timing.filter.calendar.as_ref().zip(job.timing.unknown_from())
@@ -94,32 +97,33 @@ impl Spec {
                 let effect = if now < over { "after which its jobs will fail" } else { "so its jobs fail" };
                 let message = format!("calendar `{name}` is known only until the end of {last}, {effect}");
                 let help = "upgrade schedplan, which brings later holidays, and run `schedplan apply`";
-                found.push(Diagnostic::warning("calendar-ends", message, help).at(job.place_of("calendar")));
+                diagnostics
+                    .push(Diagnostic::warning("calendar-ends", message, help).at(job.span_of("calendar")));
             }
         }
     }
 }
 
 /// Each key overrules those before it.
-fn own(keys: &Map, files: ReadFile, found: &mut Diagnostics) -> Calendar {
-    let bundled = |node: &Node| found.take(Calendar::bundled(node.text()?.trim(), &[]), &node.place);
+fn own(keys: &Map, files: ReadFile, diagnostics: &mut Diagnostics) -> Calendar {
+    let bundled = |node: &Node| diagnostics.take(Calendar::bundled(node.text()?.trim(), &[]), &node.span);
     let mut calendar = keys.get("holidays").and_then(bundled).unwrap_or_else(|| Calendar::plain(""));
     if let Some(node) = keys.get("weekend") {
-        calendar.weekend = found.take(weekend(node.items()), &node.place).unwrap_or(calendar.weekend);
+        calendar.weekend = diagnostics.take(weekend(node.items()), &node.span).unwrap_or(calendar.weekend);
     }
     if let Some((node, path)) = keys.get("file").and_then(|node| Some((node, node.text()?.trim()))) {
-        found.take(add_file(&mut calendar, files, path), &node.place);
+        diagnostics.take(add_file(&mut calendar, files, path), &node.span);
     }
     let mut days_off = BTreeSet::new();
     for node in keys.items("days_off") {
-        days_off.extend(found.take(dates(node, &calendar), &node.place).into_iter().flatten());
+        days_off.extend(diagnostics.take(dates(node, &calendar), &node.span).into_iter().flatten());
     }
     days_off.iter().for_each(|date| calendar.rest(*date, "Day off"));
     for node in keys.items("workdays") {
-        let dates = found.take(dates(node, &calendar), &node.place).unwrap_or_default();
+        let dates = diagnostics.take(dates(node, &calendar), &node.span).unwrap_or_default();
         if let Some(date) = dates.iter().find(|date| days_off.contains(date)) {
             let message = format!("{date} is in both `days_off` and `workdays`");
-            found.push(Diagnostic::error(message, "remove it from one of them").at(&node.place));
+            diagnostics.push(Diagnostic::error(message, "remove it from one of them").at(&node.span));
         }
         dates.into_iter().for_each(|date| calendar.work(date));
     }

@@ -13,17 +13,17 @@ pub(super) fn slug(name: &str) -> String {
 }
 
 /// Gives each slug its stage and former name, as a lock has, and refuses a heartbeat that is shared.
-pub(super) fn settle(spec: &mut Spec, found: &mut Diagnostics) {
+pub(super) fn settle(spec: &mut Spec, diagnostics: &mut Diagnostics) {
     for job in spec.backends.iter_mut().flat_map(|backend| &mut backend.jobs) {
         if job.notify.heartbeat_slug.is_some() {
             let slug = slug(&job.lineage.lasting_name(&spec.project, &job.name));
             Arc::make_mut(job).notify.heartbeat_slug = Some(slug);
         }
     }
-    check_unshared(&spec.backends, found);
+    check_unshared(&spec.backends, diagnostics);
 }
 
-fn check_unshared(backends: &[BackendSpec], found: &mut Diagnostics) {
+fn check_unshared(backends: &[BackendSpec], diagnostics: &mut Diagnostics) {
     let mut first = HashMap::new();
     for (backend, job) in
         backends.iter().flat_map(|backend| backend.jobs.iter().map(move |job| (backend, job)))
@@ -42,7 +42,7 @@ fn check_unshared(backends: &[BackendSpec], found: &mut Diagnostics) {
                     "give each its own `heartbeat_env`, or add `heartbeat_slug: true` and put Healthchecks' URL with the ping key in the variable"
                 }
             };
-            found.push(Diagnostic::error(message, help).at(job.place_of("notify")).unquoted());
+            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("notify")).unquoted());
         }
     }
 }

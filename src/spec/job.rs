@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Http, Mail, MailOn, Period};
-use crate::model::{Lineage, Name, Place};
+use crate::model::{Lineage, Name, Span};
 use crate::schedule::Timing;
 use crate::yaml::Map;
 
@@ -74,7 +74,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     /// The job's name in the spec.
-    pub place: Place,
+    pub span: Span,
     /// The job keys that the spec sets.
     pub keys: Map,
     /// What its override holds besides job keys: options of the backend.
@@ -83,11 +83,11 @@ pub struct Origin {
 
 impl Job {
     /// Where the spec sets a job key or an option for this job; failing that, the job's name.
-    pub fn place_of(&self, key: &str) -> &Place {
+    pub fn span_of(&self, key: &str) -> &Span {
         let entry = self.origin.keys.entry(key).or_else(|| self.origin.options.entry(key));
-        let place = entry
-            .map(|entry| if entry.value.text().is_some() { &entry.value.place } else { &entry.key.place });
-        place.unwrap_or(&self.origin.place)
+        let span =
+            entry.map(|entry| if entry.value.text().is_some() { &entry.value.span } else { &entry.key.span });
+        span.unwrap_or(&self.origin.span)
     }
 
     pub fn command(&self) -> Option<&str> {

@@ -10,7 +10,7 @@ use super::calendars::{Calendars, ReadFile, read_file};
 use super::read_job::{ACTIONS, read_job};
 use super::read_timing::check_calendar_is_used;
 use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
-use crate::model::{Diagnostic, Diagnostics, Fault, Lineage, Name, Place, Source, did_you_mean};
+use crate::model::{Diagnostic, Diagnostics, Fault, Lineage, Name, Source, Span, did_you_mean};
 use crate::schedule::Zone;
 use crate::yaml::{self, Entry, Map, Node, Value};
 
@@ -36,7 +36,7 @@ pub struct Spec {
 #[derive(Clone, Debug)]
 pub struct BackendSpec {
     pub name: Name,
-    pub place: Place,
+    pub span: Span,
     /// Unchecked, with `type`, `default` and `name_prefix` among them.
     pub options: Map,
     /// The jobs that it runs, with their overrides.
@@ -52,7 +52,7 @@ impl BackendSpec {
     pub fn bare(name: Name, options: Map) -> Self {
         Self {
             name,
-            place: Place::default(),
+            span: Span::default(),
             options,
             jobs: Vec::new(),
             lineage: Lineage::default(),
@@ -76,8 +76,8 @@ impl Spec {
 
     /// Reads as much as it can, and adds every fault to `found`. Nothing may be written from the
     /// result while `found` has errors.
-    pub fn read(path: &Path, source: &Arc<Source>, found: &mut Diagnostics) -> Option<Self> {
-        Self::read_with(path, source, &|file| read_file(path.parent().unwrap_or(path), file), found)
+    pub fn read(path: &Path, source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
+        Self::read_with(path, source, &|file| read_file(path.parent().unwrap_or(path), file), diagnostics)
     }
 
     /// As [`read`](Self::read), for a spec whose other files are elsewhere, such as in a commit.
@@ -85,14 +85,14 @@ impl Spec {
         path: &Path,
         source: &Arc<Source>,
         files: ReadFile,
-        found: &mut Diagnostics,
+        diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
-        let top = top_level(source, found).map_err(|fault| found.push(fault)).ok()?;
-        let start = Place::new(source, 0..0);
+        let top = top_level(source, diagnostics).map_err(|fault| diagnostics.push(fault)).ok()?;
+        let start = Span::new(source, 0..0);
         let mut require = |key: &str, missing: bool, help: &str| {
             if missing {
-                let place = top.entry(key).map_or(&start, |entry| &entry.key.place);
-                found.push(Diagnostic::error(format!("the spec has no `{key}`"), help).at(place));
+                let span = top.entry(key).map_or(&start, |entry| &entry.key.span);
+                diagnostics.push(Diagnostic::error(format!("the spec has no `{key}`"), help).at(span));
             }
         };
         require("project", top.get("project").is_none(), "add `project: NAME`; it names what schedplan owns");
@@ -103,48 +103,50 @@ impl Spec {
             top.get("jobs").is_none(),
             "add jobs under `jobs:`; to remove every job, write `jobs: {}`",
         );
-        let project = top.get("project").and_then(|node| found.take(Name::parse(node.text()?), &node.place));
+        let project =
+            top.get("project").and_then(|node| diagnostics.take(Name::parse(node.text()?), &node.span));
 
         let backends = top.map("backends");
         let backends = backends.iter().map(|entry| {
-            let (name, options) = named(entry, "backend", found);
-            BackendSpec { place: entry.key.place.clone(), ..BackendSpec::bare(name, options) }
+            let (name, options) = named(entry, "backend", diagnostics);
+            BackendSpec { span: entry.key.span.clone(), ..BackendSpec::bare(name, options) }
         });
         let project = project.unwrap_or_else(|| Name::like(""));
         let backends = backends.collect();
-        let zone = top.get("timezone").and_then(|node| found.take(Zone::parse(node.text()?), &node.place));
+        let zone =
+            top.get("timezone").and_then(|node| diagnostics.take(Zone::parse(node.text()?), &node.span));
         let mut spec =
             Self { path: path.to_owned(), project, is_new: false, zone, backends, jobs: Vec::new() };
 
-        let defaults = spec.layer(&top.map("defaults"), "`defaults`", found);
+        let defaults = spec.layer(&top.map("defaults"), "`defaults`", diagnostics);
         let defaults = Layer {
             keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys),
             ..defaults
         };
-        let calendars = Calendars::read(&top.map("calendars"), files, found);
+        let calendars = Calendars::read(&top.map("calendars"), files, diagnostics);
         for entry in top.map("jobs").iter() {
-            spec.add_job(entry, &defaults, &calendars, found);
+            spec.add_job(entry, &defaults, &calendars, diagnostics);
         }
-        super::naming::read(&mut spec, &top, found);
-        super::heartbeat::settle(&mut spec, found);
+        super::naming::read(&mut spec, &top, diagnostics);
+        super::heartbeat::settle(&mut spec, diagnostics);
         Some(spec)
     }
 
     /// Checks the keys of a job or of the defaults, and sets its overrides apart.
-    fn layer(&self, keys: &Map, within: &str, found: &mut Diagnostics) -> Layer {
-        check_keys(keys, &[JOB_KEYS], within, found);
+    fn layer(&self, keys: &Map, within: &str, diagnostics: &mut Diagnostics) -> Layer {
+        check_keys(keys, &[JOB_KEYS], within, diagnostics);
         for node in keys.items("backends") {
-            self.check_backend(node.text(), &node.place, found);
+            self.check_backend(node.text(), &node.span, diagnostics);
         }
         let mut overrides = Vec::new();
         for entry in keys.map("overrides").iter() {
-            self.check_backend(Some(entry.name()), &entry.key.place, found);
-            let all = body(entry, "an override", found);
+            self.check_backend(Some(entry.name()), &entry.key.span, diagnostics);
+            let all = body(entry, "an override", diagnostics);
             let (keys, options) = (all.filter(is_job_key), all.filter(|entry| !is_job_key(entry)));
-            check_keys(&keys, &[JOB_KEYS], within, found);
+            check_keys(&keys, &[JOB_KEYS], within, diagnostics);
             overrides.push(Override {
                 backend: entry.name().to_owned(),
-                place: entry.key.place.clone(),
+                span: entry.key.span.clone(),
                 keys,
                 options,
             });
@@ -152,43 +154,49 @@ impl Spec {
         Layer { keys: keys.clone(), overrides }
     }
 
-    fn check_backend(&self, name: Option<&str>, place: &Place, found: &mut Diagnostics) {
+    fn check_backend(&self, name: Option<&str>, span: &Span, diagnostics: &mut Diagnostics) {
         let names = || self.backends.iter().map(|backend| &*backend.name);
         if let Some(name) =
             name.filter(|name| !self.backends.is_empty() && !names().any(|known| known == *name))
         {
             let help = did_you_mean(name, names());
-            found.push(Diagnostic::error(format!("the spec has no backend `{name}`"), help).at(place));
+            diagnostics.push(Diagnostic::error(format!("the spec has no backend `{name}`"), help).at(span));
         }
     }
 
-    fn add_job(&mut self, entry: &Entry, defaults: &Layer, calendars: &Calendars, found: &mut Diagnostics) {
-        let (name, keys) = named(entry, "job", found);
+    fn add_job(
+        &mut self,
+        entry: &Entry,
+        defaults: &Layer,
+        calendars: &Calendars,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let (name, keys) = named(entry, "job", diagnostics);
         if !entry.value.is_null() && entry.value.as_map().is_none() {
             // Most likely a job's key that lost its indentation, so what it lacks is no news.
             return;
         }
-        let own = self.layer(&keys, &format!("job `{name}`"), found);
+        let own = self.layer(&keys, &format!("job `{name}`"), diagnostics);
         let origin = Origin {
-            place: entry.key.place.clone(),
+            span: entry.key.span.clone(),
             keys: merge(&defaults.keys, &own.keys),
             options: Map::new(),
         };
-        let Some(job) = read_job(&self.project, &name, origin, calendars, found).map(Arc::new) else {
+        let Some(job) = read_job(&self.project, &name, origin, calendars, diagnostics).map(Arc::new) else {
             return;
         };
 
         let listed = job.origin.keys.get("backends");
         if listed.is_some_and(|node| node.items().is_empty()) {
             let help = "name a backend; to stop the job, write `enabled: false`";
-            found.push(
-                Diagnostic::error(format!("job `{name}` has no backend"), help).at(job.place_of("backends")),
+            diagnostics.push(
+                Diagnostic::error(format!("job `{name}` has no backend"), help).at(job.span_of("backends")),
             );
         } else if listed.is_none() && self.backends.len() > 1 {
             let names = self.backends.iter().map(|backend| &*backend.name).collect::<Vec<_>>().join(", ");
             let message = format!("job `{name}` names no backends, so each of these will run it: {names}");
             let help = "say where it runs with `backends: [NAME]`, on the job or in `defaults`";
-            found.push(Diagnostic::warning("every-backend", message, help).at(&entry.key.place));
+            diagnostics.push(Diagnostic::warning("every-backend", message, help).at(&entry.key.span));
         }
         for backend in &mut self.backends {
             let layers: Vec<_> = defaults
@@ -203,7 +211,7 @@ impl Spec {
                     let message =
                         format!("job `{name}` has an override for `{}`, which doesn't run it", backend.name);
                     let help = "add the backend to the job's `backends`, or remove the override";
-                    found.push(Diagnostic::warning("unused-override", message, help).at(&unused.place));
+                    diagnostics.push(Diagnostic::warning("unused-override", message, help).at(&unused.span));
                 }
             } else if layers.is_empty() {
                 backend.jobs.push(job.clone());
@@ -221,13 +229,15 @@ impl Spec {
                         .cloned()
                         .collect();
                 }
-                backend.jobs.extend(read_job(&self.project, &name, origin, calendars, found).map(Arc::new));
+                backend
+                    .jobs
+                    .extend(read_job(&self.project, &name, origin, calendars, diagnostics).map(Arc::new));
             }
         }
         let layers = std::iter::once(&own.keys).chain(own.overrides.iter().map(|it| &it.keys));
         if let Some(node) = layers.filter_map(|keys| keys.get("calendar")).next() {
             let variants = self.backends.iter().filter_map(|it| it.jobs.last()).filter(|it| it.name == name);
-            check_calendar_is_used(node, variants.chain([&job]).map(Arc::as_ref), found);
+            check_calendar_is_used(node, variants.chain([&job]).map(Arc::as_ref), diagnostics);
         }
         self.jobs.push(job);
     }
@@ -253,50 +263,51 @@ struct Layer {
 
 struct Override {
     backend: String,
-    place: Place,
+    span: Span,
     keys: Map,
     options: Map,
 }
 
 /// The top-level keys, or the one fault that makes reading on pointless.
-fn top_level(source: &Arc<Source>, found: &mut Diagnostics) -> Result<Map, Diagnostic> {
-    let document = yaml::parse(source, found)?;
+fn top_level(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Map, Diagnostic> {
+    let document = yaml::parse(source, diagnostics)?;
     let Some(top) = document.as_map() else {
         let message = if document.is_null() { "the spec is empty" } else { "the spec must be a map of keys" };
         let help = "it needs `project`, `timezone`, `backends` and `jobs`, each with `: ` after it; `schedplan init` writes one";
         return Err(Diagnostic::error(message, help)
-            .at(&Place::new(source, document.place.range()))
+            .at(&Span::new(source, document.span.range()))
             .unquoted());
     };
     if let Some(node) =
         top.get("version").filter(|node| node.text().is_some_and(|text| text.parse() != Ok(VERSION)))
     {
         let message = format!("this schedplan reads version {VERSION} of the spec");
-        return Err(Diagnostic::error(message, "upgrade schedplan, or remove `version`").at(&node.place));
+        return Err(Diagnostic::error(message, "upgrade schedplan, or remove `version`").at(&node.span));
     }
     for (key, most) in [("jobs", MAX_JOBS), ("backends", MAX_BACKENDS)] {
         if let Some(extra) = top.map(key).iter().nth(most) {
             let message = format!("the spec has more than the limit of {most} {key}");
-            return Err(Diagnostic::error(message, "split it into several projects").at(&extra.key.place));
+            return Err(Diagnostic::error(message, "split it into several projects").at(&extra.key.span));
         }
     }
-    check_keys(&top.filter(|entry| !entry.name().starts_with("x-")), &[SPEC_KEYS], "the spec", found);
+    check_keys(&top.filter(|entry| !entry.name().starts_with("x-")), &[SPEC_KEYS], "the spec", diagnostics);
     Ok(top.clone())
 }
 
-fn named(entry: &Entry, what: &str, found: &mut Diagnostics) -> (Name, Map) {
-    let name =
-        found.take(Name::parse(entry.name()), &entry.key.place).unwrap_or_else(|| Name::like(entry.name()));
-    (name, body(entry, &format!("a {what}"), found))
+fn named(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> (Name, Map) {
+    let name = diagnostics
+        .take(Name::parse(entry.name()), &entry.key.span)
+        .unwrap_or_else(|| Name::like(entry.name()));
+    (name, body(entry, &format!("a {what}"), diagnostics))
 }
 
 /// The keys under an entry, which may have none.
-fn body(entry: &Entry, what: &str, found: &mut Diagnostics) -> Map {
+fn body(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> Map {
     if !entry.value.is_null() && entry.value.as_map().is_none() {
         let message = format!("`{}` is read as {what}, and must be a map of keys", entry.name());
-        found.push(
+        diagnostics.push(
             Diagnostic::error(message, "check its indentation, and put its keys on the lines under it")
-                .at(&entry.key.place),
+                .at(&entry.key.span),
         );
     }
     entry.value.as_map().cloned().unwrap_or_default()

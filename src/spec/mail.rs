@@ -41,9 +41,9 @@ impl Mail {
     pub(super) fn read(keys: &Map, diagnostics: &mut Diagnostics) -> Option<Self> {
         let Some(node) = keys.get("mail") else {
             let error = Diagnostic::error("`mail_on` needs `mail`", "add `mail: true`, or an address");
-            diagnostics.push(error.at(&keys.get("mail_on")?.place));
+            diagnostics.push(error.at(&keys.get("mail_on")?.span));
             return None;
         };
-        node.flag().map(Self::Switch).or_else(|| diagnostics.take(Self::to(node.text()?), &node.place))
+        node.flag().map(Self::Switch).or_else(|| diagnostics.take(Self::to(node.text()?), &node.span))
     }
 }

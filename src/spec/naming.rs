@@ -12,18 +12,18 @@ const MOST_NAMES: usize = 8;
 const LONGEST_LOCK: usize = 64;
 
 /// Gives each backend and job its lineage, and checks that no two of them claim one name.
-pub(super) fn read(spec: &mut Spec, top: &Map, found: &mut Diagnostics) {
+pub(super) fn read(spec: &mut Spec, top: &Map, diagnostics: &mut Diagnostics) {
     let own = HashMap::from([(&*spec.project, None)]);
-    let project_was = Names { what: "project", taken: own }.claim(&spec.project, top, found);
+    let project_was = Names { what: "project", taken: own }.claim(&spec.project, top, diagnostics);
     spec.is_new = top.get("was").is_some_and(|node| node.items().is_empty());
-    let mut backends = former_names("backend", &top.map("backends"), found);
-    let jobs = former_names("job", &top.map("jobs"), found);
-    refuse_misplaced(top, found);
+    let mut backends = former_names("backend", &top.map("backends"), diagnostics);
+    let jobs = former_names("job", &top.map("jobs"), diagnostics);
+    refuse_misplaced(top, diagnostics);
 
     for backend in &mut spec.backends {
         let stage = backend.options.get("stage");
         backend.lineage = Lineage {
-            stage: stage.and_then(|node| found.take(Name::parse(node.text()?.trim()), &node.place)),
+            stage: stage.and_then(|node| diagnostics.take(Name::parse(node.text()?.trim()), &node.span)),
             project_was: project_was.clone(),
             backend_was: backends.remove(&*backend.name).unwrap_or_default(),
             job_was: Vec::new(),
@@ -34,21 +34,23 @@ pub(super) fn read(spec: &mut Spec, top: &Map, found: &mut Diagnostics) {
             if lineage != Lineage::default() {
                 let job = Arc::make_mut(job);
                 job.lineage = lineage;
-                name_lock(job, &spec.project, found);
+                name_lock(job, &spec.project, diagnostics);
             }
         }
     }
     let stages: Vec<_> = spec.backends.iter().filter_map(|backend| backend.lineage.stage.clone()).collect();
     spec.backends.iter_mut().for_each(|backend| backend.stages.clone_from(&stages));
-    refuse_shared_logs(spec, found);
+    refuse_shared_logs(spec, diagnostics);
 }
 
 /// What each of the backends or jobs says that it was.
-fn former_names(what: &'static str, all: &Map, found: &mut Diagnostics) -> HashMap<String, Vec<Name>> {
+fn former_names(what: &'static str, all: &Map, diagnostics: &mut Diagnostics) -> HashMap<String, Vec<Name>> {
     let mut names = Names { what, taken: all.iter().map(|entry| (entry.name(), None)).collect() };
     let renamed = all.iter().filter(|entry| entry.value.get("was").is_some());
     renamed
-        .filter_map(|it| Some((it.name().to_owned(), names.claim(it.name(), it.value.as_map()?, found))))
+        .filter_map(|it| {
+            Some((it.name().to_owned(), names.claim(it.name(), it.value.as_map()?, diagnostics)))
+        })
         .collect()
 }
 
@@ -60,11 +62,11 @@ struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    fn claim(&mut self, owner: &'a str, keys: &'a Map, found: &mut Diagnostics) -> Vec<Name> {
+    fn claim(&mut self, owner: &'a str, keys: &'a Map, diagnostics: &mut Diagnostics) -> Vec<Name> {
         let (what, mut names) = (self.what, Vec::new());
         for node in keys.items("was") {
             let Some(text) = node.text().map(str::trim) else { continue };
-            let Some(name) = found.take(Name::parse(text), &node.place) else { continue };
+            let Some(name) = diagnostics.take(Name::parse(text), &node.span) else { continue };
             let (message, help) = match self.taken.get(text) {
                 _ if names.len() == MOST_NAMES => (
                     format!("`was` takes up to {MOST_NAMES} names"),
@@ -88,14 +90,14 @@ impl<'a> Names<'a> {
                     "only one can take over from it: remove the other",
                 ),
             };
-            found.push(Diagnostic::error(message, help).at(&node.place));
+            diagnostics.push(Diagnostic::error(message, help).at(&node.span));
         }
         names
     }
 }
 
 /// A job has one past, whichever backend runs it.
-fn refuse_misplaced(top: &Map, found: &mut Diagnostics) {
+fn refuse_misplaced(top: &Map, diagnostics: &mut Diagnostics) {
     let (defaults, jobs) = (top.map("defaults"), top.map("jobs"));
     let layers = jobs.iter().filter_map(|job| job.value.as_map()).chain([&defaults]);
     let overrides = layers.filter_map(|keys| keys.get("overrides")?.as_map()).flat_map(Map::iter);
@@ -103,26 +105,26 @@ fn refuse_misplaced(top: &Map, found: &mut Diagnostics) {
         if let Some(entry) = keys.entry("was") {
             let help = "put it on the job or backend that was renamed, or for the project, beside `project`";
             let error = Diagnostic::error("`was` can't be set in `defaults` or an override", help);
-            found.push(error.at(&entry.key.place));
+            diagnostics.push(error.at(&entry.key.span));
         }
     }
 }
 
 /// A lock keeps its name through a rename, so that hosts with the old spec still share it.
-fn name_lock(job: &mut Job, project: &Name, found: &mut Diagnostics) {
-    let (given, place) = (job.origin.keys.map("lock").get("name").is_some(), job.place_of("lock").clone());
+fn name_lock(job: &mut Job, project: &Name, diagnostics: &mut Diagnostics) {
+    let (given, span) = (job.origin.keys.map("lock").get("name").is_some(), job.span_of("lock").clone());
     let Some(lock) = &mut job.lock else { return };
     let was_short = lock.name.chars().count() <= LONGEST_LOCK;
     lock.name =
         if given { job.lineage.staged(&lock.name) } else { job.lineage.lasting_name(project, &job.name) };
     if was_short && lock.name.chars().count() > LONGEST_LOCK {
         let message = format!("the lock's name `{}` is over {LONGEST_LOCK} characters", lock.name);
-        found.push(Diagnostic::error(message, "set a shorter `lock.name`").at(&place));
+        diagnostics.push(Diagnostic::error(message, "set a shorter `lock.name`").at(&span));
     }
 }
 
 /// Two stages that install on this machine would mix their output in one `log.path`.
-fn refuse_shared_logs(spec: &Spec, found: &mut Diagnostics) {
+fn refuse_shared_logs(spec: &Spec, diagnostics: &mut Diagnostics) {
     let mut first = HashMap::new();
     for backend in spec.backends.iter().filter(|backend| backend.options.get("path").is_none()) {
         for job in &backend.jobs {
@@ -136,7 +138,7 @@ fn refuse_shared_logs(spec: &Spec, found: &mut Diagnostics) {
                 let message =
                     format!("job `{name}` has one log on `{other}` and `{one}`, which differ in `stage`");
                 let help = format!("give one its own, with `overrides: {{{one}: {{log: {{path: FILE}}}}}}`");
-                found.push(Diagnostic::error(message, help).at(job.place_of("log")));
+                diagnostics.push(Diagnostic::error(message, help).at(job.span_of("log")));
             }
         }
     }

@@ -13,7 +13,7 @@ use super::{
     Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Mail, MailOn, Notify, Origin, Overlap, Period,
     Pings, Retry, heartbeat, shell,
 };
-use crate::model::{Diagnostic, Diagnostics, Fault, Name, Place, is_identifier};
+use crate::model::{Diagnostic, Diagnostics, Fault, Name, Span, is_identifier};
 use crate::yaml::{Map, Node};
 
 pub const ACTIONS: [&str; 3] = ["command", "http", "enqueue"];
@@ -23,10 +23,10 @@ pub fn read_job(
     name: &Name,
     origin: Origin,
     calendars: &Calendars,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Option<Job> {
     let keys = &origin.keys.clone();
-    let mut reader = Reader { name, found };
+    let mut reader = Reader { name, diagnostics };
     let secrets = reader.secrets(keys);
     let mut job = Job {
         name: name.clone(),
@@ -34,7 +34,7 @@ pub fn read_job(
             .text("description")
             .map(|text| text.trim().to_owned())
             .filter(|text| !text.is_empty()),
-        timing: read_timing(name, &origin, calendars, reader.found)?,
+        timing: read_timing(name, &origin, calendars, reader.diagnostics)?,
         action: reader.action(keys, &secrets),
         shell: reader.parsed(keys, "shell", shell::words),
         pipefail: false,
@@ -55,31 +55,31 @@ pub fn read_job(
         lock: reader.lock(keys, project),
         notify: reader.notify(&keys.map("notify"), project),
         log: reader.log(&keys.map("log")),
-        mail: Mail::read(keys, reader.found),
+        mail: Mail::read(keys, reader.diagnostics),
         mail_on: if keys.is("mail_on", "failure") { MailOn::Failure } else { MailOn::Output },
         lineage: Default::default(),
         origin,
     };
     job.pipefail =
-        found.take(shell::takes_pipefail(&job, keys.text("shell")), job.place_of("shell")) == Some(true);
-    check_jitter(&job, found);
-    check_lock(&job, found);
+        diagnostics.take(shell::takes_pipefail(&job, keys.text("shell")), job.span_of("shell")) == Some(true);
+    check_jitter(&job, diagnostics);
+    check_lock(&job, diagnostics);
     Some(job)
 }
 
 struct Reader<'a> {
     name: &'a Name,
-    found: &'a mut Diagnostics,
+    diagnostics: &'a mut Diagnostics,
 }
 
 impl Reader<'_> {
-    fn error(&mut self, place: &Place, message: impl Into<String>, help: impl Into<String>) {
-        self.found.push(Diagnostic::error(message, help).at(place));
+    fn error(&mut self, span: &Span, message: impl Into<String>, help: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(message, help).at(span));
     }
 
     fn parsed<T>(&mut self, keys: &Map, key: &str, parse: impl Fn(&str) -> Result<T, Fault>) -> Option<T> {
         let node = keys.get(key)?;
-        self.found.take(parse(node.text()?), &node.place)
+        self.diagnostics.take(parse(node.text()?), &node.span)
     }
 
     /// The map under `key`, once each of its `required` keys is reported if missing.
@@ -88,7 +88,7 @@ impl Reader<'_> {
         let section = entry.value.as_map()?;
         for (name, example) in required.iter().filter(|(name, _)| section.get(name).is_none()) {
             self.error(
-                &entry.key.place,
+                &entry.key.span,
                 format!("`{key}` needs `{name}`"),
                 format!("add `{name}: {example}`"),
             );
@@ -112,10 +112,10 @@ impl Reader<'_> {
         let node = keys.get(key)?;
         let text = node.text().unwrap_or("?");
         if text.trim().is_empty() {
-            self.error(&node.place, format!("`{key}` is empty"), "write what to run, or remove the key");
+            self.error(&node.span, format!("`{key}` is empty"), "write what to run, or remove the key");
         } else if node.ends_at_a_comment() && shlex::split(text).is_none() {
             let message = format!("YAML reads ` #` as a comment, which cuts `{key}` short inside its quotes");
-            self.error(&node.place, message, format!("write `{key}: |`, and the text on the line under it"));
+            self.error(&node.span, message, format!("write `{key}: |`, and the text on the line under it"));
         }
         Some(text.trim_start_matches('\n').trim_end_matches('\n').to_owned())
     }
@@ -126,9 +126,9 @@ impl Reader<'_> {
         let name = node.text()?.trim();
         if !is_identifier(name) {
             let help = "give only the variable's name, of letters, digits and `_`, such as API_TOKEN; its value stays out of the spec";
-            self.found.push(
+            self.diagnostics.push(
                 Diagnostic::error(format!("`{key}` takes names of variables"), help)
-                    .at(&node.place)
+                    .at(&node.span)
                     .unquoted(),
             );
             return None;
@@ -141,11 +141,11 @@ impl Reader<'_> {
             keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
         if let [first, second, ..] = given.as_slice() {
             let message = format!("job `{}` has both `{}` and `{}`", self.name, first.name(), second.name());
-            self.error(&second.key.place, message, "keep one action, or put the other under `overrides`");
+            self.error(&second.key.span, message, "keep one action, or put the other under `overrides`");
         }
         match given.first()?.name() {
             "command" => self.script(keys, "command").map(Action::Command),
-            "http" => Some(Action::Http(Http::read(keys.get("http")?, secrets, self.found))),
+            "http" => Some(Action::Http(Http::read(keys.get("http")?, secrets, self.diagnostics))),
             _ => {
                 let keys = self.section(keys, "enqueue", &[("queue", "emails")]).unwrap_or_default();
                 Some(Action::Enqueue(Enqueue {
@@ -190,7 +190,7 @@ impl Reader<'_> {
                 env.extend(entry.value.text().map(|value| (name.to_owned(), value.to_owned())));
                 continue;
             };
-            self.found.push(Diagnostic::error(message, help).at(&entry.key.place).unquoted());
+            self.diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span).unquoted());
         }
         env
     }
@@ -201,7 +201,7 @@ impl Reader<'_> {
         let count = node.text()?.trim().parse().ok()?;
         if !range.contains(&count) {
             self.error(
-                &node.place,
+                &node.span,
                 format!("`{key}` can't be {count}"),
                 format!("choose from {} to {}", range.start(), range.end()),
             );
@@ -265,21 +265,21 @@ fn positive(text: &str) -> Result<Period, Fault> {
 }
 
 /// A run must begin before the next is due.
-fn check_jitter(job: &Job, found: &mut Diagnostics) {
+fn check_jitter(job: &Job, diagnostics: &mut Diagnostics) {
     let Some(jitter) = job.jitter else { return };
     let gap = Period::from(job.timing.shortest_gap());
     if jitter >= gap {
         let message = format!("job `{}` has a `jitter` of {jitter}, and runs {gap} apart", job.name);
         let help = format!("make `jitter` shorter than {gap}, or a delayed run keeps the next one out");
-        found.push(Diagnostic::error(message, help).at(job.place_of("jitter")));
+        diagnostics.push(Diagnostic::error(message, help).at(job.span_of("jitter")));
     }
 }
 
 /// A lock must outlast the run, and be free again by the next one.
-fn check_lock(job: &Job, found: &mut Diagnostics) {
+fn check_lock(job: &Job, diagnostics: &mut Diagnostics) {
     let Some(Lock { name, at_most_for: most, at_least_for: least, .. }) = &job.lock else { return };
     let gap = Period::from(job.timing.shortest_gap());
-    let mut report = |diagnostic: Diagnostic| found.push(diagnostic.at(job.place_of("lock")));
+    let mut report = |diagnostic: Diagnostic| diagnostics.push(diagnostic.at(job.span_of("lock")));
     if name.chars().count() > 64 {
         report(Diagnostic::error(
             format!("the lock's name `{name}` is over 64 characters"),

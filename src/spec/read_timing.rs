@@ -12,19 +12,19 @@ pub fn read_timing(
     job: &Name,
     origin: &Origin,
     calendars: &Calendars,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Option<Timing> {
     let keys = &origin.keys;
     if keys.get("timezone").is_none() {
         let help = "add `timezone: Asia/Seoul`, or your own, at the top of the spec";
-        found.push(Diagnostic::error(format!("job `{job}` has no time zone"), help).at(&origin.place));
+        diagnostics.push(Diagnostic::error(format!("job `{job}` has no time zone"), help).at(&origin.span));
     }
-    let zone = parsed(keys, "timezone", Zone::parse, found).unwrap_or_else(Zone::utc);
-    let pattern = pattern(job, origin, found)?;
+    let zone = parsed(keys, "timezone", Zone::parse, diagnostics).unwrap_or_else(Zone::utc);
+    let pattern = pattern(job, origin, diagnostics)?;
 
     let mut except = Dates::default();
     for node in keys.items("except") {
-        found.take(node.text().map_or(Ok(()), |text| except.add(text)), &node.place);
+        diagnostics.take(node.text().map_or(Ok(()), |text| except.add(text)), &node.span);
     }
     let on_day_off = [("skip", OnDayOff::Skip), ("before", OnDayOff::Before), ("after", OnDayOff::After)]
         .into_iter()
@@ -34,17 +34,17 @@ pub fn read_timing(
         !on_day_off.is_run() || pattern.parts().iter().any(|it| it.days.pick.needs_calendar());
     let filter = Filter {
         except,
-        start: parsed(keys, "start", Start::parse, found),
-        end: parsed(keys, "end", End::parse, found),
+        start: parsed(keys, "start", Start::parse, diagnostics),
+        end: parsed(keys, "end", End::parse, diagnostics),
         on_day_off,
-        calendar: parsed(keys, "calendar", |name| calendars.get(name), found).filter(|_| uses_calendar),
+        calendar: parsed(keys, "calendar", |name| calendars.get(name), diagnostics).filter(|_| uses_calendar),
     };
     let timing = Timing { pattern, zone, filter };
     for (index, fault) in timing.contradictions() {
-        found.push(fault.at(keys.items("schedule").get(index).map_or(&origin.place, |node| &node.place)));
+        diagnostics.push(fault.at(keys.items("schedule").get(index).map_or(&origin.span, |node| &node.span)));
     }
     for (key, fault) in faults(job, keys, &timing) {
-        found.push(fault.at(keys.items(key).first().map_or(&origin.place, |node| &node.place)));
+        diagnostics.push(fault.at(keys.items(key).first().map_or(&origin.span, |node| &node.span)));
     }
     Some(timing)
 }
@@ -53,31 +53,31 @@ fn parsed<T>(
     keys: &Map,
     key: &str,
     parse: impl Fn(&str) -> Result<T, Fault>,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Option<T> {
     let node = keys.get(key)?;
-    found.take(parse(node.text()?), &node.place)
+    diagnostics.take(parse(node.text()?), &node.span)
 }
 
 /// A stand-in if it is faulty, so that the job's other faults are found too.
-fn pattern(job: &Name, origin: &Origin, found: &mut Diagnostics) -> Option<Schedule> {
+fn pattern(job: &Name, origin: &Origin, diagnostics: &mut Diagnostics) -> Option<Schedule> {
     let nodes = origin.keys.items("schedule");
     if nodes.is_empty() {
         let help = "add one, such as `schedule: mon 09:00`";
-        found.push(Diagnostic::error(format!("job `{job}` has no `schedule`"), help).at(&origin.place));
+        diagnostics.push(Diagnostic::error(format!("job `{job}` has no `schedule`"), help).at(&origin.span));
     }
     let texts: Option<Vec<&str>> = nodes.iter().map(Node::text).collect();
-    let place_of = |index: usize| nodes.get(index).map_or(&origin.place, |node| &node.place);
+    let span_of = |index: usize| nodes.get(index).map_or(&origin.span, |node| &node.span);
     let schedule = match texts.filter(|texts| !texts.is_empty()).map(|texts| Schedule::parse(&texts)) {
         Some(Ok(schedule)) => schedule,
         faulty => {
             let faults = faulty.and_then(Result::err).unwrap_or_default();
-            found.extend(faults.into_iter().map(|(index, fault)| fault.at(place_of(index))));
+            diagnostics.extend(faults.into_iter().map(|(index, fault)| fault.at(span_of(index))));
             Schedule::parse(&["daily 12:00"]).ok()?
         }
     };
     for (index, code, fault) in schedule.warnings() {
-        found.push(Diagnostic::warning(code, fault.message, fault.help).at(place_of(index)));
+        diagnostics.push(Diagnostic::warning(code, fault.message, fault.help).at(span_of(index)));
     }
     Some(schedule)
 }
@@ -122,18 +122,18 @@ fn faults(job: &Name, keys: &Map, timing: &Timing) -> Vec<(&'static str, Fault)>
 pub fn check_calendar_is_used<'a>(
     node: &Node,
     mut variants: impl Iterator<Item = &'a Job>,
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) {
     let uses = |job: &Job| {
         !job.timing.filter.on_day_off.is_run()
             || job.timing.pattern.parts().iter().any(|it| it.days.pick.needs_calendar())
     };
     // After another fault, the schedule may be a stand-in.
-    if !variants.any(uses) && !found.has_errors() {
+    if !variants.any(uses) && !diagnostics.has_errors() {
         let help = "use `workdays` in the schedule, or add `on_day_off: skip`, `before` or `after`";
-        found.push(
+        diagnostics.push(
             Diagnostic::error("nothing uses this job's `calendar`, so it would run on holidays too", help)
-                .at(&node.place),
+                .at(&node.span),
         );
     }
 }

@@ -56,10 +56,11 @@ impl Http {
         parts.filter_map(|part| if let Part::Secret(name) = part { Some(name) } else { None })
     }
 
-    pub(super) fn read(node: &Node, declared: &[String], found: &mut Diagnostics) -> Self {
+    pub(super) fn read(node: &Node, declared: &[String], diagnostics: &mut Diagnostics) -> Self {
         let keys = node.as_map().cloned().unwrap_or_default();
         let mut fault = |key: &str, message: String, help: &str| {
-            found.push(Diagnostic::error(message, help).at(&keys.get(key).unwrap_or(node).place).unquoted());
+            diagnostics
+                .push(Diagnostic::error(message, help).at(&keys.get(key).unwrap_or(node).span).unquoted());
         };
         let url = keys.text("url").unwrap_or("").trim().to_owned();
         if node.as_map().is_some() && !is_url(&url) {

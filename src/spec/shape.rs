@@ -39,11 +39,11 @@ impl Key {
 }
 
 /// Reports each key of `map` that is unknown or holds the wrong kind of value. `within` names the map.
-pub fn check_keys(map: &Map, known: &[&[Key]], within: &str, found: &mut Diagnostics) {
+pub fn check_keys(map: &Map, known: &[&[Key]], within: &str, diagnostics: &mut Diagnostics) {
     let known = || known.iter().copied().flatten();
     for entry in map.iter() {
         match known().find(|key| key.name == entry.name()) {
-            Some(key) => check_value(entry, key.shape, found),
+            Some(key) => check_value(entry, key.shape, diagnostics),
             None => {
                 let help = match entry.name().split_once([':', '=', '：']) {
                     Some(_) => "write a key, a colon and a space before the value".to_owned(),
@@ -55,13 +55,13 @@ pub fn check_keys(map: &Map, known: &[&[Key]], within: &str, found: &mut Diagnos
                     },
                 };
                 let unknown = Diagnostic::error(format!("unknown key `{}` in {within}", entry.name()), help);
-                found.push(hide_urls(unknown.at(&entry.key.place), &entry.value));
+                diagnostics.push(hide_urls(unknown.at(&entry.key.span), &entry.value));
             }
         }
     }
 }
 
-fn check_value(entry: &Entry, shape: Shape, found: &mut Diagnostics) {
+fn check_value(entry: &Entry, shape: Shape, diagnostics: &mut Diagnostics) {
     let (name, node) = (entry.name(), &entry.value);
     let is_text = |node: &Node| node.text().is_some();
     let quotes = "if the text begins with `[` or `{`, or holds `: `, put it in quotes";
@@ -100,16 +100,18 @@ fn check_value(entry: &Entry, shape: Shape, found: &mut Diagnostics) {
         Shape::Any => (true, "", String::new()),
     };
     if !fits {
-        let place = if is_text(node) { &node.place } else { &entry.key.place };
-        let wrong = Diagnostic::error(format!("`{name}` must be {wanted}"), help).at(place);
-        found.push(if name == "secrets" { wrong.unquoted() } else { hide_urls(wrong, node) });
+        let span = if is_text(node) { &node.span } else { &entry.key.span };
+        let wrong = Diagnostic::error(format!("`{name}` must be {wanted}"), help).at(span);
+        diagnostics.push(if name == "secrets" { wrong.unquoted() } else { hide_urls(wrong, node) });
     }
     match (shape, node.as_map()) {
-        (Shape::Keys(keys), Some(map)) => check_keys(map, &[keys], &format!("`{name}`"), found),
-        (Shape::TextMap, Some(map)) => map.iter().for_each(|entry| check_value(entry, Shape::Text, found)),
+        (Shape::Keys(keys), Some(map)) => check_keys(map, &[keys], &format!("`{name}`"), diagnostics),
+        (Shape::TextMap, Some(map)) => {
+            map.iter().for_each(|entry| check_value(entry, Shape::Text, diagnostics))
+        }
         _ if holds(node, &|text| text.contains('\0')) => {
             let message = format!("`{name}` holds a NUL character, which no command or variable can");
-            found.push(Diagnostic::error(message, "remove the `\\0`").at(&entry.key.place));
+            diagnostics.push(Diagnostic::error(message, "remove the `\\0`").at(&entry.key.span));
         }
         _ => {}
     }

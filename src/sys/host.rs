@@ -13,14 +13,14 @@ use crate::model::{Fault, Name};
 #[derive(Clone, Debug)]
 pub struct Host {
     skew: SignedDuration,
-    patience: Duration,
+    timeout: Duration,
     /// The path that `--file` gave, as typed.
     pub(super) named: Option<PathBuf>,
 }
 
 impl Host {
     pub fn from_env() -> Result<Self> {
-        let mut host = Self { skew: SignedDuration::ZERO, patience: Duration::from_secs(20), named: None };
+        let mut host = Self { skew: SignedDuration::ZERO, timeout: Duration::from_secs(20), named: None };
         if let Some(text) = host.var("SCHEDPLAN_NOW") {
             let now: Timestamp = text.parse().context("SCHEDPLAN_NOW must be like 2027-01-04T09:00:00Z")?;
             host.skew = now.duration_since(Timestamp::now());
@@ -28,7 +28,7 @@ impl Host {
         if let Some(text) = host.var("SCHEDPLAN_TIMEOUT") {
             let limit = text.parse::<SignedDuration>().and_then(Duration::try_from);
             let limit = limit.context("SCHEDPLAN_TIMEOUT must be a duration, like 30s")?;
-            host.patience = limit.min(Duration::from_secs(3600));
+            host.timeout = limit.min(Duration::from_secs(3600));
         }
         Ok(host)
     }
@@ -43,8 +43,8 @@ impl Host {
     }
 
     /// How long a helper command or a request may take.
-    pub fn patience(&self) -> Duration {
-        self.patience
+    pub fn timeout(&self) -> Duration {
+        self.timeout
     }
 
     /// A variable of schedplan's own environment. Empty counts as unset.

@@ -37,7 +37,7 @@ pub fn without_url(error: reqwest::Error) -> anyhow::Error {
 
 /// The wait before a first retry, which a long timeout doesn't stretch.
 pub fn first_pause(host: &Host) -> Duration {
-    (host.patience() / 40).min(Duration::from_millis(500))
+    (host.timeout() / 40).min(Duration::from_millis(500))
 }
 
 /// How long a server asks to be left alone, in seconds or until a date.
@@ -92,7 +92,7 @@ impl Api {
         let base = base.filter(|url| matches!(url.scheme(), "http" | "https"));
         let base = base
             .ok_or_else(|| Fault::new(format!("{variable} is no URL"), format!("write it like {default}")))?;
-        let client = client(Some(host.patience())).build().context("can't set up HTTP")?;
+        let client = client(Some(host.timeout())).build().context("can't set up HTTP")?;
         Ok(Self { name, base, client, token: token.trim().to_owned(), pause: first_pause(host) })
     }
 

@@ -24,10 +24,10 @@ impl Host {
         let group = Pid::from_child(&child);
         let (sender, receiver) = mpsc::channel();
         thread::Builder::new().spawn(move || sender.send(collect(child)))?;
-        let Ok(output) = receiver.recv_timeout(self.patience()) else {
+        let Ok(output) = receiver.recv_timeout(self.timeout()) else {
             let _ = kill_process_group(group, Signal::KILL);
             bail!(Fault::new(
-                format!("`{name}` didn't finish in {:?}, and was stopped", self.patience()),
+                format!("`{name}` didn't finish in {:?}, and was stopped", self.timeout()),
                 "run it by hand to see what it waits for, or allow more time with SCHEDPLAN_TIMEOUT=2m",
             ));
         };

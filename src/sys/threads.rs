@@ -28,7 +28,7 @@ pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync
 /// Does some work for each item, on a thread of its own.
 pub fn each<T: Sync, R: Send>(
     items: &[T],
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
     work: impl Fn(&T, &mut Diagnostics) -> R + Sync,
 ) -> Vec<R> {
     let Some((first, rest)) = items.split_first() else { return Vec::new() };
@@ -38,10 +38,10 @@ pub fn each<T: Sync, R: Send>(
     };
     thread::scope(|scope| {
         let started: Vec<_> = rest.iter().map(|item| start(scope, move || run(item))).collect();
-        let mut results = vec![work(first, found)];
+        let mut results = vec![work(first, diagnostics)];
         for wait in started {
             let (result, own) = wait();
-            found.extend(own);
+            diagnostics.extend(own);
             results.push(result);
         }
         results
@@ -51,14 +51,15 @@ pub fn each<T: Sync, R: Send>(
 /// As [`each`] for many small items, which are shared out among the cores.
 pub fn shared<T: Sync, R: Send>(
     items: &[T],
-    found: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
     work: impl Fn(&T, &mut Diagnostics) -> R + Sync,
 ) -> impl Iterator<Item = R> {
     const WORTH_A_THREAD: usize = 100;
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let shares: Vec<_> = items.chunks(items.len().div_ceil(cores).max(WORTH_A_THREAD)).collect();
-    let share = |items: &&[T], found: &mut Diagnostics| items.iter().map(|it| work(it, found)).collect();
-    each::<_, Vec<R>>(&shares, found, share).into_iter().flatten()
+    let share =
+        |items: &&[T], diagnostics: &mut Diagnostics| items.iter().map(|it| work(it, diagnostics)).collect();
+    each::<_, Vec<R>>(&shares, diagnostics, share).into_iter().flatten()
 }
 
 #[cfg(test)]
@@ -68,12 +69,15 @@ mod tests {
 
     #[test]
     fn results_and_diagnostics_keep_the_order_of_the_items() {
-        let (items, mut found) = ((0..1000).collect::<Vec<u32>>(), Diagnostics::default());
-        let work = |item: &u32, found: &mut Diagnostics| {
-            found.push(Diagnostic::error(item.to_string(), ""));
+        let (items, mut diagnostics) = ((0..1000).collect::<Vec<u32>>(), Diagnostics::default());
+        let work = |item: &u32, diagnostics: &mut Diagnostics| {
+            diagnostics.push(Diagnostic::error(item.to_string(), ""));
             *item
         };
-        assert_eq!(shared(&items, &mut found, work).collect::<Vec<_>>(), items);
-        assert_eq!(found.into_iter().map(|it| it.message.parse().unwrap()).collect::<Vec<u32>>(), items);
+        assert_eq!(shared(&items, &mut diagnostics, work).collect::<Vec<_>>(), items);
+        assert_eq!(
+            diagnostics.into_iter().map(|it| it.message.parse().unwrap()).collect::<Vec<u32>>(),
+            items
+        );
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::model::Place;
+use crate::model::Span;
 
 /// A value and where it stood. Cloning is cheap, and equality is by meaning alone.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub value: Value,
     /// Without any anchor or tag before it. A block ends where its last value does.
-    pub place: Place,
+    pub span: Span,
     pub form: Form,
 }
 
@@ -92,7 +92,7 @@ impl Node {
 
     /// Whether it is unquoted text with a comment after it.
     pub fn ends_at_a_comment(&self) -> bool {
-        let rest = self.place.source().and_then(|source| source.text.get(self.place.range().end..));
+        let rest = self.span.source().and_then(|source| source.text.get(self.span.range().end..));
         matches!(self.value, Value::Plain(_))
             && rest.is_some_and(|rest| rest.trim_start_matches([' ', '\t']).starts_with('#'))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle};
 
 use super::{Entry, Form, Map, Node, Value};
-use crate::model::{Diagnostic, Diagnostics, Place, Source};
+use crate::model::{Diagnostic, Diagnostics, Source, Span};
 
 const MAX_DEPTH: usize = 64;
 const MAX_ANCHORS: usize = 50_000;
@@ -17,9 +17,9 @@ const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// Reads one document; an empty one is null. Faults that leave a usable tree, such as a key given
 /// twice, go to `found`.
-pub fn parse(source: &Arc<Source>, found: &mut Diagnostics) -> Result<Node, Diagnostic> {
+pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Node, Diagnostic> {
     let parser = Parser::new_from_str(&source.text);
-    let mut reader = Reader { source, parser, found, anchors: HashMap::new(), size: Size::default() };
+    let mut reader = Reader { source, parser, diagnostics, anchors: HashMap::new(), size: Size::default() };
     let mut document = Node::default();
     loop {
         match reader.next()? {
@@ -47,7 +47,7 @@ struct Size {
 struct Reader<'a> {
     source: &'a Arc<Source>,
     parser: Parser<'a, StrInput<'a>>,
-    found: &'a mut Diagnostics,
+    diagnostics: &'a mut Diagnostics,
     /// Each anchor's node, size and height.
     anchors: HashMap<usize, (Node, Size, usize)>,
     size: Size,
@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
     }
 
     fn error(&self, message: impl Into<String>, help: &str, range: Range<usize>) -> Diagnostic {
-        Diagnostic::error(message, help).at(&Place::new(self.source, range))
+        Diagnostic::error(message, help).at(&Span::new(self.source, range))
     }
 
     /// The node that begins with `event`, and how many levels lie below it.
@@ -75,14 +75,15 @@ impl<'a> Reader<'a> {
     ) -> Result<(Node, usize), Diagnostic> {
         let (anchor, before) = (event.anchor_id(), self.size);
         self.grow(Size { values: 1, bytes: 0 }, depth, &range)?;
-        let place = Place::new(self.source, range.clone());
+        let span = Span::new(self.source, range.clone());
         let (node, height) = match event {
             Event::Scalar { value, style, tag, .. } => {
                 self.grow(Size { values: 0, bytes: value.len() }, depth, &range)?;
                 if let Some(tag) = tag.as_ref().filter(|tag| !tag.is_yaml_core_schema()) {
                     let message =
                         format!("YAML reads `{}` as a tag, and drops it from the value", tag.original());
-                    self.found.push(Diagnostic::error(message, "put the whole value in quotes").at(&place));
+                    self.diagnostics
+                        .push(Diagnostic::error(message, "put the whole value in quotes").at(&span));
                 }
                 let typed =
                     matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
@@ -91,7 +92,7 @@ impl<'a> Reader<'a> {
                     text if typed => Value::Plain(text.into()),
                     text => Value::Text(text.into()),
                 };
-                (Node { value, place, form: Form::Block }, 0)
+                (Node { value, span, form: Form::Block }, 0)
             }
             Event::SequenceStart { style, .. } => self.collection(false, style, range, depth)?,
             Event::MappingStart { style, .. } => self.collection(true, style, range, depth)?,
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
                     ));
                 };
                 self.grow(size, depth + height, &range)?;
-                (Node { place, form: Form::Alias, ..node }, height)
+                (Node { span, form: Form::Alias, ..node }, height)
             }
         };
         if let Some(id) = anchor {
@@ -151,17 +152,17 @@ impl<'a> Reader<'a> {
                 break;
             }
             let (child, below) = self.node(event, range, depth + 1)?;
-            (height, end) = (height.max(below + 1), end.max(child.place.range().end));
+            (height, end) = (height.max(below + 1), end.max(child.span.range().end));
             children.push(child);
         }
         let value = if is_map { Value::Map(self.map(children)) } else { Value::List(children.into()) };
-        Ok((Node { value, place: Place::new(self.source, start.start..end), form }, height))
+        Ok((Node { value, span: Span::new(self.source, start.start..end), form }, height))
     }
 
     /// Pairs keys with values, and merges in what `<<` names.
     fn map(&mut self, children: Vec<Node>) -> Map {
         let mut entries = Vec::with_capacity(children.len() / 2);
-        let (mut merges, mut seen) = (Vec::new(), HashMap::<Arc<str>, Place>::new());
+        let (mut merges, mut seen) = (Vec::new(), HashMap::<Arc<str>, Span>::new());
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let name = match &key.value {
@@ -173,16 +174,16 @@ impl<'a> Reader<'a> {
                 Value::Null => "null".into(),
                 _ => {
                     let help = "if a value begins with `{` or `[`, put it in quotes";
-                    self.found.push(Diagnostic::error("a key must be text", help).at(&key.place));
+                    self.diagnostics.push(Diagnostic::error("a key must be text", help).at(&key.span));
                     continue;
                 }
             };
-            match seen.insert(name.clone(), key.place.clone()) {
+            match seen.insert(name.clone(), key.span.clone()) {
                 Some(first) => {
                     let help =
                         format!("it is on line {} too: keep one", first.line().map_or(0, |(_, line)| line));
-                    self.found.push(
-                        Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.place).unquoted(),
+                    self.diagnostics.push(
+                        Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.span).unquoted(),
                     );
                 }
                 None => entries.push(Entry { key, value, comment: None }),
@@ -191,8 +192,8 @@ impl<'a> Reader<'a> {
         let mut merged = HashSet::new();
         for other in &merges {
             let Some(map) = other.as_map() else {
-                self.found
-                    .push(Diagnostic::error("`<<` merges maps only", "write `<<: *anchor`").at(&other.place));
+                self.diagnostics
+                    .push(Diagnostic::error("`<<` merges maps only", "write `<<: *anchor`").at(&other.span));
                 continue;
             };
             let new =
@@ -232,5 +233,5 @@ fn syntax_error(source: &Arc<Source>, error: &ScanError) -> Diagnostic {
         "check the indentation, quotes and brackets here and on the line above; a key needs `: ` after it"
     };
     Diagnostic::error(format!("this isn't valid YAML: {}", error.info()), help)
-        .at(&Place::new(source, at..at + 1))
+        .at(&Span::new(source, at..at + 1))
 }

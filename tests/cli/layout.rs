@@ -2,9 +2,22 @@
 
 use crate::harness::pages::sources;
 
-const LAYERS: [&str; 13] = [
-    "cli", "report", "plan", "import", "lint", "backends", "runner", "spec", "schedule", "yaml", "sys",
-    "secrets", "model",
+const LAYERS: &[&str] = &[
+    "cli",
+    "report",
+    "plan",
+    "import",
+    "lint",
+    "schedulers",
+    "kit",
+    "scheduler",
+    "runner",
+    "spec",
+    "schedule",
+    "yaml",
+    "sys",
+    "secrets",
+    "model",
 ];
 const BACKENDS: [&str; 9] = [
     "render",
@@ -40,11 +53,11 @@ fn imports_point_down() {
 
 #[test]
 fn a_backend_is_used_only_by_itself_its_importer_and_the_registry() {
-    for (name, text) in product().filter(|(name, _)| name != "src/backends/registry.rs") {
+    for (name, text) in product().filter(|(name, _)| name != "src/schedulers/registry.rs") {
         for backend in BACKENDS {
             let own =
-                name.starts_with(&format!("src/backends/{backend}/")) || name.starts_with("src/import/");
-            let used = [format!("backends::{backend}"), format!("super::{backend}::")]
+                name.starts_with(&format!("src/schedulers/{backend}/")) || name.starts_with("src/import/");
+            let used = [format!("schedulers::{backend}"), format!("super::{backend}::")]
                 .iter()
                 .any(|path| text.contains(path));
             assert!(own || !used, "{name} uses {backend}");

@@ -1,11 +1,11 @@
 //! What one line of a crontab really does.
 
-use crate::backends::crontab::Entry;
-use crate::import::found::Candidate;
+use crate::import::candidates::Candidate;
 use crate::import::variables;
 use crate::model::Fault;
 use crate::model::script::Script;
 use crate::schedule::{Schedule, Target, Zone, translate};
+use crate::schedulers::crontab::Entry;
 use crate::secrets;
 use crate::yaml::Node;
 

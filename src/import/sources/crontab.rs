@@ -11,11 +11,11 @@ use anyhow::{Result, bail, ensure};
 use super::cron_line;
 use super::generated::in_own_zone;
 use super::{FileType, INSTALLED_CRONTAB, NOT_A_SPECS_USER, Reader, united};
-use crate::backends::crontab::{self, Entry, KIND, Line, Row, Table};
-use crate::import::found::{Candidate, Remark, Target, one_or_list};
+use crate::import::candidates::{Candidate, Remark, Target, one_or_list};
 use crate::import::words;
-use crate::model::{Diagnostic, Fault, Marker, Place, Source, is_login_name};
+use crate::model::{Diagnostic, Fault, Marker, Source, Span, is_login_name};
 use crate::schedule::{Schedule, Timing, Zone};
+use crate::schedulers::crontab::{self, Entry, KIND, Line, Row, Table};
 use crate::secrets;
 use crate::sys::git;
 use crate::yaml::{Map, Node};
@@ -48,7 +48,7 @@ impl Reader<'_> {
         if !self.seen.insert(INSTALLED_CRONTAB.into()) {
             return Ok(());
         }
-        let bytes = crontab::read_installed(self.setting.host)?;
+        let bytes = crontab::read_installed(self.context.host)?;
         if bytes.trim_ascii().is_empty() {
             self.leave(INSTALLED_CRONTAB, "this user has none");
             return Ok(());
@@ -57,7 +57,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn crontab_file(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let (host, name) = (self.setting.host, self.setting.host.show(path));
+        let (host, name) = (self.context.host, self.context.host.show(path));
         let own = timed_lines(bytes, &name)?;
         let of_system =
             path == host.system_path("etc/crontab") || path.parent() == Some(&host.system_path("etc/cron.d"));
@@ -81,7 +81,7 @@ impl Reader<'_> {
             if !self.seen.insert(INSTALLED_CRONTAB.into()) {
                 return Ok(());
             }
-        } else if !of_system && (has_users || path.starts_with(git::root(self.setting.dir()))) {
+        } else if !of_system && (has_users || path.starts_with(git::root(self.context.dir()))) {
             target = self.exported(&KIND, path);
         } else if !of_system {
             let text = "it lies outside the project, so its jobs will be installed in this user's crontab";
@@ -109,7 +109,7 @@ impl Reader<'_> {
         if starts().any(|(word, _)| ACCOUNTS.contains(&word)) || text.lines().any(is_header) {
             return Ok(true);
         }
-        let is_program = |word: &str| words::is_well_known(word) || self.setting.host.which(word).is_some();
+        let is_program = |word: &str| words::is_well_known(word) || self.context.host.which(word).is_some();
         let begins_command =
             |rest: &str| rest.starts_with(['/', '[', '~']) || rest.split(' ').next().is_some_and(is_program);
         if let Some((word, _)) = starts()
@@ -141,7 +141,7 @@ impl Reader<'_> {
         }
         let zone = self.clock(&mut target, name)?;
         self.generated_lines(&source, &target, &zone, has_users)?;
-        let host = self.setting.host;
+        let host = self.context.host;
         let is_cronie = target.options.get("path").is_some()
             || (job::OF_CRONIE.iter().any(|name| source.text.contains(name)) && crontab::is_cronie(host));
         let mut reading =
@@ -175,7 +175,7 @@ impl Reader<'_> {
         let names: Vec<_> = reading.jobs.iter().map(|(job, _)| job.name.clone()).collect();
         // The machine that the file is for may have no schedplan.
         let is_new_export = reading.target.options.get("path").is_some()
-            && self.setting.backend_for(&reading.target).is_none();
+            && self.context.backend_for(&reading.target).is_none();
         let is_plain = |job: &Candidate| is_new_export && cron_line::needs_no_runner(job, &reading.zone);
         let command = |job: &Candidate| job.keys.text("command").unwrap_or_default().to_owned();
         // A plain line has cron's variables and shell anyway. Jobs drop a key together, so that `defaults` can hold it.
@@ -238,7 +238,7 @@ impl Reader<'_> {
                     Candidate::new(from.clone(), "", in_own_zone(timing, &own.join("\n")), target.clone());
                 job.own(Some(owner.clone()));
                 job.elsewhere =
-                    target.options.get("path").is_none() && Path::new(&folder) != self.setting.dir();
+                    target.options.get("path").is_none() && Path::new(&folder) != self.context.dir();
                 job.set("command", command);
                 job.set("workdir", folder);
                 job.option("runner", false);
@@ -261,7 +261,7 @@ impl Reader<'_> {
     }
 
     fn variable(&mut self, reading: &mut Reading, row: &Row, name: &str, value: &str) {
-        let (from, place) = (format!("{}:{}", reading.source.name, row.number), reading.place(row.number));
+        let (from, span) = (format!("{}:{}", reading.source.name, row.number), reading.span(row.number));
         // A job with an address of its own sets `MAILTO` for itself.
         reading.exposed |= reading
             .jobs
@@ -278,9 +278,9 @@ impl Reader<'_> {
             "RANDOM_DELAY" if !reading.is_cronie => {
                 self.leave(&from, "`RANDOM_DELAY`: this machine's cron ignores it")
             }
-            _ if value.contains(char::REPLACEMENT_CHARACTER) => self.faults.push(not_utf8(&place)),
+            _ if value.contains(char::REPLACEMENT_CHARACTER) => self.faults.push(not_utf8(&span)),
             "CRON_TZ" if !value.is_empty() => {
-                self.faults.take(Zone::parse(value), &place);
+                self.faults.take(Zone::parse(value), &span);
                 if reading.target.options.get("path").is_some() {
                     let text = "`CRON_TZ` is taken at its word, as cronie takes it; Debian's cron ignores it";
                     self.found.notes.push(Remark::new(&from, text));
@@ -292,12 +292,12 @@ impl Reader<'_> {
 
     fn entry(&mut self, reading: &mut Reading, row: Row) {
         let Row { number, text, line, variables, comments, manager, .. } = row;
-        let (from, place) = (format!("{}:{number}", reading.source.name), reading.place(number));
+        let (from, span) = (format!("{}:{number}", reading.source.name), reading.span(number));
         let Some(entry) = line.entry() else {
             let user = if reading.has_users { ", a user" } else { "" };
             let help =
                 format!("write five time fields{user} and a command, or NAME=value, or begin it with `#`");
-            return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&place));
+            return self.faults.push(Diagnostic::error("cron can't read this line", help).at(&span));
         };
         if let Some(tool) = manager {
             let why = format!(
@@ -308,7 +308,7 @@ impl Reader<'_> {
         let schedule = match cron_line::timed(&entry.schedule) {
             Ok(schedule) => schedule,
             Err(cron_line::Untimed::Left(why)) => return self.leave(&from, why),
-            Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(fault.at(&place)),
+            Err(cron_line::Untimed::Faulty(fault)) => return self.faults.push(fault.at(&span)),
         };
         match entry.user.as_deref().filter(|user| !is_login_name(user)) {
             // A path or an assignment begins a command. Other names, such as a domain account's, may be real.
@@ -316,14 +316,14 @@ impl Reader<'_> {
                 let help = "write a user between the time and the command; if this file has none, add `--type crontab`";
                 return self
                     .faults
-                    .push(Diagnostic::error("this line's user is no login name", help).at(&place));
+                    .push(Diagnostic::error("this line's user is no login name", help).at(&span));
             }
             Some(_) => return self.leave(&from, NOT_A_SPECS_USER),
             None => {}
         }
         let (command, remark) = match cron_line::script(&entry) {
             Ok((command, _)) if command.contains(char::REPLACEMENT_CHARACTER) => {
-                return self.faults.push(not_utf8(&place));
+                return self.faults.push(not_utf8(&span));
             }
             Ok(both) => both,
             Err(why) => return self.leave(&from, why),
@@ -366,14 +366,14 @@ impl Reader<'_> {
 }
 
 impl Reading {
-    fn place(&self, number: usize) -> Place {
+    fn span(&self, number: usize) -> Span {
         let start = self.starts.get(number - 1).copied().unwrap_or(0);
-        Place::new(&self.source, self.source.line_at(start).1)
+        Span::new(&self.source, self.source.line_at(start).1)
     }
 }
 
-fn not_utf8(place: &Place) -> Diagnostic {
-    Diagnostic::error("this line is not UTF-8", "save the file as UTF-8").at(place).unquoted()
+fn not_utf8(span: &Span) -> Diagnostic {
+    Diagnostic::error("this line is not UTF-8", "save the file as UTF-8").at(span).unquoted()
 }
 
 /// The hand-written lines that run something.

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Reader, caption};
-use crate::backends::inline::FORCE_VARIABLE;
-use crate::import::found::{Candidate, Remark, Target};
+use crate::import::candidates::{Candidate, Remark, Target};
 use crate::import::{words, write};
+use crate::kit::inline::FORCE_VARIABLE;
 use crate::model::{Lineage, Marker};
 use crate::runner::JobFile;
 use crate::schedule::{Calendar, Schedule, Timing};
@@ -23,8 +23,8 @@ impl Reader<'_> {
     /// Takes a local scheduler's job from its job file, if it has one.
     pub(super) fn job_file(&self, owner: &Marker, from: &str, target: &Target) -> Result<Option<Candidate>> {
         let Some(name) = &owner.job else { return Ok(None) };
-        let (host, names) = (self.setting.host, Path::new(&*owner.project).join(&*owner.backend));
-        let export = self.setting.bare(target.kind, target.options.clone()).setup.path();
+        let (host, names) = (self.context.host, Path::new(&*owner.project).join(&*owner.backend));
+        let export = self.context.bare(target.kind, target.options.clone()).config.path();
         let folder = match &export {
             Some(path) if path.is_dir() => path.join("jobs").join(names),
             Some(path) => path.with_file_name("jobs").join(names),
@@ -56,7 +56,7 @@ impl Reader<'_> {
 
         let mut job = Candidate::new(from.to_owned(), name, file.job.timing.clone(), target.clone());
         job.own(Some(owner.clone()));
-        job.elsewhere = export.is_none() && file.root != self.setting.dir();
+        job.elsewhere = export.is_none() && file.root != self.context.dir();
         if export.is_some() || job.elsewhere {
             job.target.options.set("root", &*file.root.to_string_lossy());
         }

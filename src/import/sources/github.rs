@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{NOT_ONE_SCHEDULE, Reader, other_key, place_of, stem, united};
-use crate::backends::github::KIND;
-use crate::backends::inline::WAKE_VARIABLE;
-use crate::import::found::{Candidate, Remark};
+use super::{NOT_ONE_SCHEDULE, Reader, other_key, span_of, stem, united};
+use crate::import::candidates::{Candidate, Remark};
 use crate::import::variables;
+use crate::kit::inline::WAKE_VARIABLE;
 use crate::model::{Diagnostic, is_identifier};
 use crate::schedule::{Timing, Zone};
+use crate::schedulers::github::KIND;
 use crate::spec::has_pipe;
 use crate::sys::fs;
 use crate::yaml::edit::Document;
@@ -22,25 +22,25 @@ const SHORTEST_GAP: Duration = Duration::from_secs(5 * 60);
 impl Reader<'_> {
     pub(super) fn workflow(&mut self, path: &Path, document: &Document) -> Result<()> {
         let top = document.root().as_map().cloned().unwrap_or_default();
-        let text = document.root().place.source().map_or("", |source| &source.text);
+        let text = document.root().span.source().map_or("", |source| &source.text);
         let on = top.map("on");
         let Some(first) = on.items("schedule").first() else { return Ok(()) };
         let mut timings = Vec::new();
         for entry in on.items("schedule") {
             let Some(cron) = entry.get("cron") else {
                 let help = "write it like `- cron: \"0 9 * * 1\"`";
-                self.faults.push(Diagnostic::error("this schedule has no `cron`", help).at(&entry.place));
+                self.faults.push(Diagnostic::error("this schedule has no `cron`", help).at(&entry.span));
                 continue;
             };
             let zone = entry.get("timezone").map_or(Some(Zone::utc()), |zone| {
-                self.faults.take(Zone::parse(zone.text().unwrap_or_default()), &zone.place)
+                self.faults.take(Zone::parse(zone.text().unwrap_or_default()), &zone.span)
             });
             timings.extend(self.schedule(cron).zip(zone).map(|(schedule, zone)| Timing::new(schedule, zone)));
         }
         if timings.len() < on.items("schedule").len() {
             return Ok(());
         }
-        let (from, owner) = (place_of(first), document.note().map(|note| note.marker));
+        let (from, owner) = (span_of(first), document.note().map(|note| note.marker));
         let Some(timing) = united(&timings) else {
             self.leave(&from, NOT_ONE_SCHEDULE);
             return Ok(());
@@ -60,7 +60,7 @@ impl Reader<'_> {
             let mut plain = job.clone();
             plain.describe(&document.comments());
             // A job's command starts in the spec's folder, and a workflow's at the repository's top.
-            let at_top = path.parent() == Some(&self.setting.dir().join(".github/workflows"));
+            let at_top = path.parent() == Some(&self.context.dir().join(".github/workflows"));
             let placed =
                 at_top.then_some(()).ok_or_else(|| "the spec isn't at the top of its repository".to_owned());
             match placed.and_then(|()| as_command(&mut plain, &top, path)) {

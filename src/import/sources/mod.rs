@@ -19,11 +19,11 @@ use anyhow::{Result, bail};
 pub use discover::FileType;
 
 use self::cron_line::Untimed;
-use super::Setting;
-use super::found::{Found, Remark, Target};
-use crate::backends::Kind;
+use super::ImportContext;
+use super::candidates::{Candidates, Remark, Target};
 use crate::model::{Diagnostics, Fault, Name};
 use crate::schedule::{Schedule, Timing, Zone};
+use crate::scheduler::Kind;
 use crate::sys::{fs, git};
 use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
@@ -42,11 +42,11 @@ pub struct Hints {
 }
 
 /// Reads these sources, or with none, what the repository holds. Any fault in them is an error.
-pub fn read(setting: &Setting, hints: &Hints, sources: &[PathBuf]) -> Result<Found> {
+pub fn read(context: &ImportContext, hints: &Hints, sources: &[PathBuf]) -> Result<Candidates> {
     let (found, faults, seen) = Default::default();
-    let mut reader = Reader { setting, hints, found, faults, seen, searching: false };
+    let mut reader = Reader { context, hints, found, faults, seen, searching: false };
     if sources.is_empty() {
-        reader.folder(git::root(setting.dir()))?;
+        reader.folder(git::root(context.dir()))?;
     }
     for source in sources {
         let path = fs::join(&std::env::current_dir()?, source);
@@ -70,9 +70,9 @@ pub fn read(setting: &Setting, hints: &Hints, sources: &[PathBuf]) -> Result<Fou
 }
 
 struct Reader<'a> {
-    setting: &'a Setting<'a>,
+    context: &'a ImportContext<'a>,
     hints: &'a Hints,
-    found: Found,
+    found: Candidates,
     faults: Diagnostics,
     /// So that a source named twice, or by two names, is read once.
     seen: HashSet<PathBuf>,
@@ -90,7 +90,7 @@ impl Reader<'_> {
         if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
             return Ok(());
         }
-        let name = self.setting.host.show(path);
+        let name = self.context.host.show(path);
         let help =
             format!("give a file's or a folder's path, or `{INSTALLED_CRONTAB}` for the installed one");
         let bytes = fs::read(path)?.ok_or_else(|| Fault::new(format!("there is no file {name}"), help))?;
@@ -145,21 +145,21 @@ impl Reader<'_> {
     fn schedule(&mut self, node: &Node) -> Option<Schedule> {
         match cron_line::timed(node.text().unwrap_or_default()) {
             Ok(schedule) => return Some(schedule),
-            Err(Untimed::Left(why)) => self.leave(&place_of(node), why),
-            Err(Untimed::Faulty(fault)) => self.faults.push(fault.at(&node.place)),
+            Err(Untimed::Left(why)) => self.leave(&span_of(node), why),
+            Err(Untimed::Faulty(fault)) => self.faults.push(fault.at(&node.span)),
         }
         None
     }
 
     /// A path as the spec writes it: from its folder inside the repository, else from `~`.
     fn written(&self, path: &Path) -> String {
-        self.setting.bare(&crate::backends::crontab::KIND, Map::new()).setup.show(path)
+        self.context.bare(&crate::schedulers::crontab::KIND, Map::new()).config.show(path)
     }
 
     /// A hosted backend that writes to `path`, which is said only if it isn't the usual one.
     fn in_repository(&self, kind: &'static Kind, path: &Path) -> Target {
         let options = Map::new().with("path", self.written(path));
-        let is_usual = self.setting.place(kind, &options) == self.setting.place(kind, &Map::new());
+        let is_usual = self.context.place(kind, &options) == self.context.place(kind, &Map::new());
         Target { kind, options: if is_usual { Map::new() } else { options } }
     }
 
@@ -167,16 +167,16 @@ impl Reader<'_> {
     fn exported(&mut self, kind: &'static Kind, path: &Path) -> Target {
         let options = Map::new()
             .with("path", self.written(path))
-            .with("root", &*self.setting.dir().to_string_lossy())
+            .with("root", &*self.context.dir().to_string_lossy())
             .commented("This folder's place on the machine that runs the jobs. Check that it fits.");
         Target { kind, options }
     }
 
     /// The zone in which a local scheduler reads its times. An export is told of it.
     fn clock(&mut self, target: &mut Target, from: &str) -> Result<Zone> {
-        let (host, exported) = (self.setting.host, target.options.get("path").is_some());
+        let (host, exported) = (self.context.host, target.options.get("path").is_some());
         let known =
-            self.setting.backend_for(target).map(|backend| backend.setup.options.text("host_timezone"));
+            self.context.backend_for(target).map(|backend| backend.config.options.text("host_timezone"));
         let takes_zone =
             target.kind.backend_keys().into_iter().flatten().any(|it| it.name == "host_timezone");
         let zone = match (known, &self.hints.clock) {
@@ -204,8 +204,8 @@ impl Reader<'_> {
 }
 
 /// `render.yaml:12`.
-fn place_of(node: &Node) -> String {
-    node.place.line().map(|(file, line)| format!("{file}:{line}")).unwrap_or_default()
+fn span_of(node: &Node) -> String {
+    node.span.line().map(|(file, line)| format!("{file}:{line}")).unwrap_or_default()
 }
 
 /// A file's name, less its last extension.

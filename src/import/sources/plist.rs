@@ -7,11 +7,11 @@ use ::plist::{Dictionary, Value};
 use anyhow::{Result, bail};
 
 use super::{NOT_ONE_SCHEDULE, Reader, united};
-use crate::backends::launchd::{AGENTS, KIND};
-use crate::import::found::{Candidate, Target};
+use crate::import::candidates::{Candidate, Target};
 use crate::import::words;
-use crate::model::{Diagnostic, Fault, Marker, Place, Source};
+use crate::model::{Diagnostic, Fault, Marker, Source, Span};
 use crate::schedule::{Schedule, Timing};
+use crate::schedulers::launchd::{AGENTS, KIND};
 use crate::sys::shell::quote;
 use crate::yaml::{Map, Node};
 
@@ -46,22 +46,22 @@ const DEEPEST: usize = 16;
 
 impl Reader<'_> {
     pub(super) fn plist(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let from = self.setting.host.show(path);
+        let from = self.context.host.show(path);
         let source = Source::new(&from, String::from_utf8_lossy(bytes));
         let at_key = |key: &str| {
             let at = source.text.find(&format!("<key>{key}</key>")).unwrap_or(0);
-            Place::new(&source, at..at + key.len() + "<key></key>".len())
+            Span::new(&source, at..at + key.len() + "<key></key>".len())
         };
         let top = parse(bytes).map_err(|(at, why)| {
             let help = "mend it; on a Mac, `plutil -lint` checks it";
             Diagnostic::error(format!("this isn't a valid plist: {why}"), help)
-                .at(&Place::new(&source, at..at))
+                .at(&Span::new(&source, at..at))
                 .unquoted()
         })?;
         let is_on = |key: &str| top.get(key).is_some_and(|value| value.as_boolean() != Some(false));
         let text = |key: &str| top.get(key).and_then(Value::as_string);
         let folder = path.parent().unwrap_or(path);
-        let installed = folder == self.setting.host.home()?.join(AGENTS);
+        let installed = folder == self.context.host.home()?.join(AGENTS);
         let mut target = if installed {
             Target { kind: &KIND, options: Map::new() }
         } else {

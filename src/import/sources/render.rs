@@ -4,13 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Reader, is_resource_name, place_of};
-use crate::backends::inline;
-use crate::backends::render::{self, KIND};
-use crate::import::found::Candidate;
+use super::{Reader, is_resource_name, span_of};
+use crate::import::candidates::Candidate;
 use crate::import::variables;
+use crate::kit::inline;
 use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier};
 use crate::schedule::{Timing, Zone};
+use crate::schedulers::render::{self, KIND};
 use crate::secrets;
 use crate::spec::has_pipe;
 use crate::sys::fs;
@@ -28,10 +28,10 @@ impl Reader<'_> {
             let (Some(name), Some(schedule)) = (service.text("name").map(str::trim), service.get("schedule"))
             else {
                 let fault = Diagnostic::error("this cron service lacks its `name` or `schedule`", "add it");
-                self.faults.push(fault.at(&item.node.place).unquoted());
+                self.faults.push(fault.at(&item.node.span).unquoted());
                 continue;
             };
-            let from = place_of(schedule);
+            let from = span_of(schedule);
             let Some(schedule) = self.schedule(schedule) else { continue };
             let mut job = Candidate::new(from, name, Timing::new(schedule, Zone::utc()), target.clone());
             job.own(item.note().map(|note| note.marker));

@@ -9,11 +9,11 @@ use anyhow::Result;
 
 use super::on_calendar::{self, Event};
 use super::{NOT_A_SPECS_USER, NOT_ONE_SCHEDULE, Reader, stem, united};
-use crate::backends::systemd::{self, KIND, Unit};
-use crate::import::found::{Candidate, Target};
+use crate::import::candidates::{Candidate, Target};
 use crate::import::words;
-use crate::model::{Fault, Marker, Place, Source, is_login_name};
+use crate::model::{Fault, Marker, Source, Span, is_login_name};
 use crate::schedule::{Schedule, Timing};
+use crate::schedulers::systemd::{self, KIND, Unit};
 use crate::spec::Period;
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
@@ -34,7 +34,7 @@ const PLAIN: [&str; 8] = [
 
 impl Reader<'_> {
     pub(super) fn timer(&mut self, path: &Path, text: String) -> Result<()> {
-        let (host, name) = (self.setting.host, stem(path));
+        let (host, name) = (self.context.host, stem(path));
         let (from, folder) = (host.show(path), path.parent().unwrap_or(path));
         let source = Source::new(&from, &text);
         let text = with_drop_ins(path, text)?;
@@ -105,8 +105,8 @@ impl Reader<'_> {
                     .get(source.line_at(*at).1)
                     .is_some_and(|line| line.trim_start().starts_with("OnCalendar"))
             });
-            let place = Place::new(&source, at.map_or(0..0, |at| at..at + written.len()));
-            match self.faults.take(on_calendar::read(written), &place) {
+            let span = Span::new(&source, at.map_or(0..0, |at| at..at + written.len()));
+            match self.faults.take(on_calendar::read(written), &span) {
                 Some(Event::Cron(text, zone)) => {
                     let zone = zone.map_or_else(|| self.clock(&mut target, &from), Ok)?;
                     timings.extend(Schedule::parse(&[text]).map(|schedule| Timing::new(schedule, zone)));
@@ -236,8 +236,8 @@ fn as_command(job: &mut Candidate, service: &Unit, of_system: bool) -> Result<()
     if let Some((_, key, _)) = service.entries().find(|(_, key, _)| !PLAIN.contains(key)) {
         return Err(format!("its service has `{key}=`"));
     }
-    let setting = |key| service.last("Service", key).filter(|value| !value.is_empty());
-    if setting("Type").is_some_and(|it| !["oneshot", "simple", "exec"].contains(&it)) {
+    let context = |key| service.last("Service", key).filter(|value| !value.is_empty());
+    if context("Type").is_some_and(|it| !["oneshot", "simple", "exec"].contains(&it)) {
         return Err("its service is a daemon".to_owned());
     }
     let [start] = service.all("Service", "ExecStart")[..] else {
@@ -273,7 +273,7 @@ fn as_command(job: &mut Candidate, service: &Unit, of_system: bool) -> Result<()
         })
     };
     job.set("command", arguments.iter().enumerate().map(word).collect::<Result<Vec<_>, String>>()?.join(" "));
-    let (home, folder) = at_home(setting("WorkingDirectory").unwrap_or(if of_system { "/" } else { "~" }))?;
+    let (home, folder) = at_home(context("WorkingDirectory").unwrap_or(if of_system { "/" } else { "~" }))?;
     if folder.starts_with('-') {
         return Err(special());
     }
@@ -288,8 +288,8 @@ fn as_command(job: &mut Candidate, service: &Unit, of_system: bool) -> Result<()
     }
     job.set("env", env);
     // For any other type, the limit is on starting and not on running.
-    if let Some(limit) = setting("TimeoutStartSec")
-        .filter(|it| setting("Type") == Some("oneshot") && !["0", "infinity"].contains(it))
+    if let Some(limit) = context("TimeoutStartSec")
+        .filter(|it| context("Type") == Some("oneshot") && !["0", "infinity"].contains(it))
     {
         job.set("timeout", period(limit).ok_or_else(special)?.to_string());
     }

@@ -13,10 +13,10 @@ pub use json::json;
 pub use markdown::markdown;
 pub use text::{progress, text};
 
-use crate::backends::Instance;
 use crate::model::{Diagnostics, Name};
 use crate::plan::{Counts, JobPlan, Meaning, Plan, Section, Verb};
 use crate::schedule::Zone;
+use crate::schedulers::Instance;
 use crate::spec::Job;
 
 /// A plan, and what goes with it.
@@ -41,7 +41,7 @@ impl<'a> View<'a> {
 
     /// Adds the jobs of these backends to those that the plan is about.
     pub fn about(mut self, backends: &[&'a Instance]) -> Self {
-        self.jobs.extend(backends.iter().flat_map(|it| &it.setup.jobs).map(|job| &**job));
+        self.jobs.extend(backends.iter().flat_map(|it| &it.config.jobs).map(|job| &**job));
         self
     }
 

@@ -15,7 +15,7 @@ impl Document {
     pub(super) fn set(&self, map: &Node, key: &str, value: &Node, comment: &str, out: &mut Splices) {
         let (text, in_flow) = (&self.text, map.form == Form::Flow);
         let entry = text.own_entries(map).find(|entry| entry.name() == key);
-        let Some(at) = entry.or(text.own_entries(map).next()).map(|it| it.key.place.range().start) else {
+        let Some(at) = entry.or(text.own_entries(map).next()).map(|it| it.key.span.range().start) else {
             return;
         };
         let depth = text.depth(at) + if in_flow && !text.begins_line(at) { 2 } else { 0 };
@@ -61,7 +61,7 @@ impl Document {
     /// What the key means afterwards, if it is changed.
     pub(super) fn collapse(&self, key: &str, out: &mut Splices) -> Option<Json> {
         let (text, entry) = (&self.text, self.root.as_map()?.entry(key)?);
-        let (note, value) = self.former_value(text.colon(entry)..entry.value.place.range().start)?;
+        let (note, value) = self.former_value(text.colon(entry)..entry.value.span.range().start)?;
         let (words, map) = (Self::read("", Some(value)).ok()?.root, entry.value.as_map()?);
         let bare_keys = map.iter().map(|entry| entry.value.is_null().then(|| entry.name()));
         if !bare_keys.eq(words.items().iter().map(Node::text)) {

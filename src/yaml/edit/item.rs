@@ -45,7 +45,7 @@ impl Document {
     /// The items of a list in this document. Anything else has none.
     pub fn items<'a>(&'a self, list: &'a Node) -> Vec<Item<'a>> {
         let (text, nodes) = (&self.text, list.as_list().unwrap_or_default());
-        let span = |node: &Node| node.place.range().start..text.end(node);
+        let span = |node: &Node| node.span.range().start..text.end(node);
         let in_flow = |node| Item { node, text, range: span(node), column: None };
         if list.form != Form::Block {
             return nodes.iter().map(in_flow).collect();
@@ -55,7 +55,7 @@ impl Document {
                 .strip_prefix('-')
                 .is_some_and(|rest| rest.starts_with(char::is_whitespace))
         };
-        let mut from = text.line_start(list.place.range().start);
+        let mut from = text.line_start(list.span.range().start);
         let in_block = |node: &'a Node| {
             let (start, line) = text.lines_from(from).find(|(_, line)| has_dash(line)).unwrap_or((from, ""));
             from = text.next_line(text.end(node).max(start));
@@ -162,7 +162,7 @@ fn comments_around(text: &Text, within: Range<usize>, node: &Node) -> String {
                 nodes.extend(text.own_entries(node).flat_map(|entry| [&entry.key, &entry.value]))
             }
             _ if node.is_null() => {}
-            _ => scalars.push(node.place.range()),
+            _ => scalars.push(node.span.range()),
         }
     }
     scalars.sort_by_key(|range| range.start);

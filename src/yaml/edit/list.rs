@@ -80,10 +80,10 @@ impl Document {
         match self.map_at(map, key)?.get(key) {
             Some(value) if value.form == Form::Alias => {
                 let help = "write the list out here, so that an edit changes nothing else";
-                Err(refusal(&value.place, format!("`{key}` is an alias"), help))
+                Err(refusal(&value.span, format!("`{key}` is an alias"), help))
             }
             Some(value) if value.as_list().is_none() => {
-                Err(refusal(&value.place, format!("`{key}` must be a list"), "begin each item with `- `"))
+                Err(refusal(&value.span, format!("`{key}` must be a list"), "begin each item with `- `"))
             }
             _ => Ok(()),
         }
@@ -127,7 +127,7 @@ impl Document {
     }
 
     fn add_list(&self, edit: &ListEdit, map: &Node, end: End, out: &mut Splices) -> Result<(), Diagnostic> {
-        let (text, key, start) = (&self.text, edit.key, map.place.range().start);
+        let (text, key, start) = (&self.text, edit.key, map.span.range().start);
         if map.form == Form::Flow {
             let depth = text.depth(start) + 2;
             let new = format!("{key}: [ {ADDED}\n{:depth$}{}]", "", edit.flow_additions(depth)?);
@@ -214,7 +214,7 @@ impl Document {
 
     fn edit_flow(&self, edit: &ListEdit, list: &Node, out: &mut Splices) -> Result<(), Diagnostic> {
         let spans: Vec<_> = self.items(list).into_iter().map(|item| item.range).collect();
-        let depth = self.text.depth(list.place.range().start) + 2;
+        let depth = self.text.depth(list.span.range().start) + 2;
         for (index, span) in spans.iter().enumerate() {
             if let Some(Some(new)) = edit.changes.get(&index) {
                 out.replace(span.clone(), in_flow(new, depth)?);

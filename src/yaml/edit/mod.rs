@@ -20,7 +20,7 @@ pub use list::ListEdit;
 
 use self::text::Text;
 use super::{Node, parse};
-use crate::model::{Diagnostic, Diagnostics, Place, Source};
+use crate::model::{Diagnostic, Diagnostics, Source, Span};
 
 /// One step on the way from the top of a document to a map in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,7 +117,7 @@ impl Document {
         let (source, mut faults) = (Source::new(name, body), Diagnostics::default());
         if let Some((at, _)) = body.match_indices('\r').find(|(at, _)| !body[*at..].starts_with("\r\n")) {
             let (message, help) = ("a line ends with a lone CR", "save the file with LF or CRLF line ends");
-            return Err(refusal(&Place::new(&source, at..at), message.to_owned(), help));
+            return Err(refusal(&Span::new(&source, at..at), message.to_owned(), help));
         }
         // The faulty line may hold a variable's value.
         let root = parse(&source, &mut faults).map_err(Diagnostic::unquoted)?;
@@ -178,7 +178,7 @@ impl Document {
             Edit::Uncomment(range) => out.remove(self.text.comment_with_its_space(range)),
             Edit::Comment { key, comment } => {
                 let entry = self.root.as_map().and_then(|map| map.entry(key));
-                let at = entry.map_or(0, |entry| entry.key.place.range().start);
+                let at = entry.map_or(0, |entry| entry.key.span.range().start);
                 out.insert(self.text.line_start(at), comment);
             }
             Edit::Expand { key, words } => {
@@ -198,10 +198,10 @@ impl Document {
     fn map_at(&self, route: &[Step], key: &str) -> Result<&Node, Diagnostic> {
         let node = self.at(route).unwrap_or(&self.root);
         if self.at(route).is_none_or(|node| node.as_map().is_none() && !node.is_null()) {
-            return Err(refusal(&node.place, format!("`{key}` needs a map of keys here"), "mend the file"));
+            return Err(refusal(&node.span, format!("`{key}` needs a map of keys here"), "mend the file"));
         }
-        let names_key = |place: &Place| self.text.part(place.range()).trim_matches(['"', '\'']) == key;
-        match self.faults.iter().find(|fault| names_key(&fault.place)) {
+        let names_key = |span: &Span| self.text.part(span.range()).trim_matches(['"', '\'']) == key;
+        match self.faults.iter().find(|fault| names_key(&fault.span)) {
             Some(twice) => Err(twice.clone()),
             None => Ok(node),
         }
@@ -211,7 +211,7 @@ impl Document {
     fn ends_within_block_scalar(&self) -> bool {
         fn last_child<'a>(node: &&'a Node) -> Option<&'a Node> {
             let values = node.as_map().into_iter().flat_map(|map| map.iter()).map(|entry| &entry.value);
-            values.chain(node.as_list().unwrap_or_default()).max_by_key(|child| child.place.range().end)
+            values.chain(node.as_list().unwrap_or_default()).max_by_key(|child| child.span.range().end)
         }
         let last = std::iter::successors(Some(&self.root), last_child).last().unwrap_or(&self.root);
         self.unterminated
@@ -240,8 +240,8 @@ impl Document {
 }
 
 /// An error that names a line of the user's file without showing it.
-fn refusal(place: &Place, message: String, help: &str) -> Diagnostic {
-    Diagnostic::error(message, help).at(place).unquoted()
+fn refusal(span: &Span, message: String, help: &str) -> Diagnostic {
+    Diagnostic::error(message, help).at(span).unquoted()
 }
 
 fn follow<'a>(meaning: &'a mut Json, route: &[Step]) -> Option<&'a mut Json> {

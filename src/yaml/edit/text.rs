@@ -64,7 +64,7 @@ impl Text {
 
     /// Where a node's last word ends.
     pub fn end(&self, node: &Node) -> usize {
-        self.part(0..node.place.range().end).trim_end_matches([' ', '\t', '\r', '\n']).len()
+        self.part(0..node.span.range().end).trim_end_matches([' ', '\t', '\r', '\n']).len()
     }
 
     /// Just past an entry's colon, which a key in `{…}` may lack.
@@ -76,13 +76,13 @@ impl Text {
 
     /// Where an entry's value is written, unless it is left out.
     pub fn value(&self, entry: &Entry) -> Option<Range<usize>> {
-        let range = entry.value.place.range().start..self.end(&entry.value);
+        let range = entry.value.span.range().start..self.end(&entry.value);
         let written = !entry.value.is_null() || self.part(range.clone()).starts_with(['~', 'n', 'N', '*']);
         written.then_some(range)
     }
 
     pub fn entry(&self, entry: &Entry) -> Range<usize> {
-        entry.key.place.range().start..self.value(entry).map_or_else(|| self.colon(entry), |value| value.end)
+        entry.key.span.range().start..self.value(entry).map_or_else(|| self.colon(entry), |value| value.end)
     }
 
     /// Past the space after a key with no value. Go's YAML reads the colon of `{push:,` as part of the key.
@@ -92,9 +92,9 @@ impl Text {
 
     /// The entries that are written in a map, rather than merged into it.
     pub fn own_entries<'a>(&self, map: &'a Node) -> impl Iterator<Item = &'a Entry> + use<'a> {
-        let within = map.place.range();
+        let within = map.span.range();
         let entries = map.as_map().into_iter().flat_map(|map| map.iter());
-        entries.filter(move |entry| within.contains(&entry.key.place.range().start))
+        entries.filter(move |entry| within.contains(&entry.key.span.range().start))
     }
 
     /// The comments in a stretch that holds no scalar, each from its `#` to the end of its words.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::backends::crontab::{Entry, Prefix};
-use crate::import::found::Candidate;
+use crate::import::candidates::Candidate;
 use crate::model::is_identifier;
+use crate::schedulers::crontab::{Entry, Prefix};
 use crate::spec::Mail;
 use crate::sys::shell;
 use crate::yaml::{Map, Node};

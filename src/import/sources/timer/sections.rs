@@ -1,7 +1,7 @@
 //! What a timer says besides its times: its conditions, what pulls it in, and its comments.
 
-use crate::backends::systemd::{self, Unit};
-use crate::import::found::{Candidate, one_or_list};
+use crate::import::candidates::{Candidate, one_or_list};
+use crate::schedulers::systemd::{self, Unit};
 use crate::yaml::Map;
 
 /// Passes on the timer's `[Unit]` and `[Install]`, or says why they would mean something else in another timer.

@@ -1,0 +1,171 @@
+//! What the readers find: jobs, and what they leave or have to say.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use crate::model::{Marker, Name};
+use crate::schedule::{Timing, Zone};
+use crate::scheduler::Kind;
+use crate::spec::Period;
+use crate::yaml::{Map, Node};
+
+/// The backend that can take a job over where it stands.
+#[derive(Clone)]
+pub struct Target {
+    pub kind: &'static Kind,
+    pub options: Map,
+}
+
+/// A job as its scheduler has it. It may hold secrets, so it can't be printed.
+#[derive(Clone)]
+pub struct Candidate {
+    /// Where it was read: `render.yaml:12`.
+    pub from: String,
+    /// What to call it, if no other job has the name.
+    pub name: String,
+    pub timing: Timing,
+    pub target: Target,
+    /// Job keys other than the schedule and its zone.
+    pub keys: Map,
+    /// Its override for the target.
+    pub options: Map,
+    /// Who wrote it, if schedplan did.
+    pub owner: Option<Marker>,
+    /// Whether schedplan installed it for a project in another folder.
+    pub elsewhere: bool,
+    /// The crontab lines that it stands for.
+    pub lines: Vec<String>,
+    /// The command by which adoption knows those lines, if the job keeps it.
+    pub known_by: Option<String>,
+    /// What will be different once it is adopted.
+    pub notes: Vec<String>,
+}
+
+impl Candidate {
+    pub fn new(from: String, name: &str, timing: Timing, target: Target) -> Self {
+        let (keys, options, owner, elsewhere, lines, known_by, notes) = Default::default();
+        Self {
+            from,
+            name: name.to_owned(),
+            timing,
+            target,
+            keys,
+            options,
+            owner,
+            elsewhere,
+            lines,
+            known_by,
+            notes,
+        }
+    }
+
+    /// Gives it the name in its marker, if it has one.
+    pub fn own(&mut self, marker: Option<Marker>) {
+        self.name = marker.as_ref().and_then(|it| it.job.as_deref()).unwrap_or(&self.name).to_owned();
+        self.owner = marker;
+    }
+
+    /// Sets a job key, unless the value is an empty text, list or map.
+    pub fn set(&mut self, key: &str, value: impl Into<Node>) {
+        set_filled(&mut self.keys, key, value.into());
+    }
+
+    /// Sets `jitter`, which unlike other schedulers' random delays must end before the next run is due.
+    pub fn set_jitter(&mut self, delay: Duration) {
+        let gap = self.timing.shortest_gap();
+        let jitter = Period::from(if delay < gap { delay } else { gap / 2 });
+        if delay >= gap {
+            let delay = Period::from(delay);
+            self.notes
+                .push(format!("its random delay of {delay} could reach the next run, and becomes {jitter}"));
+        }
+        if !jitter.is_zero() {
+            self.set("jitter", String::from(jitter));
+        }
+    }
+
+    /// Sets an option as [`Self::set`] does a key.
+    pub fn option(&mut self, key: &str, value: impl Into<Node>) {
+        set_filled(&mut self.options, key, value.into());
+    }
+
+    /// Adds the lines of a comment to its description, but for those that it has.
+    pub fn describe(&mut self, comment: &str) {
+        let known = self.keys.text("description").unwrap_or_default();
+        let mut seen: HashSet<_> = known.lines().collect();
+        let new = comment.lines().map(str::trim).filter(|line| !line.is_empty() && seen.insert(line));
+        let text = known.lines().chain(new).collect::<Vec<_>>().join("\n");
+        self.set("description", text);
+    }
+
+    /// Makes it own the schedule alone.
+    pub fn attach(&mut self, to: &str, because: &str) {
+        self.option("attach", to);
+        if self.owner.is_none() {
+            self.notes.push(format!("{because}, so the job is attached: schedplan owns only its schedule"));
+        }
+    }
+
+    pub fn remark(&self, text: impl Into<String>) -> Remark {
+        Remark { from: self.from.clone(), text: text.into(), owner: self.owner.clone() }
+    }
+}
+
+fn set_filled(map: &mut Map, key: &str, value: Node) {
+    let empty = value.text().is_some_and(|text| text.trim().is_empty())
+        || value.as_map().is_some_and(Map::is_empty)
+        || value.items().is_empty();
+    if !empty {
+        map.set(key, value);
+    }
+}
+
+/// One value as itself, and several as a list.
+pub fn one_or_list(texts: &[String]) -> Node {
+    if let [one] = texts { one.into() } else { Node::list(texts) }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub from: String,
+    pub text: String,
+    pub(super) owner: Option<Marker>,
+}
+
+impl Remark {
+    pub(super) fn new(from: &str, text: impl Into<String>) -> Self {
+        Self { from: from.to_owned(), text: text.into(), owner: None }
+    }
+}
+
+#[derive(Default)]
+pub struct Candidates {
+    pub jobs: Vec<Candidate>,
+    /// What stays as it is, and why.
+    pub left: Vec<Remark>,
+    /// What was assumed of a whole source.
+    pub notes: Vec<Remark>,
+}
+
+impl Candidates {
+    /// The zone that most jobs are in, counting for UTC only those that the other zone can't say.
+    pub fn usual_zone(&self) -> Zone {
+        let zones = || self.jobs.iter().map(|job| &job.timing.zone).filter(|zone| !zone.is_utc());
+        let usual = zones().rev().max_by_key(|zone| zones().filter(|other| other == zone).count());
+        let suits = |zone: &&Zone| {
+            let own = zones().filter(|other| other == zone).count();
+            let in_utc = self.jobs.iter().map(|job| &job.timing).filter(|it| it.zone.is_utc());
+            in_utc.filter(|it| it.restate(zone).is_none()).nth(own).is_none()
+        };
+        usual.filter(suits).cloned().unwrap_or_else(Zone::utc)
+    }
+
+    /// The project whose generated jobs these are, if its spec seems to have been lost: they are in this
+    /// repository's files, or there is nothing else.
+    pub fn lost_project(&self) -> Option<&Name> {
+        let alone = self.jobs.iter().all(|job| job.owner.is_some());
+        let mut projects = self.jobs.iter().filter(|job| alone || !job.elsewhere).flat_map(|job| &job.owner);
+        let first = &projects.next()?.project;
+        projects.all(|owner| owner.project == *first).then_some(first)
+    }
+}

@@ -1,0 +1,247 @@
+//! What may keep this machine from running the jobs. `apply` warns of it, and `doctor` lists it.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::deployed::expanded;
+use super::job_files::account;
+use super::program::{self, Program};
+use super::{HostPaths, Local};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault};
+use crate::runner::{Environment, JobFile};
+use crate::scheduler::{Backend, BackendConfig, Finding};
+use crate::spec::Job;
+use crate::sys::{Host, process};
+
+/// Where macOS lets no background job in without the user's leave.
+const PROTECTED: [&str; 5] =
+    ["Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"];
+
+pub struct Concern<'a> {
+    /// Its code as a warning.
+    code: &'static str,
+    fault: Fault,
+    /// Whether it will stop a job, rather than may.
+    certain: bool,
+    job: Option<&'a Job>,
+}
+
+impl<'a> Concern<'a> {
+    pub fn problem(code: &'static str, message: String, help: impl Into<String>) -> Self {
+        Self { code, fault: Fault::new(message, help), certain: true, job: None }
+    }
+
+    pub fn doubt(code: &'static str, message: String, help: impl Into<String>) -> Self {
+        Self { certain: false, ..Self::problem(code, message, help) }
+    }
+
+    fn of(code: &'static str, fault: Fault) -> Self {
+        Self { code, fault, certain: true, job: None }
+    }
+
+    pub fn finding(self) -> Finding {
+        if self.certain { Finding::Problem(self.fault) } else { Finding::Doubt(self.fault) }
+    }
+}
+
+impl Local {
+    /// The jobs that these changes add or rewrite.
+    pub(super) fn written_jobs(&self, changes: &[Change]) -> Vec<&Job> {
+        let written: HashSet<_> =
+            changes.iter().filter(|it| it.after.is_some()).filter_map(|it| it.job.as_ref()).collect();
+        self.config.jobs.iter().filter(|job| written.contains(&job.name)).map(|job| &**job).collect()
+    }
+
+    /// Warns about the jobs that are about to be installed. `more` gives the scheduler's own concerns.
+    pub fn review(
+        &self,
+        host: &Host,
+        backend: &dyn Backend,
+        changes: &[Change],
+        diagnostics: &mut Diagnostics,
+        more: impl FnOnce(&[&Job]) -> Vec<Concern<'static>>,
+    ) {
+        let mut jobs = self.written_jobs(changes);
+        jobs.retain(|job| job.enabled);
+        if jobs.is_empty() || !self.installs() {
+            return;
+        }
+        for Concern { code, fault, job, .. } in
+            distinct(self.concerns(host, backend, &jobs)).chain(more(&jobs))
+        {
+            let span = job.map_or(&self.config.span, |job| &job.origin.span);
+            diagnostics.push(Diagnostic::warning(code, fault.message, fault.help).at(span));
+        }
+    }
+
+    pub fn enabled_jobs(&self) -> Vec<&Job> {
+        self.config.jobs.iter().filter(|job| job.enabled).map(|job| &**job).collect()
+    }
+
+    /// The checks that hold under every scheduler, passed or not.
+    pub(super) fn job_findings(&self, host: &Host, backend: &dyn Backend) -> Vec<Finding> {
+        let jobs = self.enabled_jobs();
+        let concerns = self.concerns(host, backend, &jobs);
+        let clear = |codes: &[&str]| !concerns.iter().any(|concern| codes.contains(&concern.code));
+        let mut passed = Vec::new();
+        if let Ok(paths) = self.paths(host)
+            && jobs.iter().any(|job| self.uses_runner(job))
+            && clear(&["binary-missing", "binary-short-lived"])
+        {
+            passed.push(format!("the runner is at {}", paths.binary.display()));
+        }
+        if jobs.iter().any(|job| job.command().is_some()) && clear(&["command-not-found", "workdir-missing"])
+        {
+            passed.push("no job's folder or program is missing".to_owned());
+        }
+        if jobs.iter().any(|job| !job.supplied().is_empty()) && clear(&["secret-missing", "env-file"]) {
+            passed.push("every secret has a value".to_owned());
+        }
+        passed.into_iter().map(Finding::Fine).chain(distinct(concerns).map(Concern::finding)).collect()
+    }
+
+    fn concerns<'a>(&self, host: &Host, backend: &dyn Backend, jobs: &[&'a Job]) -> Vec<Concern<'a>> {
+        let Ok(paths) = self.paths(host) else { return Vec::new() };
+        let mut concerns = Vec::new();
+        if jobs.iter().any(|job| self.uses_runner(job)) {
+            concerns.extend(binary_concern(&expanded(host, &paths.binary)));
+        }
+        let plain_path = LazyCell::new(|| backend.plain_path(host));
+        for &job in jobs.iter().filter(|job| BackendConfig::attachment(job).is_none()) {
+            let mut file = paths.job_file(host, job);
+            if !self.uses_runner(job) {
+                plain_path.iter().for_each(|path| file.start_from_path(path));
+            }
+            let mut own = self.environment_concerns(host, &file);
+            own.extend(protected_folder(host, &paths, &file));
+            own.extend(
+                self.user(job)
+                    .and_then(|user| account(user).err())
+                    .map(|fault| Concern::of("user-missing", fault)),
+            );
+            own.extend(
+                self.check_trust(host, &paths, job).err().map(|fault| Concern::of("root-unsafe", fault)),
+            );
+            concerns.extend(own.into_iter().map(|concern| Concern { job: Some(job), ..concern }));
+        }
+        concerns
+    }
+
+    fn environment_concerns(&self, host: &Host, file: &JobFile) -> Vec<Concern<'static>> {
+        let (name, mut concerns) = (&file.job.name, Vec::new());
+        // `~` and the PATH are another user's, which only that user can work out.
+        let as_this_user = self.user(&file.job).is_none_or(|user| user == host.user());
+        let knowable = |path: Option<&str>| as_this_user || !path.is_some_and(|path| path.starts_with('~'));
+        let (environment, read) = match knowable(file.env_file.as_deref()) {
+            true => Environment::of(host, file),
+            false => (Environment::without_env_file(host, file), Ok(())),
+        };
+        concerns.extend(match read {
+            Ok(()) => missing_secrets(file, &environment).filter(|_| knowable(file.env_file.as_deref())),
+            Err(error) => Some(Concern::of("env-file", super::fault(error, "let the job's user read it"))),
+        });
+        if !knowable(file.job.workdir.as_deref()) {
+            return concerns;
+        }
+        if let Some(folder) = file.workdir(host).ok().filter(|folder| !folder.is_dir()) {
+            let message = format!("job `{name}` runs in {}, which doesn't exist", folder.display());
+            concerns.push(Concern::problem(
+                "workdir-missing",
+                message,
+                "create it, or correct `workdir` or `root`",
+            ));
+        } else if let Program::Missing(word) = program::of(host, file, &environment)
+            && knowable(Some(&word))
+        {
+            let (lack, help) = match host.which(&word) {
+                _ if word.contains('/') => (
+                    "is missing or not executable".to_owned(),
+                    "correct the path, or `chmod +x` the file".to_owned(),
+                ),
+                found => (
+                    format!("isn't on the job's PATH ({})", environment.path()),
+                    match found {
+                        Some(path) => {
+                            format!("your shell finds {}: write that, or set PATH in `env`", path.display())
+                        }
+                        None => "install it, write its whole path, or set PATH in `env`".to_owned(),
+                    },
+                ),
+            };
+            let concern = Concern::problem(
+                "command-not-found",
+                format!("job `{name}` runs `{word}`, which {lack}"),
+                help,
+            );
+            concerns.push(Concern { certain: as_this_user, ..concern });
+        }
+        concerns
+    }
+}
+
+/// Jobs share their `env_file` and their user, and so the faults of those.
+fn distinct(concerns: Vec<Concern<'_>>) -> impl Iterator<Item = Concern<'_>> {
+    let mut seen = HashSet::new();
+    concerns.into_iter().filter(move |concern| seen.insert(concern.fault.message.clone()))
+}
+
+fn missing_secrets(file: &JobFile, environment: &Environment) -> Option<Concern<'static>> {
+    let missing = environment.missing(file);
+    let help = match &file.env_file {
+        Some(written) => format!("add a `NAME=value` line for each to {written}"),
+        None => format!(
+            "set `env_file` on backend `{}`, and put a `NAME=value` line for each in it",
+            file.backend
+        ),
+    };
+    let message = format!("job `{}` has no value for {} on this machine", file.job.name, missing.join(", "));
+    (!missing.is_empty()).then(|| Concern::problem("secret-missing", message, help))
+}
+
+fn binary_concern(binary: &Path) -> Option<Concern<'static>> {
+    let shown = binary.display().to_string();
+    if process::find(&shown, "/").is_none() {
+        let message = format!("the scheduler is to start {shown}, which is missing or not executable");
+        return Some(Concern::problem(
+            "binary-missing",
+            message,
+            "install schedplan there, or correct `binary`",
+        ));
+    }
+    let temporary =
+        [&std::env::temp_dir(), Path::new("/tmp"), Path::new("/var/tmp"), Path::new("/private/tmp")];
+    let fleeting =
+        binary.iter().any(|part| ["target", "Downloads", ".cache"].iter().any(|name| part == *name));
+    (fleeting || temporary.iter().any(|folder| binary.starts_with(folder))).then(|| {
+        Concern::doubt(
+            "binary-short-lived",
+            format!("the scheduler is to start {shown}, and jobs stop when that is cleaned away"),
+            "install schedplan somewhere lasting, as `cargo install` does, and apply with that one; or set `binary`",
+        )
+    })
+}
+
+fn protected_folder(host: &Host, paths: &HostPaths, file: &JobFile) -> Option<Concern<'static>> {
+    if !host.system_path("System/Library/CoreServices").is_dir() {
+        return None;
+    }
+    let home = host.home().ok()?;
+    let named = [
+        file.env_file.as_deref(),
+        file.job.log.path.as_deref(),
+        Some(file.job.workdir.as_deref().unwrap_or(".")),
+    ];
+    let mut paths = named
+        .into_iter()
+        .flatten()
+        .filter_map(|path| file.resolve(host, path).ok())
+        .chain([paths.binary.clone()]);
+    let folder =
+        paths.find_map(|path| PROTECTED.into_iter().find(|folder| path.starts_with(home.join(folder))))?;
+    Some(Concern::doubt(
+        "protected-folder",
+        format!("job `{}` uses ~/{folder}, which macOS keeps background jobs out of", file.job.name),
+        "move the files to a folder such as ~/src, or grant Full Disk Access in System Settings",
+    ))
+}

@@ -1,0 +1,185 @@
+//! What the spec gives one backend.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::model::{Claim, Diagnostic, Fault, Foreign, Lineage, Marker, Name, Observed, Resource, Span};
+use crate::spec::{BackendSpec, Job};
+use crate::sys::{Host, fs, git};
+use crate::yaml::Map;
+
+#[derive(Debug)]
+pub struct BackendConfig {
+    pub project: Name,
+    /// The backend's name.
+    pub name: Name,
+    /// The spec's folder, absolute.
+    pub dir: PathBuf,
+    /// The top of the repository that holds the spec, else the spec's folder.
+    pub repository: PathBuf,
+    /// Their shapes are checked, but [`Kind::build`](super::Kind::build) runs even if that failed.
+    pub options: Map,
+    /// The backend's name in the spec.
+    pub span: Span,
+    pub jobs: Vec<Arc<Job>>,
+    /// What its jobs' lineages share.
+    pub lineage: Lineage,
+    stages: Vec<Name>,
+    /// For each name in a job's `was`, the job.
+    renamed: HashMap<Name, Name>,
+    home: Option<PathBuf>,
+}
+
+impl BackendConfig {
+    pub fn new(host: &Host, project: &Name, dir: &Path, backend: &BackendSpec) -> Self {
+        let former = |job: &Arc<Job>| {
+            job.lineage.job_was.iter().map(|old| (old.clone(), job.name.clone())).collect::<Vec<_>>()
+        };
+        Self {
+            project: project.clone(),
+            name: backend.name.clone(),
+            dir: dir.to_owned(),
+            repository: git::root(dir).to_owned(),
+            options: backend.options.clone(),
+            span: backend.span.clone(),
+            jobs: backend.jobs.clone(),
+            lineage: backend.lineage.clone(),
+            stages: backend.stages.clone(),
+            renamed: backend.jobs.iter().flat_map(former).collect(),
+            home: host.home().ok(),
+        }
+    }
+
+    /// The backend's options under the job's override.
+    pub fn options_for(&self, job: &Job) -> Map {
+        self.options.overlaid(&job.origin.options)
+    }
+
+    /// Where the spec sets one of the backend's options; failing that, the backend's name.
+    pub fn span_of(&self, option: &str) -> &Span {
+        self.options.get(option).map_or(&self.span, |node| &node.span)
+    }
+
+    /// What goes before a job's name in its resource's.
+    pub fn prefix(&self) -> String {
+        let usual = || self.lineage.lasting_name(&self.project, "");
+        self.options.text("name_prefix").map_or_else(usual, str::to_owned)
+    }
+
+    /// Whether a name begins as this backend's resources do, and not as those of another stage.
+    pub fn has_prefix(&self, name: &str) -> bool {
+        let prefix = self.prefix();
+        let is_staged = |rest: &str| self.stages.iter().any(|stage| rest.starts_with(&format!("{stage}-")));
+        !prefix.is_empty() && name.strip_prefix(&prefix).is_some_and(|rest| !is_staged(rest))
+    }
+
+    /// The name of a job's resource, before any platform's spelling: ASCII letters, digits, `-`, `_` and `.`.
+    pub fn resource_name(&self, job: &Job) -> String {
+        job.origin
+            .options
+            .text("name")
+            .map_or_else(|| format!("{}{}", self.prefix(), job.lineage.first_job(&job.name)), str::to_owned)
+    }
+
+    /// The hand-written thing whose schedule alone this job owns.
+    pub fn attachment(job: &Job) -> Option<&str> {
+        job.origin.options.text("attach").map(str::trim)
+    }
+
+    pub fn marker(&self, job: Option<&Name>) -> Marker {
+        Marker::new(&self.project, &self.name, job)
+    }
+
+    /// Whether a marker is this backend's, under its present names or those in `was`.
+    pub fn owns(&self, marker: &Marker) -> Result<bool, Fault> {
+        let is_backend = marker.backend == self.name || self.lineage.backend_was.contains(&marker.backend);
+        if is_backend && self.is_of_project(marker) {
+            marker.check_version().map(|()| true)
+        } else {
+            Ok(false)
+        }
+    }
+
+    pub fn is_of_project(&self, marker: &Marker) -> bool {
+        marker.project == self.project || self.lineage.project_was.contains(&marker.project)
+    }
+
+    /// What a job that had this name is called now.
+    pub fn present_name(&self, job: &Name) -> Name {
+        self.renamed.get(job).unwrap_or(job).clone()
+    }
+
+    /// The present name of the job that one of our markers names.
+    pub fn job_of(&self, marker: &Marker) -> Option<Name> {
+        marker.job.as_ref().map(|job| self.present_name(job))
+    }
+
+    /// The marker and a word to readers, for the first comment of a generated text.
+    pub fn banner(&self, job: Option<&Name>) -> String {
+        format!("{} (generated: edit the spec, then run schedplan apply)", self.marker(job))
+    }
+
+    /// The error for a schedule that this backend can't keep.
+    pub fn unschedulable(&self, job: &Job, why: Fault) -> Diagnostic {
+        let message = format!("backend `{}` can't schedule job `{}`: {}", self.name, job.name, why.message);
+        Diagnostic::error(message, why.help).at(job.span_of("schedule"))
+    }
+
+    /// A path of this machine as the spec writes it: absolute, from `~`, or from the spec's folder.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        match (path.strip_prefix("~/"), &self.home) {
+            (Some(rest), Some(home)) => fs::join(home, rest),
+            _ => fs::join(&self.dir, path),
+        }
+    }
+
+    /// The `path` option, if it is set.
+    pub fn path(&self) -> Option<PathBuf> {
+        self.options.text("path").map(|path| self.resolve(path.trim()))
+    }
+
+    /// A path as plans show it: from the spec's folder inside the repository, else from `~`.
+    pub fn show(&self, path: &Path) -> String {
+        // Most paths lie below the spec, and text is much quicker to compare than components.
+        let below = || path.to_str()?.strip_prefix(self.dir.to_str()?)?.strip_prefix('/');
+        let is_tidy = |rest: &&str| !rest.split('/').any(|part| ["", "."].contains(&part));
+        if let Some(rest) = below().filter(|rest| is_tidy(rest) && self.repository.parent().is_some()) {
+            return rest.to_owned();
+        }
+        let at_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
+        let inside = path.starts_with(&self.repository) && self.repository.parent().is_some();
+        let shown =
+            if inside { fs::relative(&self.dir, path) } else { at_home().unwrap_or_else(|| path.to_owned()) };
+        if shown.as_os_str().is_empty() { ".".to_owned() } else { shown.display().to_string() }
+    }
+
+    /// A resource that is a whole file.
+    pub fn file(&self, job: Option<&Name>, path: PathBuf, text: String) -> Resource {
+        Resource::new(self.show(&path), job, Some(path), text)
+    }
+
+    /// Files something that was found under its owner. `wanted` is the desired resource with the same id.
+    pub fn classify(
+        &self,
+        found: Resource,
+        marker: Option<Marker>,
+        wanted: Option<&Resource>,
+        into: &mut Observed,
+    ) -> Result<()> {
+        if let Some(marker) = &marker {
+            if self.owns(marker)? {
+                into.owned.push(Resource { job: self.job_of(marker), ..found });
+                return Ok(());
+            }
+            into.others.insert(marker.clone());
+        }
+        if let Some(wanted) = wanted {
+            let resource = Resource { job: wanted.job.clone(), ..found };
+            into.foreign.push(Foreign { resource, claim: marker.map_or(Claim::InTheWay, Claim::OwnedBy) });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Airflow 3: a DAG file for each job, which imports nothing of schedplan's.
+
+mod dag;
+mod days;
+mod functions;
+mod notify;
+mod options;
+mod python;
+mod timetable;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::kit::{clock, files};
+use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+};
+use crate::spec::{CatchUp, Job};
+use crate::sys::Host;
+use timetable::Timetable;
+
+pub const KIND: Kind = Kind {
+    name: "airflow",
+    summary: "An Airflow 3 DAG file for each job.",
+    options: &[options::BACKEND],
+    job_options: &[options::JOB],
+    override_options: &[],
+    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    usual_places: &[&[]],
+    build: |config, _, found| {
+        options::check(&config, found);
+        Box::new(Airflow { folder: options::folder(&config), config })
+    },
+};
+
+const NATIVE: &[Feature] = &[
+    Feature::Command,
+    Feature::Workdir,
+    Feature::Env,
+    Feature::Secrets,
+    Feature::Disabled,
+    Feature::Start,
+    Feature::Timeout,
+    Feature::Retry,
+    Feature::Precheck,
+    Feature::OverlapForbid,
+    Feature::OverlapAllow,
+    Feature::CatchUpAll,
+];
+
+const INLINE: &[Feature] = &[
+    Feature::Http,
+    Feature::Shell,
+    Feature::Except,
+    Feature::End,
+    Feature::Calendar,
+    Feature::OnDayOff,
+    Feature::CatchUpNone,
+    Feature::CatchUpLatest,
+    Feature::Jitter,
+    Feature::Notify,
+];
+
+struct Airflow {
+    config: Arc<BackendConfig>,
+    folder: PathBuf,
+}
+
+impl Backend for Airflow {
+    fn location(&self) -> String {
+        self.config.show(&self.folder)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the DAG {}", self.config.resource_name(job)))
+    }
+
+    /// Airflow goes on from a DAG's last run, and with none, from its `start_date`.
+    fn past_slots(&self, host: &Host, job: &Job, before: Option<&Resource>) -> usize {
+        let has = |argument| before.is_some_and(|dag| dag.text.contains(argument));
+        let most = if job.catch_up == CatchUp::All { usize::MAX } else { 1 };
+        let kept_up = before.is_some() && !has("schedule=None") && (most == 1 || has("catchup=True"));
+        let Some(start) = job.timing.begins().filter(|_| !kept_up) else { return 0 };
+        let now = host.now();
+        job.timing.until(now).take_while(|slot| *slot >= start).take(most).count()
+    }
+
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        let config = &*self.config;
+        let mut resources = Vec::new();
+        for job in &config.jobs {
+            let timetable = Timetable::of(&job.timing);
+            clock::warn(config, host, job, timetable.clock_changes, diagnostics);
+            let module = config.resource_name(job).to_ascii_lowercase().replace(['-', '.'], "_");
+            let path = self.folder.join(format!("{module}.py"));
+            let text = diagnostics.take(dag::text(config, job, &timetable), &job.origin.span);
+            resources.extend(text.map(|text| config.file(Some(&job.name), path, text)));
+        }
+        resources
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let mut observed = Observed::default();
+        files::observe(&self.config, &self.folder, &["py"], desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        files::apply(work.changes, done)
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let timetable = Timetable::of(&job.timing);
+        let mut reasons = timetable.reasons();
+        reasons.extend(clock::reason(host, job, timetable.clock_changes));
+        let home = "the workers' environment, or else the Airflow Variable of that name";
+        Ok(Explanation {
+            expressions: timetable.wake_ups,
+            clock: job.timing.zone.to_string(),
+            reasons,
+            secrets: job.supplied().into_iter().map(|name| (name.to_owned(), home.to_owned())).collect(),
+        })
+    }
+
+    fn status(&self, _: &Host) -> Result<Live> {
+        Ok(Live::Unknown("ask Airflow with `airflow dags list-runs DAG_ID`".to_owned()))
+    }
+
+    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
+        let help = format!("run `airflow dags trigger {}`", self.config.resource_name(job));
+        Err(Fault::new("schedplan doesn't talk to Airflow", help).into())
+    }
+}

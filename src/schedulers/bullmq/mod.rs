@@ -1,0 +1,240 @@
+//! The `bullmq` backend: one JavaScript module, which syncs Job Schedulers with the application's own BullMQ.
+
+mod entry;
+mod js;
+mod module;
+mod status;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use self::entry::Entry;
+use crate::kit::{clock, files};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+};
+use crate::spec::{Action, Enqueue, Job, Key, Shape};
+use crate::sys::Host;
+use crate::sys::fs::{self, Access};
+
+const DEFAULT_PATH: &str = "schedulers.mjs";
+
+pub const KIND: Kind = Kind {
+    name: "bullmq",
+    summary: "One JavaScript module that syncs BullMQ Job Schedulers into Redis.",
+    options: &[&[
+        Key::new("path", Shape::Text, "The module, where it can import `bullmq`. Default: `schedulers.mjs`."),
+        Key::new("url_env", Shape::Text, "The variable that holds the Redis URL. Default: `REDIS_URL`."),
+        Key::new("prefix", Shape::Text, "The prefix of the queues' keys in Redis. Default: `bull`."),
+    ]],
+    job_options: &[&[
+        Key::new("priority", Shape::Count, "BullMQ's priority: 1 goes before 2. Default: none, before both."),
+        Key::new(
+            "keep_completed",
+            Shape::Count,
+            "How many completed jobs the queue keeps. Default: as the worker says.",
+        ),
+        Key::new(
+            "keep_failed",
+            Shape::Count,
+            "How many failed jobs the queue keeps. Default: as the worker says.",
+        ),
+    ]],
+    override_options: &[],
+    profiles: &[Profile {
+        when: "",
+        honours: &[(
+            Support::Native,
+            &[
+                Feature::Enqueue,
+                Feature::Disabled,
+                Feature::Start,
+                Feature::Retry,
+                Feature::OverlapAllow,
+                Feature::CatchUpLatest,
+            ],
+        )],
+    }],
+    usual_places: &[&[]],
+    build,
+};
+
+struct BullMq {
+    config: Arc<BackendConfig>,
+    path: PathBuf,
+    url_env: String,
+    prefix: String,
+}
+
+fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) -> Box<dyn Backend> {
+    let option = |key, default| config.options.text(key).unwrap_or(default).trim().to_owned();
+    let (url_env, prefix) = (option("url_env", "REDIS_URL"), option("prefix", "bull"));
+    let path = config.path().unwrap_or_else(|| config.resolve(DEFAULT_PATH));
+    let is_module = path.extension().is_some_and(|extension| extension == "mjs" || extension == "js");
+    if !is_module
+        || path.to_string_lossy().contains(|c: char| c.is_control() || "\u{2028}\u{2029}".contains(c))
+    {
+        let help = "end it in `.mjs`, or in `.js` if package.json has `\"type\": \"module\"`";
+        diagnostics.push(Diagnostic::error("`path` must name an ES module", help).at(config.span_of("path")));
+    }
+    if !is_identifier(&url_env) {
+        let help = "give only the variable's name, such as REDIS_URL; the URL stays out of the spec";
+        let error = Diagnostic::error("`url_env` takes the name of a variable", help);
+        diagnostics.push(error.at(config.span_of("url_env")).unquoted());
+    }
+    if prefix.is_empty() {
+        let help = "give the `prefix` that the workers use, or remove the key";
+        diagnostics.push(Diagnostic::error("`prefix` is empty", help).at(config.span_of("prefix")));
+    }
+    Box::new(BullMq { config, path, url_env, prefix })
+}
+
+impl BullMq {
+    fn section(&self, id: String, job: &Name, text: String) -> Resource {
+        Resource::new(id, Some(job), Some(self.path.clone()), text)
+    }
+}
+
+impl Backend for BullMq {
+    fn location(&self) -> String {
+        self.config.show(&self.path)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        let Some(Action::Enqueue(Enqueue { queue, .. })) = &job.action else { return None };
+        let (name, Self { url_env, prefix, .. }) = (self.config.resource_name(job), self);
+        Some(format!("the scheduler {name} of {prefix}:{queue} at {url_env}"))
+    }
+
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        let config = &self.config;
+        let mut resources = Vec::new();
+        for job in &config.jobs {
+            let Ok(Some(entry)) = Entry::new(config, job).map_err(|error| diagnostics.push(error)) else {
+                continue;
+            };
+            let patterns: Vec<_> = entry.schedulers.iter().map(|(_, pattern)| *pattern).collect();
+            match entry::dst_policy(job, &patterns, host.now()) {
+                Ok(dst_policy) => clock::warn(config, host, job, dst_policy, diagnostics),
+                Err(fault) => diagnostics.push(config.unschedulable(job, fault)),
+            }
+            resources.push(self.section(
+                config.resource_name(job),
+                &job.name,
+                module::section(config, &entry),
+            ));
+        }
+        // With no jobs it is still there, for the sync that removes the last scheduler.
+        let file = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let owner = format!("{}/{}", config.project, config.name);
+        let settings = json!({"owner": owner, "urlEnv": self.url_env, "prefix": self.prefix, "file": file});
+        resources.push(config.file(None, self.path.clone(), module::frame(config, &file, &settings)));
+        resources
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let (config, mut observed) = (&self.config, Observed::default());
+        let Some(bytes) = fs::read(&self.path)? else { return Ok(observed) };
+        let text = files::normalised(&bytes);
+        let marker = Marker::find(&text).map(|found| {
+            let mut owner = found;
+            owner.job = None;
+            owner
+        });
+        let (frame, sections) =
+            marker.as_ref().map_or((text.clone(), Vec::new()), |it| module::split(&text, it));
+        let ids: HashMap<_, _> = desired.iter().filter_map(|it| Some((it.job.as_ref()?, &it.id))).collect();
+        for (job, section) in sections {
+            let marker = Marker::find(section);
+            let job = marker.as_ref().and_then(|marker| config.job_of(marker)).unwrap_or(job);
+            let id = ids.get(&job).map_or_else(|| format!("job {job}"), |id| (*id).clone());
+            config.classify(self.section(id, &job, section.to_owned()), marker, None, &mut observed)?;
+        }
+        let wanted = desired.iter().find(|resource| resource.job.is_none());
+        config.classify(config.file(None, self.path.clone(), frame), marker, wanted, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        // By name, since moving a job in the spec is no change.
+        let mut parts: Vec<&Resource> = work.desired.iter().collect();
+        parts.sort_by_key(|part| &part.job);
+        match parts.split_first() {
+            Some((frame, sections)) => {
+                let sections: String = sections.iter().map(|section| section.text.as_str()).collect();
+                fs::write(&self.path, module::join(&frame.text, &sections).as_bytes(), Access::Shared)?;
+            }
+            None => fs::remove(&self.path)?,
+        }
+        work.changes.iter().for_each(done);
+        Ok(())
+    }
+
+    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        if changes.len() > 1 && changes.iter().any(|change| change.job.is_none() && change.after.is_none()) {
+            let module = self.location();
+            diagnostics.push(Diagnostic::warning(
+                "bullmq-keeps-running",
+                format!("removing {module} leaves its schedulers in Redis, where they go on adding jobs"),
+                format!("first run `node {module} --remove` against each Redis that it was synced to"),
+            ));
+        }
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let patterns = entry::patterns(&self.config, job)?;
+        let mut reasons = vec![format!("BullMQ takes the zone itself, once {} has synced.", self.location())];
+        if patterns.len() > 1 {
+            reasons.push("A scheduler takes one pattern, so the job has several schedulers.".to_owned());
+        }
+        reasons
+            .push("Runs may overlap, and after a time with no worker one missed run comes late.".to_owned());
+        reasons.extend(clock::reason(host, job, entry::dst_policy(job, &patterns, host.now())?));
+        let secrets = vec![(self.url_env.clone(), "the environment of the process that syncs".to_owned())];
+        let expressions = patterns.iter().map(ToString::to_string).collect();
+        Ok(Explanation { expressions, clock: job.timing.zone.to_string(), reasons, secrets })
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        match host.var(&self.url_env) {
+            Some(url) => status::read(self, host, url.trim()).map(Live::Known),
+            None => Ok(Live::Unknown(format!("set {} to ask Redis", self.url_env))),
+        }
+    }
+
+    /// Through the module, since only the application's own BullMQ knows how its version adds a job.
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let (module, desired) = (self.location(), self.desired(host, &mut Diagnostics::default()));
+        let there = self.observe(host, &desired)?.owned;
+        let mut needed = desired.iter().filter(|it| it.job.as_ref().is_none_or(|name| *name == job.name));
+        ensure!(
+            needed.all(|resource| there.contains(resource)),
+            Fault::new(format!("{module} differs from the spec"), "run `schedplan apply` first")
+        );
+        ensure!(
+            host.which("node").is_some(),
+            Fault::new(
+                format!("there is no `node` here to run {module}"),
+                "install Node.js, or trigger the job where it is"
+            )
+        );
+        let mut node = Command::new("node");
+        let said = host.run_ok(node.arg(&self.path).args(["--trigger", &job.name]), b"");
+        let said = said.with_context(|| format!("can't add `{}` to its queue", job.name))?;
+        let said = String::from_utf8_lossy(&said);
+        let run = said.lines().find_map(|line| line.strip_prefix("added job "));
+        let run =
+            run.ok_or_else(|| Fault::new(format!("{module} added no job"), "run it by hand with --trigger"))?;
+        Ok(Triggered::Started(format!("It is in its queue as job {run}, for the next free worker.")))
+    }
+}

@@ -1,0 +1,59 @@
+//! The module's text: a frame that the jobs share, and a section for each job in its `jobs` array.
+
+use serde_json::Value;
+
+use super::entry::Entry;
+use super::js;
+use crate::model::{Marker, Name};
+use crate::scheduler::BackendConfig;
+use crate::yaml::indent;
+
+const TEMPLATE: &str = include_str!("module.mjs");
+const NO_SETTINGS: &str = r#"{ owner: "", urlEnv: "", prefix: "", file: "" }"#;
+const IS_OURS: &str = ".startsWith(MARKER)";
+const OPENING: &str = "\nexport const jobs = [\n";
+const SECTION_END: &str = "\n  },\n";
+
+/// The module with no jobs.
+pub fn frame(config: &BackendConfig, file: &str, settings: &Value) -> String {
+    let body = TEMPLATE.replace(super::DEFAULT_PATH, file).replacen(NO_SETTINGS, &js::block(settings), 1);
+    let owners = config.lineage.owners(&config.project, &config.name);
+    let owners: Vec<_> = owners.iter().map(|(project, backend)| format!(r"{project}\/{backend}")).collect();
+    // After a rename, a sync takes over the schedulers that bear the old names.
+    let body = match owners.len() {
+        1 => body,
+        _ => body.replace(IS_OURS, &format!(r".match(/^schedplan:v1 ({})\//)", owners.join("|"))),
+    };
+    js::comment(&config.banner(None)) + &body
+}
+
+pub fn section(config: &BackendConfig, entry: &Entry) -> String {
+    let job = entry.job;
+    let disabled = (!job.enabled).then(|| "Disabled: it has no scheduler.".to_owned());
+    let notes =
+        [Some(config.banner(Some(&job.name))), Some(job.timing.caption()), job.description.clone(), disabled];
+    let comments: String = notes.iter().flatten().map(|note| js::comment(note)).collect();
+    indent(&format!("{comments}{},\n", js::block(&entry.to_json())), 2)
+}
+
+pub fn join(frame: &str, sections: &str) -> String {
+    frame.replacen(OPENING, &format!("{OPENING}{sections}"), 1)
+}
+
+/// The inverse of [`join`]. From the first thing in the array that is no new section of `owner`'s, all
+/// belongs to the frame, so that every edit by hand is a difference in some part.
+pub fn split<'a>(text: &'a str, owner: &Marker) -> (String, Vec<(Name, &'a str)>) {
+    let Some((head, mut rest)) = text.split_once(OPENING) else { return (text.to_owned(), Vec::new()) };
+    let (mut sections, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    while let Some(marker) = rest.lines().next().and_then(Marker::parse)
+        && marker.has_owner_of(owner)
+        && marker.check_version().is_ok()
+        && let Some(job) = marker.job.filter(|job| seen.insert(job.clone()))
+        && let Some(end) = rest.find(SECTION_END)
+    {
+        let (section, after) = rest.split_at(end + SECTION_END.len());
+        sections.push((job, section));
+        rest = after;
+    }
+    (format!("{head}{OPENING}{rest}"), sections)
+}

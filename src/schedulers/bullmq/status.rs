@@ -1,0 +1,189 @@
+//! What Redis holds of a backend's jobs. It sends reading commands only.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use redis::{Commands, Connection, RedisResult};
+use serde_json::{Value, json};
+
+use super::BullMq;
+use super::entry::Entry;
+use crate::model::{Fault, Marker, Name};
+use crate::scheduler::{Backend, LastRun, Status};
+use crate::sys::Host;
+use crate::sys::redis::{connect, failed};
+
+/// How many of a queue's newest completed and failed jobs are searched for a job's last run.
+const SEARCHED: isize = 1000;
+/// A worker that is up takes a due job well within this.
+const OVERDUE: SignedDuration = SignedDuration::from_mins(10);
+
+struct Queue {
+    counts: [(&'static str, u64); 5],
+    paused: bool,
+    /// Ours, by id.
+    schedulers: BTreeMap<String, Scheduler>,
+    /// Jobs that were taken: the id, the state, and when it ended.
+    runs: Vec<(String, &'static str, Option<Timestamp>)>,
+}
+
+struct Scheduler {
+    job: Name,
+    next: Option<Timestamp>,
+    fields: HashMap<String, String>,
+}
+
+pub fn read(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
+    let config = &backend.config;
+    let entries: Vec<_> = config.jobs.iter().map(|job| Entry::new(config, job)).collect::<Result<_, _>>()?;
+    let entries: Vec<Entry> = entries.into_iter().flatten().collect();
+    let mut redis = connect(url, host.timeout())?;
+    let mut queues = read_queues(backend, &entries, &mut redis).map_err(failed("read the queues in"))?;
+
+    let sync = format!("sync with `node {}`, or restart the application that imports it", backend.location());
+    let mut statuses = BTreeMap::new();
+    for entry in &entries {
+        let Some(queue) = queues.get_mut(entry.queue) else { continue };
+        let marker = config.marker(Some(&entry.job.name));
+        statuses.insert(entry.job.name.clone(), describe(entry, &marker, queue, host.now(), &sync));
+    }
+    for (name, queue) in queues {
+        for (id, Scheduler { job, .. }) in queue.schedulers {
+            let message =
+                format!("scheduler {id} still adds jobs to queue {name}, though the spec has none there");
+            let status = statuses.entry(job.clone()).or_insert_with(|| Status::new(&job));
+            status.problems.push(Fault::new(message, &sync));
+        }
+    }
+    Ok(statuses.into_values().collect())
+}
+
+/// The queues of the spec, and those that a sync recorded.
+fn read_queues(
+    backend: &BullMq,
+    entries: &[Entry],
+    redis: &mut Connection,
+) -> RedisResult<BTreeMap<String, Queue>> {
+    let BullMq { config, prefix, .. } = backend;
+    let mut names: BTreeSet<String> =
+        redis.hkeys(format!("{prefix}:schedplan:{}/{}", config.project, config.name))?;
+    names.extend(entries.iter().map(|entry| entry.queue.to_owned()));
+    names.into_iter().map(|name| Ok((name.clone(), read_queue(backend, &name, redis)?))).collect()
+}
+
+fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResult<Queue> {
+    type Scored = Vec<(String, f64)>;
+    let key = |part: &str| format!("{}:{name}:{part}", backend.prefix);
+    let mut sizes = redis::pipe();
+    sizes.llen(key("wait")).llen(key("paused")).zcard(key("prioritized")).llen(key("active"));
+    sizes.zcard(key("delayed")).zcard(key("completed")).zcard(key("failed"));
+    let (wait, held, prioritized, active, delayed, completed, failed): (u64, u64, u64, u64, u64, u64, u64) =
+        sizes.query(redis)?;
+    let (paused, listed, running, succeeded, lost): (bool, Scored, Vec<String>, Scored, Scored) =
+        redis::pipe()
+            .hexists(key("meta"), "paused")
+            .zrange_withscores(key("repeat"), 0, -1)
+            .lrange(key("active"), 0, SEARCHED - 1)
+            .zrevrange_withscores(key("completed"), 0, SEARCHED - 1)
+            .zrevrange_withscores(key("failed"), 0, SEARCHED - 1)
+            .query(redis)?;
+
+    let mut hashes = redis::pipe();
+    for (id, _) in &listed {
+        hashes.hgetall(key(&format!("repeat:{id}")));
+    }
+    let hashes: Vec<HashMap<String, String>> =
+        if listed.is_empty() { Vec::new() } else { hashes.query(redis)? };
+    let schedulers = listed.into_iter().zip(hashes).filter_map(|((id, next), fields)| {
+        let marker = Marker::parse(json_in(&fields, "opts").get("owner")?.as_str()?)?;
+        let ours = backend.config.owns(&marker) == Ok(true);
+        Some((
+            id,
+            Scheduler { job: backend.config.job_of(&marker).filter(|_| ours)?, next: instant(next), fields },
+        ))
+    });
+    let ended = |jobs: Scored, state| jobs.into_iter().map(move |(id, at)| (id, state, instant(at)));
+    let running = running.into_iter().map(|id| (id, "running", None));
+    Ok(Queue {
+        counts: [
+            ("waiting", wait + held + prioritized),
+            ("active", active),
+            ("delayed", delayed),
+            ("completed", completed),
+            ("failed", failed),
+        ],
+        paused,
+        schedulers: schedulers.collect(),
+        runs: running.chain(ended(succeeded, "ok")).chain(ended(lost, LastRun::FAILED)).collect(),
+    })
+}
+
+/// One job's status. It takes the job's schedulers out of `queue`, so that only leftovers stay.
+fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, sync: &str) -> Status {
+    let (mut status, mut there) = (Status::new(&entry.job.name), Vec::new());
+    let mut problem = |message: String, help: &str| status.problems.push(Fault::new(message, help));
+    for (id, pattern) in &entry.schedulers {
+        let Some(scheduler) = queue.schedulers.remove(id) else {
+            problem(format!("queue {} has no scheduler {id} of ours", entry.queue), sync);
+            continue;
+        };
+        if !scheduler.is(entry, &pattern.to_string(), marker) {
+            problem(format!("scheduler {id} in Redis differs from the spec"), sync);
+        }
+        there.push(scheduler);
+    }
+    let next = there.iter().filter_map(|scheduler| scheduler.next).min();
+    if queue.paused && entry.job.enabled {
+        problem(format!("queue {} is paused", entry.queue), "resume it, with `queue.resume()`");
+    } else if let Some(due) = next.filter(|due| now.duration_since(*due) > OVERDUE) {
+        let message = format!("no worker has taken the run that was due at {due}");
+        problem(message, &format!("start a worker on queue {}", entry.queue));
+    }
+
+    // A scheduler's jobs have the id `repeat:SCHEDULER:SLOT`.
+    let runs = queue.runs.iter().filter_map(|(id, state, ended)| {
+        let (scheduler, slot) = id.strip_prefix("repeat:")?.rsplit_once(':')?;
+        let run = || LastRun {
+            at: ended.or(slot.parse().ok().and_then(instant)),
+            outcome: (*state).to_owned(),
+            link: None,
+        };
+        entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
+    });
+    status.set_last(runs.max_by_key(|run| run.at));
+
+    let deployed =
+        there.iter().map(|it| format!("{} {}", it.field("pattern"), it.field("tz")).trim().to_owned());
+    status.deployed = (!there.is_empty()).then(|| deployed.collect::<Vec<_>>().join("; "));
+    status.facts.push(("queue", json!(entry.queue)));
+    status.facts.extend(queue.counts.map(|(name, count)| (name, json!(count))));
+    status
+}
+
+impl Scheduler {
+    fn field(&self, name: &str) -> &str {
+        self.fields.get(name).map_or("", String::as_str)
+    }
+
+    /// Whether a sync would leave it alone.
+    fn is(&self, entry: &Entry, pattern: &str, marker: &Marker) -> bool {
+        let mut opts = entry.opts.clone();
+        opts["owner"] = json!(marker.to_string());
+        let texts = [("name", entry.name), ("pattern", pattern), ("tz", entry.job.timing.zone.name())];
+        texts.iter().all(|(name, text)| self.field(name) == *text)
+            && ["every", "limit", "endDate"].iter().all(|name| self.field(name).is_empty())
+            && self.field("startDate").parse().ok().and_then(instant) == entry.start
+            && json_in(&self.fields, "data") == entry.data
+            && json_in(&self.fields, "opts") == opts
+    }
+}
+
+/// BullMQ leaves out a field that would hold `{}`.
+fn json_in(fields: &HashMap<String, String>, name: &str) -> Value {
+    fields.get(name).map_or_else(|| json!({}), |text| serde_json::from_str(text).unwrap_or_default())
+}
+
+fn instant(milliseconds: f64) -> Option<Timestamp> {
+    Timestamp::from_second((milliseconds / 1000.0) as i64).ok()
+}

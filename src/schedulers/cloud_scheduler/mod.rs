@@ -1,0 +1,221 @@
+//! The `cloud-scheduler` backend: marked HTTP jobs in Google Cloud Scheduler, over REST.
+
+mod api;
+mod compile;
+mod converge;
+mod status;
+mod text;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Result, bail};
+
+use self::api::Client;
+use self::compile::{Wanted, compile};
+use self::converge::{converge, defect, is_paused, reread};
+use crate::kit::clock;
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
+use crate::schedule::{DstPolicy, Missing, Repeated};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+};
+use crate::spec::{Job, Key, Shape};
+use crate::sys::Host;
+
+pub const KIND: Kind = Kind {
+    name: "cloud-scheduler",
+    summary: "Marked HTTP jobs in Google Cloud Scheduler, over its REST API.",
+    options: &[&[
+        Key::new("gcp_project", Shape::Text, "The Google Cloud project's id. Required."),
+        Key::new(
+            "location",
+            Shape::Text,
+            "The region that holds the jobs, such as `asia-northeast3`. Required.",
+        ),
+    ]],
+    job_options: &[&[
+        Key::new(
+            "service_account",
+            Shape::Text,
+            "The account whose token goes with each request: OIDC, or OAuth for `*.googleapis.com`. Default: no token.",
+        ),
+        Key::new("audience", Shape::Text, "The OIDC token's audience. Default: the URL without its query."),
+    ]],
+    override_options: &[],
+    profiles: &[Profile {
+        when: "",
+        honours: &[(
+            Support::Native,
+            &[
+                Feature::Http,
+                Feature::Disabled,
+                Feature::Timeout,
+                Feature::Retry,
+                Feature::OverlapForbid,
+                Feature::CatchUpNone,
+            ],
+        )],
+    }],
+    usual_places: &[],
+    build,
+};
+
+/// The API's reference doesn't say what it does.
+const CLOCK_CHANGES: DstPolicy =
+    DstPolicy { missing: Missing::Unknown, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false };
+
+struct CloudScheduler {
+    config: Arc<BackendConfig>,
+    project: String,
+    region: String,
+    /// Made on first use and kept, since gcloud takes a second to give a token.
+    client: Mutex<Option<Client>>,
+}
+
+fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) -> Box<dyn Backend> {
+    let [project, region] =
+        [("gcp_project", "my-project"), ("location", "asia-northeast3")].map(|(key, example)| {
+            let value = config.options.text(key).unwrap_or("").trim().to_ascii_lowercase();
+            let is_id = value.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && value.chars().all(|c| c.is_ascii_alphanumeric() || "-:.".contains(c));
+            if !is_id {
+                let message = format!("backend `{}` needs an id in `{key}`", config.name);
+                diagnostics.push(
+                    Diagnostic::error(message, format!("write it like `{key}: {example}`"))
+                        .at(config.span_of(key)),
+                );
+            }
+            value
+        });
+    Box::new(CloudScheduler { config, project, region, client: Mutex::new(None) })
+}
+
+impl CloudScheduler {
+    fn with_client<T>(&self, host: &Host, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
+        let mut kept = self.client.lock().unwrap_or_else(PoisonError::into_inner);
+        let client = kept.take().map_or_else(|| Client::new(host, self.location()), Ok)?;
+        work(kept.insert(client))
+    }
+
+    fn wanted(&self, diagnostics: &mut Diagnostics) -> Vec<(&Job, Wanted)> {
+        let jobs = self.config.jobs.iter().map(Arc::as_ref);
+        jobs.flat_map(|job| compile(&self.config, job, diagnostics).into_iter().map(move |it| (job, it)))
+            .collect()
+    }
+
+    fn link(&self, id: &str) -> String {
+        let Self { project, region, .. } = self;
+        format!("https://console.cloud.google.com/cloudscheduler/jobs/edit/{region}/{id}?project={project}")
+    }
+}
+
+impl Backend for CloudScheduler {
+    fn location(&self) -> String {
+        format!("projects/{}/locations/{}", self.project, self.region)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Remote
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the job {}/jobs/{}", self.location(), compile::first_id(&self.config, job)))
+    }
+
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        self.config
+            .jobs
+            .iter()
+            .for_each(|job| clock::warn(&self.config, host, job, CLOCK_CHANGES, diagnostics));
+        let resource = |(job, it): (&Job, Wanted)| {
+            Resource::new(it.id, Some(&job.name), None, text::of(&it.body, it.paused))
+        };
+        self.wanted(diagnostics).into_iter().map(resource).collect()
+    }
+
+    fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed> {
+        let mut listed = self.with_client(host, Client::list)?;
+        // The server promises no order, and a job may come on two pages.
+        listed.sort_by(|a, b| api::id_of(a).cmp(&api::id_of(b)));
+        listed.dedup_by(|a, b| api::id_of(a) == api::id_of(b));
+        let wanted: HashMap<&str, &Resource> = desired.iter().map(|it| (it.id.as_str(), it)).collect();
+        let mut observed = Observed::default();
+        for (id, job) in listed.iter().filter_map(|job| Some((api::id_of(job)?, job))) {
+            let found = Resource::new(id, None, None, text::of(job, is_paused(job)));
+            let found = Resource { defect: defect(job).map(str::to_owned), ..found };
+            self.config.classify(found, text::marker(job, id), wanted.get(id).copied(), &mut observed)?;
+        }
+        Ok(observed)
+    }
+
+    fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        let wanted = self.wanted(&mut Diagnostics::default());
+        let wanted: HashMap<&str, _> = wanted.iter().map(|(job, it)| (it.id.as_str(), (*job, it))).collect();
+        self.with_client(host, |client| {
+            for change in work.changes {
+                // The API has no etag, so a look just before each write is the nearest thing.
+                let there =
+                    change.before.as_ref().map(|before| reread(client, before)).transpose()?.flatten();
+                match change.after.as_ref().and_then(|after| wanted.get(after.id.as_str())) {
+                    Some((job, wanted)) => converge(client, host, job, wanted, there)?,
+                    None if there.is_some() => client.delete(&change.id)?,
+                    None => {}
+                }
+                done(change);
+            }
+            Ok(())
+        })
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let lines = compile::lines(&self.config, job)?;
+        let reasons = [
+            (true, "Cloud Scheduler takes the zone itself."),
+            (
+                lines.len() > 1,
+                "Each line is a job of its own there, and runs of different lines may overlap.",
+            ),
+            (job.timeout.is_none(), "An attempt gets 30 minutes, the most that it allows."),
+            (job.retry.attempts > 1 && job.retry.delay.is_zero(), "It waits a second before each retry."),
+        ];
+        Ok(Explanation {
+            expressions: lines.iter().map(ToString::to_string).collect(),
+            clock: job.timing.zone.to_string(),
+            reasons: reasons
+                .into_iter()
+                .filter(|(applies, _)| *applies)
+                .map(|(_, it)| it.to_owned())
+                .chain(clock::reason(host, job, CLOCK_CHANGES))
+                .collect(),
+            secrets: Vec::new(),
+        })
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        if !api::has_credentials(host) {
+            let variable = api::TOKEN_VARIABLES[0];
+            return Ok(Live::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
+        }
+        Ok(Live::Known(status::describe(self, &self.with_client(host, Client::list)?)))
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let id = compile::first_id(&self.config, job);
+        self.with_client(host, |client| {
+            let ours = Some(self.config.marker(Some(&job.name)));
+            let Some(there) = client.get(&id)?.filter(|there| text::marker(there, &id) == ours) else {
+                bail!(Fault::new(
+                    format!("Cloud Scheduler has no job {id} of ours"),
+                    "run `schedplan apply` first"
+                ));
+            };
+            if is_paused(&there) {
+                let help = format!("enable it and apply, or run it here with `schedplan run {}`", job.name);
+                bail!(Fault::new(format!("{id} is paused in Cloud Scheduler"), help));
+            }
+            client.run(&id)
+        })?;
+        Ok(Triggered::Started(format!("Cloud Scheduler is sending the request: {}", self.link(&id))))
+    }
+}

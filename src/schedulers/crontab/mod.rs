@@ -1,0 +1,358 @@
+//! The `crontab` backend: a block of lines in a user's crontab, in cron.d, or in a file to deploy.
+
+mod daemon;
+mod entry;
+mod layout;
+mod limits;
+mod line;
+mod managers;
+mod on_machine;
+mod reader;
+mod reading;
+mod store;
+mod table;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+pub use entry::is_simple;
+pub use layout::BETWEEN_JOBS;
+pub use limits::is_cronie;
+pub use line::{Entry, Line, Prefix};
+pub use reader::Row;
+pub use store::read_installed;
+pub use table::Table;
+
+use self::reading::Document;
+use self::store::Store;
+use crate::kit::local::{self, Local};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
+use crate::runner::{Clock, JobFile};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Support, Triggered,
+    Work,
+};
+use crate::spec::Shape::{Flag, OneOf, Text};
+use crate::spec::{Job, Key};
+use crate::sys::{Host, threads};
+
+pub const KIND: Kind = Kind {
+    name: "crontab",
+    summary: "A marked block in a user's crontab, in cron.d, or in a file to deploy.",
+    options: &[local::OPTIONS, &[local::clock::OPTION]],
+    job_options: &[
+        local::JOB_OPTIONS,
+        &[
+            Key::new(
+                "user",
+                Text,
+                "Who the jobs run as. With it on the backend, the lines are for /etc/cron.d. Default: none, for a user's own crontab.",
+            ),
+            Key::new(
+                "runner",
+                Flag,
+                "With `false`, the line runs the command itself, with no log, history or gate. Default: `true`.",
+            ),
+            Key::new(
+                "position",
+                OneOf(&["first", "last"]),
+                "With `first`, the lines stand above all of the crontab's variables, and get none of them. Default: `last`.",
+            ),
+        ],
+    ],
+    override_options: &[local::replaces(
+        "Text in a hand-written line that this job takes the place of; `***` stands for a secret in it. `apply --adopt` removes the line.",
+    )],
+    profiles: &[
+        Profile {
+            when: "",
+            honours: &[
+                (Support::Runner, local::BY_RUNNER),
+                (Support::Runner, &[Feature::MailOnFailure]),
+                (Support::Native, &[Feature::Disabled, Feature::OverlapAllow, Feature::Mail]),
+            ],
+        },
+        Profile {
+            when: "runner: false",
+            honours: &[
+                (Support::Inline, &[Feature::Shell, Feature::Workdir, Feature::Env]),
+                (
+                    Support::Native,
+                    &[
+                        Feature::Command,
+                        Feature::Disabled,
+                        Feature::OverlapAllow,
+                        Feature::CatchUpNone,
+                        Feature::Mail,
+                    ],
+                ),
+            ],
+        },
+    ],
+    usual_places: &[&[], &[("user", "root")]],
+    build,
+};
+
+const SYSTEM_FOLDER: &str = "etc/cron.d";
+
+struct Crontab {
+    local: Local,
+    store: Store,
+    owner: Marker,
+}
+
+fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics) -> Box<dyn Backend> {
+    let (path, system, owner) = (config.path(), config.options.get("user").is_some(), config.marker(None));
+    if path.as_deref().is_some_and(|file| file.ends_with("jobs")) {
+        let error = Diagnostic::error(
+            "`jobs` is the folder of job files beside the crontab",
+            "give the file another name",
+        );
+        diagnostics.push(error.at(config.span_of("path")));
+    }
+    let export = path.as_deref().map(|file| file.parent().unwrap_or(file).to_owned());
+    let store = match path {
+        Some(path) => Store::Exported(path),
+        None if system => {
+            Store::System(host.system_path(SYSTEM_FOLDER).join(format!("schedplan-{}", config.project)))
+        }
+        None => Store::User,
+    };
+    let local = Local::new(config, export, system, diagnostics);
+    local.check_clock(diagnostics);
+    if system && local.installs() {
+        local.require_absolute_paths(diagnostics);
+    }
+    for job in local.config.jobs.iter().filter(|job| !local.uses_runner(job)) {
+        if let Some(node) = local.option(job, "env_file") {
+            let message =
+                format!("job `{}` has `runner: false`, so nothing would read its `env_file`", job.name);
+            let help = "remove one of the two; `env_file: null` in the job's override clears it for that job";
+            diagnostics.push(Diagnostic::error(message, help).at(&node.span));
+        }
+    }
+    Box::new(Crontab { local, store, owner })
+}
+
+impl Crontab {
+    /// What messages call the backend's own table.
+    fn origin(&self) -> String {
+        self.store.file().map_or_else(|| "the crontab".to_owned(), |path| self.local.config.show(path))
+    }
+
+    /// The backend's own table, then its neighbours. Those that can't be parsed are other people's business.
+    fn documents<'a>(
+        &'a self,
+        own: &'a [u8],
+        neighbours: &'a [(PathBuf, Vec<u8>)],
+    ) -> Result<Vec<Document<'a>>> {
+        let (config, file) = (&self.local.config, self.store.file());
+        let renamed = |table: Table<'a>| table.renamed(&self.owner, |owner| config.owns(owner) == Ok(true));
+        let mut documents =
+            vec![Document { table: renamed(Table::parse(own, &self.origin())?), file, neighbour: None }];
+        for (path, bytes) in neighbours {
+            let name = config.show(path);
+            if let Ok(table) = Table::parse(bytes, &name).map(renamed) {
+                documents.push(Document { table, file: Some(path), neighbour: Some(name) });
+            }
+        }
+        Ok(documents)
+    }
+
+    fn write_tables(
+        &self,
+        host: &Host,
+        work: &Work,
+        changes: &[&Change],
+        done: &mut dyn FnMut(&Change),
+    ) -> Result<()> {
+        let stale = || {
+            let message = format!("{} changed while the job files were being written", self.location());
+            Fault::new(message, "run the command again for a fresh plan")
+        };
+        // Job files took a while, and nothing locks out `crontab -e`.
+        let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
+        ensure!(work.observed.shared.as_ref() == Some(&own), stale());
+        let documents = self.documents(&own, &neighbours)?;
+        let going: HashMap<_, _> =
+            changes.iter().filter_map(|it| it.before.as_ref()).map(|it| (&it.id, it)).collect();
+        let touched: HashSet<_> = changes.iter().map(|change| change.file()).collect();
+
+        for (document, duplicates) in documents.iter().zip(self.duplicates(&documents)?) {
+            if !touched.contains(&document.file) {
+                continue;
+            }
+            let adopted = duplicates
+                .iter()
+                .filter(|duplicate| going.get(&duplicate.resource.id) == Some(&&duplicate.resource));
+            let dropped: Vec<_> = adopted.map(|duplicate| duplicate.number).collect();
+            let here = || changes.iter().filter(|change| change.file() == document.file);
+            ensure!(dropped.len() == here().filter(|change| change.adopts).count(), stale());
+            let with = |blocks: &[_]| {
+                document.table.with_blocks(&self.owner, blocks, &dropped, !self.local.installs())
+            };
+            match document.file.filter(|_| document.neighbour.is_some()) {
+                Some(path) => store::write_file(path, &with(&[]))?,
+                None => {
+                    let blocks = self.layout(host, &document.table).blocks(&self.pieces(work.desired));
+                    self.store.write(host, &with(&blocks))?;
+                }
+            }
+            here().for_each(|change| done(change));
+        }
+        Ok(())
+    }
+
+    /// The schedule and command of each line in a resource.
+    fn lines(&self, resource: &Resource) -> Vec<(String, String)> {
+        let entries = resource.text.lines().filter_map(|text| Line::parse(text, self.local.system).entry());
+        entries.map(|entry| (entry.schedule, entry.command)).collect()
+    }
+
+    /// Our entries in the table, without the job files.
+    fn installed(&self, host: &Host) -> Result<Vec<Resource>> {
+        let (own, mut observed) = (self.store.read(host)?, Observed::default());
+        self.documents(&own, &[])?.iter().try_for_each(|document| self.entries(document, &mut observed))?;
+        Ok(observed.owned)
+    }
+}
+
+impl Backend for Crontab {
+    fn location(&self) -> String {
+        match &self.store {
+            Store::User => "this user's crontab".to_owned(),
+            Store::System(_) => format!("/{SYSTEM_FOLDER}"),
+            Store::Exported(path) => self.local.config.show(path),
+        }
+    }
+
+    fn reach(&self) -> Reach {
+        self.local.reach()
+    }
+
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        let clock = self.local.clock_or_report(host, diagnostics);
+        self.local.desired(host, diagnostics, |paths, job| {
+            let entry = self.resource(Some(&job.name), entry::text(&self.local, paths, job, &clock)?);
+            Ok((vec![entry], Some(Clock::Machine(clock.clone()))))
+        })
+    }
+
+    fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed> {
+        if let Store::Exported(path) = &self.store {
+            let help = format!("for a crontab, `path` names a file, such as {}/crontab", self.location());
+            ensure!(!path.is_dir(), Fault::new(format!("{} is a folder", self.location()), help));
+        }
+        let tables = || -> Result<Observed> {
+            let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
+            let observed = self.survey(host, &self.documents(&own, &neighbours)?, desired)?;
+            Ok(Observed { shared: Some(own), ..observed })
+        };
+        let job_files = || {
+            let mut observed = Observed::default();
+            self.local.observe_job_files(host, desired, &mut observed).map(|()| observed)
+        };
+        let (tables, job_files) = threads::both(tables, job_files);
+        let (mut observed, job_files) = (tables?, job_files?);
+        observed.owned.extend(job_files.owned);
+        observed.foreign.extend(job_files.foreign);
+        Ok(observed)
+    }
+
+    fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        self.local.apply(host, work, done, |changes, done| self.write_tables(host, work, changes, done))
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let clock = self.local.clock(host)?;
+        let (expressions, exact) = entry::wake_ups(job, &clock)?;
+        let mut explanation = self.local.explanation(job, expressions, &clock, exact);
+        if !self.local.uses_runner(job) {
+            let reason = match exact {
+                true => "Each line runs the command itself, so runs can overlap and nothing is logged.",
+                false => "These also fire at other times, so `runner: false` is refused.",
+            };
+            explanation.reasons.push(reason.to_owned());
+        }
+        Ok(explanation)
+    }
+
+    fn profile(&self, job: &Job) -> usize {
+        usize::from(!self.local.uses_runner(job))
+    }
+
+    fn absent(&self, host: &Host) -> Option<String> {
+        match &self.store {
+            Store::User => {
+                host.which("crontab").is_none().then(|| "there is no `crontab` command here".to_owned())
+            }
+            Store::System(path) => (!path.parent().is_some_and(Path::is_dir))
+                .then(|| format!("there is no /{SYSTEM_FOLDER} here")),
+            Store::Exported(_) => None,
+        }
+    }
+
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        self.local.review(host, self, changes, diagnostics, |_| {
+            self.local.clock_concern(host).into_iter().chain(daemon::concern(host)).collect()
+        });
+    }
+
+    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.local.job_file(host, job)
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        let mut live = self.local.status(host, self, |resource| {
+            self.lines(resource).into_iter().map(|(fields, _)| fields).collect()
+        })?;
+        if let Live::Known(statuses) = &mut live {
+            let plain = statuses
+                .iter_mut()
+                .zip(&self.local.config.jobs)
+                .filter(|(_, job)| !self.local.uses_runner(job));
+            plain.for_each(|(status, _)| {
+                status.facts.push(("runs", "not recorded, with `runner: false`".into()))
+            });
+        }
+        Ok(live)
+    }
+
+    /// Cron takes no requests, so this runs what its line would.
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        ensure!(self.local.installs(), self.local.not_installed(job));
+        if self.local.uses_runner(job) {
+            return self.local.exec(host, job, "--force").map(Triggered::Ran);
+        }
+        let entry = self.installed(host)?.into_iter().find(|entry| entry.job.as_ref() == Some(&job.name));
+        let line = entry.and_then(|entry| self.lines(&entry).into_iter().next());
+        let (_, command) = line.ok_or_else(|| self.local.not_installed(job))?;
+        let mut shell = Command::new("/bin/sh");
+        shell
+            .args(["-c", &command])
+            .env_clear()
+            .env("PATH", self.path_for_lines(host))
+            .env("HOME", host.home()?);
+        self.local.run_as_user(host, job, &mut shell).map(Triggered::Ran)
+    }
+
+    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
+        self.local.with_job_files(host, self.copies(host)?)
+    }
+
+    fn plain_path(&self, host: &Host) -> Option<String> {
+        Some(self.path_for_lines(host))
+    }
+
+    fn doctor(&self, host: &Host) -> Vec<Finding> {
+        self.local.doctor(host, self, || {
+            let entries = if self.local.installs() { self.installed(host) } else { self.copies(host) };
+            let entries = entries.iter().flatten().filter(|entry| entry.job.is_some());
+            vec![daemon::finding(host), self.local.clock_finding(host, entries)]
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! What a table holds for one backend: its entries, their twins, and other owners' blocks.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::layout::{self, Layout, Piece};
+use super::store::Store;
+use super::{Crontab, Entry, Line, Row, Table, limits};
+use crate::kit::local::duplicates::{Finder, Start};
+use crate::kit::local::folder;
+use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource};
+use crate::secrets::{Hide, mask};
+use crate::sys::Host;
+
+/// One table, and where it is from.
+pub(super) struct Document<'a> {
+    pub table: Table<'a>,
+    pub file: Option<&'a PathBuf>,
+    /// For a table beside the backend's own, its name.
+    pub neighbour: Option<String>,
+}
+
+/// A hand-written line that runs one of our jobs.
+pub(super) struct Duplicate {
+    pub number: usize,
+    pub resource: Resource,
+    /// The tool that would write it again, unless the job's `replaces` asks for it.
+    manager: Option<&'static str>,
+}
+
+impl Crontab {
+    /// A job's lines, or with no job, those in our block that belong to none.
+    pub(super) fn resource(&self, job: Option<&Name>, text: String) -> Resource {
+        let owner = format!("{}/{}", self.owner.project, self.owner.backend);
+        let id = job.map_or_else(|| format!("block {owner}"), |job| format!("entry {owner}/{job}"));
+        Resource::new(id, job, self.store.file().cloned(), text)
+    }
+
+    /// Reads the tables, of which the first is the backend's own, and judges what `desired` would make of it.
+    pub(super) fn survey(
+        &self,
+        host: &Host,
+        documents: &[Document],
+        desired: &[Resource],
+    ) -> Result<Observed> {
+        let mut observed = Observed::default();
+        for document in documents {
+            self.entries(document, &mut observed)?;
+        }
+        let duplicates = self.duplicates(documents)?;
+        if let Some((Document { table, .. }, own)) = documents.first().zip(duplicates.first()) {
+            let layout = self.layout(host, table);
+            self.note_misplacement(table, &layout, &mut observed.owned);
+            // No apply goes through while a duplicate stays.
+            let dropped: Vec<_> = own.iter().map(|it| it.number).collect();
+            let (blocks, origin) = (layout.blocks(&self.pieces(desired)), self.origin());
+            if !blocks.is_empty() {
+                let (layout, new) =
+                    (layout.without(&dropped), table.with_blocks(&self.owner, &blocks, &dropped, false));
+                observed.obstacles.extend(limits::check(host, &self.store, &new, &origin).err());
+                observed
+                    .obstacles
+                    .extend(blocks.iter().filter_map(|it| layout.check_mail(it, &origin).err()));
+            }
+        }
+        for Duplicate { resource, manager, .. } in duplicates.into_iter().flatten() {
+            if let Some((tool, job)) = manager.zip(resource.job.as_ref()) {
+                observed.obstacles.push(Fault::new(
+                    format!("job `{job}` would run twice: {tool} manages {}, and would put it back", resource.id),
+                    format!("remove the job from {tool}, and its line with it; or name the line in the job's `replaces`"),
+                ));
+            }
+            observed.foreign.push(Foreign { resource, claim: Claim::Duplicate });
+        }
+        Ok(observed)
+    }
+
+    pub(super) fn layout<'a>(&'a self, host: &Host, table: &'a Table) -> Layout<'a> {
+        Layout::new(table, &self.owner, matches!(self.store, Store::User).then(|| host.user()))
+    }
+
+    /// Those of these resources that are lines of the backend's own table.
+    pub(super) fn pieces<'a>(&self, resources: &'a [Resource]) -> Vec<Piece<'a>> {
+        let jobs = self.local.config.jobs.iter();
+        let is_first =
+            |job| self.local.text(job, "position").is_some_and(|it| it.eq_ignore_ascii_case("first"));
+        let first: HashSet<_> = jobs.filter(|job| is_first(job)).map(|job| &job.name).collect();
+        let lines = resources.iter().filter(|resource| resource.file.as_ref() == self.store.file());
+        lines
+            .map(|it| Piece { text: &it.text, first: it.job.as_ref().is_some_and(|job| first.contains(job)) })
+            .collect()
+    }
+
+    /// Marks our lines if the table's variables reach them, or theirs reach others, in a way that they shouldn't.
+    fn note_misplacement(&self, table: &Table, layout: &Layout, owned: &mut [Resource]) {
+        let hazard = table.blocks_of(&self.owner).find_map(|block| layout.hazard_above(block.start()));
+        let defect = match hazard {
+            Some(name) => format!("stands below a {name} line, which changes what it means"),
+            // Lines that belong to no job have the block written again in any case.
+            None if owned.iter().any(|it| it.job.is_none())
+                || layout.holds(&layout.blocks(&self.pieces(owned))) =>
+            {
+                return;
+            }
+            None => "is out of step with the variables around it".to_owned(),
+        };
+        for resource in owned.iter_mut().filter(|it| it.file.as_ref() == self.store.file()) {
+            resource.defect.get_or_insert_with(|| defect.clone());
+        }
+    }
+
+    /// A line belongs to the marker above it, so that one added by hand shows as that job's drift.
+    pub(super) fn entries(&self, document: &Document, into: &mut Observed) -> Result<()> {
+        let (table, installed) = (&document.table, self.local.installs());
+        let config = &self.local.config;
+        let (mut owned, mut index) = (Vec::<Resource>::new(), HashMap::new());
+        for block in table.blocks() {
+            if block.owner != self.owner {
+                into.others.insert(block.owner.clone());
+                let markers = table.inside(block).filter_map(|line| Marker::parse(&line));
+                into.others.extend(
+                    markers.filter(|it| {
+                        (&it.project, &it.backend) == (&block.owner.project, &block.owner.backend)
+                    }),
+                );
+                continue;
+            }
+            let loose = || document.file.filter(|_| installed).and_then(|file| folder::loose_mode(file));
+            let defect = table.defect(block, installed).or_else(loose);
+            let mut open = |job: Option<Name>, owned: &mut Vec<Resource>| {
+                *index.entry(job).or_insert_with_key(|job| {
+                    owned.push(Resource {
+                        defect: defect.clone(),
+                        ..self.resource(job.as_ref(), String::new())
+                    });
+                    owned.len() - 1
+                })
+            };
+            let mut current = None;
+            let mut of_jobs = layout::of_jobs();
+            for line in table.inside(block).filter(|line| of_jobs(line)) {
+                if let Some(marker) = Marker::parse(&line)
+                    && config.owns(&marker)?
+                {
+                    current = Some(open(config.job_of(&marker), &mut owned));
+                }
+                let at = *current.get_or_insert_with(|| open(None, &mut owned));
+                owned[at].text.extend([&line, "\n"]);
+            }
+            if current.is_none() {
+                open(None, &mut owned);
+            }
+        }
+        if let Some(name) = &document.neighbour {
+            for resource in &mut owned {
+                resource.id = format!("{} in {name}", resource.id);
+                resource.file = document.file.cloned();
+            }
+        }
+        into.owned.append(&mut owned);
+        Ok(())
+    }
+
+    /// For each table, its hand-written lines that run one of our jobs.
+    ///
+    /// A twin is known by its text, because its number changes when another backend writes above it.
+    pub(super) fn duplicates(&self, documents: &[Document]) -> Result<Vec<Vec<Duplicate>>> {
+        const SHOWN: usize = 60;
+        let (config, mut finders, mut all) = (&self.local.config, None, Vec::new());
+        for document in documents {
+            let (mut duplicates, mut taken) = (Vec::new(), HashMap::<String, usize>::new());
+            for Row { number, text, line, variables, manager, .. } in document.table.read(self.local.system) {
+                let Line::Entry(entry) = line else { continue };
+                let Entry { schedule, command, .. } = &entry;
+                let (replaced, commands) = match &finders {
+                    Some(finders) => finders,
+                    None => finders.insert((Finder::of_replaced(config)?, Finder::of_commands(config)?)),
+                };
+                let named = replaced.find(&text).or_else(|| replaced.find(&format!("{schedule} {command}")));
+                let job = named.or_else(|| {
+                    // Cron starts a line in `HOME`, which doesn't matter to a program with its whole path.
+                    let folder = variables.text("HOME").filter(|_| !command.starts_with('/'));
+                    commands.find_from(command, &Start { folder, variables: (*variables).clone() })
+                });
+                if job.is_none() || entry.is_at_boot() {
+                    continue;
+                }
+                let mut shown = mask(&format!("{schedule} {command}"), Hide::EveryValue).to_string();
+                if let Some((cut, _)) = shown.char_indices().nth(SHOWN) {
+                    shown.replace_range(cut.., "…");
+                }
+                let count = taken.entry(shown.clone()).and_modify(|count| *count += 1).or_insert(1);
+                let again = if *count > 1 { format!(" ({count})") } else { String::new() };
+                let span = document.neighbour.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+                let id = format!("the line `{shown}`{again}{span}");
+                let resource = Resource::new(id, job, document.file.cloned(), format!("{text}\n"));
+                duplicates.push(Duplicate { number, resource, manager: manager.filter(|_| named.is_none()) });
+            }
+            all.push(duplicates);
+        }
+        Ok(all)
+    }
+}

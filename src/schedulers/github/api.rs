@@ -1,0 +1,134 @@
+//! The few calls to GitHub's API, and which repository they are about.
+
+use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
+use reqwest::Method;
+use reqwest::blocking::RequestBuilder;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::FOLDER;
+use super::options::TOKEN;
+use crate::model::Fault;
+use crate::scheduler::BackendConfig;
+use crate::sys::http::Api;
+use crate::sys::{Host, git};
+
+const ADDRESS: &str = "GITHUB_API_URL";
+
+#[derive(Deserialize)]
+pub(super) struct Workflow {
+    pub state: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Run {
+    pub created_at: Timestamp,
+    pub status: Option<String>,
+    pub conclusion: Option<String>,
+    pub html_url: String,
+}
+
+pub(super) struct Client {
+    api: Api,
+    repository: [String; 2],
+    pub default_branch: String,
+    pub html_url: String,
+}
+
+impl Client {
+    /// None without a token. It asks for the repository first, so that a later 404 is about a file.
+    pub fn connect(host: &Host, config: &BackendConfig) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Repository {
+            default_branch: String,
+            html_url: String,
+        }
+        let Some(token) = host.var(TOKEN).or_else(|| host.var("GH_TOKEN")) else { return Ok(None) };
+        let (api, repository) =
+            (Api::new(host, "GitHub", ADDRESS, "https://api.github.com", token)?, repository(host, config)?);
+        let [owner, name] = &repository;
+        let reply = api.send(&api.request(Method::GET, &["repos", owner, name]), |_| false)?;
+        let Repository { default_branch, html_url } = api.read(reply, &format!("find {owner}/{name}"))?;
+        Ok(Some(Self { api, repository, default_branch, html_url }))
+    }
+
+    pub fn workflow(&self, file: &str) -> Result<Option<Workflow>> {
+        self.get(&self.request(Method::GET, &["actions", "workflows", file]), &format!("look up {file}"))
+    }
+
+    /// A workflow's text on the default branch.
+    pub fn text(&self, file: &str) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct File {
+            content: String,
+        }
+        let path: Vec<_> = ["contents"].into_iter().chain(FOLDER.split('/')).chain([file]).collect();
+        let what = format!("read {file}");
+        let Some(File { content }) = self.get(&self.request(Method::GET, &path), &what)? else {
+            return Ok(None);
+        };
+        let bytes =
+            BASE64_STANDARD.decode(content.replace('\n', "")).with_context(|| format!("can't {what}"))?;
+        Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// The latest runs that an event started, on the default branch.
+    pub fn runs(&self, file: &str, event: &str, most: u8) -> Result<Vec<Run>> {
+        #[derive(Deserialize)]
+        struct Runs {
+            workflow_runs: Vec<Run>,
+        }
+        let query = [("event", event), ("branch", &self.default_branch), ("per_page", &most.to_string())];
+        let request = self.request(Method::GET, &["actions", "workflows", file, "runs"]).query(&query);
+        let runs: Option<Runs> = self.get(&request, &format!("list the runs of {file}"))?;
+        Ok(runs.map(|runs| runs.workflow_runs).unwrap_or_default())
+    }
+
+    /// Gives the run's link, if GitHub does.
+    pub fn dispatch(&self, file: &str) -> Result<Option<String>> {
+        let request = self.request(Method::POST, &["actions", "workflows", file, "dispatches"]);
+        let reply = self.api.send_once(&request.json(&json!({"ref": self.default_branch})))?;
+        Ok(self.api.success(reply, &format!("start {file}"))?["html_url"].as_str().map(str::to_owned))
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let [owner, name] = &self.repository;
+        self.api.request(method, &[&["repos", owner, name], path].concat())
+    }
+
+    fn get<T: DeserializeOwned>(&self, request: &RequestBuilder, what: &str) -> Result<Option<T>> {
+        let reply = self.api.send(request, |_| false)?;
+        (reply.status != 404).then(|| self.api.read(reply, what)).transpose()
+    }
+}
+
+pub(super) fn owner_and_name(text: &str) -> Option<[String; 2]> {
+    let is_word = |word: &str| {
+        word.contains(|c| c != '.') && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let (owner, name) =
+        text.trim().split_once('/').filter(|(owner, name)| is_word(owner) && is_word(name))?;
+    Some([owner.to_owned(), name.to_owned()])
+}
+
+fn repository(host: &Host, config: &BackendConfig) -> Result<[String; 2], Fault> {
+    let remote = || {
+        let url = git::origin(host, &config.dir)?;
+        let mut parts = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':', '@']);
+        let (name, owner) = (parts.next()?, parts.next()?);
+        // Another server's token isn't sent to github.com.
+        let is_known =
+            host.var(ADDRESS).is_some() || parts.any(|part| part.eq_ignore_ascii_case("github.com"));
+        is_known.then(|| format!("{owner}/{name}"))
+    };
+    let given = config.options.text("repository").map(str::to_owned);
+    let text = given.or_else(|| host.var("GITHUB_REPOSITORY")).or_else(remote);
+    text.as_deref().and_then(owner_and_name).ok_or_else(|| {
+        let help =
+            format!("set `repository: OWNER/NAME` on the backend, and {ADDRESS} for an Enterprise Server");
+        Fault::new("can't tell which repository on GitHub this is", help)
+    })
+}

@@ -1,0 +1,132 @@
+//! What GitHub really has on the default branch: `status` and `trigger`.
+
+use anyhow::{Result, bail};
+
+use super::api::{Client, Run};
+use super::options::TOKEN;
+use super::wakes::Wakes;
+use super::{GitHub, attach};
+use crate::model::Fault;
+use crate::scheduler::{LastRun, Live, Status, Triggered};
+use crate::spec::Job;
+use crate::sys::Host;
+use crate::yaml::Node;
+use crate::yaml::edit::Document;
+
+const DISPATCH: &str = "workflow_dispatch";
+const PUSH: &str = "run `schedplan apply`, and merge the result into the default branch";
+
+impl GitHub {
+    pub(super) fn live_status(&self, host: &Host) -> Result<Live> {
+        let Some(client) = Client::connect(host, &self.config)? else {
+            return Ok(Live::Unknown(format!("set {TOKEN} to ask GitHub")));
+        };
+        self.config.jobs.iter().map(|job| self.describe(&client, job)).collect::<Result<_>>().map(Live::Known)
+    }
+
+    fn describe(&self, client: &Client, job: &Job) -> Result<Status> {
+        let (file, mut status) = (self.file_name(job)?, Status::new(&job.name));
+        let (workflow, state) = match deployed(client, &file)? {
+            Ok(found) => found,
+            Err(fault) => {
+                status.problems.extend(job.enabled.then_some(fault));
+                return Ok(status);
+            }
+        };
+        status.problems.extend(stopped(&file, &state).filter(|_| job.enabled));
+        status.facts.push(("state", state.into()));
+
+        let wakes = Wakes::of(job, &self.config.options_for(job))?;
+        let (there, wanted) = (summary(attach::schedule(&workflow)), summary(wakes.entries(job).as_ref()));
+        if there != wanted {
+            let quoted = |summary: &Option<String>| {
+                summary.as_ref().map_or("no schedule".to_owned(), |it| format!("`{it}`"))
+            };
+            let message =
+                format!("{file} has {} on GitHub, but the spec gives {}", quoted(&there), quoted(&wanted));
+            status.problems.push(Fault::new(message, PUSH));
+        }
+        status.deployed = there;
+
+        let gated = !wakes.translation.exact || job.timing.filter.may_excuse();
+        let scheduled =
+            client.runs(&file, "schedule", if gated { 100 } else { 1 })?.into_iter().map(last_run);
+        let scheduled = LastRun::among(job, scheduled.collect(), gated);
+        let by_hand = client.runs(&file, DISPATCH, 1)?.into_iter().map(last_run);
+        status.set_last(scheduled.into_iter().chain(by_hand).max_by_key(|run| run.at));
+        Ok(status)
+    }
+
+    /// A dispatch names no wake-up, so it passes the gate.
+    pub(super) fn dispatch(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let help = "set it to a token that may write Actions, such as that of `gh auth token`";
+        let client = Client::connect(host, &self.config)?;
+        let client = client.ok_or_else(|| Fault::new(format!("asking GitHub needs {TOKEN}"), help))?;
+        let file = self.file_name(job)?;
+        let (workflow, state) = deployed(&client, &file)??;
+        if let Some(fault) = stopped(&file, &state) {
+            bail!(fault);
+        }
+        let takes_dispatch = workflow.root().get("on").is_some_and(|events| match events.as_map() {
+            Some(events) => events.entry(DISPATCH).is_some(),
+            None => events.items().iter().any(|event| event.text() == Some(DISPATCH)),
+        });
+        if !takes_dispatch {
+            let help = format!("add `{DISPATCH}:` under its `on`, on the default branch");
+            bail!(Fault::new(format!("{file} can't be started by hand"), help));
+        }
+        let link = client
+            .dispatch(&file)?
+            .unwrap_or_else(|| format!("{}/actions/workflows/{file}", client.html_url));
+        Ok(Triggered::Started(format!(
+            "GitHub has queued {file} on {}. Follow it at {link}",
+            client.default_branch
+        )))
+    }
+
+    fn file_name(&self, job: &Job) -> Result<String, Fault> {
+        Ok(self.file(job)?.file_name().unwrap_or_default().to_string_lossy().into_owned())
+    }
+}
+
+/// A workflow on the default branch and its state, or why there is none.
+fn deployed(client: &Client, file: &str) -> Result<Result<(Document, String), Fault>> {
+    let amiss = |what: &str| {
+        Err(Fault::new(format!("{file} {what} on GitHub's branch {}", client.default_branch), PUSH))
+    };
+    let Some((text, workflow)) = client.text(file)?.zip(client.workflow(file)?) else {
+        return Ok(amiss("isn't"));
+    };
+    Ok(Document::read(file, Some(&text))
+        .map_or_else(|_| amiss("is no valid YAML"), |it| Ok((it, workflow.state))))
+}
+
+fn stopped(file: &str, state: &str) -> Option<Fault> {
+    let why = match state {
+        "active" => return None,
+        "disabled_inactivity" => "GitHub disabled it after 60 days with no activity in the repository",
+        "disabled_manually" => "it was disabled by hand",
+        "disabled_fork" => "GitHub disables schedules in a fork",
+        other => other,
+    };
+    Some(Fault::new(format!("{file} doesn't run: {why}"), format!("run `gh workflow enable {file}`")))
+}
+
+/// The entries of `on.schedule` in one line.
+fn summary(entries: Option<&Node>) -> Option<String> {
+    let entry = |entry: &Node| {
+        let parts = ["cron", "timezone"].into_iter().filter_map(|key| entry.get(key)?.text());
+        parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    };
+    Some(entries?.items().iter().map(entry).collect::<Vec<_>>().join("; ")).filter(|line| !line.is_empty())
+}
+
+fn last_run(run: Run) -> LastRun {
+    let outcome = match run.conclusion.as_deref().or(run.status.as_deref()).unwrap_or("unknown") {
+        "success" => "ok",
+        "failure" | "timed_out" | "startup_failure" => LastRun::FAILED,
+        "in_progress" => "running",
+        other => other,
+    };
+    LastRun { at: Some(run.created_at), outcome: outcome.replace('_', " "), link: Some(run.html_url) }
+}

@@ -1,0 +1,223 @@
+//! GitHub Actions: a workflow for each job, or the `on.schedule` of one that somebody wrote.
+
+mod api;
+mod attach;
+mod live;
+mod options;
+mod wakes;
+mod workflow;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use self::wakes::Wakes;
+use crate::kit::{attached, files};
+use crate::model::{
+    Change, Claim, Diagnostic, Diagnostics, Fault, Foreign, Marker, Observed, Resource, did_you_mean,
+};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+};
+use crate::spec::Job;
+use crate::sys::{Host, fs};
+
+/// Where GitHub looks for workflows, from the top of a repository.
+const FOLDER: &str = ".github/workflows";
+const EXTENSIONS: [&str; 2] = ["yml", "yaml"];
+
+pub const KIND: Kind = Kind {
+    name: "github",
+    summary: "A marked GitHub Actions workflow for each job.",
+    options: &[options::BACKEND],
+    job_options: &[options::JOB],
+    override_options: options::OVERRIDE,
+    profiles: &[PROFILE],
+    usual_places: &[&[]],
+    build: |config, _, found| {
+        options::check_repository(&config.options, found);
+        Box::new(GitHub { folder: config.path().unwrap_or_else(|| config.repository.join(FOLDER)), config })
+    },
+};
+
+const PROFILE: Profile = {
+    use Feature::*;
+    Profile {
+        when: "",
+        honours: &[
+            (
+                Support::Native,
+                &[
+                    Command,
+                    Workdir,
+                    Env,
+                    Secrets,
+                    Disabled,
+                    Timeout,
+                    OverlapForbid,
+                    OverlapAllow,
+                    CatchUpNone,
+                ],
+            ),
+            (
+                Support::Inline,
+                &[
+                    Http,
+                    Shell,
+                    Except,
+                    Start,
+                    Feature::End,
+                    Feature::Calendar,
+                    Feature::OnDayOff,
+                    Retry,
+                    Precheck,
+                    Jitter,
+                    Notify,
+                ],
+            ),
+        ],
+    }
+};
+
+struct GitHub {
+    config: Arc<BackendConfig>,
+    folder: PathBuf,
+}
+
+impl GitHub {
+    /// A job's workflow. An attached one must lie in the backend's folder, to be found when its job is gone.
+    fn file(&self, job: &Job) -> Result<PathBuf, Fault> {
+        let Some(given) = BackendConfig::attachment(job) else {
+            return Ok(self.folder.join(format!("{}.yml", self.config.resource_name(job))));
+        };
+        let is_workflow = |path: &PathBuf| {
+            path.parent() == Some(&self.folder)
+                && path
+                    .extension()
+                    .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+        };
+        let bases = [&self.config.dir, &self.config.repository, &self.folder];
+        bases.into_iter().map(|base| fs::join(base, given)).find(is_workflow).ok_or_else(|| {
+            let help = "name a .yml or .yaml file there, or set the backend's `path` to its folder";
+            Fault::new(format!("`{given}` is no workflow in {}", self.location()), help)
+        })
+    }
+
+    fn resource(&self, host: &Host, job: &Job, diagnostics: &mut Diagnostics) -> Option<Resource> {
+        let options = self.config.options_for(job);
+        let wakes = diagnostics.take(Wakes::of(job, &options), job.span_of("schedule"))?;
+        wakes.check(&self.config, host, job, diagnostics);
+        let file = diagnostics.take(self.file(job), job.span_of("attach"))?;
+        let text = if BackendConfig::attachment(job).is_some() {
+            attach::wanted(&self.config, job, &wakes, diagnostics)
+        } else {
+            options::check(job, &options, diagnostics);
+            // A job with nothing to run is already reported.
+            job.action.as_ref()?;
+            diagnostics.take(workflow::text(&self.config, job, &options, &wakes), job.span_of("schedule"))?
+        };
+        Some(self.config.file(Some(&job.name), file, text))
+    }
+
+    /// Files one workflow under its owner.
+    fn classify(&self, mut found: Resource, wanted: Option<&Resource>, into: &mut Observed) -> Result<()> {
+        let (config, mut marker) = (&self.config, Marker::find(&found.text));
+        let ours = marker.as_ref().map(|it| config.owns(it)).transpose()?;
+        let was_attached = ours == Some(true) && marker.as_ref().is_some_and(|marker| marker.attached);
+        match wanted {
+            Some(wanted) if ours != Some(false) && attached::is_attached(&wanted.text) => {
+                // Naming a workflow in `attach` is consent enough to replace its schedule.
+                marker = marker.or_else(|| Some(config.marker(wanted.job.as_ref())));
+                found.text = attach::found(&found.id, &found.text, Some(&wanted.text))?;
+            }
+            // The rest of an attached workflow is the user's, and takes `--adopt` to replace.
+            Some(_) if was_attached => marker = None,
+            None if was_attached => found.text = attach::found(&found.id, &found.text, None)?,
+            _ => {}
+        }
+        config.classify(found, marker, wanted, into)
+    }
+}
+
+impl Backend for GitHub {
+    fn location(&self) -> String {
+        self.config.show(&self.folder)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        Some(format!("the workflow {}", self.config.show(&self.file(job).ok()?)))
+    }
+
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        self.config.jobs.iter().filter_map(|job| self.resource(host, job, diagnostics)).collect()
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let wanted: HashMap<&str, &Resource> = desired.iter().map(|it| (it.id.as_str(), it)).collect();
+        let (mut observed, mut ids) = (Observed::default(), BTreeSet::new());
+        for (path, text) in files::scan(&self.folder, &EXTENSIONS)? {
+            let found = self.config.file(None, path, text);
+            ids.insert(found.id.clone());
+            let own = wanted.get(found.id.as_str()).copied();
+            let namesake =
+                found.id.strip_suffix(".yaml").and_then(|stem| wanted.get(&*format!("{stem}.yml")));
+            match namesake.filter(|it| own.is_none() && !attached::is_attached(&it.text)) {
+                Some(namesake) if Marker::find(&found.text).is_none() => {
+                    let resource = Resource { job: namesake.job.clone(), ..found };
+                    observed.foreign.push(Foreign { resource, claim: Claim::Duplicate });
+                }
+                _ => self.classify(found, own, &mut observed)?,
+            }
+        }
+        if let Some(missing) =
+            desired.iter().find(|it| !ids.contains(&it.id) && attached::is_attached(&it.text))
+        {
+            let job = self.config.jobs.iter().find(|job| missing.job.as_ref() == Some(&job.name));
+            let message = format!("there is no workflow {} to attach to", missing.id);
+            let error = Diagnostic::error(message, did_you_mean(&missing.id, ids.iter().map(String::as_str)));
+            bail!(error.at(job.map_or(&self.config.span, |job| job.span_of("attach"))));
+        }
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        let (schedules, whole): (Vec<_>, Vec<_>) = work.changes.iter().cloned().partition(|change| {
+            change.after.as_ref().or(change.before.as_ref()).is_some_and(|it| attached::is_attached(&it.text))
+        });
+        // An edit that is refused stops the apply before anything is written.
+        let edited = schedules.iter().map(attach::edited).collect::<Result<Vec<_>>>()?;
+        files::apply(&whole, done)?;
+        files::apply(&edited, done)
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let options = self.config.options_for(job);
+        let mut explanation = Wakes::of(job, &options)?.explanation(host, job);
+        if BackendConfig::attachment(job).is_some() {
+            let file = self.config.show(&self.file(job)?);
+            explanation.reasons.push(format!("Only `on.schedule` of {file} is owned."));
+        } else {
+            let home = |name: &str| match options::secret_name(name, &options) {
+                token if token == options::TOKEN => "GitHub supplies it to each run".to_owned(),
+                secret => format!("the repository's Actions secret {secret}"),
+            };
+            explanation.secrets =
+                job.supplied().into_iter().map(|name| (name.to_owned(), home(name))).collect();
+        }
+        Ok(explanation)
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        self.live_status(host)
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        self.dispatch(host, job)
+    }
+}

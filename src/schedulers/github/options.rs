@@ -1,0 +1,123 @@
+//! The backend's options, and their checks.
+
+use super::{api, workflow};
+use crate::model::{Diagnostic, Diagnostics, is_identifier};
+use crate::spec::{Job, Key, Shape};
+use crate::yaml::{Map, Node};
+
+/// The one secret that GitHub makes itself.
+pub(super) const TOKEN: &str = "GITHUB_TOKEN";
+
+pub(super) const BACKEND: &[Key] = &[
+    Key::new(
+        "path",
+        Shape::Text,
+        "The folder of the workflows. Default: the repository's `.github/workflows`.",
+    ),
+    Key::new(
+        "repository",
+        Shape::Text,
+        "`OWNER/NAME`, for `status` and `trigger`. Default: `GITHUB_REPOSITORY`, else git's remote `origin`.",
+    ),
+];
+
+pub(super) const JOB: &[Key] = &[
+    Key::new(
+        "clock",
+        Shape::OneOf(&["auto", "utc", "native"]),
+        "`utc` converts the schedule, `native` uses GitHub's `timezone:`. Default: `auto`, which is UTC where that is exact.",
+    ),
+    Key::new("runs_on", Shape::Any, "The job's `runs-on`. Default: `ubuntu-latest`."),
+    Key::new(
+        "permissions",
+        Shape::Any,
+        "The token's permissions. Default: `contents: read` for the checkout, and no others.",
+    ),
+    Key::new(
+        "checkout",
+        Shape::Any,
+        "`false`, or inputs for `actions/checkout`, among which `uses` may name another version. Default: `true`.",
+    ),
+    Key::new("setup", Shape::AnyList, "Steps before the command, passed through."),
+    Key::new(
+        "after",
+        Shape::AnyList,
+        "Steps after the command, passed through. They are skipped when it is.",
+    ),
+    Key::new(
+        "job",
+        Shape::AnyMap,
+        "Passed through to the workflow's job: `environment`, `container`, `if` and so on.",
+    ),
+    Key::new(
+        "secrets",
+        Shape::TextMap,
+        "For a variable, the name of the Actions secret that holds it. Default: its own name.",
+    ),
+];
+
+pub(super) const OVERRIDE: &[Key] =
+    &[Key::new("attach", Shape::Text, "A hand-written workflow, whose `on.schedule` alone is owned.")];
+
+/// The Actions secret that holds a variable.
+pub(super) fn secret_name(variable: &str, options: &Map) -> String {
+    options.map("secrets").text(variable).unwrap_or(variable).trim().to_owned()
+}
+
+pub(super) fn check_repository(options: &Map, diagnostics: &mut Diagnostics) {
+    let is_wrong = |node: &&Node| node.text().is_some_and(|text| api::owner_and_name(text).is_none());
+    if let Some(node) = options.get("repository").filter(is_wrong) {
+        let error =
+            Diagnostic::error("`repository` must be OWNER/NAME", "write it like `repository: acme/shop`");
+        diagnostics.push(error.at(&node.span).unquoted());
+    }
+}
+
+pub(super) fn check(job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
+    let mut refuse = |node: &Node, message: &str, help: &str| {
+        diagnostics.push(Diagnostic::error(message, help).at(&node.span));
+    };
+    if let Some(node) = options.get("checkout").filter(|it| it.flag().is_none() && it.as_map().is_none()) {
+        refuse(node, "`checkout` must be true, false or a map", "write its inputs like `{fetch-depth: 0}`");
+    }
+    let is_sound =
+        |node: &Node| node.as_map().is_some() || matches!(node.text(), Some("read-all" | "write-all"));
+    if let Some(node) = options.get("permissions").filter(|node| !is_sound(node)) {
+        refuse(node, "`permissions` must be a map", "write it like `{contents: write}`");
+    }
+    let steps = options.items("setup").iter().chain(options.items("after"));
+    for step in steps.filter(|step| step.get("run").is_some() == step.get("uses").is_some()) {
+        refuse(step, "a step needs either `run` or `uses`", "write it like `- run: npm ci`");
+    }
+    for entry in options.map("job").iter().filter(|entry| matches!(entry.name(), "steps" | "uses")) {
+        let help = "put steps under `setup` and `after`, or `attach` to a workflow of your own";
+        refuse(&entry.key, "schedplan writes the job's steps itself", help);
+    }
+
+    if workflow::long_run(job).is_some() && options.get("runs_on").is_none() {
+        let message =
+            format!("job `{}` may take longer than the 6 hours after which GitHub stops it", job.name);
+        let help = "shorten `timeout`, make fewer attempts, or name a runner of your own in `runs_on`";
+        diagnostics.push(Diagnostic::warning("run-limit", message, help).at(job.span_of("timeout")));
+    }
+
+    // A value written here by mistake would be committed, so anything unlike a name is refused unseen.
+    let is_name = |text: &str| is_identifier(text) && !text.contains(char::is_lowercase);
+    for entry in
+        options.map("secrets").iter().filter(|it| it.value.text().is_some_and(|text| !is_name(text.trim())))
+    {
+        let message = format!("secret `{}` takes the name of an Actions secret, not its value", entry.name());
+        let error = Diagnostic::error(message, "write the name in capitals, digits and `_`");
+        diagnostics.push(error.at(&entry.key.span).unquoted());
+    }
+    for variable in job.supplied() {
+        let secret = secret_name(variable, options).to_ascii_uppercase();
+        if secret.starts_with("GITHUB_") && secret != TOKEN {
+            let message = format!("GitHub allows no secret named `{secret}`");
+            let help = format!(
+                "store it under another name, and give that in `secrets: {{{variable}: NAME}}` on the backend"
+            );
+            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("secrets")));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The entries of `on.schedule`, and the clock on which GitHub reads them.
+
+use crate::kit::clock;
+use crate::model::{Diagnostic, Diagnostics, Fault};
+use crate::schedule::{
+    self, BothDays, Dialect, DstPolicy, Missing, Repeated, Sunday, Target, Translation, Zone,
+};
+use crate::scheduler::{BackendConfig, Explanation};
+use crate::spec::Job;
+use crate::sys::Host;
+use crate::yaml::{Map, Node};
+
+pub const DIALECT: Dialect = Dialect {
+    name: "GitHub",
+    sunday: Sunday::Zero,
+    macros: false,
+    both_days: BothDays::Either,
+    shortest_gap: 5,
+    ..Dialect::VIXIE
+};
+
+const MINUTES_APART: u16 = DIALECT.shortest_gap;
+
+pub(super) struct Wakes {
+    pub translation: Translation,
+    pub clock: Zone,
+}
+
+impl Wakes {
+    pub fn of(job: &Job, options: &Map) -> Result<Self, Fault> {
+        let (timing, utc) = (&job.timing, Zone::utc());
+        let converted = || schedule::translate(timing, &Target::several(utc.clone()));
+        let converted = (!options.is("clock", "native")).then(converted).transpose()?;
+        let (translation, clock) = match converted {
+            Some(converted) if converted.exact || options.is("clock", "utc") => (converted, utc),
+            _ => {
+                let exact = Some(schedule::native(timing)).filter(|native| native.exact);
+                let clock = if timing.zone.is_utc() { utc } else { timing.zone.clone() };
+                (exact.unwrap_or_else(|| schedule::native_overlapping(timing)), clock)
+            }
+        };
+        // A run may start hours late, so the gate must tell its wake-up from the expression alone.
+        Ok(Self { translation: if translation.exact { translation } else { translation.by_hour() }, clock })
+    }
+
+    /// None for a disabled job.
+    pub fn entries(&self, job: &Job) -> Option<Node> {
+        let zone = (!self.clock.is_utc()).then(|| self.clock.name());
+        let entry = |expression: String| Map::new().with("cron", expression).with_some("timezone", zone);
+        job.enabled.then(|| Node::list(self.expressions().map(entry)))
+    }
+
+    pub fn caption(&self, job: &Job) -> String {
+        if self.clock.is_utc() { job.timing.caption_on(&self.clock) } else { job.timing.caption() }
+    }
+
+    pub fn check(&self, config: &BackendConfig, host: &Host, job: &Job, diagnostics: &mut Diagnostics) {
+        if self.translation.wakes_closer_than(MINUTES_APART) {
+            let message = format!(
+                "job `{}` has runs under {MINUTES_APART} minutes apart, which backend `{}` can't schedule",
+                job.name, config.name
+            );
+            let help =
+                "leave GitHub at least 5 minutes between runs, across the hour too, or run the job elsewhere";
+            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("schedule")));
+        }
+        if !self.clock.is_utc() {
+            clock::warn(config, host, job, self.dst_policy(), diagnostics);
+        }
+    }
+
+    pub fn explanation(&self, host: &Host, job: &Job) -> Explanation {
+        let (exact, mut reasons) = (self.translation.exact, Vec::new());
+        if !self.clock.is_utc() {
+            reasons.push("GitHub takes the zone itself, in `timezone:`.".to_owned());
+            reasons.extend(clock::reason(host, job, self.dst_policy()));
+        } else if exact && !job.timing.zone.is_utc() {
+            reasons.push("This is exact in UTC, so GitHub needs no `timezone:`.".to_owned());
+        }
+        if !exact {
+            reasons.push(
+                "Cron can't say this exactly, so a gate before the command turns the spare wake-ups away. \
+                 A run by hand passes it."
+                    .to_owned(),
+            );
+        }
+        if self.translation.wakes_closer_than(MINUTES_APART) {
+            reasons.push(format!("GitHub can't run this: it needs {MINUTES_APART} minutes between runs."));
+        }
+        let (expressions, clock) = (self.expressions().collect(), self.clock.name().to_owned());
+        Explanation { expressions, clock, reasons, secrets: Vec::new() }
+    }
+
+    /// Each entry starts its own run. GitHub doesn't document what it does with a time that occurs twice.
+    fn dst_policy(&self) -> DstPolicy {
+        let several = self.translation.expressions.len() > 1;
+        let missing = if several { Missing::AtTheJumpBesides } else { Missing::AtTheJump };
+        DstPolicy { missing, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false }
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = String> {
+        self.translation.expressions.iter().map(ToString::to_string)
+    }
+}

@@ -1,0 +1,152 @@
+//! Kubernetes: a CronJob manifest for each job. schedplan writes the files, and never talks to a cluster.
+
+mod clock_changes;
+mod manifest;
+mod options;
+mod run;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::kit::{clock, files};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+};
+use crate::spec::Job;
+use crate::sys::Host;
+use manifest::Identity;
+use options::Options;
+use run::Run;
+
+pub const KIND: Kind = Kind {
+    name: "kubernetes",
+    summary: "A CronJob manifest for each job.",
+    options: &[options::BACKEND],
+    job_options: &[options::JOB],
+    override_options: &[],
+    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    usual_places: &[&[], &[("path", "kubernetes")]],
+    build: |config, _, found| {
+        options::check(&config, found);
+        Box::new(Kubernetes { folder: config.path().unwrap_or_else(|| config.resolve("k8s")), config })
+    },
+};
+
+const NATIVE: &[Feature] = &[
+    Feature::Command,
+    Feature::Workdir,
+    Feature::Env,
+    Feature::Secrets,
+    Feature::Disabled,
+    Feature::Timeout,
+    Feature::OverlapForbid,
+    Feature::OverlapAllow,
+    Feature::CatchUpNone,
+    Feature::CatchUpLatest,
+];
+
+const INLINE: &[Feature] = &[
+    Feature::Http,
+    Feature::Shell,
+    Feature::Except,
+    Feature::End,
+    Feature::Calendar,
+    Feature::OnDayOff,
+    Feature::Start,
+    Feature::Retry,
+    Feature::Precheck,
+    Feature::Jitter,
+    Feature::Notify,
+];
+
+struct Kubernetes {
+    config: Arc<BackendConfig>,
+    folder: PathBuf,
+}
+
+impl Backend for Kubernetes {
+    fn location(&self) -> String {
+        self.config.show(&self.folder)
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Repository
+    }
+
+    fn platform_name(&self, job: &Job) -> Option<String> {
+        let Identity { name, namespace } = Options::of(&self.config, job).identity;
+        Some(format!("the CronJob {}{name}", namespace.map(|it| it + "/").unwrap_or_default()))
+    }
+
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        let config = &*self.config;
+        let mut resources = Vec::new();
+        for job in &config.jobs {
+            let run = Run::of(config, job);
+            let Some(run) = diagnostics.take(run, job.span_of("schedule")) else { continue };
+            if let Some(departure) = clock_changes::first(host, job, &run) {
+                diagnostics.push(departure.warning(config, job));
+            }
+            clock::warn_of_slow_starts(config, job, &run.wake_ups, diagnostics);
+            let options = Options::of(config, job);
+            let path = self.folder.join(format!("{}.yaml", options.identity.name));
+            resources.push(config.file(Some(&job.name), path, manifest::text(config, job, &options, &run)));
+        }
+        resources
+    }
+
+    fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
+        let mut observed = Observed::default();
+        files::observe(&self.config, &self.folder, &["yaml", "yml"], desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        files::apply(work.changes, done)
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let (run, options) = (Run::of(&self.config, job)?, Options::of(&self.config, job));
+        let mut reasons = run.reasons(job);
+        reasons.extend(clock_changes::first(host, job, &run).map(clock::Departure::reason));
+        let secret = |name: &str| (name.to_owned(), options.home_of(name));
+        Ok(Explanation {
+            expressions: vec![run.expression()],
+            clock: job.timing.zone.to_string(),
+            reasons,
+            secrets: job.supplied().into_iter().map(secret).collect(),
+        })
+    }
+
+    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        let identity = |resource: &Option<Resource>| Identity::read(&resource.as_ref()?.text);
+        let kept: Vec<Identity> = changes.iter().filter_map(|change| identity(&change.after)).collect();
+        for old in changes.iter().filter_map(|change| identity(&change.before)) {
+            if !kept.contains(&old) {
+                diagnostics.push(Diagnostic::warning(
+                    "cronjob-keeps-running",
+                    format!("`kubectl apply` deletes nothing, so CronJob `{}` keeps running", old.name),
+                    format!(
+                        "unless your deployment prunes, run `{} delete cronjob {}`",
+                        old.kubectl(),
+                        old.name
+                    ),
+                ));
+            }
+        }
+    }
+
+    fn status(&self, _: &Host) -> Result<Live> {
+        Ok(Live::Unknown("ask the cluster with `kubectl get cronjobs,jobs`".to_owned()))
+    }
+
+    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
+        let identity = Options::of(&self.config, job).identity;
+        let (kubectl, name) = (identity.kubectl(), &identity.name);
+        let help = format!("run `{kubectl} create job {name}-by-hand --from cronjob/{name}`");
+        Err(Fault::new("schedplan doesn't talk to a cluster", help).into())
+    }
+}

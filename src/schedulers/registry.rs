@@ -1,0 +1,181 @@
+//! Every type of backend, and the checks that all of them share.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::model::{Diagnostic, Diagnostics, Name, did_you_mean};
+use crate::scheduler::{Backend, BackendConfig, Kind, Profile};
+use crate::spec::{BACKEND_KEYS, BackendSpec, JOB_KEYS, Job, Key, NAME_KEY, Spec, check_keys};
+use crate::sys::Host;
+use crate::yaml::Map;
+
+pub const KINDS: &[&Kind] = &[
+    &super::render::KIND,
+    &super::github::KIND,
+    &super::crontab::KIND,
+    &super::systemd::KIND,
+    &super::launchd::KIND,
+    &super::kubernetes::KIND,
+    &super::airflow::KIND,
+    &super::bullmq::KIND,
+    &super::cloud_scheduler::KIND,
+];
+
+/// One backend of a spec.
+pub struct Instance {
+    pub kind: &'static Kind,
+    pub config: Arc<BackendConfig>,
+    pub backend: Box<dyn Backend>,
+    /// What building it earned, to show if it is selected.
+    pub warnings: Diagnostics,
+}
+
+impl Instance {
+    /// Builds a backend. Errors go to `found`.
+    pub fn new(
+        host: &Host,
+        kind: &'static Kind,
+        project: &Name,
+        dir: &Path,
+        spec: &BackendSpec,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let config = Arc::new(BackendConfig::new(host, project, dir, spec));
+        let mut earned = Diagnostics::default();
+        let backend = (kind.build)(config.clone(), host, &mut earned);
+        let mut warnings = Diagnostics::default();
+        earned
+            .into_iter()
+            .for_each(|one| if one.is_error() { diagnostics.push(one) } else { warnings.push(one) });
+        Self { kind, config, backend, warnings }
+    }
+
+    /// Whether it is used when `--backend` isn't given.
+    pub fn is_default(&self) -> bool {
+        self.config.options.flag("default").unwrap_or(true)
+    }
+
+    /// The job of this name as this backend runs it, if it does.
+    pub fn job(&self, name: &str) -> Option<&Arc<Job>> {
+        self.config.jobs.iter().find(|job| *job.name == *name)
+    }
+
+    pub fn profile(&self, job: &Job) -> &'static Profile {
+        self.kind.profiles.get(self.backend.profile(job)).unwrap_or(&Profile { when: "", honours: &[] })
+    }
+}
+
+impl Kind {
+    /// The keys that a backend of this type takes.
+    pub fn backend_keys(&self) -> Vec<&'static [Key]> {
+        [&[BACKEND_KEYS], self.options, self.job_options].concat()
+    }
+
+    /// The keys that an override for it takes, besides job keys.
+    pub fn override_keys(&self) -> Vec<&'static [Key]> {
+        [self.job_options, &[self.override_options, &[NAME_KEY]]].concat()
+    }
+}
+
+/// Builds every backend of a spec, and checks its options and its jobs' keys.
+pub fn configure(host: &Host, spec: &Spec, diagnostics: &mut Diagnostics) -> Vec<Instance> {
+    let mut instances = Vec::new();
+    for backend in &spec.backends {
+        let Some(kind) = kind_of(backend, diagnostics) else { continue };
+        check_keys(
+            &backend.options,
+            &kind.backend_keys(),
+            &format!("backend `{}`", backend.name),
+            diagnostics,
+        );
+        check_name(&backend.options, "name_prefix", diagnostics);
+        let instance = Instance::new(host, kind, &spec.project, spec.dir(), backend, diagnostics);
+        for job in &backend.jobs {
+            check_override(kind, backend, job, diagnostics);
+            crate::kit::size::check(job, diagnostics);
+            let listed = job.origin.keys.get("backends").map(|names| names.items().len());
+            let shared = || listed.unwrap_or(spec.backends.len()) > 1;
+            instance.profile(job).check(&instance.config, job, shared, diagnostics);
+        }
+        instances.push(instance);
+    }
+    check_platform_names(&instances, diagnostics);
+    instances
+}
+
+/// Two files that declare one service would take turns to overwrite it, whichever of them is applied.
+fn check_platform_names(instances: &[Instance], diagnostics: &mut Diagnostics) {
+    let mut first = HashMap::new();
+    let is_alone = |one: &Instance| instances.iter().filter(|it| it.kind.name == one.kind.name).count() == 1;
+    for Instance { kind, config, backend, .. } in instances.iter().filter(|one| !is_alone(one)) {
+        let mut names = config.jobs.iter().filter_map(|job| backend.platform_name(job));
+        let shared = names.find_map(|name| {
+            let other = *first.entry((kind.name, name.clone())).or_insert(&config.name);
+            (*other != config.name).then_some((other, name))
+        });
+        if let Some((other, name)) = shared {
+            let message = format!("backends `{other}` and `{}` both make {name}", config.name);
+            let help = "give one of them a `stage`, such as `stage: staging`, or its own `name_prefix`";
+            diagnostics.push(Diagnostic::error(message, help).at(&config.span));
+        }
+    }
+}
+
+fn kind_of(backend: &BackendSpec, diagnostics: &mut Diagnostics) -> Option<&'static Kind> {
+    let given = backend.options.get("type");
+    let name = given.and_then(|node| node.text()).unwrap_or(&backend.name).trim();
+    let kind = KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name));
+    if kind.is_none() {
+        let choice = did_you_mean(name, KINDS.iter().map(|kind| kind.name));
+        let help = if given.is_some() {
+            choice
+        } else {
+            format!("a backend of another name needs `type`; {choice}")
+        };
+        let span = given.map_or(&backend.span, |node| &node.span);
+        diagnostics.push(Diagnostic::error(format!("`{name}` is not a type of backend"), help).at(span));
+    }
+    kind
+}
+
+fn check_override(kind: &Kind, backend: &BackendSpec, job: &Job, diagnostics: &mut Diagnostics) {
+    let options = &job.origin.options;
+    if options.is_empty() {
+        return;
+    }
+    let mut known = kind.override_keys();
+    let among = |keys: &[&[Key]], name: &str| keys.iter().copied().flatten().any(|key| key.name == name);
+    let misplaced = |name: &str| {
+        !among(&known, name)
+            && (among(&kind.backend_keys(), name) || matches!(name, "backends" | "overrides"))
+    };
+    for entry in options.iter().filter(|entry| misplaced(entry.name())) {
+        let message = format!("`{}` can't be set in a job's override for `{}`", entry.name(), backend.name);
+        let help = format!(
+            "move it out of `overrides`; for another value of an option, add a second backend with `type: {}`",
+            kind.name
+        );
+        diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span));
+    }
+    let rest = options.filter(|entry| !misplaced(entry.name()));
+    known.push(JOB_KEYS);
+    check_keys(&rest, &known, &format!("the override for `{}`", backend.name), diagnostics);
+    check_name(options, "name", diagnostics);
+}
+
+/// A resource's name becomes a file's, a unit's and a word in a shell line.
+fn check_name(options: &Map, key: &str, diagnostics: &mut Diagnostics) {
+    const LONGEST: usize = 128;
+    let Some((text, node)) = options.get(key).and_then(|node| Some((node.text()?, node))) else { return };
+    let begins_well = text.chars().next().map_or(key == "name_prefix", |first| first.is_ascii_alphanumeric());
+    if !begins_well
+        || text.len() > LONGEST
+        || text.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c))
+    {
+        let help = format!(
+            "use up to {LONGEST} ASCII letters, digits, `-`, `_` and `.`, beginning with a letter or digit"
+        );
+        diagnostics.push(Diagnostic::error(format!("`{key}` can't name a resource"), help).at(&node.span));
+    }
+}

@@ -1,0 +1,229 @@
+//! The `systemd` backend: a timer and a service for each job.
+
+mod calendar;
+mod health;
+mod install;
+mod manager;
+mod reading;
+mod unit;
+mod units;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use manager::unit_folder;
+pub use unit::{Unit, is_value, words};
+
+use self::calendar::{Calendar, DST_POLICY};
+use self::manager::Manager;
+use crate::kit::local::{self, Local, folder};
+use crate::kit::{clock, files};
+use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
+use crate::runner::{Clock, JobFile};
+use crate::scheduler::{
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Support, Triggered,
+    Work,
+};
+use crate::spec::Shape::{AnyMap, OneOf, Text};
+use crate::spec::{Job, Key};
+use crate::sys::Host;
+
+pub const KIND: Kind = Kind {
+    name: "systemd",
+    summary: "A marked timer and service for each job.",
+    options: &[
+        local::OPTIONS,
+        &[Key::new(
+            "scope",
+            OneOf(&["user", "system"]),
+            "Which manager runs the jobs. Default: `user`, or `system` if `user` is set.",
+        )],
+    ],
+    job_options: &[
+        local::JOB_OPTIONS,
+        &[
+            Key::new("user", Text, "Who the jobs run as. Required in the system scope."),
+            Key::new("unit", AnyMap, "Directives for the service's [Unit] section. A list repeats one."),
+            Key::new("service", AnyMap, "Directives for the [Service] section, such as `ProtectHome: true`."),
+            Key::new("timer", AnyMap, "Directives for the [Timer] section."),
+            Key::new(
+                "timer_unit",
+                AnyMap,
+                "Directives for the timer's [Unit] section, such as `ConditionACPower: true`.",
+            ),
+            Key::new(
+                "install",
+                AnyMap,
+                "Directives for the timer's [Install] section. Default: `WantedBy: timers.target`.",
+            ),
+        ],
+    ],
+    override_options: &[
+        Key::new(
+            "attach",
+            Text,
+            "A hand-written service, such as backup.service. schedplan owns only a timer for it.",
+        ),
+        local::replaces(
+            "Hand-written units that this job takes the place of, such as backup.timer. `apply --adopt` stops and removes them.",
+        ),
+    ],
+    profiles: &[Profile {
+        when: "",
+        honours: &[(Support::Runner, local::BY_RUNNER), (Support::Native, &[Feature::Disabled])],
+    }],
+    usual_places: &[&[], &[("scope", "system")]],
+    build,
+};
+
+struct Systemd {
+    local: Local,
+    /// Where the units are. None for a user with no home folder.
+    home: Option<PathBuf>,
+}
+
+fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics) -> Box<dyn Backend> {
+    let options = &config.options;
+    let system =
+        options.is("scope", "system") || (options.get("user").is_some() && !options.is("scope", "user"));
+    units::check(&config, diagnostics);
+    let export = config.path();
+    let home = export.clone().or_else(|| unit_folder(host, system).ok());
+    let local = Local::new(config, export, system, diagnostics);
+    if system {
+        local.require_absolute_paths(diagnostics);
+        if local.config.jobs.iter().any(|job| local.uses_runner(job) && local.user(job).is_none()) {
+            let help = "add the account that the jobs run as, such as `user: www-data`; `user: root` must be said too";
+            diagnostics.push(
+                Diagnostic::error("the system scope needs `user`", help).at(local.config.span_of("scope")),
+            );
+        }
+    }
+    Box::new(Systemd { local, home })
+}
+
+/// A unit's name. A twin that is only to be switched off has no file.
+fn name_of(resource: &Resource) -> &str {
+    resource.file.as_deref().map_or(&resource.id, folder::name)
+}
+
+impl Systemd {
+    fn manager<'a>(&self, host: &'a Host) -> Manager<'a> {
+        Manager { host, system: self.local.system }
+    }
+
+    /// The command as a person would type it.
+    fn systemctl(&self) -> &'static str {
+        if self.local.system { "systemctl" } else { "systemctl --user" }
+    }
+}
+
+impl Backend for Systemd {
+    fn location(&self) -> String {
+        self.home
+            .as_deref()
+            .map_or_else(|| "this user's units".to_owned(), |home| self.local.config.show(home))
+    }
+
+    fn reach(&self) -> Reach {
+        self.local.reach()
+    }
+
+    /// A disabled job keeps its service, to be started by hand, and has no timer.
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        let (local, config) = (&self.local, &self.local.config);
+        for job in config.jobs.iter().filter(|job| !local.uses_runner(job)) {
+            if Calendar::of(job).is_ok_and(|calendar| calendar.clock == job.timing.zone) {
+                clock::warn(config, host, job, DST_POLICY, diagnostics);
+            }
+        }
+        let home = self.home.clone().unwrap_or_default();
+        local.desired(host, diagnostics, |paths, job| {
+            let (name, calendar) = (config.resource_name(job), Calendar::of(job)?);
+            let unit =
+                |ending, text| config.file(Some(&job.name), home.join(format!("{name}.{ending}")), text);
+            let timer = job.enabled.then(|| unit("timer", units::timer(local, job, &calendar)));
+            let service = local.uses_runner(job).then(|| unit("service", units::service(local, paths, job)));
+            let clock = (!calendar.clock.is_utc()).then_some(Clock::Named(calendar.clock));
+            Ok((timer.into_iter().chain(service).collect(), clock))
+        })
+    }
+
+    fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed> {
+        let home = self.home.clone().map_or_else(|| unit_folder(host, self.local.system), Ok)?;
+        let mut observed = self.observe_units(host, &home, desired)?;
+        self.local.observe_job_files(host, desired, &mut observed)?;
+        Ok(observed)
+    }
+
+    fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        self.local.apply(host, work, done, |changes, done| match self.local.installs() {
+            true => self.install(host, changes, done),
+            false => files::apply(changes.iter().copied(), done),
+        })
+    }
+
+    fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        let Calendar { lines, clock, exact } = Calendar::of(job)?;
+        let mut explanation = self.local.explanation(job, lines, &clock, exact);
+        if clock.is_utc() && !job.timing.zone.is_utc() {
+            let reason =
+                "They are in UTC because systemd would pass over the hour that a clock change repeats.";
+            explanation.reasons.push(reason.to_owned());
+        } else if !self.local.uses_runner(job) {
+            explanation.reasons.extend(clock::reason(host, job, DST_POLICY));
+        }
+        explanation
+            .reasons
+            .extend(units::attached(job).map(|service| format!("The timer starts {service}.")));
+        Ok(explanation)
+    }
+
+    fn absent(&self, host: &Host) -> Option<String> {
+        if !self.local.installs() {
+            None
+        } else if host.which("systemctl").is_none() {
+            Some("there is no `systemctl` here".to_owned())
+        } else {
+            self.manager(host).is_offline().then(|| "this machine wasn't booted with systemd".to_owned())
+        }
+    }
+
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        self.local.review(host, self, changes, diagnostics, |jobs| self.concerns(host, jobs));
+    }
+
+    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.local.job_file(host, job)
+    }
+
+    fn status(&self, host: &Host) -> Result<Live> {
+        self.live(host)
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        self.start(host, job)
+    }
+
+    fn doctor(&self, host: &Host) -> Vec<Finding> {
+        self.local.doctor(host, self, || self.findings(host))
+    }
+
+    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
+        let mut copies =
+            self.local.copies_in(host, &unit_folder(host, self.local.system)?, reading::is_unit)?;
+        let names: Vec<_> = copies.iter().map(|copy| name_of(copy).to_owned()).collect();
+        // A manager that doesn't answer is a finding of its own.
+        let states =
+            self.manager(host).show(&Vec::from_iter(names.iter().map(String::as_str))).unwrap_or_default();
+        for (copy, name) in copies.iter_mut().zip(&names) {
+            let may_rest = || Unit::parse(&copy.text).may_rest();
+            let defect =
+                states.get(name.as_str()).and_then(|it| it.defect(name.ends_with(".timer"), may_rest, false));
+            copy.defect = defect.map(str::to_owned);
+        }
+        self.local.with_job_files(host, copies)
+    }
+}
