@@ -122,6 +122,7 @@ impl<'a> Run<'a> {
         let mut attempts = 1;
         loop {
             let record = match &job.action {
+                Some(Action::Command(_)) if !job.program.is_empty() => self.program(&job.program)?,
                 Some(Action::Command(command)) => self.script(command, None)?,
                 Some(Action::Http(http)) => self.request(http),
                 Some(Action::Enqueue(_)) | None => {

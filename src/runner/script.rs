@@ -1,6 +1,6 @@
-//! A job's scripts, each in its shell.
+//! A job's scripts, each in its shell, and a command that is a list.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -18,22 +18,62 @@ impl Run<'_> {
         if let Some(signal) = self.signals.stopped() {
             return Ok(self.stopped(signal));
         }
-        let (job, folder) = (&self.file.job, self.file.workdir(self.host)?);
-        let help = "create it, or mend `workdir`; if the project has moved, run `schedplan apply` there";
-        ensure!(folder.is_dir(), Fault::new(format!("there is no folder {}", folder.display()), help));
+        let (job, folder) = (&self.file.job, self.folder()?);
         let pipe_shell = job.pipe_shell(script);
         let command = match &pipe_shell {
             Some(shell) => self.piped(shell, script, &folder)?,
             None => self.command(&job.shell_words(), script, &folder)?,
         };
-        Ok(match self.spawn(command, job.timeout.map(Period::duration), complaints)? {
+        let end = self.spawn(command, job.timeout.map(Period::duration), complaints)?;
+        Ok(self.record_of(end, pipe_shell.is_some()))
+    }
+
+    /// Runs a program with its arguments, and no shell.
+    pub fn program(&mut self, words: &[String]) -> Result<Record> {
+        if let Some(signal) = self.signals.stopped() {
+            return Ok(self.stopped(signal));
+        }
+        let (folder, (name, arguments)) =
+            (self.folder()?, words.split_first().context("there is no program")?);
+        let Some(program) = self.find(name, &folder).filter(|path| path.is_file()) else {
+            return Ok(self
+                .record_of(End::Exited(127), false)
+                .because(format!("there is no program `{name}`")));
+        };
+        let mut command = self.prepared(&program, &folder);
+        command.args(arguments);
+        let end = self.spawn(command, self.file.job.timeout.map(Period::duration), None)?;
+        Ok(self.record_of(end, false))
+    }
+
+    fn folder(&self) -> Result<PathBuf> {
+        let folder = self.file.workdir(self.host)?;
+        let help = "create it, or mend `workdir`; if the project has moved, run `schedplan apply` there";
+        ensure!(folder.is_dir(), Fault::new(format!("there is no folder {}", folder.display()), help));
+        Ok(folder)
+    }
+
+    fn find(&self, name: &str, folder: &Path) -> Option<PathBuf> {
+        if name.contains('/') { Some(folder.join(name)) } else { self.environment.which(name) }
+    }
+
+    /// A program with the job's variables and no others.
+    fn prepared(&self, program: &Path, folder: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(folder).stdin(Stdio::null());
+        command.env_clear().envs(self.environment.variables()).env("PWD", folder);
+        command
+    }
+
+    fn record_of(&mut self, end: End, has_pipe: bool) -> Record {
+        match end {
             End::Exited(0) => self.ended(Outcome::Ok, 0),
             End::Exited(127) => Record {
                 help: Some("give the program's whole path, or set PATH under `env`".to_owned()),
                 ..self.ended(Outcome::Failed, 127).because("exit code 127: a command wasn't found")
             },
             End::Exited(code) => Record {
-                help: pipe_shell.map(|_| PIPE_HELP.to_owned()),
+                help: has_pipe.then(|| PIPE_HELP.to_owned()),
                 ..self.ended(Outcome::Failed, code).because(format!("exit code {code}"))
             },
             End::Killed(signal) => self
@@ -41,7 +81,7 @@ impl Run<'_> {
                 .because(format!("killed by {}", signals::name(signal))),
             End::TimedOut => self.timed_out(),
             End::Stopped(signal) => self.stopped(signal),
-        })
+        }
     }
 
     /// A script with `pipefail`, in the job's shell or else in the one that stands in for it.
@@ -59,17 +99,16 @@ impl Run<'_> {
         })
     }
 
-    /// A script for a shell, with the job's variables and no others.
+    /// A script for a shell.
     pub fn command(&self, shell: &[&str], script: &str, folder: &Path) -> Result<Command> {
         let (name, arguments) = shell.split_first().unwrap_or((&"sh", &[]));
         // A job that sets its own PATH needn't keep a shell on it.
-        let found = if name.contains('/') { Some(folder.join(name)) } else { self.environment.which(name) };
+        let found = self.find(name, folder);
         let program = found.or_else(|| Some(Path::new("/bin").join(name))).filter(|path| path.is_file());
         let help = "install it, or give its whole path in `shell`";
         let program = program.ok_or_else(|| Fault::new(format!("there is no shell `{name}`"), help))?;
-        let mut command = Command::new(program);
-        command.args(arguments).arg(script).current_dir(folder).stdin(Stdio::null());
-        command.env_clear().envs(self.environment.variables()).env("PWD", folder);
+        let mut command = self.prepared(&program, folder);
+        command.args(arguments).arg(script);
         Ok(command)
     }
 

@@ -29,6 +29,7 @@ mod restate;
 mod rule;
 mod search;
 mod sets;
+mod split;
 #[cfg(test)]
 pub mod tests;
 mod timetable;
@@ -56,6 +57,7 @@ pub use parse::{Cron, Schedule, Unread};
 pub use pick::Pick;
 pub use rule::{Part, Rule};
 pub use sets::{Times, Values};
+pub use split::split;
 pub use timing::{Timing, just_before};
 pub use translate::{Target, Translation, native, native_overlapping, native_single, translate};
 pub use ungated::ungated;

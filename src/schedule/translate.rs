@@ -45,21 +45,6 @@ impl Translation {
         self.table().len() != on_wall(&self.expressions)
     }
 
-    /// The same wake-ups with an expression for each hour, and for each minute where there are just two, so
-    /// that a late run can tell from its expression which time woke it.
-    pub fn by_hour(&self) -> Self {
-        let mut expressions = Vec::new();
-        for &Expression(rule) in &self.expressions {
-            let each_minute = rule.minutes.iter().map(Values::one);
-            let minutes = if rule.minutes.len() == 2 { each_minute.collect() } else { vec![rule.minutes] };
-            for hours in rule.hours.iter().map(Values::one) {
-                expressions
-                    .extend(minutes.iter().map(|&minutes| Expression(Rule { minutes, hours, ..rule })));
-            }
-        }
-        Self { expressions, exact: self.exact }
-    }
-
     fn table(&self) -> Timetable {
         let mut table = Timetable::default();
         for expression in &self.expressions {

@@ -21,6 +21,9 @@ pub struct Job {
     /// None only for a job that is attached to something hand-written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
+    /// The words of a `command` that is a list. `action` then holds shell text that says the same.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub program: Vec<String>,
     /// The words that take a command as their last argument, in place of `sh -ec`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell: Option<Vec<String>>,

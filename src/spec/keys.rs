@@ -98,7 +98,16 @@ pub const JOB_KEYS: &[Key] = &[
         OneOf(&["run", "skip", "before", "after"]),
         "What becomes of a run on a day off in `calendar`; `before` and `after` move it to the nearest workday. Default: `run`.",
     ),
-    Key::new("command", Text, "What to run, as under `sh -ec` with `pipefail`. It may have several lines."),
+    Key::new(
+        "clock_changes",
+        OneOf(&["exact", "accept"]),
+        "With `accept`, a scheduler that can run no gate may lose or double a run when the clocks change. Default: `exact`, which makes that an error.",
+    ),
+    Key::new(
+        "command",
+        Texts,
+        "What to run: text, as under `sh -ec` with `pipefail`, or a list of a program and its arguments, which no shell reads.",
+    ),
     Key::new(
         "shell",
         Text,
@@ -113,6 +122,11 @@ pub const JOB_KEYS: &[Key] = &[
         "env",
         TextMap,
         "Variables for the job. They are written into generated files, so no secrets. In `PATH`, `$PATH` stands for the default.",
+    ),
+    Key::new(
+        "slot_variables",
+        Flag,
+        "Whether a hosted job gets `SCHEDPLAN_SCHEDULED_AT` and the other variables of its slot. Default: if its command or precheck names one.",
     ),
     Key::new("secrets", Texts, "Names of variables that the backend must supply."),
     Key::new(

@@ -4,6 +4,7 @@ mod calendars;
 mod heartbeat;
 mod job;
 mod keys;
+mod list_command;
 mod load;
 mod mail;
 mod naming;
@@ -14,6 +15,7 @@ mod read_timing;
 mod request;
 mod shape;
 mod shell;
+mod slot;
 mod synonyms;
 mod variables;
 

@@ -11,7 +11,7 @@ use super::read_timing::read_timing;
 use super::variables::EVERY_VARIABLE;
 use super::{
     Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Mail, MailOn, Notify, Origin, Overlap, Period,
-    Pings, Retry, heartbeat, shell,
+    Pings, Retry, heartbeat, list_command, shell,
 };
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Span, is_identifier};
 use crate::yaml::{Map, Node};
@@ -36,6 +36,7 @@ pub fn read_job(
             .filter(|text| !text.is_empty()),
         timing: read_timing(name, &origin, calendars, reader.diagnostics)?,
         action: reader.action(keys, &secrets),
+        program: program(keys).unwrap_or_default(),
         shell: reader.parsed(keys, "shell", shell::words),
         pipefail: false,
         enabled: keys.flag("enabled").unwrap_or(true),
@@ -60,6 +61,9 @@ pub fn read_job(
         lineage: Default::default(),
         origin,
     };
+    if !job.program.is_empty() && job.precheck.is_none() {
+        job.shell = None;
+    }
     job.pipefail =
         diagnostics.take(shell::takes_pipefail(&job, keys.text("shell")), job.span_of("shell")) == Some(true);
     check_jitter(&job, diagnostics);
@@ -144,7 +148,13 @@ impl Reader<'_> {
             self.error(&second.key.span, message, "keep one action, or put the other under `overrides`");
         }
         match given.first()?.name() {
-            "command" => self.script(keys, "command").map(Action::Command),
+            "command" => Some(Action::Command(match program(keys) {
+                Some(words) => {
+                    let text = list_command::as_shell(&words);
+                    self.diagnostics.take(text, &keys.entry("command")?.key.span).unwrap_or_default()
+                }
+                None => self.script(keys, "command")?,
+            })),
             "http" => Some(Action::Http(Http::read(keys.get("http")?, secrets, self.diagnostics))),
             _ => {
                 let keys = self.section(keys, "enqueue", &[("queue", "emails")]).unwrap_or_default();
@@ -253,6 +263,11 @@ impl Reader<'_> {
             keep: self.count(keys, "keep", 0..=100).unwrap_or(usual.keep),
         }
     }
+}
+
+/// The words of `command`, if it is a list.
+fn program(keys: &Map) -> Option<Vec<String>> {
+    Some(keys.get("command")?.as_list()?.iter().filter_map(Node::text).map(str::to_owned).collect())
 }
 
 fn positive(text: &str) -> Result<Period, Fault> {

@@ -67,6 +67,9 @@ impl Job {
 
     /// The words before `command` in a generated file.
     pub fn command_words(&self) -> Vec<String> {
+        if !self.program.is_empty() {
+            return vec!["sh".to_owned(), "-ec".to_owned()];
+        }
         self.words_before(self.command().unwrap_or_default(), false)
     }
 

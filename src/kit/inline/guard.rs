@@ -9,8 +9,9 @@ use crate::sys::shell::quote;
 /// One `if` block, which a run by hand can pass over; or nothing.
 pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     let mut checks = Lines::default();
-    if !platform.translation.exact {
-        checks.append(&gate::lines(&job.timing, platform)?);
+    let for_slot = platform.sets_slot(job);
+    if !platform.translation.exact || for_slot && platform.wake == Wake::Named {
+        checks.append(&gate::lines(&job.timing, platform, for_slot)?);
     }
     dates(job, platform, &mut checks);
     days::rest(job, &mut checks);
@@ -19,7 +20,9 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     if !checks.is_empty() {
         let note = say(&format!("$2; {FORCE_VARIABLE}=1 runs it anyway"));
         body.add(format!("sp_stop() {{ {note}; exit \"$1\"; }}"));
-        body.add("sp_now=$(date +%s) || sp_stop 1 'date failed'");
+        if platform.wake != Wake::Numbered {
+            body.add("sp_now=$(date +%s) || sp_stop 1 'date failed'");
+        }
         body.append(&checks);
     }
     if let Some(jitter) = job.jitter {
@@ -28,6 +31,9 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     }
 
     let mut lines = Lines::default();
+    if platform.wake == Wake::Numbered && (for_slot || !body.is_empty()) {
+        lines.append(&gate::wake_from_name());
+    }
     if !platform.translation.exact {
         let due = job.timing.brief();
         lines.add(format!("# The scheduler can't say \"{due}\", so spare wake-ups stop here."));
@@ -36,6 +42,7 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
         let unforced = format!("[ \"${{{FORCE_VARIABLE}:-}}\" != 1 ]");
         let test = match platform.wake {
             Wake::ByClock => unforced,
+            Wake::Numbered => format!("[ -n \"$sp_wake\" ] && {unforced}"),
             Wake::Named => format!("[ -n \"${{{WAKE_VARIABLE}:-}}\" ] && {unforced}"),
         };
         lines.block(format!("if {test}; then"), &body, "fi");
@@ -47,22 +54,24 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
 fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
     let zone = &job.timing.zone;
     let border = |instant| job.timing.starts_from(instant, platform.wake.lateness(), platform.clock);
+    let (now, remark) = match platform.wake {
+        Wake::Numbered => ("\"$sp_wake\"", ""),
+        Wake::ByClock | Wake::Named => ("\"$sp_now\"", " The Unix times take in each date's late starts."),
+    };
     if let Some(start) = job.timing.filter.start {
         let from = border(start.instant(zone));
-        lines.add(format!("[ \"$sp_now\" -ge {from} ] || sp_stop 0 'no run before {start} in {zone}'"));
+        lines.add(format!("[ {now} -ge {from} ] || sp_stop 0 'no run before {start} in {zone}'"));
     }
     if let Some(end) = job.timing.filter.end {
         let beyond = border(end.beyond(zone));
-        lines.add(format!("[ \"$sp_now\" -lt {beyond} ] || sp_stop 0 'no run after {end} in {zone}'"));
+        lines.add(format!("[ {now} -lt {beyond} ] || sp_stop 0 'no run after {end} in {zone}'"));
     }
     if job.timing.filter.except.is_empty() {
         return;
     }
-    lines.add(format!("# No run on these dates in {zone}. The Unix times take in each date's late starts."));
+    lines.add(format!("# No run on these dates in {zone}.{remark}"));
     let stop = notify::excused(job, "sp_stop 0 \"no run on $1\"");
-    lines.add(format!(
-        "sp_except() {{ [ \"$sp_now\" -lt \"$2\" ] || [ \"$sp_now\" -ge \"$3\" ] || {stop}; }}"
-    ));
+    lines.add(format!("sp_except() {{ [ {now} -lt \"$2\" ] || [ {now} -ge \"$3\" ] || {stop}; }}"));
     for range in job.timing.filter.except.ranges() {
         let (from, to) = (border(range.from.instant(zone)), border(range.to.beyond(zone)));
         lines.add(format!("sp_except {} {from} {to}", quote(&range.to_string())));

@@ -9,9 +9,11 @@ mod glob;
 mod guard;
 mod notify;
 mod request;
+mod slot;
 #[cfg(test)]
 mod tests;
 mod text;
+mod wall;
 
 use crate::model::Fault;
 use crate::schedule::{Translation, Zone};
@@ -20,24 +22,28 @@ pub use text::has_several_commands;
 
 /// Set to 1, it lets a run by hand past the gate, `except`, `start` and `jitter`.
 pub const FORCE_VARIABLE: &str = "SCHEDPLAN_FORCE";
-/// Holds the expression that fired, for [`Wake::Named`].
+/// Holds what the platform tells a run of its wake-up: see [`Wake`].
 pub const WAKE_VARIABLE: &str = "SCHEDPLAN_WAKE";
 
 /// How a script tells which wake-up started it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wake {
-    /// It is the latest of the past 59 minutes, so the expressions must not overlap.
+    /// It is the latest of the past 12 hours, since a start may have waited behind a run. With none, the run is
+    /// by hand. The expression must come from `schedule::split`.
     ByClock,
     /// It is the latest occurrence of the expression in [`WAKE_VARIABLE`], which is empty in a run by hand.
     Named,
+    /// [`WAKE_VARIABLE`] holds the run's name, which ends in `-` and the Unix time in minutes unless it is by hand.
+    Numbered,
 }
 
 impl Wake {
-    /// A run starts less than this many seconds after its wake-up.
+    /// The time that a script goes by is less than this many seconds after its wake-up.
     fn lateness(self) -> i64 {
         match self {
-            Self::ByClock => 3600,
+            Self::ByClock => 12 * 3600,
             Self::Named => 86_400,
+            Self::Numbered => 0,
         }
     }
 }
@@ -49,6 +55,8 @@ pub enum Native {
     /// It runs the script under `sh -e`.
     Errexit,
     Retry,
+    /// It sets the variables that describe the slot.
+    Slot,
     Timeout,
     Workdir,
 }
@@ -68,6 +76,10 @@ pub struct Platform<'a> {
 impl Platform<'_> {
     fn does(&self, what: Native) -> bool {
         self.native.contains(&what)
+    }
+
+    fn sets_slot(&self, job: &Job) -> bool {
+        job.wants_slot() && !self.does(Native::Slot)
     }
 }
 
@@ -95,9 +107,15 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
         lines.add(export);
     }
     lines.append(&notify::senders(job));
+    if platform.sets_slot(job) {
+        lines.append(&slot::functions(&job.timing)?);
+    }
     lines.append(&guard);
     lines.append(&notify::trap(job, platform.project));
     lines.append(&days::fail_if_unknown(job));
+    if platform.sets_slot(job) {
+        lines.append(&slot::variables(job));
+    }
     lines.append(&action::lines(job, platform)?);
 
     let mut text = lines.text();
@@ -109,6 +127,6 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
         plain: job.command() == Some(&text),
         text,
         guarded: !platform.translation.exact || !job.timing.filter.is_empty(),
-        reads_wake: platform.wake == Wake::Named && !guard.is_empty(),
+        reads_wake: platform.wake != Wake::ByClock && !guard.is_empty(),
     })
 }

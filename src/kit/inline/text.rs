@@ -45,6 +45,21 @@ impl Lines {
         self.add(line + after);
     }
 
+    /// An arm of a `case`.
+    pub fn arm(patterns: &[String], then: &str) -> Self {
+        let mut lines = Self::default();
+        lines.wrapped("", patterns, " | ", &format!(") {then}"));
+        lines
+    }
+
+    /// A `case` that goes on if `subject` matches, and else runs `otherwise`.
+    pub fn choice(subject: &str, patterns: &[String], otherwise: &str) -> Self {
+        let (mut lines, mut arms) = (Self::default(), Self::arm(patterns, ";;"));
+        arms.add(format!("*) {otherwise} ;;"));
+        lines.block(format!("case {subject} in"), &arms, "esac");
+        lines
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

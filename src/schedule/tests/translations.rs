@@ -1,7 +1,9 @@
 //! Schedules that are easy to convert wrongly.
 
 use super::{assert_rows, joined, timing};
-use crate::schedule::{Target, Translation, Zone, native, native_overlapping, native_single, translate};
+use crate::schedule::{
+    Target, Translation, Zone, native, native_overlapping, native_single, split, translate,
+};
 
 fn shown(translation: &Translation) -> String {
     joined(&translation.expressions) + if translation.exact { "" } else { " gated" }
@@ -84,11 +86,31 @@ fn to_the_jobs_own_clock() {
 #[test]
 fn a_translation_knows_its_shape() {
     let several = |text, zone| on("UTC", Target::several, text, zone);
-    assert_eq!(shown(&several("mon 09:00", "America/New_York").by_hour()), "0 13 * * 1;0 14 * * 1 gated");
+    assert_eq!(
+        shown(&several("mon 09:00", "America/New_York").by_hour(&timing("mon 09:00", "America/New_York"))),
+        "0 13 * * 1;0 14 * * 1 gated"
+    );
     assert!(several("0 9 13 * 5", "UTC").overlaps() && !several("0 8-18 * * 1-5", "KST").overlaps());
     for (text, close) in
         [("*/5 * * * *", false), ("*/14 * * * *", true), ("00:01,23:59", true), ("mon 00:01,23:59", false)]
     {
         assert_eq!(several(text, "UTC").wakes_closer_than(5), close, "{text}");
     }
+}
+
+#[test]
+fn wake_ups_are_split_only_where_a_late_start_would_be_misjudged() {
+    let each =
+        |texts, zone| split(&timing(texts, zone)).unwrap().iter().map(shown).collect::<Vec<_>>().join(" + ");
+    assert_rows([
+        (each("weekdays 09:00", "America/New_York"), "0 13,14 * * 1-5 gated"),
+        (each("09:00,17:30", "UTC"), "*/30 9,17 * * * gated"),
+        // 09:50 and 10:05 are close, but neither is a run.
+        (each("09:05,10:50", "UTC"), "5,50 9,10 * * * gated"),
+        (each("09:00,09:10,17:00", "UTC"), "0,10 9,17 * * * gated"),
+        (each("09:00,17:10", "UTC"), "0 9 * * * + 10 17 * * *"),
+        (each("09:00,17:10", "America/New_York"), "0 13,14 * * * gated + 10 21,22 * * * gated"),
+        (each("00:05,23:50", "UTC"), "5,50 0,23 * * * gated"),
+        (each("mon 23:50;tue 12:00;wed 00:00", "UTC"), "0 0,12 * * 2,3 gated + 50 23 * * 1"),
+    ]);
 }

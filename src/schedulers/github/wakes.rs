@@ -40,7 +40,10 @@ impl Wakes {
             }
         };
         // A run may start hours late, so the gate must tell its wake-up from the expression alone.
-        Ok(Self { translation: if translation.exact { translation } else { translation.by_hour() }, clock })
+        Ok(Self {
+            translation: if translation.exact { translation } else { translation.by_hour(timing) },
+            clock,
+        })
     }
 
     /// None for a disabled job.

@@ -19,6 +19,8 @@ date() (
   while [ -n "$rest" ]; do
     case $rest in
       %s*) printf %s "$at" ;;
+      %Y*) printf %d $((1968 + year + month / 10)) ;;
+      %S*) printf %02d $((wall % 60)) ;;
       %m*) printf %02d $(((month + 2) % 12 + 1)) ;;
       %d*) printf %02d $((of_year - (153 * month + 2) / 5 + 1)) ;;
       %w*) printf %d $(((days + 4) % 7)) ;;

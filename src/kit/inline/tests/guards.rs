@@ -9,16 +9,16 @@ use super::{job, on_utc, sh};
 use crate::kit::inline::{Platform, Wake, script};
 use crate::schedule::tests::naive::{Case, DAY, Daemon, Place, WakeUp, rounds, timestamp, wake_ups};
 use crate::schedule::tests::{instant, timing};
-use crate::schedule::{Start, Target, Translation, Zone, native, native_overlapping, translate};
+use crate::schedule::{Start, Target, Translation, Zone, native, native_overlapping, split, translate};
 use crate::spec::Job;
 use crate::sys::shell::quote;
 
 /// The status and stdout of `text` at each start: a Unix time, and the variables to set. `date` knows the
 /// place's offsets from chrono-tz.
-fn replay(text: &str, place: &Place, starts: &[(i64, String)]) -> Vec<String> {
+pub(super) fn replay(text: &str, place: &Place, starts: &[(i64, String)]) -> Vec<String> {
     let mut all = format!("{}RULE={}\n", include_str!("date.sh"), quote(place.zone.offsets().unwrap().rule));
-    let near = |change: &&i64| starts.iter().any(|(now, _)| (now / 60 - **change).abs() < 9 * DAY);
-    let first = |(now, _): &(i64, String)| now / 60 - 9 * DAY;
+    let near = |change: &&i64| starts.iter().any(|(now, _)| (now / 60 - **change).abs() < 40 * DAY);
+    let first = |(now, _): &(i64, String)| now / 60 - 40 * DAY;
     let mut edges: Vec<i64> =
         place.changes.iter().filter(near).copied().chain(starts.iter().map(first)).collect();
     edges.sort_unstable();
@@ -87,7 +87,12 @@ impl Scheduler {
                 };
                 let most = (next.unwrap_or(span.end) - wake_up.minute).min(most);
                 let late = if rng.bool() { 0 } else { rng.i64(0..most * 60) };
-                starts.push((wake_up.minute * 60 + late, format!("SCHEDPLAN_WAKE='{}'", wake_up.expression)));
+                starts.push(match wake {
+                    Wake::Numbered => {
+                        ((wake_up.minute + DAY) * 60, format!("SCHEDPLAN_WAKE=p-j-{}", wake_up.minute))
+                    }
+                    _ => (wake_up.minute * 60 + late, format!("SCHEDPLAN_WAKE='{}'", wake_up.expression)),
+                });
                 let time = wake_up.wall..wake_up.wall + 1;
                 let sharing = wake_ups(&translation.expressions, Place::named("UTC"), Daemon::Literal, &time);
                 let first = sharing[0].expression == wake_up.expression;
@@ -106,8 +111,8 @@ fn job_of(case: &Case) -> Job {
 
 fn utc_scheduler(case: &Case, wake: Wake) -> Scheduler {
     let translation = match wake {
-        Wake::ByClock => translate(&case.timing, &Target::single(Zone::utc())).unwrap(),
-        Wake::Named => translate(&case.timing, &Target::several(Zone::utc())).unwrap().by_hour(),
+        Wake::ByClock | Wake::Numbered => translate(&case.timing, &Target::single(Zone::utc())).unwrap(),
+        Wake::Named => translate(&case.timing, &Target::several(Zone::utc())).unwrap().by_hour(&case.timing),
     };
     Scheduler { translation, clock: Place::named("UTC"), daemon: Daemon::Literal, wake }
 }
@@ -116,7 +121,10 @@ fn utc_scheduler(case: &Case, wake: Wake) -> Scheduler {
 fn on_utc_the_command_runs_at_the_slots_and_only_then() {
     for (round, mut rng) in rounds(200) {
         let case = Case::random(round, &mut rng);
-        let scheduler = utc_scheduler(&case, if round % 5 == 0 { Wake::Named } else { Wake::ByClock });
+        let scheduler = utc_scheduler(
+            &case,
+            [Wake::Named, Wake::Numbered].get(round as usize % 5).copied().unwrap_or(Wake::ByClock),
+        );
         let spans = case.spans(scheduler.clock, &mut rng);
         let slots: Vec<_> = spans.iter().flat_map(|span| case.slots(span)).collect();
         if !scheduler.translation.exact {
@@ -130,8 +138,8 @@ fn on_the_jobs_own_clock_the_command_runs_on_its_days() {
     for (round, mut rng) in rounds(150) {
         let case = Case::random(round, &mut rng);
         let (translation, daemon, wake) = match round % 3 {
-            0 => (native(&case.timing), Daemon::Literal, Wake::ByClock),
-            1 => (native_overlapping(&case.timing).by_hour(), Daemon::Vixie, Wake::Named),
+            0 => (native(&case.timing), Daemon::Literal, Wake::Numbered),
+            1 => (native_overlapping(&case.timing).by_hour(&case.timing), Daemon::Vixie, Wake::Named),
             _ => (native_overlapping(&case.timing), Daemon::Vixie, Wake::Named),
         };
         let scheduler = Scheduler { translation, clock: case.place, daemon, wake };
@@ -146,7 +154,8 @@ fn on_the_jobs_own_clock_the_command_runs_on_its_days() {
 fn except_and_start_go_by_the_slots_local_date_however_late_it_starts() {
     for (round, mut rng) in rounds(60) {
         let case = Case::random(round, &mut rng);
-        let scheduler = utc_scheduler(&case, if round % 3 == 0 { Wake::Named } else { Wake::ByClock });
+        let scheduler =
+            utc_scheduler(&case, [Wake::Named, Wake::Numbered, Wake::ByClock][round as usize % 3]);
         let spans = case.spans(scheduler.clock, &mut rng);
         let day = |minute: i64| (minute + case.place.offset(minute)).div_euclid(DAY);
         let date = |day: i64| timestamp(day * DAY).strftime("%F").to_string();
@@ -161,25 +170,55 @@ fn except_and_start_go_by_the_slots_local_date_however_late_it_starts() {
     }
 }
 
+#[test]
+fn split_wake_ups_run_each_slot_once_at_the_latest_start_allowed() {
+    let (utc, mut tried) = (Place::named("UTC"), 0);
+    for (round, mut rng) in rounds(120) {
+        let case = Case::random(round, &mut rng);
+        let each = split(&case.timing).unwrap();
+        if each.len() == 1 || case.place.zone.offsets().is_err() {
+            continue;
+        }
+        tried += 1;
+        let late = case.timing.shortest_gap().as_secs().min(30 * 60) as i64 - 1;
+        let spans = case.spans(utc, &mut rng);
+        let slots = case.slots(&spans[0]);
+        let span = slots.first().map_or(0..0, |first| *first..spans[0].end.min(first + 90));
+        let mut ran = Vec::new();
+        for translation in &each {
+            let platform =
+                Platform { project: "p", translation, clock: &utc.zone, wake: Wake::ByClock, native: &[] };
+            let woken = wake_ups(&translation.expressions, utc, Daemon::Literal, &span);
+            let starts: Vec<_> = woken.iter().map(|it| (it.minute * 60 + late, String::new())).collect();
+            let got = replay(&script(&job_of(&case), &platform).unwrap().text, case.place, &starts);
+            ran.extend(woken.iter().zip(got).filter(|(_, got)| got == "ran").map(|(it, _)| it.minute));
+        }
+        ran.sort_unstable();
+        assert_eq!(ran, slots.into_iter().filter(|it| span.contains(it)).collect::<Vec<_>>(), "{case}");
+    }
+    assert!(tried > 0);
+}
+
 fn at(now: &str, variables: &str) -> (i64, String) {
     (instant(now).as_second(), variables.to_owned())
 }
 
 #[test]
-fn a_start_with_no_wake_up_fails_unless_it_is_forced() {
+fn a_start_runs_unless_the_latest_wake_up_of_twelve_hours_is_a_spare() {
     let job = Job { timing: timing("weekdays 09:00", "America/New_York"), ..job("command: echo ran") };
     let script = on_utc(&job, &[]).unwrap();
     assert!(script.guarded && !script.plain && !script.reads_wake);
     let starts = [
         at("2027-01-04T14:59:59Z", ""),
         at("2027-01-04T13:59:59Z", ""),
-        at("2027-01-04T15:00:00Z", ""),
         at("2027-01-03T14:00:00Z", ""),
-        at("2027-01-03T14:00:00Z", "SCHEDPLAN_FORCE=0"),
-        at("2027-01-03T14:00:00Z", "SCHEDPLAN_FORCE=1"),
+        at("2027-07-06T01:59:59Z", ""),
+        at("2027-07-06T02:00:00Z", ""),
+        at("2027-07-05T15:10:00Z", "SCHEDPLAN_FORCE=0"),
+        at("2027-07-05T15:10:00Z", "SCHEDPLAN_FORCE=1"),
     ];
     let got = replay(&script.text, Place::named("America/New_York"), &starts);
-    assert_eq!(got, ["ran", "exit 0", "exit 1", "exit 1", "exit 1", "ran"]);
+    assert_eq!(got, ["ran", "exit 0", "ran", "exit 0", "ran", "exit 0", "ran"]);
 
     for date in ["date() { return 1; }", "date() { [ $1 = +%s ] && echo 1799071200; }"] {
         let (status, stdout, stderr) = sh(&format!("{date}\n{}", script.text));
@@ -205,7 +244,7 @@ fn a_named_wake_up_may_be_hours_late_and_a_dispatch_passes() {
 fn a_run_by_hand_passes_date_checks_on_other_dates() {
     let job = job("schedule: mon 23:55\nexcept: 2027-01-04\ncommand: echo ran");
     let starts =
-        ["04T12:00", "05T00:30", "05T01:00", "11T23:55"].map(|now| at(&format!("2027-01-{now}+09"), ""));
+        ["04T12:00", "05T11:54", "05T11:55", "11T23:55"].map(|now| at(&format!("2027-01-{now}+09"), ""));
     let got = replay(&on_utc(&job, &[]).unwrap().text, Place::named("Asia/Seoul"), &starts);
     assert_eq!(got, ["exit 0", "exit 0", "ran", "ran"]);
 }

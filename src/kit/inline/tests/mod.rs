@@ -2,6 +2,7 @@
 
 mod guards;
 mod runs;
+mod slots;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
