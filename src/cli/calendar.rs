@@ -1,11 +1,17 @@
 //! `schedplan calendar`.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::next::instant;
-use super::{Context, FINE, Format};
+use super::project::Timed;
+use super::{Context, FINE, Format, Output};
+use crate::model::Name;
 use crate::report::calendar::Week;
+use crate::report::page::{self, Row};
 use crate::schedule::{Zone, just_before};
+use crate::schedulers::Instance;
 
 const USUAL_COLUMNS: usize = 120;
 
@@ -14,7 +20,8 @@ const USUAL_COLUMNS: usize = 120;
 #[command(after_help = "\
 Examples:
   schedplan calendar
-  schedplan calendar --from 2027-03-08 --timezone UTC")]
+  schedplan calendar --from 2027-03-08 --timezone UTC
+  schedplan calendar --format html > calendar.html")]
 pub struct Args {
     /// The first day [default: today]
     #[arg(long, value_name = "DATE")]
@@ -29,7 +36,12 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let zone = args.timezone.or_else(|| project.spec.main_zone().cloned()).unwrap_or_else(Zone::utc);
     let from = args.from.map_or_else(|| Ok(cx.host.now()), |text| instant(&text, &zone))?;
     let midnight = from.to_zoned_datetime(zone.tz().clone()).start_of_day()?;
-    let jobs = project.timings(&cx.named_or_all(&project)?);
+    let backends = cx.named_or_all(&project)?;
+    let jobs = project.timings(&backends);
+    if cx.flags.output == Output::Html {
+        cx.print(&page::html(&project.spec.project, &rows(&jobs, &backends), midnight.date(), &zone)?)?;
+        return Ok(FINE);
+    }
     let week = Week::new(
         jobs.iter().map(|timed| (timed.label(), timed.job)),
         midnight.date(),
@@ -42,6 +54,22 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         Format::Json => cx.stream_json(&week.json())?,
     }
     Ok(FINE)
+}
+
+fn rows<'a>(jobs: &[Timed<'a>], backends: &[&'a Instance]) -> Vec<Row<'a>> {
+    let mut running = HashMap::<&Name, Vec<&str>>::new();
+    for Instance { config, .. } in backends {
+        config.jobs.iter().for_each(|job| running.entry(&job.name).or_default().push(&config.name));
+    }
+    let row = |timed: &Timed<'a>| {
+        let backends = running.remove(&timed.job.name).filter(|_| timed.only_on.is_empty());
+        Row {
+            label: timed.label(),
+            job: timed.job,
+            backends: backends.unwrap_or_else(|| timed.only_on.clone()),
+        }
+    };
+    jobs.iter().map(row).collect()
 }
 
 fn columns(cx: &Context) -> usize {

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context as _, Result, ensure};
-use clap::{ColorChoice, ValueEnum, ValueHint};
+use clap::{ColorChoice, ValueHint};
 use signal_hook::consts::SIGINT;
 
+use super::{Format, Output};
 use crate::model::{Diagnostics, Fault};
 use crate::report::plan::{self, View};
 use crate::report::style::{BOLD, paint, printable};
@@ -24,8 +25,11 @@ pub struct Flags {
     /// Use this backend alone; may be repeated
     #[arg(short, long = "backend", global = true, value_name = "NAME", value_delimiter = ',')]
     pub backends: Vec<String>,
-    /// How to print results
-    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = Format::Text)]
+    /// How to print results; html is for `calendar`, prometheus for `status`, and sarif for `audit`
+    #[arg(long = "format", global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
+    pub output: Output,
+    /// `output`, or text in place of a format that only this command has.
+    #[arg(skip)]
     pub format: Format,
     /// When to use colours
     #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
@@ -33,14 +37,6 @@ pub struct Flags {
     /// Ask no questions
     #[arg(short, long, global = true)]
     pub yes: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
 }
 
 impl Flags {

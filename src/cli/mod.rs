@@ -10,6 +10,7 @@ mod diff;
 mod doctor;
 mod exec;
 mod explain;
+mod format;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod history;
@@ -30,9 +31,10 @@ use std::process::ExitCode;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use self::context::{Context, Flags, Format};
+use self::context::{Context, Flags};
+use self::format::{Format, Output};
 use crate::report::diagnostics;
 use crate::schedule::{HOLIDAYS_VERSION, TZDB_VERSION};
 use crate::sys::Host;
@@ -100,10 +102,14 @@ enum Command {
 
 /// Runs the command that this process's arguments name, and gives its exit code.
 pub fn main() -> ExitCode {
-    let Cli { command, flags } = Cli::parse();
+    let words = Cli::command().get_matches();
+    let Cli { command, mut flags } = Cli::from_arg_matches(&words).unwrap_or_else(|error| error.exit());
     flags.set_colours();
     let host = Host::from_env().map(|host| host.reaching(flags.file.clone()));
-    let outcome = host.and_then(|host| dispatch(&Context { host, flags }, command));
+    let outcome = host.and_then(|host| {
+        flags.format = flags.output.format_for(words.subcommand_name().unwrap_or_default())?;
+        dispatch(&Context { host, flags }, command)
+    });
     ExitCode::from(outcome.unwrap_or_else(|error| {
         context::tell(&format!("{}\n", diagnostics::text(&diagnostics::of_error(&error)).trim_end()));
         ERROR

@@ -20,18 +20,26 @@ pub struct DayOff {
     /// Whether it has no run for a reason besides the weekend.
     #[serde(skip)]
     pub is_skipped_holiday: bool,
+    /// Whether its run would have been on another day.
+    #[serde(skip)]
+    pub is_moved: bool,
 }
 
 impl DayOff {
     /// One for each such date with a slot in `after < slot <= until`.
     pub fn between(job: &Job, after: Timestamp, until: Timestamp) -> Vec<Self> {
-        let (timing, mut days) = (&job.timing, Vec::<Self>::new());
+        Self::with_slots(job, after, until).into_iter().map(|(_, day)| day).collect()
+    }
+
+    /// The same, each after the first slot that its note is about.
+    pub fn with_slots(job: &Job, after: Timestamp, until: Timestamp) -> Vec<(Timestamp, Self)> {
+        let (timing, mut days) = (&job.timing, Vec::<(Timestamp, Self)>::new());
         let Some(calendar) = timing.filter.calendar.as_ref().filter(|_| job.enabled) else { return days };
         for slot in
             timing.slots_after(after).take_while(|slot| *slot <= until && timing.unknown(*slot).is_none())
         {
             let date = timing.zone.tz().to_datetime(slot).date();
-            if days.last().is_some_and(|last| last.date == date) {
+            if days.last().is_some_and(|(_, last)| last.date == date) {
                 continue;
             }
             let (note, is_skipped_holiday) = match timing.excuse(slot) {
@@ -41,7 +49,9 @@ impl DayOff {
                 Some(Excuse::Except) => (None, false),
                 None => (timing.remark(slot), false),
             };
-            days.extend(note.map(|note| Self { date, job: job.name.to_string(), note, is_skipped_holiday }));
+            let Some(note) = note else { continue };
+            let is_moved = note.starts_with("moved");
+            days.push((slot, Self { date, job: job.name.to_string(), note, is_skipped_holiday, is_moved }));
         }
         days
     }

@@ -5,6 +5,7 @@ pub mod days_off;
 pub mod diagnostics;
 pub mod explanation;
 mod lines;
+pub mod page;
 pub mod plan;
 pub mod reference;
 pub mod runs;

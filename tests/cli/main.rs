@@ -10,6 +10,7 @@ mod adoption;
 mod airflow;
 mod attach;
 mod bullmq;
+mod calendar_page;
 mod cloud_scheduler;
 mod crontab;
 mod day_two;
