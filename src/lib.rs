@@ -9,6 +9,7 @@ mod model;
 mod plan;
 mod report;
 mod runner;
+mod scan;
 mod schedule;
 mod scheduler;
 mod schedulers;

@@ -6,7 +6,7 @@ use super::{Context, FINE, Format};
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Source};
 use crate::report::explanation::Explained;
 use crate::schedule::{Schedule, Zone};
-use crate::schedulers::{self, KINDS};
+use crate::schedulers::{self, kinds};
 use crate::spec::{FILE_NAME, Spec};
 use crate::yaml::{self, Map, Node};
 
@@ -73,7 +73,7 @@ fn schedule(cx: &Context, text: &str, zone: &Zone) -> Result<Explained> {
     );
     cx.warn(&warnings);
 
-    let types = || KINDS.iter().map(|kind| kind.name);
+    let types = || kinds().map(|kind| kind.name);
     if let Some(unknown) = cx.flags.backends.iter().find(|name| !types().any(|known| known == *name)) {
         bail!(Fault::new(
             format!("`{unknown}` is not a type of backend"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::project::Project;
-use crate::import::{self, Draft, FileType, Hints, ImportContext};
+use crate::import::{self, Draft, Hints, ImportContext};
 use crate::model::{Diagnostics, Marker, Name, Source};
 use crate::plan::{self, Goal, Lock, Progress};
 use crate::report::{self, diagnostics, plan::View};
@@ -89,12 +89,12 @@ pub fn edit(bytes: &[u8]) {
 pub fn import(bytes: &[u8]) {
     let Some((kind, rest)) = bytes.split_first() else { return };
     let (file_type, name) = match kind % 6 {
-        0 => (FileType::Crontab, "crontab"),
-        1 => (FileType::CronD, "cron.d/a"),
-        2 => (FileType::Render, "render.yaml"),
-        3 => (FileType::Github, ".github/workflows/a.yml"),
-        4 => (FileType::Timer, "a.timer"),
-        _ => (FileType::Plist, "a.plist"),
+        0 => ("crontab", "crontab"),
+        1 => ("cron.d", "cron.d/a"),
+        2 => ("render", "render.yaml"),
+        3 => ("github", ".github/workflows/a.yml"),
+        4 => ("timer", "a.timer"),
+        _ => ("plist", "a.plist"),
     };
     let (host, folder) = (Host::from_env().unwrap(), tempfile::tempdir().unwrap());
     let [file, service, path] = [name, "a.service", "schedules.yaml"].map(|name| folder.path().join(name));

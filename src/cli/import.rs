@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::ValueHint;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use dialoguer::MultiSelect;
 use serde_json::json;
 
@@ -12,13 +13,14 @@ use super::context::{asked, tell};
 use super::init::{ask_project, ask_zone, declined};
 use super::project::Project;
 use super::{Context, FINE, Format};
-use crate::import::{self, Candidates, Draft, Existing, FileType, Hints, ImportContext, Imported, Remark};
+use crate::import::{self, Draft, Existing, Hints, ImportContext, Imported};
 use crate::model::{Fault, Name, Source, did_you_mean};
 use crate::report::style::{BOLD, counted, paint, printable};
 use crate::report::table;
+use crate::scan;
 use crate::schedule::Zone;
-use crate::scheduler::Reach;
-use crate::schedulers::KINDS;
+use crate::scheduler::{Candidates, Reach, Remark};
+use crate::schedulers::{kinds, readers};
 use crate::spec::FILE_NAME;
 use crate::sys::fs::{self, Access};
 
@@ -46,11 +48,21 @@ pub struct Args {
     #[arg(long, value_name = "ZONE")]
     host_timezone: Option<String>,
     /// What the files are, where their names and contents don't tell
-    #[arg(long = "type", value_name = "TYPE", value_enum, ignore_case = true)]
-    file_type: Option<FileType>,
+    #[arg(long = "type", value_name = "TYPE", value_parser = file_types(), ignore_case = true)]
+    file_type: Option<&'static str>,
     /// Print the spec instead of writing it
     #[arg(long)]
     dry_run: bool,
+}
+
+/// Reads `--type` as the first spelling of one of the readers' types.
+pub(super) fn file_types() -> impl TypedValueParser<Value = &'static str> {
+    let types =
+        || readers().flat_map(|(_, reader)| reader.types).filter_map(|names| Some((*names.first()?, *names)));
+    let value =
+        |(name, names): (&'static str, &'static [&'static str])| PossibleValue::new(name).aliases(names);
+    PossibleValuesParser::new(types().map(value))
+        .map(move |given| types().find(|it| value(*it).matches(&given, true)).map_or("", |(name, _)| name))
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -135,7 +147,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 
 /// Keeps the jobs of the types that `--backend` names.
 fn narrow(cx: &Context, found: &mut Candidates) -> Result<()> {
-    let types = || KINDS.iter().map(|kind| kind.name);
+    let types = || kinds().map(|kind| kind.name);
     if let Some(name) = cx.flags.backends.iter().find(|name| !types().any(|known| known == *name)) {
         bail!(Fault::new(format!("`{name}` is not a type of backend"), did_you_mean(name, types())));
     }
@@ -190,7 +202,7 @@ fn nothing_new(cx: &Context, draft: &Draft, file: &str, has_spec: bool, searched
     let help = if searched {
         format!(
             "name a file, or `{}` for the installed one; `schedplan init` starts from nothing",
-            import::INSTALLED_CRONTAB
+            scan::installed().collect::<Vec<_>>().join("` or `")
         )
     } else {
         "`schedplan init` starts a spec from nothing".to_owned()

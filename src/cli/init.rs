@@ -12,6 +12,7 @@ use super::{AMISS, Context, FINE, Format};
 use crate::import::{self, FirstJob, Offer, Starter};
 use crate::model::{Fault, Name, Source, did_you_mean};
 use crate::schedule::{Schedule, Zone};
+use crate::scheduler::host_zone;
 use crate::spec::FILE_NAME;
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
@@ -50,7 +51,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         None => ask_project(&import::project_name(dir))?,
     };
     let zone = match zone {
-        None if cx.flags.yes => Some(import::host_zone(&cx.host).ok_or_else(|| {
+        None if cx.flags.yes => Some(host_zone(&cx.host).ok_or_else(|| {
             Fault::new("can't tell this machine's time zone", "name yours with --timezone")
         })?),
         None => ask_zone(&cx.host)?,
@@ -125,7 +126,7 @@ pub fn ask_project(usual: &Name) -> Result<Name> {
 }
 
 pub fn ask_zone(host: &Host) -> Result<Option<Zone>> {
-    let own = import::host_zone(host).unwrap_or_else(Zone::utc);
+    let own = host_zone(host).unwrap_or_else(Zone::utc);
     let mut names = Zone::names();
     names.sort_by_key(|name| *name != own.name());
     // People type a city's name with its spaces.

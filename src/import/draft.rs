@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::candidates::{Candidate, Candidates, Remark, Target, one_or_list};
 use super::env_files::EnvFiles;
 use super::layers::{hoist, over};
 use super::variables::take_secrets;
@@ -12,7 +11,7 @@ use super::write::{self, Parts};
 use super::{Existing, ImportContext};
 use crate::model::Name;
 use crate::schedule::{Schedule, Timing, Zone};
-use crate::scheduler::{BackendConfig, Kind};
+use crate::scheduler::{BackendConfig, Candidate, Candidates, Kind, Remark, Target, one_or_list};
 use crate::schedulers::Instance;
 use crate::spec::{JOB_KEYS, Job};
 use crate::yaml::{Map, Node};
@@ -151,9 +150,8 @@ impl<'a> Draft<'a> {
     }
 
     fn backend_for(&mut self, job: &Candidate) -> Name {
-        let (context, Target { kind, options }) = (self.context, &job.target);
-        let wanted = context.place(kind, options);
-        let new = self.backends.iter().find(|(_, it)| context.place(it.kind, &it.options) == wanted);
+        let (context, kind) = (self.context, job.target.kind);
+        let new = self.backends.iter().find(|(_, it)| context.is_at(it, &job.target));
         let known = context.backend_for(&job.target).map(|it| &it.config.name);
         if let Some(name) = known.or(new.map(|(name, _)| name)) {
             return name.clone();

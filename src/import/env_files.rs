@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::ImportContext;
-use super::candidates::Candidate;
 use crate::model::{Fault, Name};
 use crate::runner::env_file::{self, Variables};
+use crate::scheduler::Candidate;
 use crate::sys::fs::{self, Access};
 use crate::sys::{Host, git};
 

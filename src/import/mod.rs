@@ -1,34 +1,27 @@
 //! From what people have today to a spec.
 //!
-//! The readers in `sources` turn schedulers' files into candidates, and `draft` names them, takes their
-//! secrets out and writes them as a spec, or into one.
+//! Each scheduler turns its files into candidates, and `draft` names them, takes their secrets out and writes
+//! them as a spec, or into one.
 
-mod candidates;
 mod draft;
 mod env_files;
+mod gather;
 mod layers;
 mod preview;
-mod sources;
 mod starter;
 mod variables;
-mod words;
 mod write;
 
 use std::path::Path;
 
-pub use candidates::{Candidates, Remark};
 pub use draft::{Draft, Imported};
-pub use sources::{FileType, Hints, INSTALLED_CRONTAB, read};
+pub use gather::{Hints, read};
 pub use starter::{FirstJob, Offer, Starter, offers, project_name};
 
-use self::candidates::Target;
-use crate::model::{Diagnostics, Name};
-use crate::schedule::Zone;
-use crate::scheduler::Kind;
+use crate::scheduler::Target;
 use crate::schedulers::Instance;
-use crate::spec::{BackendSpec, Spec};
+use crate::spec::Spec;
 use crate::sys::Host;
-use crate::yaml::Map;
 
 /// Where an import happens.
 pub struct ImportContext<'a> {
@@ -50,27 +43,16 @@ impl ImportContext<'_> {
         self.path.parent().unwrap_or(self.path)
     }
 
-    /// A backend with no jobs, to ask where it writes.
-    fn bare(&self, kind: &'static Kind, options: Map) -> Instance {
-        let project = self.existing.as_ref().map_or_else(|| Name::like(""), |it| it.spec.project.clone());
-        let backend = BackendSpec::bare(Name::like(kind.name), options);
-        Instance::new(self.host, kind, &project, self.dir(), &backend, &mut Diagnostics::default())
-    }
-
-    /// What two backends share if either can take over the other's jobs.
-    fn place(&self, kind: &'static Kind, options: &Map) -> (&'static str, String) {
-        (kind.name, self.bare(kind, options.clone()).backend.location())
+    fn is_at(&self, one: &Target, other: &Target) -> bool {
+        one.is_at(other, self.host, self.dir())
     }
 
     /// The spec's backend for a target, if it has one.
-    fn backend_for(&self, target: &Target) -> Option<&Instance> {
-        let (backends, wanted) = (self.existing.as_ref()?.backends, self.place(target.kind, &target.options));
-        backends.iter().find(|it| self.place(it.kind, &it.config.options) == wanted)
+    fn backend_for(&self, wanted: &Target) -> Option<&Instance> {
+        self.existing.as_ref()?.backends.iter().find(|it| self.is_at(&target(it), wanted))
     }
 }
 
-/// This machine's zone, with one name for UTC.
-pub fn host_zone(host: &Host) -> Option<Zone> {
-    let zone = Zone::parse(&host.zone_name().ok()?).ok()?;
-    Some(if zone.is_utc() { Zone::utc() } else { zone })
+fn target(backend: &Instance) -> Target {
+    Target { kind: backend.kind, options: backend.config.options.clone() }
 }

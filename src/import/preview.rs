@@ -1,7 +1,8 @@
 //! Trying an adoption before the spec is written.
 
-use super::{Draft, Imported, Remark};
+use super::{Draft, Imported};
 use crate::model::{Claim, Diagnostics};
+use crate::scheduler::Remark;
 use crate::schedulers::Instance;
 
 impl Draft<'_> {

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::write::{self, or_null};
 use crate::model::Name;
 use crate::schedule::Zone;
-use crate::scheduler::{Feature, Kind};
-use crate::schedulers::{KINDS, crontab, github, launchd, render, systemd};
-use crate::sys::{Host, fs, git};
+use crate::scheduler::{Feature, Kind, Scheduler, Sign};
+use crate::schedulers::SCHEDULERS;
+use crate::sys::{Host, git};
 use crate::yaml::{self, Map, Node};
 
 /// A type of backend that a new spec may have.
@@ -27,44 +27,18 @@ impl Offer {
 /// Every type of backend, those found here first. Of this machine's schedulers, one counts as found.
 pub fn offers(host: &Host, dir: &Path) -> Vec<Offer> {
     let repository = git::root(dir);
-    let local = [(&crontab::KIND, "crontab"), (&systemd::KIND, "systemctl"), (&launchd::KIND, "launchctl")];
-    let mut installed = local.into_iter().filter(|(_, program)| host.which(program).is_some());
+    let is_installed =
+        |it: &&Scheduler| matches!(it.sign, Some(Sign::Program(name)) if host.which(name).is_some());
+    let mut installed = SCHEDULERS.iter().filter(is_installed).map(|it| it.name);
     let local = if cfg!(target_os = "macos") { installed.next_back() } else { installed.next() };
-    let mut found = Vec::new();
-    found.extend(repository.join("render.yaml").exists().then_some(render::KIND.name));
-    found.extend(repository.join(".github/workflows").exists().then_some(github::KIND.name));
-    found.extend(local.map(|(kind, _)| kind.name));
-    let offer = |kind: &&'static Kind| Offer {
-        kind,
-        found: found.contains(&kind.name),
-        options: if kind.name == render::KIND.name { render_options(dir, repository) } else { Map::new() },
+    let offer = |it: &Scheduler| {
+        let found = local == Some(it.name)
+            || matches!(it.sign, Some(Sign::Path(path)) if repository.join(path).exists());
+        Some(Offer { kind: it.backend?, found, options: (it.first_options)(dir, repository) })
     };
-    let mut offers: Vec<_> = KINDS.iter().map(offer).collect();
+    let mut offers: Vec<_> = SCHEDULERS.iter().filter_map(offer).collect();
     offers.sort_by_key(|offer| !offer.found);
     offers
-}
-
-/// Render needs to know how a service is built, which the repository's files tell.
-fn render_options(dir: &Path, repository: &Path) -> Map {
-    const PYTHON: (&str, &str, &str) = ("requirements.txt", "python", "pip install -r requirements.txt");
-    const BUILDS: [(&str, &str, &str); 6] = [
-        PYTHON,
-        ("pyproject.toml", "python", "pip install ."),
-        ("Gemfile", "ruby", "bundle install"),
-        ("go.mod", "go", "go build"),
-        ("Cargo.toml", "rust", "cargo build --release"),
-        ("package.json", "node", "npm install"),
-    ];
-    let (_, runtime, build) =
-        BUILDS.into_iter().find(|(file, ..)| repository.join(file).exists()).unwrap_or(PYTHON);
-    let service = Map::new().with("runtime", runtime).with("buildCommand", build);
-    // Render looks for its file at the repository's top.
-    let path =
-        (dir != repository).then(|| fs::relative(dir, repository).join("render.yaml").display().to_string());
-    Map::new()
-        .with_some("path", path)
-        .with("service", service)
-        .commented("How Render builds each job. Check that it fits.")
 }
 
 /// The name that a folder suggests for its project.

@@ -2,16 +2,13 @@
 
 use anyhow::Result;
 
-use super::candidates::Candidate;
 use super::env_files::{EnvFile, EnvFiles};
 use super::{Draft, ImportContext, Imported};
 use crate::model::{Name, is_identifier};
 use crate::runner::env_file::Variables;
+use crate::scheduler::{Candidate, is_hidden};
 use crate::secrets::{self, Redactor, is_quotable, is_secret, looks_secret};
 use crate::yaml::{Entry, Map, Node};
-
-/// Options that hold another scheduler's settings as they were written.
-const PASSED_THROUGH: [&str; 2] = ["plist", "timer"];
 
 /// Takes the secrets out of a job. Gives each one's name and what it was, or else why the job must be left.
 pub fn take_secrets(
@@ -25,15 +22,11 @@ pub fn take_secrets(
     if job.owner.is_some() {
         return Ok(Vec::new());
     }
-    // Of a timer's conditions, only those on variables compare a value.
-    let conditions = job.options.map("timer_unit").filter(|it| it.name().ends_with("Environment"));
-    for settings in PASSED_THROUGH.map(|option| job.options.map(option)).into_iter().chain([conditions]) {
-        if let Some(entry) = settings.iter().find(|it| !is_plain_setting(it.name(), &it.value)) {
-            return Err(format!(
-                "its `{}` may hold a secret; move that to a variable, and import again",
-                entry.name()
-            ));
-        }
+    if let Some(entry) = job.passed.iter().find(|it| !is_plain_setting(it.name(), &it.value)) {
+        return Err(format!(
+            "its `{}` may hold a secret; move that to a variable, and import again",
+            entry.name()
+        ));
     }
     let all = job.keys.map("env");
     for odd in all.iter().filter(|entry| !is_identifier(entry.name())) {
@@ -80,22 +73,6 @@ pub fn take_secrets(
     let listed = job.keys.items("secrets").iter().cloned().chain(taken.iter().map(|(name, _)| name.into()));
     job.set("secrets", Node::list(listed.collect::<Vec<_>>()).flow());
     Ok(taken)
-}
-
-/// Whether a variable's value must stay out of the spec.
-pub fn is_hidden(variable: &Entry) -> bool {
-    is_secret(variable.name(), text(variable))
-}
-
-/// Import can't give a hosted job a value. So one that would need more than the secrets that it names as such
-/// keeps its command and variables where they are.
-pub fn needs_no_saving(job: &Candidate) -> Result<(), String> {
-    if !secrets::find(job.keys.text("command").unwrap_or_default()).is_empty() {
-        return Err("its command may hold a secret".to_owned());
-    }
-    let env = job.keys.map("env");
-    let doubtful = env.iter().find(|it| is_hidden(it) && !looks_secret(it.name(), text(it)));
-    doubtful.map_or(Ok(()), |it| Err(format!("its `{}` may be a secret", it.name())))
 }
 
 fn text(variable: &Entry) -> &str {

@@ -1,8 +1,11 @@
 //! What schedulers share: owned files, attaching, the inline shell, and installing on a machine.
 
 pub mod attached;
+mod caption;
 pub mod clock;
 pub mod files;
 pub mod inline;
 pub mod local;
+pub mod recover;
 pub mod size;
+pub mod words;

@@ -88,12 +88,13 @@ impl std::error::Error for Diagnostic {}
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
     found: Vec<Diagnostic>,
-    seen: HashSet<(usize, String)>,
+    seen: HashSet<(Option<String>, usize, String)>,
 }
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if self.seen.insert((diagnostic.span.range().start, diagnostic.message.clone())) {
+        let file = diagnostic.span.source().map(|source| source.name.clone());
+        if self.seen.insert((file, diagnostic.span.range().start, diagnostic.message.clone())) {
             self.found.push(diagnostic);
         }
     }

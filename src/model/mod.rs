@@ -1,5 +1,6 @@
 //! The plain data that every layer shares.
 
+mod comments;
 mod diagnostic;
 mod identity;
 mod marker;

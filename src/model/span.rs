@@ -23,7 +23,9 @@ impl Source {
         let starts = self.line_starts.get_or_init(|| std::iter::once(0).chain(breaks()).collect());
         let number = starts.partition_point(|start| *start <= offset);
         let start = starts.get(number - 1).copied().unwrap_or(0);
-        let line = self.text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or("");
+        let line =
+            self.text.get(start..starts.get(number).map_or(self.text.len(), |next| *next)).unwrap_or("");
+        let line = line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line));
         (number, start..start + line.len())
     }
 }
@@ -52,6 +54,10 @@ impl Span {
 
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    pub fn text(&self) -> &str {
+        self.source.as_ref().and_then(|source| source.text.get(self.range())).unwrap_or_default()
     }
 
     /// The file's name and the line's number.

@@ -7,7 +7,7 @@ use super::Plan;
 use super::diff::observe;
 use crate::model::{Diagnostic, Diagnostics, Marker, Name};
 use crate::scheduler::{Kind, Reach};
-use crate::schedulers::{Instance, KINDS};
+use crate::schedulers::{Instance, kinds};
 use crate::spec::BackendSpec;
 use crate::sys::Host;
 use crate::yaml::Map;
@@ -29,7 +29,7 @@ fn bare(
 /// A backend under a project that owns nothing, for each usual place that this machine has.
 fn usual_places(host: &Host, dir: &Path) -> Vec<Instance> {
     let nobody = Name::like("schedplan-looks-for-orphans");
-    let places = KINDS.iter().flat_map(|kind| kind.usual_places.iter().map(move |options| (*kind, options)));
+    let places = kinds().flat_map(|kind| kind.usual_places.iter().map(move |options| (kind, options)));
     let places = places
         .map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
     places.filter(|span| span.backend.absent(host).is_none()).collect()

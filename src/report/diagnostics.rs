@@ -20,7 +20,10 @@ const LONGEST: usize = 2_000;
 /// Those to show, in the order of their lines, and a sentence for each kind that has more.
 fn chosen(all: &Diagnostics) -> (Vec<&Diagnostic>, Vec<String>) {
     let mut shown: Vec<_> = all.iter().collect();
-    shown.sort_by_key(|one| (one.is_error(), one.span.source().is_none(), one.span.range().start));
+    shown.sort_by_key(|one| {
+        let file = one.span.source().map(|source| &source.name);
+        (one.is_error(), file.is_none(), file, one.span.range().start)
+    });
     let mut counts = BTreeMap::<Option<&str>, usize>::new();
     let most = |code: Option<&str>| if code.is_some() { MOST_WARNINGS } else { MOST_ERRORS };
     shown.retain(|one| {

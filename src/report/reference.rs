@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::Name;
 use crate::scheduler::{Feature, Kind};
-use crate::schedulers::KINDS;
+use crate::schedulers::kinds;
 use crate::spec::{BACKEND_KEYS, CALENDAR_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
 
 const SCALAR: [&str; 4] = ["string", "number", "boolean", "null"];
@@ -17,7 +17,7 @@ pub fn schema() -> Value {
     let mut definitions = Map::new();
     let (mut by_name, mut by_type, mut overrides) = (Map::new(), Vec::new(), Map::new());
     let typed = |kind: &Kind| json!({"type": "object", "properties": {"type": {"const": kind.name}}, "required": ["type"]});
-    for kind in KINDS {
+    for kind in kinds() {
         let mut backend = object(&kind.backend_keys());
         backend["description"] = json!(kind.summary);
         definitions.insert(kind.name.to_owned(), backend);
@@ -26,7 +26,7 @@ pub fn schema() -> Value {
         by_name.insert(kind.name.to_owned(), untyped);
         overrides.insert(kind.name.to_owned(), override_of(&kind.override_keys()));
     }
-    let types: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+    let types: Vec<_> = kinds().map(|kind| kind.name).collect();
     let backend = json!({"type": "object", "required": ["type"], "properties": {"type": {"enum": types}}, "allOf": by_type});
     definitions.insert("backend".to_owned(), backend);
 
@@ -110,7 +110,7 @@ pub fn markdown() -> String {
         keys(&[BACKEND_KEYS]),
         keys(&[&[NAME_KEY]])
     );
-    for kind in KINDS {
+    for kind in kinds() {
         let _ = write!(out, "\n## {0}\n\n{1} See [its page](backends/{0}.md).\n", kind.name, kind.summary);
         let groups = [
             ("", kind.options),
@@ -141,8 +141,7 @@ fn keys(groups: &[&[Key]]) -> String {
 }
 
 fn support() -> String {
-    let columns =
-        || KINDS.iter().flat_map(|kind| kind.profiles.iter().map(move |profile| (kind.name, profile)));
+    let columns = || kinds().flat_map(|kind| kind.profiles.iter().map(move |profile| (kind.name, profile)));
     let titles: String = columns()
         .map(
             |(name, it)| {

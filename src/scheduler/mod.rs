@@ -1,16 +1,26 @@
 //! What a scheduler must say of itself, and the traits that it implements.
 
+mod adoption;
+mod candidate;
 mod capability;
 mod config;
+mod entry;
 mod live;
+mod reader;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use adoption::{Adoption, host_zone, united};
+pub use candidate::{
+    Candidate, Candidates, NOT_A_SPECS_USER, Remark, Target, is_hidden, is_resource_name, one_or_list,
+};
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
+pub use entry::{Entry, Starts};
 pub use live::{Finding, LastRun, Live, Status, Stray, Triggered};
+pub use reader::{File, FileName, Match, Reader, Scheduler, Sign, has_top_key};
 
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::runner::JobFile;

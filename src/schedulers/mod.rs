@@ -2,14 +2,14 @@
 
 mod registry;
 
-pub mod airflow;
-pub mod bullmq;
-pub mod cloud_scheduler;
-pub mod crontab;
-pub mod github;
-pub mod kubernetes;
-pub mod launchd;
-pub mod render;
-pub mod systemd;
+mod airflow;
+mod bullmq;
+mod cloud_scheduler;
+mod crontab;
+mod github;
+mod kubernetes;
+mod launchd;
+mod render;
+mod systemd;
 
-pub use registry::{Instance, KINDS, configure};
+pub use registry::{Instance, SCHEDULERS, configure, kinds, readers};

@@ -5,22 +5,32 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::model::{Diagnostic, Diagnostics, Name, did_you_mean};
-use crate::scheduler::{Backend, BackendConfig, Kind, Profile};
+use crate::scheduler::{Backend, BackendConfig, Kind, Profile, Reader, Scheduler};
 use crate::spec::{BACKEND_KEYS, BackendSpec, JOB_KEYS, Job, Key, NAME_KEY, Spec, check_keys};
 use crate::sys::Host;
 use crate::yaml::Map;
 
-pub const KINDS: &[&Kind] = &[
-    &super::render::KIND,
-    &super::github::KIND,
-    &super::crontab::KIND,
-    &super::systemd::KIND,
-    &super::launchd::KIND,
-    &super::kubernetes::KIND,
-    &super::airflow::KIND,
-    &super::bullmq::KIND,
-    &super::cloud_scheduler::KIND,
+pub const SCHEDULERS: &[Scheduler] = &[
+    super::render::SCHEDULER,
+    super::github::SCHEDULER,
+    super::crontab::SCHEDULER,
+    super::systemd::SCHEDULER,
+    super::launchd::SCHEDULER,
+    super::kubernetes::SCHEDULER,
+    super::airflow::SCHEDULER,
+    super::bullmq::SCHEDULER,
+    super::cloud_scheduler::SCHEDULER,
 ];
+
+/// Every type of backend.
+pub fn kinds() -> impl Iterator<Item = &'static Kind> + Clone {
+    SCHEDULERS.iter().filter_map(|scheduler| scheduler.backend)
+}
+
+/// Every scheduler whose files can be read, in the order in which they are offered one.
+pub fn readers() -> impl Iterator<Item = (&'static Scheduler, &'static Reader)> {
+    SCHEDULERS.iter().filter_map(|scheduler| Some((scheduler, scheduler.reader?)))
+}
 
 /// One backend of a spec.
 pub struct Instance {
@@ -125,9 +135,9 @@ fn check_platform_names(instances: &[Instance], diagnostics: &mut Diagnostics) {
 fn kind_of(backend: &BackendSpec, diagnostics: &mut Diagnostics) -> Option<&'static Kind> {
     let given = backend.options.get("type");
     let name = given.and_then(|node| node.text()).unwrap_or(&backend.name).trim();
-    let kind = KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name));
+    let kind = kinds().find(|kind| kind.name.eq_ignore_ascii_case(name));
     if kind.is_none() {
-        let choice = did_you_mean(name, KINDS.iter().map(|kind| kind.name));
+        let choice = did_you_mean(name, kinds().map(|kind| kind.name));
         let help = if given.is_some() {
             choice
         } else {

@@ -18,24 +18,30 @@ const MAX_TEXT_BYTES: usize = 64 << 20;
 /// Reads one document; an empty one is null. Faults that leave a usable tree, such as a key given
 /// twice, go to `found`.
 pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Node, Diagnostic> {
+    let documents = parse_several(source, diagnostics)?;
+    if let Some(second) = documents.items().get(1) {
+        let help = "remove the `---` line above this, so that the file is one document";
+        let start = second.span.range().start;
+        return Err(Diagnostic::error("a second YAML document begins here", help)
+            .at(&Span::new(source, start..start)));
+    }
+    Ok(documents.items().first().cloned().unwrap_or_default())
+}
+
+/// As [`parse`], for any number of documents: a list of those that aren't empty.
+pub fn parse_several(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Node, Diagnostic> {
     let parser = Parser::new_from_str(&source.text);
     let mut reader = Reader { source, parser, diagnostics, anchors: HashMap::new(), size: Size::default() };
-    let mut document = Node::default();
+    let mut documents = Vec::new();
     loop {
         match reader.next()? {
-            (Event::StreamEnd { .. }, _) => return Ok(document),
-            (event, range) if event.is_node() => {
-                let (node, _) = reader.node(event, range.clone(), 0)?;
-                if document.is_null() {
-                    document = node;
-                } else if !node.is_null() {
-                    let help = "remove the `---` line above this, so that the file is one document";
-                    return Err(reader.error("a second YAML document begins here", help, range));
-                }
-            }
+            (Event::StreamEnd { .. }, _) => break,
+            (event, range) if event.is_node() => documents.push(reader.node(event, range, 0)?.0),
             _ => {}
         }
     }
+    documents.retain(|document| !document.is_null());
+    Ok(Node { span: Span::new(source, 0..source.text.len()), ..Node::list(documents) })
 }
 
 #[derive(Clone, Copy, Default)]

@@ -238,6 +238,7 @@ fn a_workflow_is_a_command_only_if_it_is_no_more() {
         ("./ping.sh", "${{ github.event.schedule }}", "spelt"),
         ("15 3", "* *", "5 minutes"),
         ("3 * *", "3 31 2", "never runs"),
+        ("3 * * *", "3 * * 7", "days are 0 to 6 here"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace(from, to));
@@ -320,6 +321,26 @@ fn with_no_source_it_takes_all_that_the_repository_holds() {
     let before = sandbox.read("schedules.yaml");
     import(&sandbox, "").says("no job to add");
     assert_eq!(sandbox.read("schedules.yaml"), before);
+}
+
+#[test]
+fn a_search_passes_over_what_git_ignores() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "out/\n");
+    sandbox.write("crontab.txt", "0 3 * * * kept\n");
+    sandbox.write("out/crontab", "0 4 * * * built\n");
+    sandbox.commit();
+    import(&sandbox, "").says("kept").never_says("built");
+    import(&sandbox, "out").says("built");
+}
+
+#[test]
+fn the_same_fault_in_two_files_is_two_errors() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b"] {
+        sandbox.write(format!(".github/workflows/{name}.yml"), PLAIN_WORKFLOW.replace("15 3", "15 33"));
+    }
+    sandbox.run("import --yes").exits(2).says("a.yml:4").says("b.yml:4");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The rules of docs/architecture.md.
 
+use std::collections::BTreeSet;
+
 use crate::harness::pages::sources;
 
 const LAYERS: &[&str] = &[
@@ -8,6 +10,7 @@ const LAYERS: &[&str] = &[
     "plan",
     "import",
     "lint",
+    "scan",
     "schedulers",
     "kit",
     "scheduler",
@@ -19,18 +22,6 @@ const LAYERS: &[&str] = &[
     "secrets",
     "model",
 ];
-const BACKENDS: [&str; 9] = [
-    "render",
-    "github",
-    "crontab",
-    "systemd",
-    "launchd",
-    "kubernetes",
-    "airflow",
-    "bullmq",
-    "cloud_scheduler",
-];
-
 /// The product's code, without its tests.
 fn product() -> impl Iterator<Item = (String, String)> {
     let files = sources("src", "rs").into_iter().filter(|(name, _)| !name.contains("/tests"));
@@ -52,15 +43,22 @@ fn imports_point_down() {
 }
 
 #[test]
-fn a_backend_is_used_only_by_itself_its_importer_and_the_registry() {
-    for (name, text) in product().filter(|(name, _)| name != "src/schedulers/registry.rs") {
-        for backend in BACKENDS {
-            let own =
-                name.starts_with(&format!("src/schedulers/{backend}/")) || name.starts_with("src/import/");
-            let used = [format!("schedulers::{backend}"), format!("super::{backend}::")]
-                .iter()
-                .any(|path| text.contains(path));
-            assert!(own || !used, "{name} uses {backend}");
+fn outside_its_folder_a_scheduler_is_named_only_in_the_registry() {
+    let folder = |(name, _): (String, String)| {
+        Some(name.strip_prefix("src/schedulers/")?.split_once('/')?.0.to_owned())
+    };
+    let schedulers: BTreeSet<_> = product().filter_map(folder).collect();
+    assert!(schedulers.len() >= 9);
+    // The fuzzers drive the product from outside, as tests do.
+    let is_exempt = |name: &str| ["src/schedulers/registry.rs", "src/cli/fuzz.rs"].contains(&name);
+    for (name, text) in product().filter(|(name, _)| !is_exempt(name)) {
+        for scheduler in schedulers.iter().filter(|it| !name.starts_with(&format!("src/schedulers/{it}/"))) {
+            let names = [
+                format!("{scheduler}::"),
+                format!("::{scheduler}"),
+                format!("\"{}\"", scheduler.replace('_', "-")),
+            ];
+            assert!(!names.iter().any(|it| text.contains(it)), "{name} names {scheduler}");
         }
     }
 }

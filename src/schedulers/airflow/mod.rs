@@ -16,13 +16,16 @@ use anyhow::Result;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
+    Work,
 };
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 use timetable::Timetable;
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
+
+const KIND: Kind = Kind {
     name: "airflow",
     summary: "An Airflow 3 DAG file for each job.",
     options: &[options::BACKEND],

@@ -17,7 +17,8 @@ use self::entry::Entry;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
+    Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -25,7 +26,9 @@ use crate::sys::fs::{self, Access};
 
 const DEFAULT_PATH: &str = "schedulers.mjs";
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
+
+const KIND: Kind = Kind {
     name: "bullmq",
     summary: "One JavaScript module that syncs BullMQ Job Schedulers into Redis.",
     options: &[&[

@@ -18,12 +18,15 @@ use crate::kit::clock;
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
+    Work,
 };
 use crate::spec::{Job, Key, Shape};
 use crate::sys::Host;
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
+
+const KIND: Kind = Kind {
     name: "cloud-scheduler",
     summary: "Marked HTTP jobs in Google Cloud Scheduler, over its REST API.",
     options: &[&[

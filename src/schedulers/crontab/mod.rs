@@ -1,5 +1,6 @@
 //! The `crontab` backend: a block of lines in a user's crontab, in cron.d, or in a file to deploy.
 
+mod adopt;
 mod daemon;
 mod entry;
 mod layout;
@@ -7,6 +8,7 @@ mod limits;
 mod line;
 mod managers;
 mod on_machine;
+mod read;
 mod reader;
 mod reading;
 mod store;
@@ -19,13 +21,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-pub use entry::is_simple;
-pub use layout::BETWEEN_JOBS;
-pub use limits::is_cronie;
-pub use line::{Entry, Line, Prefix};
-pub use reader::Row;
-pub use store::read_installed;
-pub use table::Table;
+use self::line::{Entry, Line, Prefix};
+use self::reader::Row;
+use self::table::Table;
 
 use self::reading::Document;
 use self::store::Store;
@@ -33,14 +31,17 @@ use crate::kit::local::{self, Local};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
 use crate::runner::{Clock, JobFile};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Support, Triggered,
-    Work,
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Scheduler, Sign,
+    Support, Triggered, Work,
 };
 use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, threads};
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler =
+    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Program("crontab")), ..Scheduler::of(&KIND) };
+
+const KIND: Kind = Kind {
     name: "crontab",
     summary: "A marked block in a user's crontab, in cron.d, or in a file to deploy.",
     options: &[local::OPTIONS, &[local::clock::OPTION]],

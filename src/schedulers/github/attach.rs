@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::read::schedule;
 use super::wakes::Wakes;
 use crate::kit::attached;
 use crate::model::{Change, Diagnostic, Diagnostics, Marker, Resource};
@@ -64,10 +65,6 @@ fn check_conditions(workflow: &Document, entries: &Node) -> Result<(), Diagnosti
         }
     }
     Ok(())
-}
-
-pub(super) fn schedule(workflow: &Document) -> Option<&Node> {
-    workflow.at(&[Step::Key(ON), Step::Key(SCHEDULE)])
 }
 
 /// A change to a schedule, as a change to its whole file.

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::api::{Client, Run};
 use super::options::TOKEN;
 use super::wakes::Wakes;
-use super::{GitHub, attach};
+use super::{GitHub, read};
 use crate::model::Fault;
 use crate::scheduler::{LastRun, Live, Status, Triggered};
 use crate::spec::Job;
@@ -37,7 +37,7 @@ impl GitHub {
         status.facts.push(("state", state.into()));
 
         let wakes = Wakes::of(job, &self.config.options_for(job))?;
-        let (there, wanted) = (summary(attach::schedule(&workflow)), summary(wakes.entries(job).as_ref()));
+        let (there, wanted) = (summary(read::schedule(&workflow)), summary(wakes.entries(job).as_ref()));
         if there != wanted {
             let quoted = |summary: &Option<String>| {
                 summary.as_ref().map_or("no schedule".to_owned(), |it| format!("`{it}`"))

@@ -1,9 +1,11 @@
 //! GitHub Actions: a workflow for each job, or the `on.schedule` of one that somebody wrote.
 
+mod adopt;
 mod api;
 mod attach;
 mod live;
 mod options;
+mod read;
 mod wakes;
 mod workflow;
 
@@ -19,7 +21,8 @@ use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Fault, Foreign, Marker, Observed, Resource, did_you_mean,
 };
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support,
+    Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -28,7 +31,10 @@ use crate::sys::{Host, fs};
 const FOLDER: &str = ".github/workflows";
 const EXTENSIONS: [&str; 2] = ["yml", "yaml"];
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler =
+    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Path(FOLDER)), ..Scheduler::of(&KIND) };
+
+const KIND: Kind = Kind {
     name: "github",
     summary: "A marked GitHub Actions workflow for each job.",
     options: &[options::BACKEND],

@@ -13,7 +13,8 @@ use anyhow::Result;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
+    Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -21,7 +22,9 @@ use manifest::Identity;
 use options::Options;
 use run::Run;
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
+
+const KIND: Kind = Kind {
     name: "kubernetes",
     summary: "A CronJob manifest for each job.",
     options: &[options::BACKEND],

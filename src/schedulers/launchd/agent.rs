@@ -1,7 +1,6 @@
-//! A job's property list, and what a hand-written one says.
+//! A job's property list.
 
 use std::collections::BTreeSet;
-use std::io::Cursor;
 
 use plist::{Dictionary, Value};
 
@@ -12,10 +11,10 @@ use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::yaml::Node;
 
-const CALENDAR: &str = "StartCalendarInterval";
+pub(super) const CALENDAR: &str = "StartCalendarInterval";
 
 /// In the order of cron's fields.
-const FIELDS: [&str; 5] = ["Minute", "Hour", "Day", "Month", "Weekday"];
+pub(super) const FIELDS: [&str; 5] = ["Minute", "Hour", "Day", "Month", "Weekday"];
 
 /// The minutes past the hour by which the world's clocks differ from UTC.
 const OFFSETS: [u8; 3] = [0, 30, 45];
@@ -137,45 +136,4 @@ pub(super) fn xml(value: &Value) -> Option<String> {
     let mut bytes = Vec::new();
     value.to_writer_xml(&mut bytes).ok()?;
     Some(String::from_utf8(bytes).ok()? + "\n")
-}
-
-/// A property list that was found.
-#[derive(PartialEq)]
-pub(super) struct Agent(pub Value);
-
-impl Agent {
-    /// Reads XML or Apple's binary form.
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
-        Value::from_reader(Cursor::new(bytes)).ok().map(Self)
-    }
-
-    fn get(&self, key: &str) -> Option<&Value> {
-        self.0.as_dictionary()?.get(key)
-    }
-
-    pub fn folder(&self) -> Option<&str> {
-        self.get("WorkingDirectory")?.as_string()
-    }
-
-    pub fn label(&self) -> Option<&str> {
-        self.get("Label")?.as_string()
-    }
-
-    /// What it runs, if it does so on a schedule.
-    pub fn scheduled_command(&self) -> Option<String> {
-        self.get(CALENDAR).or(self.get("StartInterval"))?;
-        let words = self.get("ProgramArguments").or(self.get("Program")).map(items)?;
-        Some(words.iter().filter_map(Value::as_string).collect::<Vec<_>>().join(" "))
-    }
-
-    pub fn entries(&self) -> Vec<Entry> {
-        let field =
-            |entry: &Value, name| u8::try_from(entry.as_dictionary()?.get(name)?.as_unsigned_integer()?).ok();
-        let entries = self.get(CALENDAR).map(items).unwrap_or_default();
-        entries.iter().map(|entry| FIELDS.map(|name| field(entry, name))).collect()
-    }
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

@@ -1,7 +1,9 @@
 //! The `launchd` backend: an agent's property list for each job.
 
+mod adopt;
 mod agent;
 mod domain;
+mod read;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,22 +11,25 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use self::agent::Agent;
 use self::domain::Domain;
+use self::read::Agent;
 use crate::kit::files;
 use crate::kit::local::duplicates::{Finder, Start, replaced};
 use crate::kit::local::{self, Local, folder};
 use crate::model::{Change, Claim, Diagnostics, Foreign, Marker, Observed, Resource};
 use crate::runner::JobFile;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Support, Triggered,
-    Work,
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Scheduler, Sign,
+    Support, Triggered, Work,
 };
 use crate::spec::Shape::{AnyMap, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, fs};
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler =
+    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Program("launchctl")), ..Scheduler::of(&KIND) };
+
+const KIND: Kind = Kind {
     name: "launchd",
     summary: "A marked property list for each job, as an agent of a Mac's user.",
     options: &[
@@ -47,7 +52,7 @@ pub const KIND: Kind = Kind {
 };
 
 /// Where a user's agents are, from the home folder.
-pub const AGENTS: &str = "Library/LaunchAgents";
+const AGENTS: &str = "Library/LaunchAgents";
 
 const ENDING: &str = ".plist";
 
@@ -81,7 +86,7 @@ impl Launchd {
                 || desired.iter().any(|it| it.file.as_deref().map(folder::name) == Some(name))
         };
         let text = |bytes: &[u8]| {
-            let converted = bytes.starts_with(b"bplist").then(|| agent::xml(&Agent::parse(bytes)?.0));
+            let converted = bytes.starts_with(b"bplist").then(|| agent::xml(&Agent::parse(bytes)?.value));
             converted.flatten().unwrap_or_else(|| files::normalised(bytes))
         };
         let found = folder::scan(&self.home, |name| name.ends_with(ENDING), may_be_ours)?;
@@ -162,7 +167,10 @@ fn install_one(domain: Domain, change: &Change) -> Result<()> {
     let write = || folder::write_public(path, after.text.as_bytes());
     let was_sound = change.before.as_ref().is_some_and(|before| before.defect.is_none());
     // Reloading ends a run that is under way, and new comments don't call for that.
-    if was_sound && !change.adopts && old.is_some() && old == parsed(&change.after) {
+    if was_sound
+        && !change.adopts
+        && old.as_ref().zip(parsed(&change.after)).is_some_and(|(old, new)| old.value == new.value)
+    {
         return write();
     }
     if old_label != label {
@@ -238,7 +246,7 @@ impl Backend for Launchd {
     fn status(&self, host: &Host) -> Result<Live> {
         self.local.status(host, self, |resource| {
             let agent = Agent::parse(resource.text.as_bytes()).filter(|_| resource.id.ends_with(ENDING));
-            abridged(&agent.map(|agent| agent.entries()).unwrap_or_default())
+            abridged(&agent.map(|agent| agent.wake_ups()).unwrap_or_default())
         })
     }
 

@@ -1,31 +1,39 @@
 //! Render: cron services in a Blueprint that also holds the user's own.
 
+mod adopt;
 mod api;
 mod blueprint;
 mod live;
 mod options;
+mod read;
 mod review;
 mod service;
+mod starter;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use self::blueprint::services;
-pub use self::options::{PASSED, check_secrets};
-
 use self::blueprint::Blueprint;
 use crate::kit::files;
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Stray, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Stray,
+    Support, Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler = Scheduler {
+    reader: Some(&read::READER),
+    sign: Some(Sign::Path("render.yaml")),
+    first_options: starter::options,
+    ..Scheduler::of(&KIND)
+};
+
+const KIND: Kind = Kind {
     name: "render",
     summary: "Marked cron services in a Render Blueprint.",
     options: &[options::BACKEND],

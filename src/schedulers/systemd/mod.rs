@@ -1,9 +1,12 @@
 //! The `systemd` backend: a timer and a service for each job.
 
+mod adopt;
 mod calendar;
 mod health;
 mod install;
 mod manager;
+mod on_calendar;
+mod read;
 mod reading;
 mod unit;
 mod units;
@@ -13,8 +16,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use manager::unit_folder;
-pub use unit::{Unit, is_value, words};
+use self::manager::unit_folder;
+use self::unit::{Unit, words};
 
 use self::calendar::{Calendar, DST_POLICY};
 use self::manager::Manager;
@@ -23,14 +26,17 @@ use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
 use crate::runner::{Clock, JobFile};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Support, Triggered,
-    Work,
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Scheduler, Sign,
+    Support, Triggered, Work,
 };
 use crate::spec::Shape::{AnyMap, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::Host;
 
-pub const KIND: Kind = Kind {
+pub const SCHEDULER: Scheduler =
+    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Program("systemctl")), ..Scheduler::of(&KIND) };
+
+const KIND: Kind = Kind {
     name: "systemd",
     summary: "A marked timer and service for each job.",
     options: &[

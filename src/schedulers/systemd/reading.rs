@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::read::service_of;
 use super::units::{attached, unit_name};
 use super::{Systemd, Unit, name_of, words};
 use crate::kit::files;
@@ -56,8 +57,8 @@ impl Systemd {
         let commands = Finder::of_commands(config)?;
 
         let started_by = |name: &str, text: &str| -> Option<&Name> {
-            let own = format!("{}.service", name.strip_suffix(".timer")?);
-            let service = Unit::parse(text).last("Timer", "Unit").map_or(own, str::to_owned);
+            let stem = name.strip_suffix(".timer")?;
+            let service = service_of(&Unit::parse(text), stem);
             let by_command = || {
                 let unit = Unit::parse(by_name.get(service.as_str())?.1);
                 let lines = unit.all("Service", "ExecStart");

@@ -19,7 +19,8 @@ pub use item::{Item, Note};
 pub use list::ListEdit;
 
 use self::text::Text;
-use super::{Node, parse};
+use super::Node;
+use super::parse::{parse, parse_several};
 use crate::model::{Diagnostic, Diagnostics, Source, Span};
 
 /// One step on the way from the top of a document to a map in it.
@@ -68,6 +69,8 @@ pub struct Document {
     bom: bool,
     unterminated: bool,
     exists: bool,
+    /// Whether the root is the list of the file's documents.
+    several: bool,
     /// What parsing took amiss. It matters only where an edit goes.
     faults: Diagnostics,
 }
@@ -112,6 +115,15 @@ impl Splices {
 impl Document {
     /// Reads a file's text, or None where there is no file yet. `name` is for messages.
     pub fn read(name: &str, text: Option<&str>) -> Result<Self, Diagnostic> {
+        Self::new(name, text, false)
+    }
+
+    /// Reads a file of any number of documents. The root lists them, so a route begins with an index.
+    pub fn read_several(name: &str, text: &str) -> Result<Self, Diagnostic> {
+        Self::new(name, Some(text), true)
+    }
+
+    fn new(name: &str, text: Option<&str>, several: bool) -> Result<Self, Diagnostic> {
         let whole = text.unwrap_or("");
         let body = whole.strip_prefix('\u{feff}').unwrap_or(whole);
         let (source, mut faults) = (Source::new(name, body), Diagnostics::default());
@@ -120,6 +132,7 @@ impl Document {
             return Err(refusal(&Span::new(&source, at..at), message.to_owned(), help));
         }
         // The faulty line may hold a variable's value.
+        let parse = if several { parse_several } else { parse };
         let root = parse(&source, &mut faults).map_err(Diagnostic::unquoted)?;
         Ok(Self {
             name: name.to_owned(),
@@ -128,6 +141,7 @@ impl Document {
             bom: body.len() < whole.len(),
             unterminated: !body.is_empty() && !body.ends_with('\n'),
             exists: text.is_some(),
+            several,
             faults,
         })
     }
@@ -227,7 +241,8 @@ impl Document {
     }
 
     fn means(&self, text: &str, mut wanted: Json, edits: &[Edit]) -> bool {
-        let Ok(mut found) = Self::read(&self.name, Some(text)).map(|new| new.root.to_json()) else {
+        let Ok(mut found) = Self::new(&self.name, Some(text), self.several).map(|new| new.root.to_json())
+        else {
             return false;
         };
         for edit in edits {

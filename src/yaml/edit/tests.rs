@@ -172,3 +172,12 @@ fn an_edit_that_would_reach_through_an_anchor_is_refused() {
         assert!(refusal.contains(cause), "{text}: {refusal}");
     }
 }
+
+#[test]
+fn one_of_several_documents_is_edited_alone() {
+    let text = "# a\nkind: A\n---\n---\nspec: {at: 1} # b\n...\n---\nspec:\n  at: 1\n";
+    let document = Document::read_several("all.yaml", text).unwrap();
+    let map = vec![Step::Index(2), Step::Key("spec")];
+    let edit = Edit::Set { map, key: "at", value: Node::plain(2), comment: String::new() };
+    assert_eq!(document.edited(&[edit]).unwrap(), text.replace("  at: 1", "  at: 2"));
+}

@@ -5,83 +5,79 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Reader, caption};
-use crate::import::candidates::{Candidate, Remark, Target};
-use crate::import::{words, write};
+use super::{caption, words};
 use crate::kit::inline::FORCE_VARIABLE;
 use crate::model::{Lineage, Marker};
 use crate::runner::JobFile;
 use crate::schedule::{Calendar, Schedule, Timing};
+use crate::scheduler::{Adoption, Candidate, Remark, Target};
 use crate::spec::{Action, Job, Log, Pings, piped_command};
 use crate::sys::fs;
+use crate::yaml::edit::Document;
 use crate::yaml::{Map, Node};
 
 const RESTORE: &str =
     "schedplan wrote it, and it doesn't say all that its spec did; restore the spec from git";
 
-impl Reader<'_> {
-    /// Takes a local scheduler's job from its job file, if it has one.
-    pub(super) fn job_file(&self, owner: &Marker, from: &str, target: &Target) -> Result<Option<Candidate>> {
-        let Some(name) = &owner.job else { return Ok(None) };
-        let (host, names) = (self.context.host, Path::new(&*owner.project).join(&*owner.backend));
-        let export = self.context.bare(target.kind, target.options.clone()).config.path();
-        let folder = match &export {
-            Some(path) if path.is_dir() => path.join("jobs").join(names),
-            Some(path) => path.with_file_name("jobs").join(names),
-            None if target.options.get("user").is_some() => {
-                JobFile::system_folder(host, &owner.project).join(&*owner.backend)
-            }
-            None => JobFile::live_folder(host, &owner.project, &owner.backend)?,
-        };
-        let path: PathBuf = folder.join(format!("{name}.json"));
-        let Some(file) = fs::read_text(&path)?.map(|_| JobFile::read(&path)).transpose()? else {
-            return Ok(None);
-        };
+/// Takes a local scheduler's job from its job file, if it has one.
+pub fn job_file(
+    adoption: &Adoption,
+    owner: &Marker,
+    from: &str,
+    target: &Target,
+) -> Result<Option<Candidate>> {
+    let Some(name) = &owner.job else { return Ok(None) };
+    let (host, names) = (adoption.host, Path::new(&*owner.project).join(&*owner.backend));
+    let export = target.config(host, adoption.dir).path();
+    let folder = match &export {
+        Some(path) if path.is_dir() => path.join("jobs").join(names),
+        Some(path) => path.with_file_name("jobs").join(names),
+        None if target.options.get("user").is_some() => {
+            JobFile::system_folder(host, &owner.project).join(&*owner.backend)
+        }
+        None => JobFile::live_folder(host, &owner.project, &owner.backend)?,
+    };
+    let path: PathBuf = folder.join(format!("{name}.json"));
+    let Some(file) = fs::read_text(&path)?.map(|_| JobFile::read(&path)).transpose()? else {
+        return Ok(None);
+    };
 
-        // Without its `was` or `stage`, the job would come back under other names.
-        if file.job.lineage != Lineage::default() {
-            return Ok(None);
-        }
-        // A job file has the dates of a calendar of the user's own, and not the keys that gave them.
-        if file
-            .job
-            .timing
-            .filter
-            .calendar
-            .as_ref()
-            .is_some_and(|it| Calendar::bundled(&it.name, &[]).is_err())
-        {
-            return Ok(None);
-        }
-
-        let mut job = Candidate::new(from.to_owned(), name, file.job.timing.clone(), target.clone());
-        job.own(Some(owner.clone()));
-        job.elsewhere = export.is_none() && file.root != self.context.dir();
-        if export.is_some() || job.elsewhere {
-            job.target.options.set("root", &*file.root.to_string_lossy());
-        }
-        job.keys = keys(&file.job)?;
-        if let Some(calendar) = &file.job.timing.filter.calendar {
-            job.keys.set("calendar", calendar.name.as_str());
-        }
-        job.option("env_file", file.env_file.unwrap_or_default());
-        Ok(Some(job))
+    // Without its `was` or `stage`, the job would come back under other names.
+    if file.job.lineage != Lineage::default() {
+        return Ok(None);
+    }
+    // A job file has the dates of a calendar of the user's own, and not the keys that gave them.
+    if file.job.timing.filter.calendar.as_ref().is_some_and(|it| Calendar::bundled(&it.name, &[]).is_err()) {
+        return Ok(None);
     }
 
-    /// Takes a job with a marker if it can be read back, and else leaves it.
-    pub(super) fn recover(&mut self, job: Option<Candidate>, owner: Marker, from: &str) {
-        match job {
-            Some(job) => self.found.jobs.push(job),
-            None => self.found.left.push(Remark { owner: Some(owner), ..Remark::new(from, RESTORE) }),
-        }
+    let mut job = Candidate::new(from.to_owned(), name, file.job.timing.clone(), target.clone());
+    job.own(Some(owner.clone()));
+    job.elsewhere = export.is_none() && file.root != adoption.dir;
+    if export.is_some() || job.elsewhere {
+        job.target.options.set("root", &*file.root.to_string_lossy());
     }
+    job.keys = keys(&file.job)?;
+    if let Some(calendar) = &file.job.timing.filter.calendar {
+        job.keys.set("calendar", calendar.name.as_str());
+    }
+    job.option("env_file", file.env_file.unwrap_or_default());
+    Ok(Some(job))
+}
 
-    /// Takes a hosted job that has its scheduler's expressions for a timing. `text` holds its caption.
-    pub(super) fn generated_script(&mut self, job: Candidate, text: &str, script: &str) {
-        let Some(owner) = job.owner.clone() else { return };
-        let from = job.from.clone();
-        self.recover(unwrapped(job, text, script), owner, &from);
+/// Takes a job with a marker if it can be read back, and else leaves it.
+pub fn take(adoption: &mut Adoption, job: Option<Candidate>, owner: Marker, from: &str) {
+    match job {
+        Some(job) => adoption.found.jobs.push(job),
+        None => adoption.found.left.push(Remark { owner: Some(owner), ..Remark::new(from, RESTORE) }),
     }
+}
+
+/// Takes a hosted job that has its scheduler's expressions for a timing. `text` holds its caption.
+pub fn script(adoption: &mut Adoption, job: Candidate, text: &str, script: &str) {
+    let Some(owner) = job.owner.clone() else { return };
+    let from = job.from.clone();
+    take(adoption, unwrapped(job, text, script), owner, &from);
 }
 
 /// The job with its own timing, and with the gate taken off its command.
@@ -115,7 +111,11 @@ pub fn in_own_zone(timing: Timing, text: &str) -> Timing {
 
 /// A job's keys as a spec writes them, less its schedule, its zone and what is by default.
 fn keys(job: &Job) -> Result<Map> {
-    let stored = write::top_level(&serde_json::to_string(job)?)?;
+    let stored = Document::read("the job file", Some(&serde_json::to_string(job)?))?
+        .root()
+        .as_map()
+        .cloned()
+        .unwrap_or_default();
     let mut keys = Map::new();
     for entry in stored.iter() {
         let (name, value) = (entry.name(), in_block_style(&entry.value));

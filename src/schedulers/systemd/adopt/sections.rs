@@ -1,7 +1,7 @@
 //! What a timer says besides its times: its conditions, what pulls it in, and its comments.
 
-use crate::import::candidates::{Candidate, one_or_list};
-use crate::schedulers::systemd::{self, Unit};
+use super::{Unit, unit};
+use crate::scheduler::{Candidate, one_or_list};
 use crate::yaml::Map;
 
 /// Passes on the timer's `[Unit]` and `[Install]`, or says why they would mean something else in another timer.
@@ -23,7 +23,7 @@ pub(super) fn pass_on(job: &mut Candidate, timer: &Unit, service: &str) -> Resul
                 return Err(format!(
                     "its `{key}=` names its own service or timer; remove that, and import again"
                 ));
-            } else if !values.iter().all(|value| systemd::is_value(value)) {
+            } else if !values.iter().all(|value| unit::is_value(value)) {
                 return Err(format!("its `{key}=` holds a control character or a final backslash"));
             } else if !values.is_empty() && (key, values.join(" ").as_str()) != ("WantedBy", "timers.target")
             {

@@ -1,19 +1,44 @@
-//! What the readers find: jobs, and what they leave or have to say.
+//! What adoption finds: jobs, and what it leaves or has to say.
 
 use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::{Marker, Name};
+use super::{BackendConfig, Kind};
+use crate::model::{Diagnostics, Marker, Name};
 use crate::schedule::{Timing, Zone};
-use crate::scheduler::Kind;
-use crate::spec::Period;
-use crate::yaml::{Map, Node};
+use crate::secrets::{self, is_secret, looks_secret};
+use crate::spec::{BackendSpec, Period};
+use crate::sys::Host;
+use crate::yaml::{self, Map, Node};
 
 /// The backend that can take a job over where it stands.
 #[derive(Clone)]
 pub struct Target {
     pub kind: &'static Kind,
     pub options: Map,
+}
+
+impl Target {
+    /// With no options.
+    pub fn usual(kind: &'static Kind) -> Self {
+        Self { kind, options: Map::new() }
+    }
+
+    /// As a backend with no jobs, of a spec in `dir`.
+    pub fn config(&self, host: &Host, dir: &Path) -> BackendConfig {
+        let backend = BackendSpec::bare(Name::like(self.kind.name), self.options.clone());
+        BackendConfig::new(host, &Name::like(""), dir, &backend)
+    }
+
+    /// Whether either can take over the other's jobs.
+    pub fn is_at(&self, other: &Self, host: &Host, dir: &Path) -> bool {
+        let location = |it: &Self| {
+            (it.kind.build)(Arc::new(it.config(host, dir)), host, &mut Diagnostics::default()).location()
+        };
+        self.kind.name == other.kind.name && location(self) == location(other)
+    }
 }
 
 /// A job as its scheduler has it. It may hold secrets, so it can't be printed.
@@ -29,6 +54,8 @@ pub struct Candidate {
     pub keys: Map,
     /// Its override for the target.
     pub options: Map,
+    /// Those of its scheduler's settings that go into options as they were written, and may hold a secret.
+    pub passed: Map,
     /// Who wrote it, if schedplan did.
     pub owner: Option<Marker>,
     /// Whether schedplan installed it for a project in another folder.
@@ -43,7 +70,7 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(from: String, name: &str, timing: Timing, target: Target) -> Self {
-        let (keys, options, owner, elsewhere, lines, known_by, notes) = Default::default();
+        let (keys, options, passed, owner, elsewhere, lines, known_by, notes) = Default::default();
         Self {
             from,
             name: name.to_owned(),
@@ -51,6 +78,7 @@ impl Candidate {
             target,
             keys,
             options,
+            passed,
             owner,
             elsewhere,
             lines,
@@ -106,10 +134,35 @@ impl Candidate {
         }
     }
 
+    /// Import can't give a hosted job a value. So one that would need more than the secrets that it names as such
+    /// keeps its command and variables where they are.
+    pub fn needs_no_saving(&self) -> Result<(), String> {
+        if !secrets::find(self.keys.text("command").unwrap_or_default()).is_empty() {
+            return Err("its command may hold a secret".to_owned());
+        }
+        let env = self.keys.map("env");
+        let doubtful = env
+            .iter()
+            .find(|it| is_hidden(it) && !looks_secret(it.name(), it.value.text().unwrap_or_default()));
+        doubtful.map_or(Ok(()), |it| Err(format!("its `{}` may be a secret", it.name())))
+    }
+
     pub fn remark(&self, text: impl Into<String>) -> Remark {
         Remark { from: self.from.clone(), text: text.into(), owner: self.owner.clone() }
     }
 }
+
+/// Whether a variable's value must stay out of the spec.
+pub fn is_hidden(variable: &yaml::Entry) -> bool {
+    is_secret(variable.name(), variable.value.text().unwrap_or_default())
+}
+
+/// Whether an override's `name` can be this.
+pub fn is_resource_name(name: &str) -> bool {
+    *Name::like(&name.replace('.', "-")) == name.replace('.', "-")
+}
+
+pub const NOT_A_SPECS_USER: &str = "a spec can name only a user of letters, digits, `-`, `_` and `.`";
 
 fn set_filled(map: &mut Map, key: &str, value: Node) {
     let empty = value.text().is_some_and(|text| text.trim().is_empty())
@@ -129,11 +182,11 @@ pub fn one_or_list(texts: &[String]) -> Node {
 pub struct Remark {
     pub from: String,
     pub text: String,
-    pub(super) owner: Option<Marker>,
+    pub owner: Option<Marker>,
 }
 
 impl Remark {
-    pub(super) fn new(from: &str, text: impl Into<String>) -> Self {
+    pub fn new(from: &str, text: impl Into<String>) -> Self {
         Self { from: from.to_owned(), text: text.into(), owner: None }
     }
 }

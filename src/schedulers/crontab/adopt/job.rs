@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::import::candidates::Candidate;
 use crate::model::is_identifier;
+use crate::scheduler::Candidate;
 use crate::schedulers::crontab::{Entry, Prefix};
 use crate::spec::Mail;
 use crate::sys::shell;

@@ -1,63 +1,54 @@
-//! The cron services of a Render Blueprint.
+//! A cron service as a job.
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Reader, is_resource_name, span_of};
-use crate::import::candidates::Candidate;
-use crate::import::variables;
-use crate::kit::inline;
-use crate::model::{Diagnostic, Diagnostics, Marker, is_identifier};
-use crate::schedule::{Timing, Zone};
-use crate::schedulers::render::{self, KIND};
+use super::blueprint::services;
+use super::options::{PASSED, check_secrets};
+use super::{KIND, read};
+use crate::kit::{inline, recover};
+use crate::model::{Diagnostics, Marker, is_identifier};
+use crate::scheduler::{Adoption, Candidate, File, is_resource_name};
 use crate::secrets;
 use crate::spec::has_pipe;
 use crate::sys::fs;
-use crate::yaml::edit::{Document, Item};
+use crate::yaml::edit::Item;
 use crate::yaml::{Map, Node};
 
 /// Keys that become the job's own. `env` is the old spelling of `runtime`.
 const TAKEN: [&str; 7] = ["type", "name", "schedule", "startCommand", "dockerCommand", "envVars", "env"];
 
-impl Reader<'_> {
-    pub(super) fn blueprint(&mut self, path: &Path, document: &Document) -> Result<()> {
-        let target = self.in_repository(&KIND, path);
-        for (environment, item) in render::services(document) {
-            let Some(service) = item.node.as_map().filter(|it| it.is("type", "cron")) else { continue };
-            let (Some(name), Some(schedule)) = (service.text("name").map(str::trim), service.get("schedule"))
-            else {
-                let fault = Diagnostic::error("this cron service lacks its `name` or `schedule`", "add it");
-                self.faults.push(fault.at(&item.node.span).unquoted());
-                continue;
-            };
-            let from = span_of(schedule);
-            let Some(schedule) = self.schedule(schedule) else { continue };
-            let mut job = Candidate::new(from, name, Timing::new(schedule, Zone::utc()), target.clone());
-            job.own(item.note().map(|note| note.marker));
-            let mut plain = job.clone();
-            plain.option("environment", environment);
-            plain.option("name", name);
-            let outcome = match &job.owner {
-                Some(owner) if owner.attached => Err(String::new()),
-                Some(_) => settings(&mut plain, service),
-                None => as_command(&mut plain, service, &item)
-                    .and_then(|()| settings(&mut plain, service))
-                    .and_then(|()| variables::needs_no_saving(&plain)),
-            };
-            match outcome {
-                Ok(()) => job = plain,
-                Err(because) => job.attach(name, &because),
-            }
-            if job.owner.is_some() {
-                let script = script(path, service)?;
-                self.generated_script(job, &item.written(), &script);
-            } else {
-                self.found.jobs.push(job);
-            }
+pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
+    let (document, target) = (file.yaml()?, adoption.in_repository(&KIND, &file.path));
+    for (environment, item) in services(&document) {
+        let Some((entry, service)) = read::entry(&item).zip(item.node.as_map()) else { continue };
+        let Some(timing) = adoption.timing(&entry) else { continue };
+        let name = entry.job.as_str();
+        let mut job = Candidate::new(entry.origin(), name, timing, target.clone());
+        job.own(entry.marker.clone());
+        let mut plain = job.clone();
+        plain.option("environment", environment);
+        plain.option("name", name);
+        let outcome = match &job.owner {
+            Some(owner) if owner.attached => Err(String::new()),
+            Some(_) => settings(&mut plain, service),
+            None => as_command(&mut plain, service, &item)
+                .and_then(|()| settings(&mut plain, service))
+                .and_then(|()| plain.needs_no_saving()),
+        };
+        match outcome {
+            Ok(()) => job = plain,
+            Err(because) => job.attach(name, &because),
         }
-        Ok(())
+        if job.owner.is_some() {
+            let script = script(&file.path, service)?;
+            recover::script(adoption, job, &item.written(), &script);
+        } else {
+            adoption.found.jobs.push(job);
+        }
     }
+    Ok(())
 }
 
 /// Sets the job's command if the service can be written again with no loss, or says why not.
@@ -90,7 +81,7 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
     let runtime = service.get("runtime").or(service.get("env")).ok_or("it has no `runtime`")?;
     let rest = service.filter(|entry| !TAKEN.contains(&entry.name()));
     let passed = Map::new().with("runtime", runtime.clone()).overlaid(&rest);
-    if !passed.iter().all(|entry| render::PASSED.contains(&entry.name())) {
+    if !passed.iter().all(|entry| PASSED.contains(&entry.name())) {
         return Err("it has settings that schedplan doesn't write".to_owned());
     }
     let (mut env, mut secrets, mut sources, mut groups) = (Map::new(), Vec::new(), Map::new(), Vec::new());
@@ -119,7 +110,7 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
 
 fn is_source(secret: &str, source: &Map) -> bool {
     let mut faults = Diagnostics::default();
-    render::check_secrets(&Map::new().with(secret, source.clone()), &mut faults);
+    check_secrets(&Map::new().with(secret, source.clone()), &mut faults);
     faults.is_empty()
 }
 

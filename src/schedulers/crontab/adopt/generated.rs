@@ -1,0 +1,45 @@
+//! The jobs in schedplan's own blocks, for a spec that was lost.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Line, Tab, job};
+use crate::kit::recover::{self, in_own_zone};
+use crate::schedule::{Schedule, Timing, Zone};
+use crate::scheduler::{Adoption, Candidate, Target};
+
+pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Zone) -> Result<()> {
+    for (owner, number, own) in tab.generated() {
+        let entries: Vec<_> =
+            own.iter().filter_map(|line| Line::parse(line, tab.has_users).entry()).collect();
+        let from = format!("{}:{number}", tab.source.name);
+        // With `runner: false` there is no job file, and the lines say it all.
+        let plain = || {
+            let times: Vec<_> = entries.iter().map(|entry| &entry.schedule).collect();
+            let timing = Timing::new(Schedule::parse(&times).ok()?, zone.clone());
+            let (folder, command) = entries.first()?.command.strip_prefix("cd ")?.split_once(" && ")?;
+            let folder = shlex::split(folder)?.pop()?;
+            let mut job =
+                Candidate::new(from.clone(), "", in_own_zone(timing, &own.join("\n")), target.clone());
+            job.own(Some(owner.clone()));
+            job.elsewhere = target.options.get("path").is_none() && Path::new(&folder) != adoption.dir;
+            job.set("command", command);
+            job.set("workdir", folder);
+            job.option("runner", false);
+            let variables = own.iter().map(|line| Line::parse(line, tab.has_users));
+            if let Some(Line::Variable { value, .. }) =
+                variables.into_iter().find(|it| matches!(it.variable(), Some(("MAILTO", _))))
+            {
+                job.set("mail", job::mail(Some(&value)).ok()?);
+            }
+            Some(job)
+        };
+        let mut job = recover::job_file(adoption, &owner, &from, target)?.or_else(plain);
+        if let Some((job, user)) = job.as_mut().zip(entries.first().and_then(|entry| entry.user.as_ref())) {
+            job.option("user", user);
+        }
+        recover::take(adoption, job, owner, &from);
+    }
+    Ok(())
+}

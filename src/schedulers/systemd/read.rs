@@ -1,0 +1,103 @@
+//! A timer, and the times at which it starts its service.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::on_calendar::{self, Event};
+use super::{Unit, adopt};
+use crate::model::{Fault, Marker, Source, Span};
+use crate::schedule::Dialect;
+use crate::scheduler::{Entry, File, Match, Reader, Starts, has_top_key};
+use crate::sys::{Host, fs};
+
+pub(super) const READER: Reader = Reader {
+    files: "a .timer",
+    types: &[&["timer", "systemd"]],
+    by_name: |name| if name.extension == "timer" { Match::Surely } else { Match::No },
+    has_sign: |_| true,
+    resembles: |_, text| has_top_key(text, "[Timer]"),
+    installed: None,
+    read: |file, host| Ok(Files::of_timer(file, host)?.entries()),
+    adopt: Some(adopt::timer),
+};
+
+/// A unit's own file, and then each in its `.d` folder.
+pub(super) struct Files {
+    sources: Vec<Arc<Source>>,
+    /// All of them, one after the other.
+    pub text: String,
+    pub unit: Unit,
+}
+
+impl Files {
+    pub fn of_timer(file: &File, host: &Host) -> Result<Self> {
+        Self::read(&file.path, file.text()?, host)
+    }
+
+    pub fn read(path: &Path, text: String, host: &Host) -> Result<Self> {
+        let (mut sources, mut folder) = (vec![source(path, text, host)?], path.as_os_str().to_owned());
+        folder.push(".d");
+        for file in
+            fs::list(folder.as_ref())?.iter().filter(|it| it.extension().is_some_and(|it| it == "conf"))
+        {
+            sources.push(source(file, fs::read_text(file)?.unwrap_or_default(), host)?);
+        }
+        let text =
+            sources.iter().map(|it| it.text.trim_start_matches('\u{feff}')).collect::<Vec<_>>().join("\n\n");
+        Ok(Self { sources, unit: Unit::parse(&text), text })
+    }
+
+    pub fn marker(&self) -> Option<Marker> {
+        Marker::find(&self.sources.first()?.text)
+    }
+
+    /// Each `OnCalendar=` that is in force.
+    pub fn entries(&self) -> Vec<Entry> {
+        let marker = self.marker();
+        let entry = |written: &str| {
+            let span = self.span("OnCalendar", written);
+            let (starts, zone) = match on_calendar::read(written) {
+                Ok(Event::Cron(text, zone)) => (Starts::read(&text, &Dialect::SPEC, &span), zone),
+                Ok(Event::Beyond(what)) => {
+                    let why = format!("a schedule can't name {what}, as `{written}` does");
+                    (Starts::otherwise(format!("By {what}"), why), None)
+                }
+                Err(fault) => (Starts::Refused(fault.at(&span)), None),
+            };
+            Entry { zone, marker: marker.clone(), ..Entry::new("", written, &Dialect::SPEC, starts, &span) }
+        };
+        self.unit.all("Timer", "OnCalendar").into_iter().map(entry).collect()
+    }
+
+    /// Where a key is last given this value.
+    fn span(&self, key: &str, value: &str) -> Span {
+        let within = |source: &Arc<Source>| {
+            let is_its = |at: &usize| {
+                let line = source.text.get(source.line_at(*at).1).unwrap_or_default().trim();
+                line.starts_with(key) && line.ends_with(value)
+            };
+            let at = source.text.match_indices(value).map(|(at, _)| at).find(is_its)?;
+            Some(Span::new(source, at..at + value.len()))
+        };
+        let top = || Some(Span::new(self.sources.first()?, 0..0));
+        self.sources.iter().rev().find_map(within).or_else(top).unwrap_or_default()
+    }
+}
+
+/// The name of the service that the timer `stem`.timer starts.
+pub(super) fn service_of(timer: &Unit, stem: &str) -> String {
+    timer.last("Timer", "Unit").map_or_else(|| format!("{stem}.service"), str::to_owned)
+}
+
+/// systemd also ends a line at a bare CR or a NUL, even in a comment, so it would see other settings than we do.
+fn source(path: &Path, text: String, host: &Host) -> Result<Arc<Source>> {
+    if let Some(index) = text.lines().position(|line| line.trim().contains(['\r', '\0'])) {
+        bail!(Fault::new(
+            format!("{}:{}: this line holds a bare carriage return or a NUL", path.display(), index + 1),
+            "remove it, and save the file with LF line ends",
+        ));
+    }
+    Ok(Source::new(host.show(path), text))
+}
