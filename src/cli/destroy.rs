@@ -35,7 +35,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     // A spec, if there is one that loads, only adds places to look in.
     let known = cx.load().map(|project| project.backends).unwrap_or_default();
     let mut unread = Vec::new();
-    let owners = plan::leftovers(&cx.host, &name, &cx.folder()?, &known, &mut unread);
+    let owners = plan::owners(&cx.host, &name, &cx.folder()?, &known, &mut unread);
     let chosen: Vec<_> =
         owners.iter().filter(|owner| cx.chooses(owner) || cx.flags.backends.is_empty()).collect();
     if chosen.is_empty() {

@@ -11,7 +11,7 @@ use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
 use crate::plan::{self, Goal, Plan, Section, Verb};
 use crate::report::diagnostics;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, paint, printable};
-use crate::scheduler::{Finding, Live, Reach, Status};
+use crate::scheduler::{Answer, Finding, Reach, Status};
 use crate::schedulers::Instance;
 use crate::spec::Spec;
 
@@ -146,10 +146,10 @@ fn deployment(cx: &Context, instance: &Instance) -> Vec<Finding> {
     if !instance.backend.deployed(&cx.host).is_ok_and(|copies| !copies.is_empty()) {
         return Vec::new();
     }
-    let statuses = match instance.backend.status(&cx.host) {
-        Ok(Live::Known(statuses)) => statuses,
-        Ok(Live::Unknown(_)) => return Vec::new(),
-        Err(error) => return diagnostics::of_error(&error).into_iter().map(problem).collect(),
+    let statuses = match instance.backend.live().map(|live| live.status(&cx.host)) {
+        Some(Ok(Answer::Known(statuses))) => statuses,
+        None | Some(Ok(Answer::Unknown(_))) => return Vec::new(),
+        Some(Err(error)) => return diagnostics::of_error(&error).into_iter().map(problem).collect(),
     };
     let mut findings = Vec::new();
     for Status { job, problems, .. } in &statuses {

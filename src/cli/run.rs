@@ -83,7 +83,8 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         let Some(job) = instance.job(name) else { continue };
         let (mut file, has_runner) = cx.job_file(instance, job)?;
         if !has_runner {
-            instance.backend.plain_path(&cx.host).iter().for_each(|path| file.start_from_path(path));
+            let path = instance.backend.machine().and_then(|machine| machine.plain_path(&cx.host));
+            path.iter().for_each(|path| file.start_from_path(path));
         }
         let here = instance.backend.reach() == Reach::Machine && instance.backend.absent(&cx.host).is_none();
         let idle = !matches!(job.action, Some(Action::Command(_) | Action::Http(_)));

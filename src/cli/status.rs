@@ -11,7 +11,7 @@ use crate::report::diagnostics;
 use crate::report::status::{self, Line, Overview};
 use crate::report::style::{counted, wall_time};
 use crate::runner::{Outcome, Record, Skip};
-use crate::scheduler::{Finding, Live, Reach, Status};
+use crate::scheduler::{Answer, Finding, Reach, Status};
 use crate::schedulers::Instance;
 
 /// Enough to see past the slots that a long run or a holiday has skipped.
@@ -182,11 +182,12 @@ fn ask(
             }
         }
     }
-    let live = backend.status(&cx.host)?;
-    let may_have_strays = whole && matches!(live, Live::Known(_));
-    let statuses = match live {
-        Live::Known(statuses) => statuses,
-        Live::Unknown(why) => {
+    let unknown = || Ok(Answer::Unknown("schedplan can't ask this scheduler".to_owned()));
+    let answer = backend.live().map_or_else(unknown, |live| live.status(&cx.host))?;
+    let may_have_leftovers = whole && matches!(answer, Answer::Known(_));
+    let statuses = match answer {
+        Answer::Known(statuses) => statuses,
+        Answer::Unknown(why) => {
             overview
                 .notes
                 .extend(lines.iter().any(|line| line.installed.is_none()).then(|| (name.clone(), why)));
@@ -203,10 +204,8 @@ fn ask(
             None => {}
         }
     }
-    for stray in if may_have_strays { left_running(cx, instance, all)? } else { Vec::new() } {
-        let message = format!("{} still runs, though its job is gone from the spec", stray.name);
-        let help = format!("stop it with `{}`", cx.command_line("suspend"));
-        overview.problems.push((name.clone(), Fault::new(message, help)));
+    for leftover in if may_have_leftovers { left_running(cx, instance, all)? } else { Vec::new() } {
+        overview.problems.push((name.clone(), leftover.fault(|words| cx.command_line(words))));
     }
     for line in lines.iter_mut().filter(|line| line.installed == Some(false) && line.problems.is_empty()) {
         let help = format!("run `{}`", cx.command_line(&format!("apply --backend {name}")));

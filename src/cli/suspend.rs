@@ -8,10 +8,9 @@ use serde_json::json;
 use super::context::tell;
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::model::{Diagnostics, Fault, did_you_mean};
+use crate::model::{Diagnostics, Fault, Leftover, did_you_mean};
 use crate::report::style::printable;
 use crate::report::table;
-use crate::scheduler::Stray;
 use crate::schedulers::Instance;
 
 /// Stop the services that removed jobs left running
@@ -40,7 +39,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     strays.retain(|(_, stray)| args.names.is_empty() || args.names.contains(&stray.name));
 
     if !strays.is_empty() {
-        let row = |(instance, stray): &(&Instance, Stray)| {
+        let row = |(instance, stray): &(&Instance, Leftover)| {
             vec![instance.config.name.to_string(), stray.name.clone(), stray.link.clone().unwrap_or_default()]
         };
         tell(&table::text(&["BACKEND", "SERVICE", "LINK"], &strays.iter().map(row).collect::<Vec<_>>()));
@@ -60,7 +59,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let (as_json, mut done) = (cx.flags.format == Format::Json, Vec::new());
     let outcome = strays.iter().try_for_each(|(instance, stray)| {
         let progress = || format!("{} of {} services are suspended", done.len(), strays.len());
-        instance.backend.suspend(&cx.host, stray).with_context(progress)?;
+        instance.backend.live().map_or(Ok(()), |live| live.stop(&cx.host, stray)).with_context(progress)?;
         done.push(json!({"backend": instance.config.name, "name": stray.name, "id": stray.id}));
         if as_json { Ok(()) } else { cx.print(&format!("Suspended {}.\n", printable(&stray.name))) }
     });
@@ -73,7 +72,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 }
 
 /// What the chosen backends left running, each thing once.
-fn strays<'a>(cx: &Context, project: &'a Project) -> Result<Vec<(&'a Instance, Stray)>> {
+fn strays<'a>(cx: &Context, project: &'a Project) -> Result<Vec<(&'a Instance, Leftover)>> {
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for instance in cx.named_or_all(project)? {
         let strays = left_running(cx, instance, &project.backends)?.into_iter();
@@ -83,8 +82,9 @@ fn strays<'a>(cx: &Context, project: &'a Project) -> Result<Vec<(&'a Instance, S
 }
 
 /// What a backend left running, less what another of its type still wants.
-pub fn left_running(cx: &Context, instance: &Instance, all: &[Instance]) -> Result<Vec<Stray>> {
-    let mut strays = instance.backend.strays(&cx.host)?;
+pub fn left_running(cx: &Context, instance: &Instance, all: &[Instance]) -> Result<Vec<Leftover>> {
+    let Some(live) = instance.backend.live() else { return Ok(Vec::new()) };
+    let mut strays = live.leftovers(&cx.host)?;
     let alike = all.iter().filter(|other| !strays.is_empty() && other.kind.name == instance.kind.name);
     let desired = alike.flat_map(|other| other.backend.desired(&cx.host, &mut Diagnostics::default()));
     let wanted: HashSet<_> = desired.map(|resource| resource.id).collect();

@@ -3,6 +3,7 @@
 mod comments;
 mod diagnostic;
 mod identity;
+mod leftover;
 mod marker;
 mod name;
 mod resource;
@@ -11,6 +12,7 @@ mod span;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use identity::{Identity, Lineage};
+pub use leftover::{Found, Leftover};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
 pub use resource::{Change, Claim, Foreign, Observed, Resource};

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result};
 
 use super::{Plan, Section, copies, past_slots};
-use crate::model::{Change, Claim, Diagnostic, Diagnostics, Foreign, Name, Observed, Resource, Span};
+use crate::model::{
+    Change, Claim, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
+};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
@@ -244,11 +246,7 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
             format!("{whose} needs {id}, which schedplan didn't write"),
             format!("replace it with `schedplan apply --adopt`, or {rename}"),
         ),
-        Claim::Duplicate => Diagnostic::warning(
-            "twin",
-            format!("{whose} has a hand-written twin, {id}, so it will run twice"),
-            "`schedplan apply --adopt` removes the twin",
-        ),
+        Claim::Duplicate => Leftover::new(id.clone(), Found::ByCommand { of: whose }).warning("twin"),
     };
     Some(diagnostic.at(span_of(instance, resource.job.as_ref())))
 }

@@ -20,7 +20,7 @@ pub use checkout::{check_checkout, note_checkout};
 pub use diff::{Goal, against_base, compile, make, make_for};
 pub use lock::Lock;
 pub use meaning::Meaning;
-pub use orphans::{leftovers, warn_of_orphans};
+pub use orphans::{owners, warn_of_orphans};
 pub use past_slots::PastSlots;
 pub use summary::{Counts, JobPlan, Verb};
 

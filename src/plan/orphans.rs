@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Plan;
 use super::diff::observe;
-use crate::model::{Diagnostic, Diagnostics, Marker, Name};
+use crate::model::{Diagnostics, Found, Leftover, Marker, Name};
 use crate::scheduler::{Kind, Reach};
 use crate::schedulers::{Instance, kinds};
 use crate::spec::BackendSpec;
@@ -32,7 +32,7 @@ fn usual_places(host: &Host, dir: &Path) -> Vec<Instance> {
     let places = kinds().flat_map(|kind| kind.usual_places.iter().map(move |options| (kind, options)));
     let places = places
         .map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
-    places.filter(|span| span.backend.absent(host).is_none()).collect()
+    places.filter(|place| place.backend.absent(host).is_none()).collect()
 }
 
 fn same_place(a: &Instance, b: &Instance) -> bool {
@@ -40,10 +40,10 @@ fn same_place(a: &Instance, b: &Instance) -> bool {
 }
 
 /// The project's jobs among some markers, by backend.
-fn by_backend<'a>(markers: &'a BTreeSet<Marker>, project: &Name) -> BTreeMap<&'a Name, BTreeSet<&'a str>> {
+fn by_backend<'a>(markers: &'a BTreeSet<Marker>, project: &Name) -> BTreeMap<&'a Name, BTreeSet<&'a Name>> {
     let mut backends = BTreeMap::<_, BTreeSet<_>>::new();
     for marker in markers.iter().filter(|marker| marker.project == *project) {
-        backends.entry(&marker.backend).or_default().extend(marker.job.as_deref());
+        backends.entry(&marker.backend).or_default().extend(&marker.job);
     }
     backends
 }
@@ -59,27 +59,22 @@ pub fn warn_of_orphans(
     diagnostics: &mut Diagnostics,
 ) -> Vec<String> {
     let project = &plan.project;
-    let mut warn = |span: &Instance, markers: &BTreeSet<Marker>| {
+    let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
         for (name, jobs) in by_backend(markers, project) {
             let is_deployed = |known: &Instance| {
-                known.kind.name == span.kind.name
-                    && span.backend.reach() == Reach::Machine
+                known.kind.name == place.kind.name
+                    && place.backend.reach() == Reach::Machine
                     && known.backend.deployed(host).is_ok_and(|copies| !copies.is_empty())
             };
             if backends.iter().any(|known| {
                 (known.config.name == *name || known.config.lineage.backend_was.contains(name))
-                    && (same_place(known, span) || is_deployed(known))
+                    && (same_place(known, place) || is_deployed(known))
             }) {
                 continue;
             }
-            let listed: Vec<_> =
-                jobs.iter().take(5).copied().chain((jobs.len() > 5).then_some("…")).collect();
-            let (location, listed) = (span.backend.location(), listed.join(", "));
-            let message = format!(
-                "{location} still holds jobs of backend `{name}`, which the spec no longer puts there: {listed}"
-            );
-            let help = format!("remove them with `schedplan destroy --project {project} --backend {name}`");
-            diagnostics.push(Diagnostic::warning("orphan", message, help));
+            let jobs = jobs.into_iter().cloned().collect();
+            let found = Found::ByMarker { project: project.clone(), backend: name.clone(), jobs };
+            diagnostics.push(Leftover::new(place.backend.location(), found).warning("orphan"));
         }
     };
     let mut planned = Vec::new();
@@ -90,15 +85,15 @@ pub fn warn_of_orphans(
         }
     }
     let mut notes = Vec::new();
-    for span in usual_places(host, dir) {
-        if reach.contains(&span.backend.reach()) && !planned.iter().any(|known| same_place(known, &span)) {
-            match span.backend.observe(host, &[]) {
-                Ok(observed) => warn(&span, &observed.others),
+    for place in usual_places(host, dir) {
+        if reach.contains(&place.backend.reach()) && !planned.iter().any(|known| same_place(known, &place)) {
+            match place.backend.observe(host, &[]) {
+                Ok(observed) => warn(&place, &observed.others),
                 Err(error) => {
                     let why = format!("{error:#}");
                     notes.push(format!(
                         "{} wasn't searched for orphans: {}",
-                        span.backend.location(),
+                        place.backend.location(),
                         why.lines().next().unwrap_or("")
                     ));
                 }
@@ -110,7 +105,7 @@ pub fn warn_of_orphans(
 
 /// A backend for each of the project's owners in the usual places, and for each that is left behind in
 /// a place of the spec's `backends`. Places that can't be read go to `unread`.
-pub fn leftovers(
+pub fn owners(
     host: &Host,
     project: &Name,
     dir: &Path,
@@ -122,10 +117,10 @@ pub fn leftovers(
         .iter()
         .filter(|known| known.backend.reach() != Reach::Remote && known.backend.absent(host).is_none());
     let mut owners = Vec::<Instance>::new();
-    for span in usual.iter().chain(near) {
-        let Ok(observed) = observe(host, span, &[]).map_err(|error| unread.push(error)) else { continue };
+    for place in usual.iter().chain(near) {
+        let Ok(observed) = observe(host, place, &[]).map_err(|error| unread.push(error)) else { continue };
         for name in by_backend(&observed.others, project).into_keys() {
-            let owner = bare(host, span.kind, project, name, dir, &span.config.options);
+            let owner = bare(host, place.kind, project, name, dir, &place.config.options);
             if !owners.iter().any(|known| known.config.name == *name && same_place(known, &owner)) {
                 owners.push(owner);
             }

@@ -1,13 +1,40 @@
-//! What a running scheduler reports, for `status`, `trigger`, `suspend` and `doctor`.
+//! Asking a running scheduler, for `status`, `trigger` and `suspend`.
 
+use anyhow::Result;
 use jiff::Timestamp;
 
-use crate::model::{Fault, Name};
+use crate::model::{Fault, Leftover, Name};
 use crate::spec::Job;
+use crate::sys::Host;
+
+/// A backend whose scheduler can be asked.
+pub trait Live {
+    /// What the scheduler itself says of its jobs.
+    fn status(&self, host: &Host) -> Result<Answer>;
+
+    /// What the user should agree to before [`Live::trigger`].
+    fn trigger_warning(&self, _job: &Job) -> Option<String> {
+        None
+    }
+
+    /// Asks the scheduler to run a job now.
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered>;
+
+    /// What removed jobs left running.
+    fn leftovers(&self, _host: &Host) -> Result<Vec<Leftover>> {
+        Ok(Vec::new())
+    }
+
+    /// Stops one of [`Live::leftovers`].
+    fn stop(&self, _host: &Host, leftover: &Leftover) -> Result<()> {
+        Err(Fault::new(format!("schedplan can't suspend {}", leftover.name), "stop it in the scheduler")
+            .into())
+    }
+}
 
 /// A scheduler's word on its jobs.
 #[derive(Debug)]
-pub enum Live {
+pub enum Answer {
     /// With the reason: "set RENDER_API_KEY to ask Render".
     Unknown(String),
     Known(Vec<Status>),
@@ -71,23 +98,4 @@ pub enum Triggered {
     Started(String),
     /// It ran here, to the end, with this exit code.
     Ran(u8),
-}
-
-/// Something that still runs though its job is gone from the spec.
-#[derive(Debug)]
-pub struct Stray {
-    /// The scheduler's id for it.
-    pub id: String,
-    pub name: String,
-    pub link: Option<String>,
-}
-
-/// One of `doctor`'s checks.
-#[derive(Debug)]
-pub enum Finding {
-    Fine(String),
-    /// May stop a job, or couldn't be checked.
-    Doubt(Fault),
-    /// Will stop a job.
-    Problem(Fault),
 }

@@ -6,6 +6,7 @@ mod capability;
 mod config;
 mod entry;
 mod live;
+mod machine;
 mod reader;
 
 use std::sync::Arc;
@@ -19,10 +20,11 @@ pub use candidate::{
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
 pub use entry::{Entry, Starts};
-pub use live::{Finding, LastRun, Live, Status, Stray, Triggered};
+pub use live::{Answer, LastRun, Live, Status, Triggered};
+pub use machine::{Finding, Machine};
 pub use reader::{File, FileName, Match, Reader, Scheduler, Sign, has_top_key};
 
-use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::runner::JobFile;
 use crate::spec::{Job, Key};
 use crate::sys::Host;
@@ -114,57 +116,33 @@ pub trait Backend: Send + Sync {
         0
     }
 
-    /// Why this machine can't have the backend, if so: "there is no `launchctl` here".
-    fn absent(&self, _host: &Host) -> Option<String> {
-        None
-    }
-
     /// Warnings that these changes earn, such as that a removed service keeps running.
     fn review(&self, _host: &Host, _changes: &[Change], _diagnostics: &mut Diagnostics) {}
 
-    /// The job as the runner would get it here, if the backend uses the runner.
-    fn job_file(&self, _host: &Host, _job: &Job) -> Result<Option<JobFile>> {
-        Ok(None)
-    }
-
-    /// What this machine's scheduler has of an export, under the ids of the exported resources.
-    fn deployed(&self, _host: &Host) -> Result<Vec<Resource>> {
-        Ok(Vec::new())
-    }
-
-    /// The `PATH` that this machine's scheduler gives a command that it runs without the runner.
-    fn plain_path(&self, _host: &Host) -> Option<String> {
+    fn live(&self) -> Option<&dyn Live> {
         None
     }
 
-    /// What the scheduler itself says of its jobs.
-    fn status(&self, _host: &Host) -> Result<Live> {
-        Ok(Live::Unknown("schedplan can't ask this scheduler".to_owned()))
-    }
-
-    /// What the user should agree to before [`Backend::trigger`].
-    fn trigger_warning(&self, _job: &Job) -> Option<String> {
+    fn machine(&self) -> Option<&dyn Machine> {
         None
     }
+}
 
-    /// Asks the scheduler to run a job now.
-    fn trigger(&self, _host: &Host, job: &Job) -> Result<Triggered> {
-        let help = format!("start it from the scheduler, or here with `schedplan run {}`", job.name);
-        Err(Fault::new("schedplan can't trigger a job on this backend", help).into())
+/// What commands ask of any backend, though only a [`Machine`] has an answer.
+impl dyn Backend + '_ {
+    pub fn absent(&self, host: &Host) -> Option<String> {
+        self.machine()?.absent(host)
     }
 
-    /// What a removed job left running.
-    fn strays(&self, _host: &Host) -> Result<Vec<Stray>> {
-        Ok(Vec::new())
+    pub fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.machine().map_or(Ok(None), |machine| machine.job_file(host, job))
     }
 
-    /// Stops one of [`Backend::strays`].
-    fn suspend(&self, _host: &Host, stray: &Stray) -> Result<()> {
-        Err(Fault::new(format!("schedplan can't suspend {}", stray.name), "stop it in the scheduler").into())
+    pub fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
+        self.machine().map_or(Ok(Vec::new()), |machine| machine.deployed(host))
     }
 
-    /// Whether this machine will really run the jobs.
-    fn doctor(&self, _host: &Host) -> Vec<Finding> {
-        Vec::new()
+    pub fn doctor(&self, host: &Host) -> Vec<Finding> {
+        self.machine().map(|machine| machine.doctor(host)).unwrap_or_default()
     }
 }

@@ -107,7 +107,7 @@ impl Local {
         if jobs.iter().any(|job| self.uses_runner(job)) {
             concerns.extend(binary_concern(&expanded(host, &paths.binary)));
         }
-        let plain_path = LazyCell::new(|| backend.plain_path(host));
+        let plain_path = LazyCell::new(|| backend.machine()?.plain_path(host));
         for &job in jobs.iter().filter(|job| BackendConfig::attachment(job).is_none()) {
             let mut file = paths.job_file(host, job);
             if !self.uses_runner(job) {

@@ -10,7 +10,7 @@ use super::Local;
 use super::job_files::account;
 use crate::model::{Diagnostics, Fault, Resource};
 use crate::runner::JobFile;
-use crate::scheduler::{Backend, Live, Status, Triggered};
+use crate::scheduler::{Answer, Backend, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -21,14 +21,14 @@ impl Local {
         host: &Host,
         backend: &dyn Backend,
         deployed: impl Fn(&Resource) -> Vec<String>,
-    ) -> Result<Live> {
+    ) -> Result<Answer> {
         if let Some(why) = backend.absent(host) {
-            return Ok(Live::Unknown(why));
+            return Ok(Answer::Unknown(why));
         }
         // A machine that only writes the export needn't let its scheduler be read.
         let mut held = backend.deployed(host).unwrap_or_default();
         if !self.installs() && held.is_empty() {
-            return Ok(Live::Unknown("it exports files, so ask on the machine that runs them".to_owned()));
+            return Ok(Answer::Unknown("it exports files, so ask on the machine that runs them".to_owned()));
         }
         let desired = backend.desired(host, &mut Diagnostics::default());
         if self.installs() {
@@ -82,7 +82,7 @@ impl Local {
             )],
             ..Status::new(job)
         };
-        Ok(Live::Known(
+        Ok(Answer::Known(
             self.config.jobs.iter().map(|job| status(job)).chain(gone.into_iter().map(left_behind)).collect(),
         ))
     }

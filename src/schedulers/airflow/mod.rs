@@ -16,8 +16,8 @@ use anyhow::Result;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
-    Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
+    Triggered, Work,
 };
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
@@ -132,8 +132,14 @@ impl Backend for Airflow {
         })
     }
 
-    fn status(&self, _: &Host) -> Result<Live> {
-        Ok(Live::Unknown("ask Airflow with `airflow dags list-runs DAG_ID`".to_owned()))
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
+    }
+}
+
+impl Live for Airflow {
+    fn status(&self, _: &Host) -> Result<Answer> {
+        Ok(Answer::Unknown("ask Airflow with `airflow dags list-runs DAG_ID`".to_owned()))
     }
 
     fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {

@@ -17,8 +17,8 @@ use self::entry::Entry;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
-    Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
+    Triggered, Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -208,10 +208,16 @@ impl Backend for BullMq {
         Ok(Explanation { expressions, clock: job.timing.zone.to_string(), reasons, secrets })
     }
 
-    fn status(&self, host: &Host) -> Result<Live> {
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
+    }
+}
+
+impl Live for BullMq {
+    fn status(&self, host: &Host) -> Result<Answer> {
         match host.var(&self.url_env) {
-            Some(url) => status::read(self, host, url.trim()).map(Live::Known),
-            None => Ok(Live::Unknown(format!("set {} to ask Redis", self.url_env))),
+            Some(url) => status::read(self, host, url.trim()).map(Answer::Known),
+            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
         }
     }
 

@@ -18,8 +18,8 @@ use crate::kit::clock;
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
-    Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
+    Triggered, Work,
 };
 use crate::spec::{Job, Key, Shape};
 use crate::sys::Host;
@@ -195,12 +195,18 @@ impl Backend for CloudScheduler {
         })
     }
 
-    fn status(&self, host: &Host) -> Result<Live> {
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
+    }
+}
+
+impl Live for CloudScheduler {
+    fn status(&self, host: &Host) -> Result<Answer> {
         if !api::has_credentials(host) {
             let variable = api::TOKEN_VARIABLES[0];
-            return Ok(Live::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
+            return Ok(Answer::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
         }
-        Ok(Live::Known(status::describe(self, &self.with_client(host, Client::list)?)))
+        Ok(Answer::Known(status::describe(self, &self.with_client(host, Client::list)?)))
     }
 
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {

@@ -31,8 +31,8 @@ use crate::kit::local::{self, Local};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
 use crate::runner::{Clock, JobFile};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Scheduler, Sign,
-    Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Profile, Reach,
+    Scheduler, Sign, Support, Triggered, Work,
 };
 use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
@@ -286,32 +286,27 @@ impl Backend for Crontab {
         usize::from(!self.local.uses_runner(job))
     }
 
-    fn absent(&self, host: &Host) -> Option<String> {
-        match &self.store {
-            Store::User => {
-                host.which("crontab").is_none().then(|| "there is no `crontab` command here".to_owned())
-            }
-            Store::System(path) => (!path.parent().is_some_and(Path::is_dir))
-                .then(|| format!("there is no /{SYSTEM_FOLDER} here")),
-            Store::Exported(_) => None,
-        }
-    }
-
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
         self.local.review(host, self, changes, diagnostics, |_| {
             self.local.clock_concern(host).into_iter().chain(daemon::concern(host)).collect()
         });
     }
 
-    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
-        self.local.job_file(host, job)
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
     }
 
-    fn status(&self, host: &Host) -> Result<Live> {
+    fn machine(&self) -> Option<&dyn Machine> {
+        Some(self)
+    }
+}
+
+impl Live for Crontab {
+    fn status(&self, host: &Host) -> Result<Answer> {
         let mut live = self.local.status(host, self, |resource| {
             self.lines(resource).into_iter().map(|(fields, _)| fields).collect()
         })?;
-        if let Live::Known(statuses) = &mut live {
+        if let Answer::Known(statuses) = &mut live {
             let plain = statuses
                 .iter_mut()
                 .zip(&self.local.config.jobs)
@@ -339,6 +334,23 @@ impl Backend for Crontab {
             .env("PATH", self.path_for_lines(host))
             .env("HOME", host.home()?);
         self.local.run_as_user(host, job, &mut shell).map(Triggered::Ran)
+    }
+}
+
+impl Machine for Crontab {
+    fn absent(&self, host: &Host) -> Option<String> {
+        match &self.store {
+            Store::User => {
+                host.which("crontab").is_none().then(|| "there is no `crontab` command here".to_owned())
+            }
+            Store::System(path) => (!path.parent().is_some_and(Path::is_dir))
+                .then(|| format!("there is no /{SYSTEM_FOLDER} here")),
+            Store::Exported(_) => None,
+        }
+    }
+
+    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.local.job_file(host, job)
     }
 
     fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {

@@ -7,7 +7,7 @@ use super::options::TOKEN;
 use super::wakes::Wakes;
 use super::{GitHub, read};
 use crate::model::Fault;
-use crate::scheduler::{LastRun, Live, Status, Triggered};
+use crate::scheduler::{Answer, LastRun, Live, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 use crate::yaml::Node;
@@ -16,14 +16,48 @@ use crate::yaml::edit::Document;
 const DISPATCH: &str = "workflow_dispatch";
 const PUSH: &str = "run `schedplan apply`, and merge the result into the default branch";
 
-impl GitHub {
-    pub(super) fn live_status(&self, host: &Host) -> Result<Live> {
+impl Live for GitHub {
+    fn status(&self, host: &Host) -> Result<Answer> {
         let Some(client) = Client::connect(host, &self.config)? else {
-            return Ok(Live::Unknown(format!("set {TOKEN} to ask GitHub")));
+            return Ok(Answer::Unknown(format!("set {TOKEN} to ask GitHub")));
         };
-        self.config.jobs.iter().map(|job| self.describe(&client, job)).collect::<Result<_>>().map(Live::Known)
+        self.config
+            .jobs
+            .iter()
+            .map(|job| self.describe(&client, job))
+            .collect::<Result<_>>()
+            .map(Answer::Known)
     }
 
+    /// A dispatch names no wake-up, so it passes the gate.
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let help = "set it to a token that may write Actions, such as that of `gh auth token`";
+        let client = Client::connect(host, &self.config)?;
+        let client = client.ok_or_else(|| Fault::new(format!("asking GitHub needs {TOKEN}"), help))?;
+        let file = self.file_name(job)?;
+        let (workflow, state) = deployed(&client, &file)??;
+        if let Some(fault) = stopped(&file, &state) {
+            bail!(fault);
+        }
+        let takes_dispatch = workflow.root().get("on").is_some_and(|events| match events.as_map() {
+            Some(events) => events.entry(DISPATCH).is_some(),
+            None => events.items().iter().any(|event| event.text() == Some(DISPATCH)),
+        });
+        if !takes_dispatch {
+            let help = format!("add `{DISPATCH}:` under its `on`, on the default branch");
+            bail!(Fault::new(format!("{file} can't be started by hand"), help));
+        }
+        let link = client
+            .dispatch(&file)?
+            .unwrap_or_else(|| format!("{}/actions/workflows/{file}", client.html_url));
+        Ok(Triggered::Started(format!(
+            "GitHub has queued {file} on {}. Follow it at {link}",
+            client.default_branch
+        )))
+    }
+}
+
+impl GitHub {
     fn describe(&self, client: &Client, job: &Job) -> Result<Status> {
         let (file, mut status) = (self.file_name(job)?, Status::new(&job.name));
         let (workflow, state) = match deployed(client, &file)? {
@@ -55,33 +89,6 @@ impl GitHub {
         let by_hand = client.runs(&file, DISPATCH, 1)?.into_iter().map(last_run);
         status.set_last(scheduled.into_iter().chain(by_hand).max_by_key(|run| run.at));
         Ok(status)
-    }
-
-    /// A dispatch names no wake-up, so it passes the gate.
-    pub(super) fn dispatch(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let help = "set it to a token that may write Actions, such as that of `gh auth token`";
-        let client = Client::connect(host, &self.config)?;
-        let client = client.ok_or_else(|| Fault::new(format!("asking GitHub needs {TOKEN}"), help))?;
-        let file = self.file_name(job)?;
-        let (workflow, state) = deployed(&client, &file)??;
-        if let Some(fault) = stopped(&file, &state) {
-            bail!(fault);
-        }
-        let takes_dispatch = workflow.root().get("on").is_some_and(|events| match events.as_map() {
-            Some(events) => events.entry(DISPATCH).is_some(),
-            None => events.items().iter().any(|event| event.text() == Some(DISPATCH)),
-        });
-        if !takes_dispatch {
-            let help = format!("add `{DISPATCH}:` under its `on`, on the default branch");
-            bail!(Fault::new(format!("{file} can't be started by hand"), help));
-        }
-        let link = client
-            .dispatch(&file)?
-            .unwrap_or_else(|| format!("{}/actions/workflows/{file}", client.html_url));
-        Ok(Triggered::Started(format!(
-            "GitHub has queued {file} on {}. Follow it at {link}",
-            client.default_branch
-        )))
     }
 
     fn file_name(&self, job: &Job) -> Result<String, Fault> {

@@ -21,8 +21,7 @@ use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Fault, Foreign, Marker, Observed, Resource, did_you_mean,
 };
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support,
-    Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -219,11 +218,7 @@ impl Backend for GitHub {
         Ok(explanation)
     }
 
-    fn status(&self, host: &Host) -> Result<Live> {
-        self.live_status(host)
-    }
-
-    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        self.dispatch(host, job)
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
     }
 }

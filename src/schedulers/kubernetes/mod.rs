@@ -13,8 +13,8 @@ use anyhow::Result;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support, Triggered,
-    Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
+    Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -142,8 +142,14 @@ impl Backend for Kubernetes {
         }
     }
 
-    fn status(&self, _: &Host) -> Result<Live> {
-        Ok(Live::Unknown("ask the cluster with `kubectl get cronjobs,jobs`".to_owned()))
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
+    }
+}
+
+impl Live for Kubernetes {
+    fn status(&self, _: &Host) -> Result<Answer> {
+        Ok(Answer::Unknown("ask the cluster with `kubectl get cronjobs,jobs`".to_owned()))
     }
 
     fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {

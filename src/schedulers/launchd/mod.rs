@@ -19,8 +19,8 @@ use crate::kit::local::{self, Local, folder};
 use crate::model::{Change, Claim, Diagnostics, Foreign, Marker, Observed, Resource};
 use crate::runner::JobFile;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Scheduler, Sign,
-    Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Profile, Reach,
+    Scheduler, Sign, Support, Triggered, Work,
 };
 use crate::spec::Shape::{AnyMap, Text};
 use crate::spec::{Job, Key};
@@ -230,20 +230,21 @@ impl Backend for Launchd {
         Ok(explanation)
     }
 
-    fn absent(&self, host: &Host) -> Option<String> {
-        (self.local.installs() && host.which("launchctl").is_none())
-            .then(|| "there is no `launchctl` here".to_owned())
-    }
-
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
         self.local.review(host, self, changes, diagnostics, |_| Vec::new());
     }
 
-    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
-        self.local.job_file(host, job)
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
     }
 
-    fn status(&self, host: &Host) -> Result<Live> {
+    fn machine(&self) -> Option<&dyn Machine> {
+        Some(self)
+    }
+}
+
+impl Live for Launchd {
+    fn status(&self, host: &Host) -> Result<Answer> {
         self.local.status(host, self, |resource| {
             let agent = Agent::parse(resource.text.as_bytes()).filter(|_| resource.id.ends_with(ENDING));
             abridged(&agent.map(|agent| agent.wake_ups()).unwrap_or_default())
@@ -256,6 +257,17 @@ impl Backend for Launchd {
         self.local.request_run(host, job)?;
         domain.start(&label)?;
         Ok(self.local.started(job, &format!("launchd starts {label}, unless it is running already")))
+    }
+}
+
+impl Machine for Launchd {
+    fn absent(&self, host: &Host) -> Option<String> {
+        (self.local.installs() && host.which("launchctl").is_none())
+            .then(|| "there is no `launchctl` here".to_owned())
+    }
+
+    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
+        self.local.job_file(host, job)
     }
 
     fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {

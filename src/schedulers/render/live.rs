@@ -10,8 +10,8 @@ use super::api::{Client, Event, KEY, Service};
 use super::service::Wakes;
 use crate::kit::files;
 use crate::kit::inline::FORCE_VARIABLE;
-use crate::model::Fault;
-use crate::scheduler::{BackendConfig, LastRun, Live, Status, Stray, Triggered};
+use crate::model::{Fault, Leftover};
+use crate::scheduler::{Answer, BackendConfig, LastRun, Live, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
 
@@ -40,10 +40,10 @@ impl<'a> Deployed<'a> {
     }
 }
 
-impl Render {
-    pub(super) fn live_status(&self, host: &Host) -> Result<Live> {
+impl Live for Render {
+    fn status(&self, host: &Host) -> Result<Answer> {
         let Some(client) = Client::new(host)? else {
-            return Ok(Live::Unknown(format!("set {KEY} to ask Render")));
+            return Ok(Answer::Unknown(format!("set {KEY} to ask Render")));
         };
         let services = client.services()?;
         let (deployed, mut all) = (Deployed::new(&services), Vec::new());
@@ -55,9 +55,78 @@ impl Render {
             }
             all.push(status);
         }
-        Ok(Live::Known(all))
+        Ok(Answer::Known(all))
     }
 
+    fn trigger_warning(&self, job: &Job) -> Option<String> {
+        let can_run = job.enabled && Wakes::of(job).is_ok_and(|wakes| wakes.are_exact());
+        can_run.then(|| format!("Render cancels any run of `{}` that is active now", self.service_name(job)))
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let (wakes, name) = (Wakes::of(job)?, self.service_name(job));
+        if !job.enabled {
+            let message = format!("job `{}` is disabled, so its command on Render does nothing", job.name);
+            bail!(Fault::new(message, "enable it, apply, and sync the Blueprint"));
+        }
+        let turned_away = |by: &str| {
+            let help = format!(
+                "Render's API can't pass a variable to one run: in the dashboard, set {FORCE_VARIABLE}=1 on \
+                 `{name}`, trigger a run, and remove the variable; or run it here with `schedplan run {}`",
+                job.name
+            );
+            Fault::new(format!("{by} would turn this run away, so none was started"), help)
+        };
+        if !wakes.are_exact() {
+            bail!(turned_away(&format!("the gate of job `{}`", job.name)));
+        } else if is_paused(host, job) {
+            bail!(turned_away(&format!("`start` or `except` of job `{}`", job.name)));
+        }
+        let client = Client::required(host)?;
+        let services = client.services()?;
+        let service = Deployed::new(&services).get(&name)?;
+        if service.is_suspended() {
+            bail!(Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard"));
+        }
+        let holds_back =
+            |command: &str| command.contains(FORCE_VARIABLE) || command.starts_with("echo schedplan:");
+        if service.command().is_some_and(holds_back) && !self.has_command(job, &wakes, service) {
+            let message = format!("`{name}` has an earlier command on Render, which may turn this run away");
+            bail!(Fault::new(message, SYNC));
+        }
+        client.run(service)?;
+        let span = service.dashboard_url.as_deref().unwrap_or("Render's dashboard");
+        Ok(Triggered::Started(format!("Render has started `{name}`. Follow it at {span}")))
+    }
+
+    /// Render keeps no marker, so these are told by their names and their repository.
+    fn leftovers(&self, host: &Host) -> Result<Vec<Leftover>> {
+        let client = Client::required(host)?;
+        let mut declared: HashSet<_> = self.blueprint(fs::read(&self.file)?)?.names().into_iter().collect();
+        declared.extend(self.config.jobs.iter().map(|job| self.service_name(job)));
+        let services = client.services()?;
+        let ours = services.iter().filter(|service| declared.contains(&service.name));
+        let repositories: HashSet<_> = ours.map(|service| service.repo.clone()).collect();
+        // A Blueprint beside ours may hold services with a longer prefix, such as `shop-staging-`.
+        for (_, text) in files::scan(self.file.parent().unwrap_or(&self.file), &["yaml", "yml"])? {
+            declared.extend(self.blueprint(Some(text.into_bytes())).iter().flat_map(|other| other.names()));
+        }
+        let is_stray = |service: &Service| {
+            self.config.has_prefix(&service.name)
+                && !service.is_suspended()
+                && !declared.contains(&service.name)
+                && (repositories.is_empty() || repositories.contains(&service.repo))
+        };
+        let stray = |service: Service| Leftover::stray(service.id, service.name, service.dashboard_url);
+        Ok(services.into_iter().filter(is_stray).map(stray).collect())
+    }
+
+    fn stop(&self, host: &Host, leftover: &Leftover) -> Result<()> {
+        Client::required(host)?.suspend(&leftover.id, &leftover.name)
+    }
+}
+
+impl Render {
     fn describe(
         &self,
         host: &Host,
@@ -100,70 +169,6 @@ impl Render {
         };
         deployed.trim_end().ends_with(&format!("{}.sh", service.name))
             || self.script(job, wakes).is_ok_and(|script| script.text.trim() == deployed.trim())
-    }
-
-    pub(super) fn cancellation(&self, job: &Job) -> Option<String> {
-        let can_run = job.enabled && Wakes::of(job).is_ok_and(|wakes| wakes.are_exact());
-        can_run.then(|| format!("Render cancels any run of `{}` that is active now", self.service_name(job)))
-    }
-
-    pub(super) fn run_now(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let (wakes, name) = (Wakes::of(job)?, self.service_name(job));
-        if !job.enabled {
-            let message = format!("job `{}` is disabled, so its command on Render does nothing", job.name);
-            bail!(Fault::new(message, "enable it, apply, and sync the Blueprint"));
-        }
-        let turned_away = |by: &str| {
-            let help = format!(
-                "Render's API can't pass a variable to one run: in the dashboard, set {FORCE_VARIABLE}=1 on \
-                 `{name}`, trigger a run, and remove the variable; or run it here with `schedplan run {}`",
-                job.name
-            );
-            Fault::new(format!("{by} would turn this run away, so none was started"), help)
-        };
-        if !wakes.are_exact() {
-            bail!(turned_away(&format!("the gate of job `{}`", job.name)));
-        } else if is_paused(host, job) {
-            bail!(turned_away(&format!("`start` or `except` of job `{}`", job.name)));
-        }
-        let client = Client::required(host)?;
-        let services = client.services()?;
-        let service = Deployed::new(&services).get(&name)?;
-        if service.is_suspended() {
-            bail!(Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard"));
-        }
-        let holds_back =
-            |command: &str| command.contains(FORCE_VARIABLE) || command.starts_with("echo schedplan:");
-        if service.command().is_some_and(holds_back) && !self.has_command(job, &wakes, service) {
-            let message = format!("`{name}` has an earlier command on Render, which may turn this run away");
-            bail!(Fault::new(message, SYNC));
-        }
-        client.run(service)?;
-        let span = service.dashboard_url.as_deref().unwrap_or("Render's dashboard");
-        Ok(Triggered::Started(format!("Render has started `{name}`. Follow it at {span}")))
-    }
-
-    /// Render keeps no marker, so these are told by their names and their repository.
-    pub(super) fn left_running(&self, host: &Host) -> Result<Vec<Stray>> {
-        let client = Client::required(host)?;
-        let mut declared: HashSet<_> = self.blueprint(fs::read(&self.file)?)?.names().into_iter().collect();
-        declared.extend(self.config.jobs.iter().map(|job| self.service_name(job)));
-        let services = client.services()?;
-        let ours = services.iter().filter(|service| declared.contains(&service.name));
-        let repositories: HashSet<_> = ours.map(|service| service.repo.clone()).collect();
-        // A Blueprint beside ours may hold services with a longer prefix, such as `shop-staging-`.
-        for (_, text) in files::scan(self.file.parent().unwrap_or(&self.file), &["yaml", "yml"])? {
-            declared.extend(self.blueprint(Some(text.into_bytes())).iter().flat_map(|other| other.names()));
-        }
-        let is_stray = |service: &Service| {
-            self.config.has_prefix(&service.name)
-                && !service.is_suspended()
-                && !declared.contains(&service.name)
-                && (repositories.is_empty() || repositories.contains(&service.repo))
-        };
-        let stray =
-            |service: Service| Stray { id: service.id, name: service.name, link: service.dashboard_url };
-        Ok(services.into_iter().filter(is_stray).map(stray).collect())
     }
 }
 

@@ -19,8 +19,7 @@ use self::blueprint::Blueprint;
 use crate::kit::files;
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Stray,
-    Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -154,23 +153,7 @@ impl Backend for Render {
         self.warn_of(changes, diagnostics);
     }
 
-    fn status(&self, host: &Host) -> Result<Live> {
-        self.live_status(host)
-    }
-
-    fn trigger_warning(&self, job: &Job) -> Option<String> {
-        self.cancellation(job)
-    }
-
-    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        self.run_now(host, job)
-    }
-
-    fn strays(&self, host: &Host) -> Result<Vec<Stray>> {
-        self.left_running(host)
-    }
-
-    fn suspend(&self, host: &Host, stray: &Stray) -> Result<()> {
-        api::Client::required(host)?.suspend(&stray.id, &stray.name)
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
     }
 }

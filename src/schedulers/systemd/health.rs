@@ -12,26 +12,12 @@ use super::units::attached;
 use super::{Systemd, Unit, name_of};
 use crate::kit::local::{self, Concern};
 use crate::model::Fault;
-use crate::scheduler::{Finding, LastRun, Live, Triggered};
+use crate::scheduler::{Answer, Finding, LastRun, Live, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 
-impl Systemd {
-    fn service_of(&self, job: &Job) -> String {
-        attached(job).unwrap_or_else(|| format!("{}.service", self.local.config.resource_name(job)))
-    }
-
-    /// What is wrong with an attached service that systemd can't start.
-    pub(super) fn unloadable(&self, service: &str, state: &State) -> Option<Fault> {
-        (state.get("LoadState") != "loaded").then(|| {
-            Fault::new(
-                format!("systemd can't load {service}, which a job is attached to"),
-                format!("check `attach` and `scope`; `{} status {service}` says more", self.systemctl()),
-            )
-        })
-    }
-
-    pub(super) fn live(&self, host: &Host) -> Result<Live> {
+impl Live for Systemd {
+    fn status(&self, host: &Host) -> Result<Answer> {
         let mut live =
             self.local.status(host, self, |resource| match name_of(resource).ends_with(".timer") {
                 true => Unit::parse(&resource.text)
@@ -41,7 +27,7 @@ impl Systemd {
                     .collect(),
                 false => Vec::new(),
             })?;
-        let Live::Known(statuses) = &mut live else { return Ok(live) };
+        let Answer::Known(statuses) = &mut live else { return Ok(live) };
         let jobs = &self.local.config.jobs;
         let services: HashMap<_, _> =
             jobs.iter().map(|job| (&job.name, (self.service_of(job), attached(job).is_some()))).collect();
@@ -70,7 +56,7 @@ impl Systemd {
         Ok(live)
     }
 
-    pub(super) fn start(&self, host: &Host, job: &Job) -> Result<Triggered> {
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
         ensure!(self.local.installs(), self.local.not_installed(job));
         let (manager, service) = (self.manager(host), self.service_of(job));
         let running = manager.show(&[&service])?.values().any(State::is_active);
@@ -86,6 +72,22 @@ impl Systemd {
         self.local.request_run(host, job)?;
         manager.start(&service)?;
         Ok(self.local.started(job, &format!("systemd starts {service}")))
+    }
+}
+
+impl Systemd {
+    fn service_of(&self, job: &Job) -> String {
+        attached(job).unwrap_or_else(|| format!("{}.service", self.local.config.resource_name(job)))
+    }
+
+    /// What is wrong with an attached service that systemd can't start.
+    pub(super) fn unloadable(&self, service: &str, state: &State) -> Option<Fault> {
+        (state.get("LoadState") != "loaded").then(|| {
+            Fault::new(
+                format!("systemd can't load {service}, which a job is attached to"),
+                format!("check `attach` and `scope`; `{} status {service}` says more", self.systemctl()),
+            )
+        })
     }
 
     /// Linger, and the machine's data for each zone that a timer names.

@@ -26,8 +26,8 @@ use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
 use crate::runner::{Clock, JobFile};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Profile, Reach, Scheduler, Sign,
-    Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Profile, Reach, Scheduler,
+    Sign, Support, Work,
 };
 use crate::spec::Shape::{AnyMap, OneOf, Text};
 use crate::spec::{Job, Key};
@@ -187,6 +187,20 @@ impl Backend for Systemd {
         Ok(explanation)
     }
 
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        self.local.review(host, self, changes, diagnostics, |jobs| self.concerns(host, jobs));
+    }
+
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
+    }
+
+    fn machine(&self) -> Option<&dyn Machine> {
+        Some(self)
+    }
+}
+
+impl Machine for Systemd {
     fn absent(&self, host: &Host) -> Option<String> {
         if !self.local.installs() {
             None
@@ -197,24 +211,8 @@ impl Backend for Systemd {
         }
     }
 
-    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
-        self.local.review(host, self, changes, diagnostics, |jobs| self.concerns(host, jobs));
-    }
-
     fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
         self.local.job_file(host, job)
-    }
-
-    fn status(&self, host: &Host) -> Result<Live> {
-        self.live(host)
-    }
-
-    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        self.start(host, job)
-    }
-
-    fn doctor(&self, host: &Host) -> Vec<Finding> {
-        self.local.doctor(host, self, || self.findings(host))
     }
 
     fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
@@ -231,5 +229,9 @@ impl Backend for Systemd {
             copy.defect = defect.map(str::to_owned);
         }
         self.local.with_job_files(host, copies)
+    }
+
+    fn doctor(&self, host: &Host) -> Vec<Finding> {
+        self.local.doctor(host, self, || self.findings(host))
     }
 }

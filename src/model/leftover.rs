@@ -1,0 +1,67 @@
+//! Something that still runs and shouldn't.
+
+use super::{Diagnostic, Fault, Name};
+
+#[derive(Clone, Debug)]
+pub struct Leftover {
+    /// The scheduler's id for it.
+    pub id: String,
+    /// What messages call it.
+    pub name: String,
+    pub link: Option<String>,
+    pub found: Found,
+}
+
+/// How a leftover was found, which decides how it is stopped.
+#[derive(Clone, Debug)]
+pub enum Found {
+    /// An orphan, by a marker that no backend of the spec leads to. `destroy` removes it.
+    ByMarker { project: Name, backend: Name, jobs: Vec<Name> },
+    /// A stray, by its name in a running scheduler. `suspend` stops it.
+    ByName,
+    /// A hand-written duplicate, by the command of a job ("job `a` on `b`"). `apply --adopt` removes it.
+    ByCommand { of: String },
+}
+
+impl Leftover {
+    pub fn new(name: String, found: Found) -> Self {
+        Self { id: name.clone(), name, link: None, found }
+    }
+
+    pub fn stray(id: String, name: String, link: Option<String>) -> Self {
+        Self { id, name, link, found: Found::ByName }
+    }
+
+    /// What runs, and how to stop it. `command` makes a command line of schedplan's arguments.
+    pub fn fault(&self, command: impl Fn(&str) -> String) -> Fault {
+        let name = &self.name;
+        match &self.found {
+            Found::ByMarker { project, backend, jobs } => {
+                let listed = jobs.iter().take(5).map(|job| &**job).chain((jobs.len() > 5).then_some("…"));
+                let listed = listed.collect::<Vec<_>>().join(", ");
+                Fault::new(
+                    format!(
+                        "{name} still holds jobs of backend `{backend}`, which the spec no longer puts there: {listed}"
+                    ),
+                    format!(
+                        "remove them with `{}`",
+                        command(&format!("destroy --project {project} --backend {backend}"))
+                    ),
+                )
+            }
+            Found::ByName => Fault::new(
+                format!("{name} still runs, though its job is gone from the spec"),
+                format!("stop it with `{}`", command("suspend")),
+            ),
+            Found::ByCommand { of } => Fault::new(
+                format!("{of} has a hand-written twin, {name}, so it will run twice"),
+                format!("`{}` removes the twin", command("apply --adopt")),
+            ),
+        }
+    }
+
+    pub fn warning(&self, code: &'static str) -> Diagnostic {
+        let Fault { message, help } = self.fault(|words| format!("schedplan {words}"));
+        Diagnostic::warning(code, message, help)
+    }
+}
