@@ -17,6 +17,11 @@ pub struct Job {
     pub name: Name,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// Who answers for it: a team, a person or a handle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
     pub timing: Timing,
     /// None only for a job that is attached to something hand-written.
     #[serde(default, skip_serializing_if = "Option::is_none")]

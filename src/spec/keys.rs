@@ -17,7 +17,7 @@ pub const SPEC_KEYS: &[Key] = &[
     Key::new(
         "defaults",
         AnyMap,
-        "Job keys for every job. A job's own value wins, maps merge by key, and `except` and `secrets` add up.",
+        "Job keys for every job. A job's own value wins, maps merge by key, and `except`, `secrets` and `tags` add up.",
     ),
     Key::new("jobs", AnyMap, "The jobs, by name. Required; `{}` removes every job."),
 ];
@@ -62,6 +62,12 @@ pub const NAME_KEY: Key =
 
 pub const JOB_KEYS: &[Key] = &[
     Key::new("description", Text, "Any text. It is written as a comment beside the job."),
+    Key::new(
+        "owner",
+        Text,
+        "Who answers for the job, such as a team. Alerts name it, and `--owner` selects by it.",
+    ),
+    Key::new("tags", Texts, "Words to group jobs by. Alerts name them, and `--tag` selects by them."),
     Key::new(
         "was",
         Texts,

@@ -330,7 +330,7 @@ fn merge(lower: &Map, upper: &Map) -> Map {
             && ACTIONS.iter().any(|it| upper.get(it).is_some())
     };
     let mut merged = lower.filter(|entry| !replaced(entry.name())).overlaid(upper);
-    for key in ["except", "secrets"] {
+    for key in ["except", "secrets", "tags"] {
         if let (Some(below), Some(own)) = (lower.get(key), upper.get(key)) {
             let mut seen = HashSet::new();
             let items = below

@@ -34,6 +34,8 @@ pub fn read_job(
             .text("description")
             .map(|text| text.trim().to_owned())
             .filter(|text| !text.is_empty()),
+        owner: reader.line(keys, "owner"),
+        tags: reader.tags(keys),
         timing: read_timing(name, &origin, calendars, reader.diagnostics)?,
         action: reader.action(keys, &secrets),
         program: program(keys).unwrap_or_default(),
@@ -171,6 +173,21 @@ impl Reader<'_> {
         let mut seen = std::collections::HashSet::new();
         let names = keys.items("secrets").iter().filter_map(|node| self.variable("secrets", Some(node)));
         names.filter(|name| seen.insert(name.clone())).collect()
+    }
+
+    fn tags(&mut self, keys: &Map) -> Vec<String> {
+        let word = |text: &str| match text.trim() {
+            tag if tag.is_empty()
+                || tag.contains(|c: char| c == ',' || c.is_whitespace() || c.is_control()) =>
+            {
+                Err(Fault::new("a tag is one word, with no space or comma", "write `tags: [one, two]`"))
+            }
+            tag => Ok(tag.to_owned()),
+        };
+        let mut seen = std::collections::HashSet::new();
+        let tags =
+            keys.items("tags").iter().filter_map(|it| self.diagnostics.take(word(it.text()?), &it.span));
+        tags.filter(|tag| seen.insert(tag.clone())).collect()
     }
 
     fn pass_env(&mut self, keys: &Map) -> Vec<String> {

@@ -17,6 +17,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("jitter", "randomdelay randomizeddelaysec splay"),
     ("enabled", "disabled suspend suspended paused active"),
     ("description", "desc comment title"),
+    ("owner", "team maintainer owners"),
+    ("tags", "tag labels"),
     ("start", "startdate starttime startat from"),
     ("end", "enddate endtime endat until"),
     ("except", "exclude skip blackout"),
