@@ -107,7 +107,7 @@ fn on_a_terminal_it_asks_and_asks_again_after_a_bad_answer() {
         .answer("github (found here)", "\r")
         .answer("first job's command", "./report.sh --all\r")
         .answer("When", "mon 25:00\r")
-        .answer("not a time on the 24-hour clock", "")
+        .answer("not a time of day", "")
         .answer("When", "mon 08:00\r")
         .answer("Its name", "report\r")
         .exits(0);

@@ -128,3 +128,14 @@ fn the_calendar_fits_any_terminal_with_wide_characters() {
     sandbox.set("CLICOLOR_FORCE", "1").run("calendar").says("\u{1b}[");
     sandbox.set("NO_COLOR", "1").run("calendar").never_says("\u{1b}[");
 }
+
+#[test]
+fn explain_takes_one_word_for_a_job_first_and_else_for_a_schedule() {
+    let sandbox = Sandbox::new();
+    let spec =
+        "project: p\ntimezone: UTC\nbackends: {github: }\njobs:\n  hourly: {schedule: noon, command: x}\n";
+    sandbox.write("schedules.yaml", spec);
+    sandbox.run("explain hourly").ok().says("At 12:00 every day");
+    sandbox.run("explain monthly").ok().says("on the 1st of every month");
+    sandbox.run("explain hourly --timezone KST").ok().says("Every hour");
+}

@@ -203,3 +203,19 @@ fn two_jobs_or_backends_that_make_one_resource_are_an_error() {
         "both make",
     );
 }
+
+#[test]
+fn another_tools_key_is_answered_with_ours() {
+    for (theirs, ours) in [("cron", "schedule"), ("tz", "timezone"), ("concurrencyPolicy", "overlap")] {
+        refused(format!("{HEAD}{JOB}    {theirs}: x\n"), &format!("did you mean `{ours}`?"));
+    }
+}
+
+#[test]
+fn a_schedule_may_end_in_the_jobs_zone_and_no_other() {
+    let spec = |schedule| format!("{HEAD}{}", JOB.replace("mon 09:00", schedule));
+    for schedule in ["매주 월요일 오전 9시", "Mon 09:00 KST (Asia/Seoul) = Mon 00:00 UTC"] {
+        assert_eq!(rendered(spec(schedule)), rendered(spec("mon 09:00")));
+    }
+    refused(spec("mon 9am UTC"), "the job's zone is Asia/Seoul");
+}

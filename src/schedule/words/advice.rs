@@ -83,6 +83,11 @@ pub(super) fn every_second(weekday: u8) -> Fault {
     )
 }
 
+pub(super) fn every_nth_workday() -> Fault {
+    let help = "for once a month, write it like `2nd workday 09:00`; workdays can't be counted across months";
+    Fault::new("`every` before a counted workday has two readings", help)
+}
+
 pub(super) fn every_clock(hour: u32, minute: u32) -> Fault {
     let apart = format!("`every {}m` for an interval", u64::from(hour) * 60 + u64::from(minute));
     two_readings(&format!("every {hour}:{minute:02}"), &format!("`daily {hour:02}:{minute:02}`"), &apart)

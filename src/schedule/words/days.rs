@@ -106,7 +106,7 @@ fn is_time(rest: &[Token]) -> bool {
 fn date_list(tokens: &[Token], spaced: bool) -> Parsed<'_, (Result<Values, Fault>, bool)> {
     fn date(tokens: &[Token]) -> Parsed<'_, (u32, bool)> {
         match tokens {
-            [Ordinal(_), Weekday(_) | Weekdays | Workday | Last, ..] => None,
+            [Ordinal(_), Weekday(_) | Weekdays | Weekend | Workday | Last, ..] => None,
             [Number(date), DateSuffix, rest @ ..] | [Ordinal(date), rest @ ..] => Some(((*date, true), rest)),
             [Number(date), rest @ ..] if !is_time(rest) => Some(((*date, false), rest)),
             _ => None,

@@ -85,6 +85,9 @@ impl Lexer<'_> {
         if let Some((length, token)) = digits(rest) {
             return self.push(length, &[token]);
         }
+        if let Some((length, token)) = compound(rest) {
+            return self.push(length, &[token]);
+        }
         let word = longest(&WORDS, rest);
         if let Some((length, tokens)) = self.suffix(rest).filter(|it| word.is_none_or(|word| word.0 <= it.0))
         {
@@ -119,6 +122,13 @@ impl Lexer<'_> {
                 | (Some(Token::OrdinalPrefix), Token::Number(n)) => (Token::Ordinal(n), true),
                 (Some(Token::Unknown), Token::Unknown) => {
                     (token, spans.last().is_some_and(|it| it.end == self.at))
+                }
+                // Only `of` makes it a date: `first of the quarter`, but not `first quarter`.
+                (Some(Token::Ordinal(_)), Token::Unit(Unit::Month | Unit::Quarter | Unit::Year))
+                    if !tokens.contains(&Token::Every)
+                        && spans.last().is_some_and(|it| it.end + 1 >= self.at) =>
+                {
+                    (Token::Unknown, true)
                 }
                 _ => (token, false),
             };
@@ -227,6 +237,20 @@ fn digits(text: &str) -> Option<(usize, Token)> {
     // After a word, a colon is punctuation: `KST:09:00`.
     let stray = word.starts_with('.') || word.starts_with(':') && word.len() != 3;
     (!stray).then(|| (length, read().unwrap_or(Token::Unknown)))
+}
+
+/// `forty-five` or `twenty first`, whose dash makes no range.
+fn compound(text: &str) -> Option<(usize, Token)> {
+    let (tens, rest) = ["twenty", "thirty", "forty", "fifty"]
+        .iter()
+        .zip(2..)
+        .find_map(|(word, tens)| Some((tens * 10, text.strip_prefix(word)?.strip_prefix(['-', ' '])?)))?;
+    let (length, token) = match longest(&WORDS, rest)? {
+        (length, [Token::Number(ones @ 1..10)]) => (length, Token::Number(tens + ones)),
+        (length, [Token::Ordinal(ones @ 1..10)]) => (length, Token::Ordinal(tens + ones)),
+        _ => return None,
+    };
+    Some((text.len() - rest.len() + length, token))
 }
 
 /// A number below 100 in Chinese characters.

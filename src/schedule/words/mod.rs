@@ -35,15 +35,16 @@ use crate::model::Fault;
 
 pub(super) fn parse(text: &str) -> Result<Reading, Fault> {
     let text = normalise(text);
-    let (mut terms, mut assumptions) = (terms(&text), Vec::new());
+    by_grammar(&text).or_else(|fault| read(&[Term::Interval(duration(&text).ok_or(fault)?)]))
+}
+
+fn by_grammar(text: &str) -> Result<Reading, Fault> {
+    let (mut terms, mut assumptions) = (terms(text), Vec::new());
     if let Some(index) = terms.iter().position(|(term, _)| *term == Term::Unknown) {
         let word = terms[index].1.clone();
-        if let Some(seconds) = duration(&text) {
-            return read(&[Term::Interval(seconds)]);
-        }
         let first = text[word.start..].split([' ', ')', ',']).next().unwrap_or_default();
         if !is_zone(first) {
-            return Err(unknown(&text, &terms, word));
+            return Err(unknown(text, &terms, word));
         }
         if terms[index..]
             .iter()

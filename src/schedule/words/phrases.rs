@@ -70,13 +70,20 @@ fn two_readings(tokens: &[Token], names_month: bool) -> Parsed<'_, Vec<Term>> {
         [Every, Other, Weekday(_) | Weekend, ..] => Some((vec![Term::Every(2, Unit::Week)], &tokens[2..])),
         [Every, Number(count), Weekday(_), ..] => Some((vec![Term::Every(count, Unit::Week)], &tokens[2..])),
         [Every, Ordinal(2), Weekday(day), ..] if !names_month => doubt(advice::every_second(day)),
-        [Every, Clock(hour, minute, _), ..] => doubt(advice::every_clock(hour, minute)),
+        [Every, Ordinal(2..), Workday, ..] if !names_month => doubt(advice::every_nth_workday()),
+        [Every, Clock(hour, minute, _), ref rest @ ..] if !matches!(skip(rest, Comma), [Clock(..), ..]) => {
+            doubt(advice::every_clock(hour, minute))
+        }
         [Every, Number(count), Vague(super::token::Vague::CapitalM), ref rest @ ..] => {
             Some((vec![Term::Doubt(advice::capital_m(count)), Term::Interval(i64::from(count) * 60)], rest))
         }
         [Every, Unit(Unit::Day), Number(number), ..] => {
             let (_, rest) = days::dates(&tokens[1..], false)?;
-            matches!(skip(rest, At), [Clock(..), ..]).then(|| doubt(advice::every_day_number(number)))?
+            match rest {
+                [At, Clock(..), ..] => Some((Vec::new(), &tokens[1..])),
+                [Clock(..), ..] | [Comma, Clock(..), ..] => doubt(advice::every_day_number(number)),
+                _ => None,
+            }
         }
         _ => None,
     }

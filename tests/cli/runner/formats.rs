@@ -115,3 +115,19 @@ fn a_missing_or_damaged_job_file_says_how_to_mend_it() {
     sandbox.write("job.json", "{\"version\": 1}");
     sandbox.run("exec job.json").exits(2).says("no valid job file");
 }
+
+#[test]
+fn a_schedule_that_a_spec_may_no_longer_hold_runs_as_it_did() {
+    // These are Tuesday and Wednesday, the 17th and the 18th. In Quartz they are a day earlier.
+    let mut sandbox = machine(|name, text| match name {
+        "job-file.json" => text.replace("daily 02:00", "0 0 2 ? * 2,3"),
+        _ => text,
+    });
+    assert!(sandbox.read(sandbox.home.join(STATE).join(FILES[0].1)).contains("? * 2,3"));
+    exec(&sandbox).ok();
+    sandbox.at("2026-11-18T02:00+09:00");
+    exec(&sandbox).ok();
+    let ran = sandbox.read(sandbox.home.join("app/ran"));
+    // Each run writes the date of the slot before its own.
+    assert_eq!(ran, "2026-11-11 fast\n2026-11-17 fast\n");
+}
