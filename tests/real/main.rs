@@ -11,6 +11,7 @@ mod postgres_server;
 mod redis_server;
 
 mod airflow;
+mod browser;
 mod bullmq;
 mod cloud_scheduler;
 mod cron;

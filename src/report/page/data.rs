@@ -84,6 +84,10 @@ struct Entry<'a> {
     backends: &'a [&'a str],
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    owner: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tags: &'a [String],
 }
 
 /// Whole days in UTC: `start <= instant < end`.
@@ -116,6 +120,8 @@ impl<'a> Data<'a> {
                 timing,
                 backends,
                 description: job.description.as_deref(),
+                owner: job.owner.as_deref(),
+                tags: &job.tags,
             });
         }
         index_in(&mut zones, Zone::utc());
