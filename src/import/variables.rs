@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::env_files::{EnvFile, EnvFiles};
-use super::{Draft, ImportContext, Imported};
+use super::ImportContext;
+use super::env_files::EnvFiles;
 use crate::model::{Name, is_identifier};
 use crate::runner::env_file::Variables;
 use crate::scheduler::{Candidate, is_hidden};
@@ -97,30 +97,4 @@ fn variable_for(job: &str, label: &str, value: &str) -> String {
     }
     let name = text.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     if is_identifier(&name) { name } else { format!("_{name}") }
-}
-
-impl Draft<'_> {
-    /// The file to which import saves a job's secrets, if it has any and can.
-    fn saved_to(&self, job: &Imported) -> Option<&EnvFile> {
-        let file = self.env_files.get(job.candidate.options.text("env_file")?)?;
-        (!job.secrets.is_empty() && file.can_be_saved(self.context.host)).then_some(file)
-    }
-
-    /// Whether someone must give a job's secrets their values.
-    pub fn needs_values(&self, job: &Imported) -> bool {
-        !job.secrets.is_empty() && self.saved_to(job).is_none()
-    }
-
-    /// Writes the values of the jobs' secrets to their files.
-    pub fn save_secrets(&self) -> Result<()> {
-        let mut files: Vec<_> = self.jobs.iter().filter_map(|job| self.saved_to(job)).collect();
-        files.sort_by_key(|file| &file.written);
-        files.dedup_by_key(|file| &file.written);
-        for file in files {
-            self.context.host.check_home()?;
-            let jobs = self.jobs.iter().filter(|job| job.candidate.options.is("env_file", &file.written));
-            file.save(self.context.host, jobs.flat_map(|job| &job.secrets).map(|(name, _)| name))?;
-        }
-        Ok(())
-    }
 }

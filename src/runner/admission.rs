@@ -8,6 +8,7 @@ use jiff::SignedDuration;
 use super::due;
 use super::history::{Outcome, Record, Skip};
 use super::lock::{Answer, Running, Store, Taken};
+use super::passed::taken_by;
 use super::run::Run;
 use crate::model::Fault;
 use crate::spec::{CatchUp, Lock};
@@ -100,7 +101,7 @@ impl Run<'_> {
                 }
                 Answer::Taken(taker, doubt) => {
                     self.tolerate(doubt.map_or(Ok(()), |doubt| Err(doubt.into())));
-                    return Ok(Admission::Refused(due::taken_by(slot, &taker)));
+                    return Ok(Admission::Refused(taken_by(slot, &taker)));
                 }
                 Answer::Running(held) => break (held, true),
                 Answer::Wait(held) => held,

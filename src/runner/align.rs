@@ -5,9 +5,10 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::due::{is_late, slots};
+use super::due::is_late;
 use super::history::{Outcome, Record};
 use super::ledger::{Cause, Ledger};
+use super::passed::slots;
 use crate::schedule::just_before;
 use crate::spec::{CatchUp, Job};
 

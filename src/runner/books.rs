@@ -224,7 +224,8 @@ impl<'a> Books<'a> {
         opening.alarm = ledger.alarm(&self.file.job, &opening.settled).or(opening.alarm.take());
         // Slots that a changed clock loses were told of with the change.
         opening.alarm.take_if(|alarm| {
-            alarm.outcome == Outcome::Missed && super::clock::explains_misses(&self.file.job, &self.folder)
+            alarm.outcome == Outcome::Missed
+                && super::clock_check::explains_misses(&self.file.job, &self.folder)
         });
         if let Some(Turn { claim, .. }) = &opening.turn {
             ledger.told = ledger.told.filter(|_| claim.waiting || claim.manual);

@@ -5,14 +5,13 @@ use jiff::{SignedDuration, Timestamp};
 use super::LATENESS;
 use super::history::{Outcome, Record, Skip};
 use super::ledger::Ledger;
-use super::lock::{Taken, Taker};
-use crate::schedule::{Timing, just_before};
+use super::lock::Taken;
+use super::passed::{MOST_RECORDS, pass, slots, taken_by};
+use crate::schedule::just_before;
 use crate::spec::{CatchUp, Job, Overlap};
 
 /// `catch_up: all` makes up no more than the newest so many slots.
 const MOST_CAUGHT_UP: usize = 100;
-/// So many passed slots get a record each; those before them share records.
-pub(super) const MOST_RECORDS: usize = 100;
 /// A run that has kept a slot to catch up on waiting for so long is taken to hang.
 const LONG_WAIT: SignedDuration = SignedDuration::from_hours(1);
 
@@ -40,15 +39,6 @@ pub(super) fn is_late(slot: Timestamp, now: Timestamp) -> bool {
 /// Whether a run that began at `since` has kept the next slot waiting for long.
 pub(super) fn hangs(job: &Job, since: Timestamp, now: Timestamp) -> bool {
     job.timing.after(since).next().is_some_and(|slot| now.duration_since(slot) > LONG_WAIT)
-}
-
-/// The slots in `after < slot <= until`, newest first.
-pub(super) fn slots(
-    timing: &Timing,
-    after: Timestamp,
-    until: Timestamp,
-) -> impl Iterator<Item = Timestamp> + use<> {
-    timing.slots_until(until).take_while(move |slot| *slot > after)
 }
 
 /// The slots that the ledger hasn't dealt with, newest first.
@@ -94,50 +84,4 @@ pub(super) fn decide(job: &Job, ledger: &Ledger, taken: &Taken, now: Timestamp) 
         returned.map(|slot| taker(*slot).map_or_else(|| lost(*slot), |it| taken_by(*slot, &it))).collect();
     passed.extend(pass(&job.timing, ledger.watermark, until, MOST_RECORDS, taken, lost));
     Due { slot, catching_up: runnable.len() > 1 || slot.is_some_and(|slot| is_late(slot, now)), passed }
-}
-
-/// The record of a slot that isn't free in the lock's store.
-pub(super) fn taken_by(slot: Timestamp, taker: &Taker) -> Record {
-    match taker {
-        Taker::Host(host) => Record::skipped(slot, Skip::Lock)
-            .because(format!("lock: it ran on {}", host.replace(char::is_control, " "))),
-        Taker::Unknown => Record {
-            help: Some("look in the other hosts' history; `schedplan run --at` makes a slot up".to_owned()),
-            ..Record::new(slot, Outcome::Missed)
-                .because("the lock's store can't tell whether another host ran it")
-        },
-    }
-}
-
-/// Records, oldest first, for the slots in `after < slot <= until`, none of which will run here.
-/// Before the newest `most`, slots that fared alike share a record.
-pub(super) fn pass(
-    timing: &Timing,
-    after: Timestamp,
-    until: Timestamp,
-    most: usize,
-    taken: &Taken,
-    free: impl Fn(Timestamp) -> Record,
-) -> Vec<Record> {
-    let schedule = if taken.is_empty() { String::new() } else { timing.fingerprint() };
-    let taker = |slot| taken.taker(slot, &schedule);
-    let record = |slot| match Record::excused(timing, slot) {
-        Some(record) => record,
-        None => taker(slot).map_or_else(|| free(slot), |taker| taken_by(slot, &taker)),
-    };
-    let mut open = slots(timing, after, until);
-    let mut records: Vec<_> = open.by_ref().take(most).map(record).collect();
-    let older = open.next().into_iter().flat_map(|newest| timing.until(newest));
-    let mut older = older.take_while(|slot| *slot > after).peekable();
-    while let Some(last) = older.next() {
-        let (first, fate) = (timing.after(after).next(), taker(last));
-        if taken.is_empty() {
-            records.push(Record { since: first.filter(|first| *first < last), ..record(last) });
-            break;
-        }
-        let since = std::iter::from_fn(|| older.next_if(|slot| taker(*slot) == fate)).last();
-        records.push(Record { since, ..record(last) });
-    }
-    records.reverse();
-    records
 }

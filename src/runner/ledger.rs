@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::due;
 use super::flock::FileLock;
 use super::history::{History, Outcome, Record, Skip};
 use super::lock::Taken;
+use super::passed;
 use crate::schedule::{Timing, just_before};
 use crate::spec::Job;
 use crate::sys::fs;
@@ -198,7 +198,7 @@ impl Ledger {
 
     /// Keeps the slots in `after < slot <= until` for the next wake-up to report.
     pub fn pass_over(&mut self, timing: &Timing, after: Timestamp, until: Timestamp, cause: Cause) {
-        if due::slots(timing, after, until).next().is_some() {
+        if passed::slots(timing, after, until).next().is_some() {
             self.gaps.push(Gap { timing: timing.clone(), after, until, cause });
         }
     }
@@ -249,6 +249,6 @@ impl Gap {
         let help = format!("if they should run, use `schedplan run {} --from DATE --to DATE`", job.name);
         let missed =
             |slot| Record { help: Some(help.clone()), ..Record::new(slot, Outcome::Missed).because(detail) };
-        due::pass(&self.timing, self.after, self.until, due::MOST_RECORDS, taken, missed)
+        passed::pass(&self.timing, self.after, self.until, passed::MOST_RECORDS, taken, missed)
     }
 }

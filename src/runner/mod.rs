@@ -4,6 +4,7 @@ mod admission;
 mod align;
 mod books;
 mod clock;
+mod clock_check;
 mod delivery;
 mod due;
 pub mod env_file;
@@ -18,6 +19,7 @@ mod lock;
 mod log_reader;
 mod notify;
 mod output;
+mod passed;
 mod process;
 mod records;
 mod renames;
@@ -40,9 +42,9 @@ pub use history::{Outcome, Record, Skip};
 pub use job_file::JobFile;
 pub use log_reader::LogReader;
 pub use records::RunRecords;
+pub use run::Runner;
 pub use scheduler::{CLOCK_NOTE, noted_clock};
 pub use state::State;
-pub use wake::Runner;
 
 use crate::sys::Host;
 

@@ -11,7 +11,7 @@ use super::delivery::ATTEMPTS;
 use super::history::{MAX_BYTES, Record};
 use super::process::End;
 use super::rotate::Rotating;
-use super::run::Run;
+use super::run::{Beat, Run};
 use super::{JobFile, Runner, trust};
 use crate::spec::{Period, Pings};
 use crate::sys::fs::{self, Access};
@@ -19,13 +19,6 @@ use crate::sys::process::stdin;
 
 /// Discord refuses a message of over 2,000 characters.
 const LONGEST_HEADLINE: usize = 400;
-
-#[derive(Clone, Copy)]
-pub(super) enum Beat {
-    Start,
-    Success,
-    Fail,
-}
 
 impl Run<'_> {
     /// Pings the heartbeat, as Healthchecks expects: `/start`, nothing, or `/fail` after its path.

@@ -153,7 +153,7 @@ impl RunRecords {
             };
             // Only a wake-up asks the lock's store.
             let (most, taken) = (most.min(MOST_UNWOKEN), Taken::default());
-            open.extend(due::pass(&job.timing, from, now, most, &taken, unwoken).into_iter().rev());
+            open.extend(super::passed::pass(&job.timing, from, now, most, &taken, unwoken).into_iter().rev());
             let cut_short = dead.iter().filter(|claim| claim.waiting).map(|claim| claim.slot);
             open.extend(cut_short.chain(ledger.returned.iter().copied()).map(owed));
             open.extend(ledger.gaps.iter().flat_map(|gap| gap.records(job, &taken)));

@@ -2,18 +2,17 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use rustix::process::Signal;
 
 use super::history::{Outcome, Record, Skip};
 use super::lock::Holder;
-use super::notify::Beat;
 use super::output::Output;
 use super::process::Complaints;
 use super::rotate::Rotating;
 use super::signals::{self, Signals};
-use super::{Environment, JobFile, Runner, State, request};
+use super::{Environment, JobFile, State, request};
 use crate::model::Fault;
 use crate::spec::{Action, Http, Period};
 use crate::sys::Host;
@@ -22,6 +21,34 @@ use crate::sys::Host;
 const CANT_BEGIN: u8 = 2;
 /// As `timeout(1)` gives.
 const TIMED_OUT: u8 = 124;
+
+/// Runs jobs in this process, whose signals it takes over.
+pub struct Runner<'a> {
+    pub(super) host: &'a Host,
+    pub(super) signals: Signals,
+    pub(super) holder: Holder,
+    pub(super) echo: &'a dyn Fn(&[u8]),
+}
+
+impl<'a> Runner<'a> {
+    /// `echo` gets the jobs' output as it comes.
+    pub fn new(host: &'a Host, echo: &'a dyn Fn(&[u8])) -> Result<Self> {
+        let signals = Signals::catch().context("can't catch signals")?;
+        Ok(Self { host, signals, holder: Holder::new(host), echo })
+    }
+
+    /// Whether a signal has asked this process to end.
+    pub fn is_stopped(&self) -> bool {
+        self.signals.stopped().is_some()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Beat {
+    Start,
+    Success,
+    Fail,
+}
 
 pub(super) struct Run<'a> {
     pub host: &'a Host,

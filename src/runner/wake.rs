@@ -9,26 +9,10 @@ use jiff::Timestamp;
 use super::admission::Admission;
 use super::books::{Books, Ending, Opening, Turn};
 use super::history::{Outcome, Record};
-use super::lock::Holder;
-use super::signals::Signals;
-use super::{JobFile, trust};
+use super::{JobFile, Runner, trust};
 use crate::sys::Host;
 
-/// Runs jobs in this process, whose signals it takes over.
-pub struct Runner<'a> {
-    pub(super) host: &'a Host,
-    pub(super) signals: Signals,
-    pub(super) holder: Holder,
-    pub(super) echo: &'a dyn Fn(&[u8]),
-}
-
-impl<'a> Runner<'a> {
-    /// `echo` gets the jobs' output as it comes.
-    pub fn new(host: &'a Host, echo: &'a dyn Fn(&[u8])) -> Result<Self> {
-        let signals = Signals::catch().context("can't catch signals")?;
-        Ok(Self { host, signals, holder: Holder::new(host), echo })
-    }
-
+impl Runner<'_> {
     /// Runs what is due of the job at `path`, or with `force`, its latest slot. `tell` gets each record.
     /// Gives the warnings that went with no record.
     pub fn wake(
@@ -57,11 +41,6 @@ impl<'a> Runner<'a> {
         let (books, mut last) = (Books::new(self, file)?, Record::new(slot, Outcome::Skipped));
         books.take_turn(books.open_by_hand(slot), None, &mut |record| last = record.clone());
         Ok(last)
-    }
-
-    /// Whether a signal has asked this process to end.
-    pub fn is_stopped(&self) -> bool {
-        self.signals.stopped().is_some()
     }
 }
 

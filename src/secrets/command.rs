@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use super::arguments::{Arguments, Verdict};
-use super::mask::hidden;
 use super::prose::is_quotable;
 use super::shell;
 use super::value::{is_harmless_text, is_path, is_secret};
-use super::words::{FILLED_IN, has_random_part};
+use super::words::{FILLED_IN, has_random_part, hidden};
 use crate::model::script::{Letter, text};
 
 /// A script that is quoted more deeply than this is taken for a secret.

@@ -1,9 +1,8 @@
 //! A crontab's line, whose command comes after the time and ends at a bare `%`.
 
 use super::command::hide;
-use super::mask::HIDDEN;
 use super::value::is_harmless_text;
-use super::words::{among, chunks};
+use super::words::{HIDDEN, among, chunks};
 
 const NAMES: &str = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec l w";
 

@@ -1,8 +1,7 @@
 //! The secrets that give themselves away in text of any form, where most words can't be judged.
 
-use super::mask::hidden;
 use super::value::is_secret;
-use super::words::{among, names_secret};
+use super::words::{among, hidden, is_token, names_secret};
 use crate::model::script::{Letter, Script, text};
 
 /// Programs with a short option that takes a password, and whether it is joined to the option.
@@ -23,22 +22,11 @@ const SHORT_OPTIONS: [(&str, &str, bool); 12] = [
 
 /// A longer word is hidden unread, since reading it takes time by the square of its length.
 pub(super) const LONGEST_WORD: usize = 1024;
-/// How the tokens of GitHub, GitLab, Slack, Stripe, OpenAI and AWS begin.
-const TOKEN_PREFIXES: [&str; 8] =
-    ["ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "sk-", "AKIA"];
 
 /// Whether a variable's name or value suggests a secret.
 pub fn looks_secret(name: &str, value: &str) -> bool {
     (names_secret(name) && !among("PWD secrets", name))
         || value.split_whitespace().any(|word| is_secret_url(word) || is_token(word))
-}
-
-/// Whether a word is a token, whatever it is called.
-pub(super) fn is_token(word: &str) -> bool {
-    TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-        && word.len() >= 20
-        && word.contains(|c: char| c.is_ascii_digit())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
 /// A URL with a password, a query, or a long random part, as webhooks and heartbeats have.

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 
 use super::arguments::{Arguments, Verdict};
 use super::likely::{self, LONGEST_WORD, is_secret_url, looks_secret};
-use super::words::{among, chunks, is_everyday};
+use super::words::{HIDDEN, among, chunks, hidden, is_everyday};
 use super::{command, cron_line, hide_cron_line, is_quotable, is_secret};
 use crate::model::is_identifier;
 
-pub(super) const HIDDEN: &str = "***";
 /// Keys of a request's body, which may hold a secret under any name.
 const PAYLOADS: [&str; 3] = ["body", "bodyInBase64", "data"];
 /// Which values [`mask`] hides.
@@ -85,11 +84,6 @@ impl<'a> Known<'a> {
 
 fn is_variable(name: &str) -> bool {
     is_identifier(name) && !name.contains(|c: char| c.is_ascii_lowercase())
-}
-
-/// What stands for a value, with as many line breaks.
-pub(super) fn hidden(value: &str) -> String {
-    HIDDEN.to_owned() + &"\n".repeat(value.matches('\n').count())
 }
 
 /// Hides the secrets of commands that go on after a backslash.

@@ -2,9 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::likely::is_token;
 use super::words::{
-    FILLED_IN, among, chunks, has_random_part, is_everyday, is_name, is_number, names_secret,
+    FILLED_IN, among, chunks, has_random_part, is_everyday, is_name, is_number, is_token, names_secret,
 };
 
 const TOP_FOLDERS: &str = "bin sbin usr etc var tmp opt srv home root mnt media dev run proc sys lib snap nix private Users Volumes Library Applications";

@@ -6,6 +6,11 @@ use std::sync::LazyLock;
 /// Stands in a text for something that the shell fills in.
 pub const FILLED_IN: char = '\u{fffc}';
 
+pub(super) const HIDDEN: &str = "***";
+/// How the tokens of GitHub, GitLab, Slack, Stripe, OpenAI and AWS begin.
+const TOKEN_PREFIXES: [&str; 8] =
+    ["ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk_live_", "sk-", "AKIA"];
+
 /// The everyday words of scheduled jobs. No shape tells a word from a password of letters, so a list must.
 static VOCABULARY: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("vocabulary.txt").split_whitespace().collect());
@@ -134,4 +139,17 @@ pub fn is_prose(word: &str) -> bool {
         !chunk.is_ascii() || is_everyday(chunk) || is_pronounceable(chunk) || among("k8s i18n e2e", chunk)
     };
     is_everyday(word) || (!word.contains(|c| "!@#$%^&*=:".contains(c)) && chunks(word).all(is_written))
+}
+
+/// What stands for a value, with as many line breaks.
+pub(super) fn hidden(value: &str) -> String {
+    HIDDEN.to_owned() + &"\n".repeat(value.matches('\n').count())
+}
+
+/// Whether a word is a token, whatever it is called.
+pub(super) fn is_token(word: &str) -> bool {
+    TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        && word.len() >= 20
+        && word.contains(|c: char| c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }

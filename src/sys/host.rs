@@ -98,11 +98,6 @@ impl Host {
         Err(Fault::new(message, "set `host_timezone` on the backend").into())
     }
 
-    /// Where a program is on schedplan's own `PATH`.
-    pub fn which(&self, program: &str) -> Option<PathBuf> {
-        super::process::find(program, &self.var("PATH")?)
-    }
-
     /// A path as people write it: from the current folder if it is under it, else from `~`.
     pub fn show(&self, path: &Path) -> String {
         let under = |base: PathBuf| Some(path.strip_prefix(base).ok()?.display().to_string());

@@ -16,6 +16,11 @@ use super::fs::MAX_FILE_BYTES;
 use crate::model::Fault;
 
 impl Host {
+    /// Where a program is on schedplan's own `PATH`.
+    pub fn which(&self, program: &str) -> Option<PathBuf> {
+        find(program, &self.var("PATH")?)
+    }
+
     /// Runs a command in the C locale, whatever its exit status. One that hangs is killed.
     pub fn run(&self, command: &mut Command, input: &[u8]) -> Result<Output> {
         let name = describe(command);

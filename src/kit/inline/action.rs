@@ -1,6 +1,6 @@
 //! The run itself: folder, precheck, and the attempts at a command or a request.
 
-use super::text::{Lines, say, word};
+use super::text::{Lines, in_shell, say, word};
 use super::{Native, Platform, notify, request};
 use crate::model::Fault;
 use crate::spec::{Action, Backoff, Job, Notify, Period, Retry};
@@ -55,11 +55,6 @@ pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
         None => lines.add(attempt),
     }
     Ok(lines)
-}
-
-/// A command that hands `text` to a shell of its own.
-pub(super) fn in_shell(shell: &[impl AsRef<str>], text: &str) -> String {
-    shell.iter().map(AsRef::as_ref).chain([text]).map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// Python and Node exit with 1 when they crash, so only a silent 1 is a skip.

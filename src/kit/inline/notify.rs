@@ -1,7 +1,6 @@
 //! Heartbeats, and word of a failure. None of it can change the job's own status.
 
-use super::action::in_shell;
-use super::text::{Lines, say};
+use super::text::{Lines, in_shell, say};
 use crate::spec::{Job, Notify, Pings};
 
 const UNDELIVERED: &str = "a notification was not delivered";

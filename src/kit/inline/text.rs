@@ -101,3 +101,8 @@ pub fn has_several_commands(text: &str) -> bool {
     let runs_more = |command: &str| matches!(command.split_whitespace().next(), Some("eval" | "."));
     text.split('&').next_back().is_some_and(|last| last.split('|').any(runs_more))
 }
+
+/// A command that hands `text` to a shell of its own.
+pub(super) fn in_shell(shell: &[impl AsRef<str>], text: &str) -> String {
+    shell.iter().map(AsRef::as_ref).chain([text]).map(word).collect::<Vec<_>>().join(" ")
+}

@@ -10,12 +10,13 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::FOLDER;
-use super::options::TOKEN;
 use crate::model::Fault;
 use crate::scheduler::BackendConfig;
 use crate::sys::http::Api;
 use crate::sys::{Host, git};
 
+/// The one secret that GitHub makes itself.
+pub(super) const TOKEN: &str = "GITHUB_TOKEN";
 const ADDRESS: &str = "GITHUB_API_URL";
 
 #[derive(Deserialize)]

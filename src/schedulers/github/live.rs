@@ -2,8 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::api::{Client, Run};
-use super::options::TOKEN;
+use super::api::{Client, Run, TOKEN};
 use super::wakes::Wakes;
 use super::{GitHub, read};
 use crate::model::Fault;

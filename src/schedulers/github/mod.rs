@@ -209,7 +209,7 @@ impl Backend for GitHub {
             explanation.reasons.push(format!("Only `on.schedule` of {file} is owned."));
         } else {
             let home = |name: &str| match options::secret_name(name, &options) {
-                token if token == options::TOKEN => "GitHub supplies it to each run".to_owned(),
+                token if token == api::TOKEN => "GitHub supplies it to each run".to_owned(),
                 secret => format!("the repository's Actions secret {secret}"),
             };
             explanation.secrets =

@@ -1,12 +1,12 @@
 //! The backend's options, and their checks.
 
-use super::{api, workflow};
+use super::api::{self, TOKEN};
 use crate::model::{Diagnostic, Diagnostics, is_identifier};
 use crate::spec::{Job, Key, Shape};
 use crate::yaml::{Map, Node};
 
-/// The one secret that GitHub makes itself.
-pub(super) const TOKEN: &str = "GITHUB_TOKEN";
+/// The default limit of a job, and the most that GitHub's own runners or a step allow.
+pub(super) const LONGEST_MINUTES: u64 = 360;
 
 pub(super) const BACKEND: &[Key] = &[
     Key::new(
@@ -94,7 +94,7 @@ pub(super) fn check(job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
         refuse(&entry.key, "schedplan writes the job's steps itself", help);
     }
 
-    if workflow::long_run(job).is_some() && options.get("runs_on").is_none() {
+    if long_run(job).is_some() && options.get("runs_on").is_none() {
         let message =
             format!("job `{}` may take longer than the 6 hours after which GitHub stops it", job.name);
         let help = "shorten `timeout`, make fewer attempts, or name a runner of your own in `runs_on`";
@@ -120,4 +120,10 @@ pub(super) fn check(job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
             diagnostics.push(Diagnostic::error(message, help).at(job.span_of("secrets")));
         }
     }
+}
+
+/// The minutes that the job's attempts may take, if that is more than GitHub allows by default.
+pub(super) fn long_run(job: &Job) -> Option<u64> {
+    let jitter = job.jitter.map(|jitter| jitter.duration()).unwrap_or_default();
+    Some(job.longest_run()?.saturating_add(jitter).as_secs().div_ceil(60)).filter(|it| *it > LONGEST_MINUTES)
 }

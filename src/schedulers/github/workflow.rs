@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::options::secret_name;
+use super::options::{LONGEST_MINUTES, long_run, secret_name};
 use super::wakes::Wakes;
 use crate::kit::inline::{self, Native, Platform, WAKE_VARIABLE, Wake};
 use crate::model::Fault;
@@ -13,8 +13,6 @@ use crate::yaml::{self, Map, Node};
 
 /// Version 7.0.1, by commit, because a tag can be moved.
 const CHECKOUT: &str = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1";
-/// The default limit of a job, and the most that GitHub's own runners or a step allow.
-const LONGEST_MINUTES: u64 = 360;
 /// True unless the command's step ended well without running the command.
 const RAN: &str = "steps.schedplan.outcome != 'success' || steps.schedplan.outputs.ran == 'true'";
 
@@ -41,12 +39,6 @@ pub(super) fn text(config: &BackendConfig, job: &Job, options: &Map, wakes: &Wak
     let jobs = Map::new().with(format!("{id}{}", job.name), job_keys(config, job, options, wakes)?);
     sections.push(Map::new().with("jobs", jobs));
     Ok(sections.into_iter().map(|section| yaml::emit(&section.into())).collect::<Vec<_>>().join("\n"))
-}
-
-/// The minutes that the job's attempts may take, if that is more than GitHub allows by default.
-pub(super) fn long_run(job: &Job) -> Option<u64> {
-    let jitter = job.jitter.map(|jitter| jitter.duration()).unwrap_or_default();
-    Some(job.longest_run()?.saturating_add(jitter).as_secs().div_ceil(60)).filter(|it| *it > LONGEST_MINUTES)
 }
 
 fn job_keys(config: &BackendConfig, job: &Job, options: &Map, wakes: &Wakes) -> Result<Map, Fault> {
