@@ -11,7 +11,7 @@ use super::context::tell;
 use super::project::Project;
 use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::model::{Diagnostics, Fault, Name};
-use crate::plan::{self, Counts, Goal, Lock, Plan, Progress};
+use crate::plan::{self, Aim, Counts, Goal, Lock, Plan, Progress};
 use crate::report::plan::View;
 use crate::report::style::{GREEN, paint};
 use crate::report::{self, diagnostics};
@@ -30,6 +30,9 @@ pub struct Args {
     /// Take over what is in the way or was applied from another folder, and remove hand-written twins
     #[arg(long)]
     adopt: bool,
+    /// Drop the placeholders that stop removed jobs, once they are committed and deployed
+    #[arg(long)]
+    prune: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -40,7 +43,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     note_ended(cx, &backends);
     let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
     let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
-    reconcile(cx, owner, &backends, goal, project.warnings_for(&backends))
+    reconcile(cx, owner, &backends, Aim { goal, prune: args.prune }, project.warnings_for(&backends))
 }
 
 /// Names the backends that `default: false` left out.
@@ -75,15 +78,15 @@ pub fn reconcile(
     cx: &Context,
     owner: Owner,
     backends: &[&Instance],
-    goal: Goal,
+    aim @ Aim { goal, .. }: Aim,
     mut diagnostics: Diagnostics,
 ) -> Result<u8> {
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
     let plan = ManuallyDrop::new(match owner {
-        Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, goal, &mut diagnostics)?,
-        Owner::Project(name) => plan::make(&cx.host, name, backends, goal, &mut diagnostics)?,
+        Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, aim, &mut diagnostics)?,
+        Owner::Project(name) => plan::make(&cx.host, name, backends, aim, &mut diagnostics)?,
     });
     if let Owner::Spec { spec, adopt: false } = owner {
         plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::apply::{Owner, note_unchosen, reconcile};
 use super::{Context, ERROR};
 use crate::model::{Diagnostics, Name};
-use crate::plan::{self, Goal};
+use crate::plan::{self, Aim, Goal};
 use crate::report::diagnostics;
 
 /// Remove all that the project owns. History and logs stay
@@ -22,15 +22,19 @@ pub struct Args {
     /// Remove the project's jobs even if they were applied from another folder
     #[arg(long)]
     adopt: bool,
+    /// Drop the placeholders that stop removed jobs, once they are committed and deployed
+    #[arg(long)]
+    prune: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let aim = Aim { goal: Goal::Nothing, prune: args.prune };
     let Some(name) = args.project else {
         let project = cx.load()?;
         note_unchosen(cx, &project);
         let backends = cx.present(cx.chosen(&project)?)?;
         let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
-        return reconcile(cx, owner, &backends, Goal::Nothing, Diagnostics::default());
+        return reconcile(cx, owner, &backends, aim, Diagnostics::default());
     };
     // A spec, if there is one that loads, only adds places to look in.
     let known = cx.load().map(|project| project.backends).unwrap_or_default();
@@ -41,7 +45,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     if chosen.is_empty() {
         cx.note(&format!("nothing of project `{name}` was found in the usual places"));
     }
-    let code = reconcile(cx, Owner::Project(&name), &chosen, Goal::Nothing, Diagnostics::default())?;
+    let code = reconcile(cx, Owner::Project(&name), &chosen, aim, Diagnostics::default())?;
     unread.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
     Ok(if unread.is_empty() { code } else { ERROR })
 }

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use super::project::Project;
 use super::{AMISS, Context, FINE};
 use crate::model::{Name, Source};
-use crate::plan::{self, Goal, Plan};
+use crate::plan::{self, Aim, Goal, Plan};
 use crate::report::plan::{Runs, View};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
@@ -32,21 +32,27 @@ pub struct Args {
     /// Show what `apply --adopt` would do
     #[arg(long)]
     adopt: bool,
+    /// Show what `apply --prune` would do
+    #[arg(long, conflicts_with = "base")]
+    prune: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = cx.load()?;
     let plan = match &args.base {
         Some(revision) => against_commit(cx, &project, revision)?,
-        None => against_schedulers(cx, &project, if args.adopt { Goal::Adopting } else { Goal::Spec })?,
+        None => {
+            let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
+            against_schedulers(cx, &project, Aim { goal, prune: args.prune })?
+        }
     };
     Ok(if args.exit_code && !plan.is_empty() { AMISS } else { FINE })
 }
 
-fn against_schedulers(cx: &Context, project: &Project, goal: Goal) -> Result<Plan> {
+fn against_schedulers(cx: &Context, project: &Project, aim: Aim) -> Result<Plan> {
     let backends = cx.present(cx.chosen(project)?)?;
     let mut found = project.warnings_for(&backends);
-    let plan = plan::make_for(&cx.host, &project.spec, &backends, goal, &mut found)?;
+    let plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut found)?;
     let reach = [Reach::Repository, Reach::Machine];
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);

@@ -83,6 +83,7 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         let Some(job) = instance.job(name) else { continue };
         let (mut file, has_runner) = cx.job_file(instance, job)?;
         if !has_runner {
+            file.root = instance.backend.hosted_folder(job).unwrap_or(file.root);
             let path = instance.backend.machine().and_then(|machine| machine.plain_path(&cx.host));
             path.iter().for_each(|path| file.start_from_path(path));
         }
@@ -106,7 +107,7 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         file.root = config.dir.clone();
     }
     if hosted {
-        borrow_secrets(cx, &mut file)?;
+        stand_in_for_platform(cx, &mut file)?;
     } else {
         let missing = Environment::of(&cx.host, &file).0.missing(&file);
         for name in missing.into_iter().filter(|name| cx.host.var(name).is_some()) {
@@ -134,14 +135,32 @@ fn leave_the_systems_state(cx: &Context, file: &mut JobFile) -> Result<()> {
     Ok(())
 }
 
-/// A platform's secrets can't be read from here, so they come from the shell.
-fn borrow_secrets(cx: &Context, file: &mut JobFile) -> Result<()> {
+/// A platform's secrets can't be read from here, so they come from the shell. One message names all that is missing.
+fn stand_in_for_platform(cx: &Context, file: &mut JobFile) -> Result<()> {
+    let (mut needs, mut steps, mut unset) = (Vec::new(), Vec::new(), Vec::new());
     for name in file.job.supplied().into_iter().map(str::to_owned).collect::<Vec<_>>() {
-        let message = format!("no value for the secret {name}, which `{}` would supply", file.backend);
-        let value =
-            cx.host.var(&name).ok_or_else(|| Fault::new(message, format!("export {name} in this shell")))?;
-        file.job.env.insert(name, value);
+        match cx.host.var(&name) {
+            Some(value) => drop(file.job.env.insert(name, value)),
+            None => unset.push(name),
+        }
     }
+    if !unset.is_empty() {
+        needs.push(format!(
+            "{} {}",
+            if unset.len() == 1 { "the variable" } else { "the variables" },
+            unset.join(", ")
+        ));
+        steps.push(format!("export {} in this shell", unset.join(" ")));
+    }
+    let folder = file.resolve(&cx.host, file.job.workdir.as_deref().unwrap_or("."))?;
+    if !folder.is_dir() {
+        needs.push(format!("the folder {}", folder.display()));
+        steps.push("make that folder, or a link to where its files are".to_owned());
+    }
+    let (job, backend) = (&file.job.name, &file.backend);
+    let message =
+        format!("to run here, job `{job}` needs what `{backend}` would supply: {}", needs.join(", and "));
+    ensure!(needs.is_empty(), Fault::new(message, steps.join("; ")));
     Ok(())
 }
 

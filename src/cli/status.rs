@@ -204,7 +204,8 @@ fn ask(
             None => {}
         }
     }
-    for leftover in if may_have_leftovers { left_running(cx, instance, all)? } else { Vec::new() } {
+    let leftovers = if may_have_leftovers { left_running(cx, instance, all)? } else { Vec::new() };
+    for leftover in leftovers.iter().filter(|it| !it.is_idle()) {
         overview.problems.push((name.clone(), leftover.fault(|words| cx.command_line(words))));
     }
     for line in lines.iter_mut().filter(|line| line.installed == Some(false) && line.problems.is_empty()) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 
 use super::context::tell;
@@ -20,10 +20,10 @@ Examples:
   schedplan suspend                       list them, and ask
   schedplan suspend pynews-digest --yes
 
-Render keeps a service that leaves the Blueprint. Suspending one needs RENDER_API_KEY, and can be undone in
+These are the Render services that have placeholders. Suspending one needs RENDER_API_KEY, and can be undone in
 Render's dashboard.")]
 pub struct Args {
-    /// The services to stop; --yes needs them named [default: all that are left running]
+    /// The services to stop [default: all]
     #[arg(value_name = "SERVICE")]
     names: Vec<String>,
 }
@@ -43,14 +43,6 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             vec![instance.config.name.to_string(), stray.name.clone(), stray.link.clone().unwrap_or_default()]
         };
         tell(&table::text(&["BACKEND", "SERVICE", "LINK"], &strays.iter().map(row).collect::<Vec<_>>()));
-        // These carry no marker, so somebody must have looked at each.
-        ensure!(
-            !cx.flags.yes || !args.names.is_empty(),
-            Fault::new(
-                "--yes suspends only the services that are named",
-                "check the list, and add their names"
-            )
-        );
         if !cx.confirm("Suspend these?")? {
             cx.note("nothing was suspended");
             return Ok(AMISS);

@@ -1,7 +1,7 @@
 //! What schedulers share: owned files, attaching, the inline shell, and installing on a machine.
 
 pub mod attached;
-mod caption;
+pub mod caption;
 pub mod clock;
 pub mod files;
 pub mod inline;

@@ -17,8 +17,8 @@ pub struct Leftover {
 pub enum Found {
     /// An orphan, by a marker that no backend of the spec leads to. `destroy` removes it.
     ByMarker { project: Name, backend: Name, jobs: Vec<Name> },
-    /// A stray, by its name in a running scheduler. `suspend` stops it.
-    ByName,
+    /// By the placeholder that is to stop it, and has if it is deployed. `suspend` stops it at once.
+    ByPlaceholder { is_deployed: bool },
     /// A hand-written duplicate, by the command of a job ("job `a` on `b`"). `apply --adopt` removes it.
     ByCommand { of: String },
 }
@@ -28,8 +28,9 @@ impl Leftover {
         Self { id: name.clone(), name, link: None, found }
     }
 
-    pub fn stray(id: String, name: String, link: Option<String>) -> Self {
-        Self { id, name, link, found: Found::ByName }
+    /// Whether it is still started, but does nothing.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.found, Found::ByPlaceholder { is_deployed: true })
     }
 
     /// What runs, and how to stop it. `command` makes a command line of schedplan's arguments.
@@ -49,9 +50,9 @@ impl Leftover {
                     ),
                 )
             }
-            Found::ByName => Fault::new(
+            Found::ByPlaceholder { .. } => Fault::new(
                 format!("{name} still runs, though its job is gone from the spec"),
-                format!("stop it with `{}`", command("suspend")),
+                format!("apply and deploy its placeholder, or stop it now with `{}`", command("suspend")),
             ),
             Found::ByCommand { of } => Fault::new(
                 format!("{of} has a hand-written twin, {name}, so it will run twice"),

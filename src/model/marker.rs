@@ -10,25 +10,54 @@ const TAG: &str = "schedplan:v";
 /// What may stand before a marker on its line: a comment's opening, or a job file's key.
 const LEADERS: [&str; 6] = ["#", "- #", "//", "<!--", "<?", "\"owner\": \""];
 
-/// `schedplan:v1 PROJECT/BACKEND/JOB`, and ` attached` where only the schedule is owned.
+/// `schedplan:v1 PROJECT/BACKEND/JOB`, and then at most one of `attached`, `stopped` and `part-N`.
 /// What all of a backend's jobs share has no job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Marker {
     pub project: Name,
     pub backend: Name,
     pub job: Option<Name>,
+    /// Whether only the schedule is owned.
     pub attached: bool,
+    /// Whether it marks a placeholder, which stops something that was removed and is no job.
+    pub stopped: bool,
+    /// Which of a job's several services it marks, from 1.
+    pub part: usize,
     version: u32,
 }
 
 impl Marker {
     pub fn new(project: &Name, backend: &Name, job: Option<&Name>) -> Self {
         let (project, backend) = (project.clone(), backend.clone());
-        Self { project, backend, job: job.cloned(), attached: false, version: VERSION }
+        Self {
+            project,
+            backend,
+            job: job.cloned(),
+            attached: false,
+            stopped: false,
+            part: 1,
+            version: VERSION,
+        }
     }
 
     pub fn attached(self) -> Self {
         Self { attached: true, ..self }
+    }
+
+    pub fn stopped(self) -> Self {
+        Self { stopped: true, ..self }
+    }
+
+    pub fn for_part(self, part: usize) -> Self {
+        Self { part, ..self }
+    }
+
+    /// The marker and a word to readers, for the first comment of a generated text.
+    pub fn banner(&self) -> String {
+        match self.stopped {
+            true => format!("{self} (a placeholder: once it is deployed, run schedplan apply --prune)"),
+            false => format!("{self} (generated: edit the spec, then run schedplan apply)"),
+        }
     }
 
     /// Reads a line that holds a marker, bare or in a comment. A note may follow it.
@@ -44,7 +73,9 @@ impl Marker {
             [project, backend, job] => Self::new(project, backend, Some(job)),
             _ => return None,
         };
-        Some(Self { version, attached: words.next() == Some("attached"), ..marker })
+        let role = words.next().unwrap_or("");
+        let part = role.strip_prefix("part-").and_then(|part| part.parse().ok()).unwrap_or(1);
+        Some(Self { version, attached: role == "attached", stopped: role == "stopped", part, ..marker })
     }
 
     /// The first marker in a text. Ours always precedes users' text, so that can't pose as one.
@@ -75,7 +106,12 @@ impl fmt::Display for Marker {
         if let Some(job) = &self.job {
             write!(f, "/{job}")?;
         }
-        f.write_str(if self.attached { " attached" } else { "" })
+        match self {
+            Self { attached: true, .. } => f.write_str(" attached"),
+            Self { stopped: true, .. } => f.write_str(" stopped"),
+            Self { part: 2.., .. } => write!(f, " part-{}", self.part),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -92,6 +128,9 @@ mod tests {
             assert_eq!(Marker::parse(&format!("{before}{marker}{after}")), Some(marker.clone()));
         }
         assert!(Marker::parse("# schedplan:v1 p/b/j attached").unwrap().attached);
+        for other in [marker.clone().stopped(), marker.for_part(2)] {
+            assert_eq!(Marker::parse(&other.banner()), Some(other));
+        }
         assert_eq!(Marker::parse("echo schedplan:v1 p/b/j"), None);
     }
 

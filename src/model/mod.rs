@@ -1,5 +1,6 @@
 //! The plain data that every layer shares.
 
+mod checksum;
 mod comments;
 mod diagnostic;
 mod identity;
@@ -10,6 +11,7 @@ mod resource;
 pub mod script;
 mod span;
 
+pub use checksum::fnv1a;
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use identity::{Identity, Lineage};
 pub use leftover::{Found, Leftover};

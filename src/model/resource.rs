@@ -25,6 +25,11 @@ impl Resource {
     pub fn new(id: impl Into<String>, job: Option<&Name>, file: Option<PathBuf>, text: String) -> Self {
         Self { id: id.into(), job: job.cloned(), file, text, defect: None }
     }
+
+    /// Whether it only stops something that was removed, on a platform that deletes nothing.
+    pub fn is_placeholder(&self) -> bool {
+        Marker::find(&self.text).is_some_and(|marker| marker.stopped)
+    }
 }
 
 /// Something that isn't ours, and matters to a resource that we want.
@@ -70,6 +75,12 @@ pub struct Change {
 }
 
 impl Change {
+    /// Whether something that ran goes, or becomes a placeholder.
+    pub fn stops(&self) -> bool {
+        let runs = |side: &Option<Resource>| side.as_ref().is_some_and(|it| !it.is_placeholder());
+        runs(&self.before) && !runs(&self.after)
+    }
+
     /// The file that this touches.
     pub fn file(&self) -> Option<&PathBuf> {
         self.after.iter().chain(&self.before).find_map(|resource| resource.file.as_ref())

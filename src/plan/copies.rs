@@ -18,7 +18,7 @@ pub(super) fn refuse_removal(
     let (removed, jobs): (HashSet<_>, HashSet<_>) = removals.map(|change| (&change.id, &change.job)).unzip();
     let mut alike = HashMap::<_, Vec<&Resource>>::new();
     for resource in owned.iter().filter(|resource| jobs.contains(&resource.job)) {
-        let marker = Marker::find(&resource.text).filter(|marker| !marker.attached);
+        let marker = Marker::find(&resource.text).filter(|marker| !marker.attached && !marker.stopped);
         if let Some((marker, file)) = marker.zip(resource.file.as_deref()) {
             let kind = file.extension().map(|it| if it == "yml" { "yaml".as_ref() } else { it });
             alike.entry((marker, kind)).or_default().push(resource);

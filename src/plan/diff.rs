@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
+use super::placeholders::{self, Earlier, Wanted};
 use super::{Plan, Section, copies, past_slots};
 use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
@@ -22,6 +23,19 @@ pub enum Goal {
     Adopting,
     /// Nothing owned.
     Nothing,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Aim {
+    pub goal: Goal,
+    /// Whether placeholders that have been committed are dropped.
+    pub prune: bool,
+}
+
+impl From<Goal> for Aim {
+    fn from(goal: Goal) -> Self {
+        Self { goal, prune: false }
+    }
 }
 
 /// What each backend wants. Two resources that are one are an error.
@@ -68,11 +82,12 @@ pub fn make_for(
     host: &Host,
     spec: &Spec,
     backends: &[&Instance],
-    goal: Goal,
+    aim: impl Into<Aim>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
-    let mut plan = make(host, &spec.project, backends, goal, diagnostics)?;
-    if goal != Goal::Nothing {
+    let aim = aim.into();
+    let mut plan = make(host, &spec.project, backends, aim, diagnostics)?;
+    if aim.goal != Goal::Nothing {
         plan.check_identities(host, spec, backends, diagnostics);
         diagnostics.check()?;
     }
@@ -84,9 +99,10 @@ pub fn make(
     host: &Host,
     project: &Name,
     backends: &[&Instance],
-    goal: Goal,
+    aim: impl Into<Aim>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
+    let aim @ Aim { goal, .. } = aim.into();
     let compiled = if goal == Goal::Nothing {
         vec![Vec::new(); backends.len()]
     } else {
@@ -95,7 +111,14 @@ pub fn make(
     diagnostics.check()?;
     let pairs: Vec<_> = backends.iter().zip(&compiled).collect();
     let seen = threads::each(&pairs, diagnostics, |(instance, desired), diagnostics| {
-        let observed = observe(host, instance, desired)?;
+        let mut observed = observe(host, instance, desired)?;
+        let mut changes = self::changes(desired, &observed, goal);
+        copies::refuse_removal(instance, &observed.owned, &changes, diagnostics);
+        let kept = placeholders::keep(host, instance, desired, (&observed, Earlier::Files), aim, diagnostics);
+        if let Some(kept) = &kept {
+            observed = observe(host, instance, &kept.desired)?;
+            changes = self::changes(&kept.desired, &observed, goal);
+        }
         observed.foreign.iter().for_each(|foreign| diagnostics.extend(complaint(instance, foreign, goal)));
         diagnostics.extend(
             observed
@@ -104,16 +127,14 @@ pub fn make(
                 .map(|fault| fault.clone().at(&instance.config.span))
                 .filter(|_| goal != Goal::Nothing),
         );
-        let changes = changes(desired, &observed, goal);
         instance.backend.review(host, &changes, diagnostics);
-        copies::refuse_removal(instance, &observed.owned, &changes, diagnostics);
-        Ok((observed, changes))
+        Ok((observed, changes, kept))
     });
     let seen: Vec<_> = seen.into_iter().collect::<Result<_>>()?;
     diagnostics.check()?;
     let parts = backends.iter().zip(compiled).zip(seen);
-    let sections = parts.map(|((instance, desired), (observed, changes))| {
-        section(host, instance, changes, desired, observed)
+    let sections = parts.map(|((instance, desired), (observed, changes, kept))| {
+        section(host, instance, changes, kept.unwrap_or(Wanted { desired, notes: Vec::new() }), observed)
     });
     Ok(Plan { project: project.clone(), sections: sections.collect::<Result<_>>()? })
 }
@@ -135,12 +156,15 @@ pub fn against_base(
         };
         let owned = Vec::into_iter(owned).map(renamed).collect();
         let observed = Observed { owned, ..Observed::default() };
-        let changes = changes(&desired, &observed, Goal::Spec);
+        let earlier = (&observed, Earlier::Commit);
+        let kept = placeholders::keep(host, instance, &desired, earlier, Goal::Spec.into(), diagnostics);
+        let wanted = kept.unwrap_or(Wanted { desired, notes: Vec::new() });
+        let changes = changes(&wanted.desired, &observed, Goal::Spec);
         // What this machine lacks says nothing about a change to the spec.
         if instance.backend.reach() != Reach::Machine {
             instance.backend.review(host, &changes, diagnostics);
         }
-        sections.push(section(host, instance, changes, desired, observed));
+        sections.push(section(host, instance, changes, wanted, observed));
     };
     for (instance, desired) in backends.iter().zip(compile(host, backends, diagnostics)?) {
         let same = earlier.iter().position(|(old, _)| {
@@ -161,9 +185,10 @@ fn section(
     host: &Host,
     instance: &Instance,
     changes: Vec<Change>,
-    desired: Vec<Resource>,
+    Wanted { desired, mut notes }: Wanted,
     observed: Observed,
 ) -> Result<Section> {
+    notes.extend(instance.backend.notes(&changes));
     let (backend, location) = (instance.config.name.clone(), instance.backend.location());
     let past_slots = past_slots::count(host, instance, &changes)?;
     Ok(Section {
@@ -171,6 +196,7 @@ fn section(
         kind: instance.kind.name,
         location,
         changes,
+        notes,
         past_slots,
         doubles: Vec::new(),
         desired,

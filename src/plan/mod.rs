@@ -5,19 +5,21 @@ mod apply;
 mod backup;
 mod checkout;
 mod copies;
+mod deployed;
 mod diff;
 mod doubles;
 mod lock;
 mod meaning;
 mod orphans;
 mod past_slots;
+mod placeholders;
 mod renames;
 mod summary;
 
 pub use adoption::check_adoption;
 pub use apply::{Progress, apply};
 pub use checkout::{check_checkout, note_checkout};
-pub use diff::{Goal, against_base, compile, make, make_for};
+pub use diff::{Aim, Goal, against_base, compile, make, make_for};
 pub use lock::Lock;
 pub use meaning::Meaning;
 pub use orphans::{owners, warn_of_orphans};
@@ -45,6 +47,8 @@ pub struct Section {
     pub kind: &'static str,
     pub location: String,
     pub changes: Vec<Change>,
+    /// What the user should know even where nothing changes, such as that a placeholder can be dropped.
+    pub notes: Vec<String>,
     past_slots: HashMap<Name, PastSlots>,
     /// The jobs that another backend has installed on this machine too.
     doubles: Vec<Diagnostic>,

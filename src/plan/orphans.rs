@@ -60,7 +60,7 @@ pub fn warn_of_orphans(
 ) -> Vec<String> {
     let project = &plan.project;
     let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
-        for (name, jobs) in by_backend(markers, project) {
+        for (name, jobs) in by_backend(&markers.iter().filter(|it| !it.stopped).cloned().collect(), project) {
             let is_deployed = |known: &Instance| {
                 known.kind.name == place.kind.name
                     && place.backend.reach() == Reach::Machine
@@ -120,7 +120,8 @@ pub fn owners(
     for place in usual.iter().chain(near) {
         let Ok(observed) = observe(host, place, &[]).map_err(|error| unread.push(error)) else { continue };
         for name in by_backend(&observed.others, project).into_keys() {
-            let owner = bare(host, place.kind, project, name, dir, &place.config.options);
+            let mut owner = bare(host, place.kind, project, name, dir, &place.config.options);
+            owner.siblings = owner.siblings_among(backends);
             if !owners.iter().any(|known| known.config.name == *name && same_place(known, &owner)) {
                 owners.push(owner);
             }

@@ -21,7 +21,7 @@ pub(super) fn check_project(
     diagnostics: &mut Diagnostics,
 ) {
     let mut others = BTreeMap::<_, Vec<_>>::new();
-    let is_other = |marker: &&Marker| !instance.config.is_of_project(marker);
+    let is_other = |marker: &&Marker| !marker.stopped && !instance.config.is_of_project(marker);
     for marker in section.observed.others.iter().filter(is_other) {
         others.entry((&marker.project, &marker.backend)).or_default().push(marker);
     }
@@ -105,10 +105,10 @@ pub(super) fn check_chains(section: &Section, instance: &Instance, diagnostics: 
     let kept: HashSet<_> = section
         .changes
         .iter()
-        .filter(|it| it.before.is_some() && it.after.is_some())
+        .filter(|it| it.before.is_some() && it.after.as_ref().is_some_and(|after| !after.is_placeholder()))
         .filter_map(|it| it.job.as_ref())
         .collect();
-    for change in section.changes.iter().filter(|change| change.after.is_none() && !change.adopts) {
+    for change in section.changes.iter().filter(|change| change.stops() && !change.adopts) {
         let marker = change.before.as_ref().and_then(|before| Marker::find(&before.text));
         let Some((marker, name)) = marker.zip(change.job.as_ref()).filter(|(_, name)| !kept.contains(name))
         else {

@@ -73,8 +73,14 @@ impl Section {
             }
             if let Some(plan) = jobs.get_mut(at) {
                 plan.changes.push(change);
-                plan.verb =
-                    if change.before.is_some() && plan.verb == Verb::Add { Verb::Change } else { plan.verb };
+                plan.verb = match (plan.verb, &change.before, &change.after) {
+                    // Placeholders count for no job, so here a job has nothing else on either side.
+                    (Verb::Add, Some(_), None) if !after.contains_key(&job) => Verb::Remove,
+                    (Verb::Add, Some(old), _) if !old.is_placeholder() || !after.contains_key(&job) => {
+                        Verb::Change
+                    }
+                    (verb, ..) => verb,
+                };
             }
         }
         jobs.sort_by_key(|plan| plan.job.is_none());
@@ -87,7 +93,7 @@ fn by_job<'a>(
     among: &HashSet<Option<&Name>>,
 ) -> HashMap<Option<&'a Name>, Vec<&'a str>> {
     let mut texts = HashMap::<_, Vec<_>>::new();
-    for resource in resources.iter().filter(|resource| among.contains(&resource.job.as_ref())) {
+    for resource in resources.iter().filter(|it| among.contains(&it.job.as_ref()) && !it.is_placeholder()) {
         texts.entry(resource.job.as_ref()).or_default().push(resource.text.as_str());
     }
     texts

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::pick::Pick;
 use super::timetable::Table;
 use super::timing::Timing;
+use crate::model::fnv1a;
 
 impl Timing {
     /// A name for the zone and the wall-clock times that is the same however they are spelt. The filter is
@@ -16,12 +17,8 @@ impl Timing {
         for part in self.pattern.parts() {
             table.add(part.times, &part.days.by_kind());
         }
-        // 64-bit FNV-1a.
-        let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-        let mut feed = |bytes: &[u8]| {
-            hash =
-                bytes.iter().fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        };
+        let mut all = Vec::new();
+        let mut feed = |bytes: &[u8]| all.extend_from_slice(bytes);
         feed(if self.zone.is_utc() { "UTC" } else { self.zone.name() }.as_bytes());
         for (times, days) in table.into_rows() {
             times.0.iter().for_each(|minutes| feed(&minutes.to_le_bytes()));
@@ -35,6 +32,6 @@ impl Timing {
             _ => None,
         });
         feed(&Vec::from_iter(BTreeSet::from_iter(picks)));
-        format!("{hash:016x}")
+        format!("{:016x}", fnv1a(all))
     }
 }

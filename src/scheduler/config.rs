@@ -27,7 +27,6 @@ pub struct BackendConfig {
     pub jobs: Vec<Arc<Job>>,
     /// What its jobs' lineages share.
     pub lineage: Lineage,
-    stages: Vec<Name>,
     /// For each name in a job's `was`, the job.
     renamed: HashMap<Name, Name>,
     home: Option<PathBuf>,
@@ -47,7 +46,6 @@ impl BackendConfig {
             span: backend.span.clone(),
             jobs: backend.jobs.clone(),
             lineage: backend.lineage.clone(),
-            stages: backend.stages.clone(),
             renamed: backend.jobs.iter().flat_map(former).collect(),
             home: host.home().ok(),
         }
@@ -67,13 +65,6 @@ impl BackendConfig {
     pub fn prefix(&self) -> String {
         let usual = || self.lineage.lasting_name(&self.project, "");
         self.options.text("name_prefix").map_or_else(usual, str::to_owned)
-    }
-
-    /// Whether a name begins as this backend's resources do, and not as those of another stage.
-    pub fn has_prefix(&self, name: &str) -> bool {
-        let prefix = self.prefix();
-        let is_staged = |rest: &str| self.stages.iter().any(|stage| rest.starts_with(&format!("{stage}-")));
-        !prefix.is_empty() && name.strip_prefix(&prefix).is_some_and(|rest| !is_staged(rest))
     }
 
     /// The name of a job's resource, before any platform's spelling: ASCII letters, digits, `-`, `_` and `.`.
@@ -119,7 +110,11 @@ impl BackendConfig {
 
     /// The marker and a word to readers, for the first comment of a generated text.
     pub fn banner(&self, job: Option<&Name>) -> String {
-        format!("{} (generated: edit the spec, then run schedplan apply)", self.marker(job))
+        self.marker(job).banner()
+    }
+
+    pub fn placeholder_banner(&self, job: Option<&Name>) -> String {
+        self.marker(job).stopped().banner()
     }
 
     /// The error for a schedule that this backend can't keep.
@@ -172,6 +167,11 @@ impl BackendConfig {
         if let Some(marker) = &marker {
             if self.owns(marker)? {
                 into.owned.push(Resource { job: self.job_of(marker), ..found });
+                return Ok(());
+            }
+            // Another owner's placeholder runs nothing, and gives way to a job that needs its name.
+            if let Some(wanted) = wanted.filter(|_| marker.stopped && marker.check_version().is_ok()) {
+                into.owned.push(Resource { job: wanted.job.clone(), ..found });
                 return Ok(());
             }
             into.others.insert(marker.clone());

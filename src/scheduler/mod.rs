@@ -5,10 +5,12 @@ mod candidate;
 mod capability;
 mod config;
 mod entry;
+mod lingering;
 mod live;
 mod machine;
 mod reader;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,6 +22,7 @@ pub use candidate::{
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
 pub use entry::{Entry, Starts};
+pub use lingering::{Declared, Lingering};
 pub use live::{Answer, LastRun, Live, Status, Triggered};
 pub use machine::{Finding, Machine};
 pub use reader::{File, FileName, Match, Reader, Scheduler, Sign, has_top_key};
@@ -116,7 +119,22 @@ pub trait Backend: Send + Sync {
         0
     }
 
-    /// Warnings that these changes earn, such as that a removed service keeps running.
+    /// For a platform that keeps what leaves its files, how that is stopped.
+    fn lingering(&self) -> Option<&dyn Lingering> {
+        None
+    }
+
+    /// The folder of the repository in which a hosted job starts, if the backend knows it.
+    fn hosted_folder(&self, _job: &Job) -> Option<PathBuf> {
+        None
+    }
+
+    /// What a plan should say of these changes, though nothing is amiss.
+    fn notes(&self, _changes: &[Change]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Warnings that these changes earn, such as that a secret must be set by hand.
     fn review(&self, _host: &Host, _changes: &[Change], _diagnostics: &mut Diagnostics) {}
 
     fn live(&self) -> Option<&dyn Live> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{Diagnostic, Diagnostics, Name, did_you_mean};
+use crate::model::{Diagnostic, Diagnostics, Name, Resource, did_you_mean};
 use crate::scheduler::{Backend, BackendConfig, Kind, Profile, Reader, Scheduler};
 use crate::spec::{BACKEND_KEYS, BackendSpec, JOB_KEYS, Job, Key, NAME_KEY, Spec, check_keys};
 use crate::sys::Host;
@@ -39,6 +39,8 @@ pub struct Instance {
     pub backend: Box<dyn Backend>,
     /// What building it earned, to show if it is selected.
     pub warnings: Diagnostics,
+    /// The spec's other backends of its type.
+    pub siblings: Vec<Arc<BackendConfig>>,
 }
 
 impl Instance {
@@ -58,7 +60,24 @@ impl Instance {
         earned
             .into_iter()
             .for_each(|one| if one.is_error() { diagnostics.push(one) } else { warnings.push(one) });
-        Self { kind, config, backend, warnings }
+        Self { kind, config, backend, warnings, siblings: Vec::new() }
+    }
+
+    /// Those of these backends that are of its type, and aren't itself.
+    pub fn siblings_among(&self, all: &[Self]) -> Vec<Arc<BackendConfig>> {
+        let is_itself = |other: &Self| {
+            other.config.name == self.config.name && other.backend.location() == self.backend.location()
+        };
+        let alike = all.iter().filter(|other| other.kind.name == self.kind.name && !is_itself(other));
+        alike.map(|other| other.config.clone()).collect()
+    }
+
+    /// What the spec's other backends of its type want.
+    pub fn wanted_by_siblings(&self, host: &Host) -> Vec<Resource> {
+        let ignored = &mut Diagnostics::default();
+        let desired =
+            |config: &Arc<_>| (self.kind.build)(Arc::clone(config), host, ignored).desired(host, ignored);
+        self.siblings.iter().flat_map(desired).collect()
     }
 
     /// Whether it is used when `--backend` isn't given.
@@ -111,6 +130,8 @@ pub fn configure(host: &Host, spec: &Spec, diagnostics: &mut Diagnostics) -> Vec
         instances.push(instance);
     }
     check_platform_names(&instances, diagnostics);
+    let siblings: Vec<_> = instances.iter().map(|one| one.siblings_among(&instances)).collect();
+    instances.iter_mut().zip(siblings).for_each(|(one, siblings)| one.siblings = siblings);
     instances
 }
 

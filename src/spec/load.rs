@@ -43,21 +43,12 @@ pub struct BackendSpec {
     pub jobs: Vec<Arc<Job>>,
     /// What its jobs' lineages share.
     pub lineage: Lineage,
-    /// The stages of all the spec's backends.
-    pub stages: Vec<Name>,
 }
 
 impl BackendSpec {
     /// One that no spec holds, with no jobs.
     pub fn bare(name: Name, options: Map) -> Self {
-        Self {
-            name,
-            span: Span::default(),
-            options,
-            jobs: Vec::new(),
-            lineage: Lineage::default(),
-            stages: Vec::new(),
-        }
+        Self { name, span: Span::default(), options, jobs: Vec::new(), lineage: Lineage::default() }
     }
 }
 

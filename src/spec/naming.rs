@@ -38,8 +38,6 @@ pub(super) fn read(spec: &mut Spec, top: &Map, diagnostics: &mut Diagnostics) {
             }
         }
     }
-    let stages: Vec<_> = spec.backends.iter().filter_map(|backend| backend.lineage.stage.clone()).collect();
-    spec.backends.iter_mut().for_each(|backend| backend.stages.clone_from(&stages));
     refuse_shared_logs(spec, diagnostics);
 }
 

@@ -81,7 +81,7 @@ pub fn origin(host: &Host, folder: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&url).trim().to_owned())
 }
 
-fn git(folder: &Path) -> Command {
+pub(super) fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
     command

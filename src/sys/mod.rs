@@ -2,6 +2,7 @@
 
 pub mod fs;
 pub mod git;
+mod git_versions;
 mod home;
 mod host;
 pub mod http;
@@ -11,4 +12,5 @@ pub mod redis;
 pub mod shell;
 pub mod threads;
 
+pub use git_versions::Versions;
 pub use host::Host;

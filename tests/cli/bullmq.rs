@@ -158,7 +158,9 @@ fn a_module_that_cant_be_read_or_written_is_an_error_and_the_next_apply_converge
 #[test]
 fn removing_the_module_warns_that_redis_keeps_its_schedulers() {
     let sandbox = applied("a: {}");
+    sandbox.init_git();
     sandbox.run("destroy").exits(2).says("bullmq-keeps-running").says("node schedulers.mjs --remove");
+    sandbox.commit();
     sandbox.edit("schedules.yaml", "bullmq: ", "bullmq: {path: moved.mjs}");
     sandbox.run("diff").ok().says("schedulers.mjs still holds jobs of backend `bullmq`");
 

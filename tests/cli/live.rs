@@ -65,6 +65,7 @@ impl State {
             ("POST", ["cron-jobs", _, "runs"]) => {
                 Some(Response::json(200, json!({"id": "1", "status": "pending"})))
             }
+            ("POST", ["services", _, "jobs"]) => Some(Response::json(201, json!({"id": "job-1"}))),
             ("POST", ["services", id, "suspend"]) => {
                 self.services.iter_mut().find(|it| it["id"] == *id)?["suspended"] = json!("suspended");
                 Some(Response::status(202))
@@ -245,51 +246,45 @@ fn a_trigger_on_render_needs_consent_and_is_sent_once() {
 }
 
 #[test]
-fn a_run_that_render_would_turn_away_is_never_started() {
-    for (keys, cause) in [
-        ("schedule: last day 09:00, command: ./job", "SCHEDPLAN_FORCE=1"),
-        (&format!("{WEEKLY}, except: [2027-01-06]"), "`except`"),
-        (&format!("{WEEKLY}, start: 2027-02-01"), "`start`"),
-        (&format!("{WEEKLY}, enabled: false"), "is disabled"),
-    ] {
-        let platform = Platform::render(keys);
-        platform.sandbox.run("trigger j --yes").exits(2).says(cause);
+fn a_trigger_passes_the_gate_as_a_one_off_job() {
+    for keys in ["schedule: last day 09:00", "schedule: mon 09:00, start: 2999-02-01"] {
+        let platform = Platform::render(&format!("{keys}, command: echo ran"));
+        platform.sandbox.run("trigger j").exits(2).says("one-off job").says("--yes");
+        platform.sandbox.run("trigger j --yes").ok().says("job-1");
+        let sent = platform.server.requests().last().unwrap().json();
+        assert_eq!(platform.sandbox.sh(sent["startCommand"].as_str().unwrap()).ok().stdout, "ran\n");
+
         platform.sandbox.spec(&render::spec(PYTHON, &format!("{{j: {{{WEEKLY}}}}}")));
         platform.sandbox.run("trigger j --yes").exits(2).says("an earlier command");
-        assert!(platform.posts().is_empty());
+        assert_eq!(platform.posts(), ["/v1/services/crn-p-j/jobs"]);
     }
-    Platform::render(&format!("{WEEKLY}, except: [2027-01-01]")).sandbox.run("trigger j --yes").ok();
+    let platform = Platform::render(&format!("{WEEKLY}, enabled: false"));
+    platform.sandbox.run("trigger j --yes").exits(2).says("is disabled");
+    platform.sandbox.spec(&render::spec(PYTHON, &format!("{{j: {{{WEEKLY}}}}}")));
+    platform.sandbox.run("trigger j --yes").exits(2).says("an earlier command");
+    assert!(platform.posts().is_empty());
 }
 
 #[test]
-fn only_what_a_removed_job_left_running_is_suspended_and_only_by_name() {
-    let platform = Platform::render(WEEKLY);
-    let (sandbox, mut elsewhere) = (&platform.sandbox, service("p-elsewhere"));
-    elsewhere["repo"] = json!("https://git.example/acme/other");
-    platform.state().services.extend(["p-old", "p-by-hand", "p-staging-j", "pq-j"].map(service));
-    platform.state().services.push(elsewhere);
-    sandbox.write("render.yaml", sandbox.read("render.yaml") + "  - {type: cron, name: p-by-hand}\n");
-    sandbox.write("staging.yaml", "services: [{type: cron, name: p-staging-j}]\n");
-
-    assert_eq!(
-        sandbox.run("status --format json").exits(1).says("p-old").json()["problems"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-    sandbox.run("suspend").exits(2).says("p-old").says("no terminal");
-    sandbox.run("suspend --yes").exits(2).says("named");
-    sandbox.run("suspend p-j --yes").exits(2).says("no service that a removed job left running");
-    assert!(platform.posts().is_empty());
-    sandbox.run("suspend p-old --yes").ok().says("Suspended p-old.");
-    assert_eq!(platform.posts(), ["/v1/services/crn-p-old/suspend"]);
+fn a_removed_job_is_known_by_its_placeholder_whatever_its_name() {
+    let platform = Platform::render(&format!("{WEEKLY}, overrides: {{render: {{name: nightly}}}}"));
+    let sandbox = &platform.sandbox;
+    platform.state().services[0]["name"] = json!("nightly");
+    platform.state().services.push(service("p-by-hand"));
     sandbox.run("suspend").ok().says("Nothing is left running");
-    sandbox.run("status").ok();
-
     sandbox.spec(&render::spec(PYTHON, "{}"));
     sandbox.run("apply --yes").ok();
-    sandbox.run("status").exits(1).says("p-j still runs");
+    sandbox.run("status").exits(1).says("nightly still runs").never_says("p-by-hand");
+
+    let command = yaml(&sandbox.read("render.yaml"))["services"][0]["startCommand"].clone();
+    platform.state().services[0]["serviceDetails"]["envSpecificDetails"]["startCommand"] = command;
+    sandbox.run("status").ok();
+    sandbox.run("suspend").exits(2).says("nightly").says("no terminal");
+    sandbox.run("suspend p-by-hand --yes").exits(2).says("no service that a removed job left running");
+    assert!(platform.posts().is_empty());
+    sandbox.run("suspend --yes").ok().says("Suspended nightly.");
+    assert_eq!(platform.posts(), ["/v1/services/crn-p-j/suspend"]);
+    sandbox.run("suspend").ok().says("Nothing is left running");
 }
 
 #[test]

@@ -31,6 +31,7 @@ mod machine;
 mod main_job;
 mod manual;
 mod names;
+mod placeholders;
 mod plan;
 mod released;
 mod render;

@@ -6,6 +6,7 @@ use crate::harness::{Sandbox, yaml};
 pub fn pynews() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy("examples/pynews");
+    sandbox.init_git();
     sandbox.run("destroy --yes").ok();
     sandbox.spec(&sandbox.read("schedules.yaml").replace("mon 08:00", "mon 09:00"));
     sandbox

@@ -79,8 +79,11 @@ fn committed_output_is_what_its_spec_gives() {
     // These two are left for the reader to apply.
     let applied = |name: &String| !["pynews", "attach"].iter().any(|open| name.contains(open));
     for spec in examples.filter(|name| name.ends_with("/schedules.yaml")).filter(applied) {
-        let sandbox = Sandbox::new();
-        sandbox.copy(spec.trim_end_matches("/schedules.yaml"));
+        // Render's commands name their scripts from the top of the repository.
+        let (mut sandbox, folder) = (Sandbox::new(), spec.trim_end_matches("/schedules.yaml"));
+        sandbox.sh(&format!("git init -q && mkdir -p {folder}")).ok();
+        sandbox.dir = sandbox.path(folder);
+        sandbox.copy(folder);
         sandbox.run("check").ok();
     }
     Sandbox::new().run(&format!("check --file '{}'", repository("schedules.yaml").display())).ok();

@@ -13,7 +13,15 @@ fn the_spec_and_markers_of_version_1_are_still_read_and_owned() {
     sandbox.run("apply --yes").ok();
     sandbox.run("check").ok();
 
+    let names = |text: &str| {
+        Vec::from_iter(text.lines().filter(|it| it.starts_with("    name: ")).map(str::to_owned))
+    };
+    let blueprint = "backends/render/render.yaml";
+    let released = sandbox.read(crate::harness::repository("tests/fixtures/v1/repository").join(blueprint));
+    assert_eq!(names(&sandbox.read(blueprint)), names(&released));
+
     sandbox.run("destroy --yes").ok().says("15 removed");
+    sandbox.run("destroy --yes --prune").ok();
     let left: Vec<_> =
         sandbox.files("backends").into_iter().filter(|(_, text)| text.contains("schedplan:v")).collect();
     assert_eq!(left, []);

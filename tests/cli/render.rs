@@ -1,5 +1,7 @@
 //! The Render backend: our services in the user's Blueprint.
 
+mod sync;
+
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -19,6 +21,7 @@ pub fn spec(options: &str, jobs: &str) -> String {
 
 fn applied(options: &str, jobs: &str) -> (Sandbox, Value) {
     let sandbox = Sandbox::with_spec(&spec(options, jobs));
+    sandbox.init_git();
     sandbox.run("apply --yes").ok();
     sandbox.run("check").ok();
     let service = yaml(&sandbox.read(FILE))["services"][0].clone();
@@ -81,6 +84,7 @@ crate::conformance!(conformance_with_docker, Render<false, true>);
 fn the_example_gets_a_plain_service_under_both_clocks_and_follows_a_change() {
     let sandbox = Sandbox::new();
     sandbox.copy("examples/pynews");
+    sandbox.init_git();
     let original = sandbox.read(FILE);
     sandbox.run("diff").ok().says("+ crawler   Mon 09:00 KST").never_says("warning");
     sandbox.run("apply --backend render --yes").ok();
@@ -110,7 +114,7 @@ fn the_example_gets_a_plain_service_under_both_clocks_and_follows_a_change() {
     sandbox.run("check").exits(1);
     sandbox.run("apply --yes").ok().says("Mon 09:00 KST → Mon 08:00 KST");
     assert_eq!(service(&sandbox, "pynews-crawler").unwrap()["schedule"], "0 23 * * 0");
-    sandbox.run("destroy --yes").ok().says("render-keeps-running").says("keeps running: pynews-crawler");
+    sandbox.run("destroy --yes").ok().never_says("warning");
     assert_eq!(sandbox.read(FILE), original);
 }
 
@@ -122,6 +126,7 @@ fn every_sample_however_it_is_saved_takes_a_job_and_gets_its_bytes_back() {
         let windows = format!("\u{feff}{}", unix.replace('\n', "\r\n"));
         for original in [text, &windows, unix.trim_end()] {
             let sandbox = Sandbox::with_spec(&spec(PYTHON, "{j: {schedule: day 1 00:30, command: ./job}}"));
+            sandbox.init_git();
             sandbox.write(FILE, original);
             sandbox.run("apply --yes").ok();
             assert_eq!(service(&sandbox, "p-j").unwrap()["schedule"], "30 15 28-31 * *", "{name}");
@@ -244,6 +249,7 @@ fn what_adopt_must_not_take_is_refused() {
 fn a_service_goes_to_its_environment_and_moves_with_the_option() {
     let original = fs::read_to_string(repository("tests/samples/render/environments.yaml")).unwrap();
     let sandbox = Sandbox::new();
+    sandbox.init_git();
     sandbox.write(FILE, &original);
     let apply = |environment: &str| {
         sandbox.spec(&spec(&format!("{PYTHON}, environment: {environment}"), JOB));
@@ -314,7 +320,7 @@ fn docker_gets_plain_words_or_a_script() {
         "{j: {schedule: mon 09:00, command: A=1 ./job}}",
     ));
     sandbox.run("apply --yes").ok().says("render-script");
-    assert_eq!(service(&sandbox, "p-j").unwrap()["dockerCommand"], "sh /app/jobs/p-j.sh");
+    assert!(sandbox.read(FILE).contains("dockerCommand: sh /app/jobs/p-j.sh "));
     assert!(sandbox.read("render-jobs/p-j.sh").ends_with("\nA=1 ./job\n"));
 
     sandbox.spec(&spec(docker, JOB));
@@ -324,7 +330,7 @@ fn docker_gets_plain_words_or_a_script() {
     let options = format!("{docker}, path: staging/render.yaml");
     let staged = Sandbox::with_spec(&spec(&options, "{j: {schedule: mon 09:00, command: A=1 ./job}}"));
     staged.run("apply --yes").ok();
-    assert!(staged.read("staging/render.yaml").contains("dockerCommand: sh render-jobs/p-j.sh\n"));
+    assert!(staged.read("staging/render.yaml").contains("dockerCommand: sh render-jobs/p-j.sh "));
 }
 
 #[test]
@@ -344,4 +350,69 @@ fn services_of_a_backend_that_left_the_spec_are_orphans() {
     sandbox.run("diff").ok().says("orphan");
     sandbox.run("destroy --project p --backend render --yes").ok();
     assert!(!sandbox.path(FILE).exists());
+}
+
+#[test]
+fn a_job_that_one_service_cant_time_gets_two_that_share_its_secrets() {
+    let jobs = "{j: {schedule: 'daily 09:00,17:10', command: ./job, secrets: [KEY]}}";
+    let sandbox = Sandbox::with_spec(&spec(PYTHON, jobs));
+    sandbox.run("apply --yes").ok().says("Job `j` takes 2 services").says("Plan: 1 to add");
+    let [first, second] = ["p-j", "p-j-part-2"].map(|name| service(&sandbox, name).unwrap());
+    assert_eq!((&first["schedule"], &second["schedule"]), (&json!("0 0 * * *"), &json!("10 8 * * *")));
+    assert_eq!(
+        second["envVars"][0]["fromService"],
+        json!({"type": "cron", "name": "p-j", "envVarKey": "KEY"})
+    );
+
+    sandbox.edit("schedules.yaml", "17:10", "17:00");
+    sandbox.run("apply --yes").ok().says("1 to change").says("A placeholder stops the service p-j-part-2");
+    assert_eq!(service(&sandbox, "p-j").unwrap()["schedule"], "0 0,8 * * *");
+}
+
+#[test]
+fn a_lost_spec_comes_back_from_scripts_further_services_and_placeholders() {
+    let options = "service: {runtime: python, buildCommand: make, rootDir: api}";
+    let kept = "gated: {schedule: day 1 00:30, command: ./a}, split: {schedule: 'daily 09:00,17:10', command: ./b}, \
+        plain: {schedule: mon 09:00, command: ./c, overrides: {render: {previews: true}}, env: {A: 1}}";
+    let sandbox = Sandbox::with_spec(&spec(
+        options,
+        &format!("{{{kept}, gone: {{schedule: mon 09:00, command: ./d}}}}"),
+    ));
+    sandbox.write(FILE, "previews: {generation: manual}\n");
+    sandbox.run("apply --yes").ok();
+    sandbox.spec(&spec(options, &format!("{{{}}}", kept.replace(", env: {A: 1}", ""))));
+    sandbox.run("apply --yes").ok();
+    sandbox.sh("rm schedules.yaml").ok();
+    sandbox.run("import render.yaml --yes").ok().never_says("gone");
+    sandbox.run("check").ok();
+}
+
+#[test]
+fn a_script_that_the_service_could_not_reach_is_refused() {
+    let job = "{j: {schedule: day 1 00:30, command: ./job}}";
+    let (sandbox, _) = applied(PYTHON, JOB);
+    sandbox.sh("git remote add origin git@git.example:me/shop.git").ok();
+    for (options, code, said) in [
+        ("rootDir: ../other}", 2, "outside the repository"),
+        ("repo: 'https://git.example/acme/other'}", 2, "another repository"),
+        ("repo: 'https://git.example/acme/other'}, scripts_in_image: jobs", 0, "render-script"),
+        ("repo: 'https://git.example/acme/shop'}", 0, "1 to change"),
+    ] {
+        sandbox.spec(&spec(&format!("service: {{runtime: go, buildCommand: make, {options}"), job));
+        sandbox.run("diff").exits(code).says(said);
+    }
+    sandbox.run("apply --yes").ok().never_says("warning");
+    sandbox.spec(&spec(PYTHON, "{j: {schedule: mon 09:00, overrides: {render: {attach: p-j}}}}"));
+    sandbox.run("apply --yes").exits(2).says("own command");
+}
+
+#[test]
+fn a_run_here_starts_in_root_dir_and_names_all_that_it_lacks_at_once() {
+    let job = "{j: {schedule: mon 09:00, command: pwd, workdir: jobs, secrets: [A, B]}}";
+    let mut sandbox =
+        Sandbox::with_spec(&spec("service: {runtime: go, buildCommand: make, rootDir: api}", job));
+    sandbox.write("api/main.go", "");
+    sandbox.run("run j").exits(2).says("the variables A, B, and the folder ").says("api/jobs");
+    sandbox.write("api/jobs/a", "");
+    sandbox.set("A", "first").set("B", "second").run("run j").ok().says("api/jobs");
 }

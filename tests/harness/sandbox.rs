@@ -143,6 +143,11 @@ impl Sandbox {
         self.tool("sh").args(["-c", script]).output().unwrap().into()
     }
 
+    /// Makes the project's folder a repository with no commit, so that git knows that nothing was deployed.
+    pub fn init_git(&self) {
+        self.sh("git init -q --template=").ok();
+    }
+
     /// Commits the project's folder, which becomes a repository if it isn't one.
     pub fn commit(&self) {
         self.sh("git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm commit").ok();

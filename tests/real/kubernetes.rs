@@ -1,5 +1,7 @@
 //! A real API server, with etcd and the CronJob controller, on loopback. There is no node, so no pod runs.
 
+mod lifecycle;
+
 use std::fs::File;
 use std::process::Child;
 use std::time::Duration;
@@ -56,6 +58,13 @@ impl Cluster {
         let mut command = self.sandbox.tool(program);
         let child = command.args(arguments.split(' ')).stdout(log.try_clone().unwrap()).stderr(log).spawn();
         self.daemons.push(child.unwrap_or_else(|_| panic!("this test needs {program} on PATH")));
+    }
+
+    fn start_controller(&mut self) {
+        self.spawn(
+            "kube-controller-manager --kubeconfig kubeconfig --controllers cronjob --concurrent-cron-job-syncs 1 \
+             --leader-elect=false --secure-port 0",
+        );
     }
 
     /// Tries a command until it works.
@@ -153,10 +162,7 @@ fn after_downtime_the_controller_makes_up_our_latest_instant_only_where_the_spec
         .ok();
 
     // With one worker it takes them in order, so the others have had their turn when the last has a Job.
-    cluster.spawn(
-        "kube-controller-manager --kubeconfig kubeconfig --controllers cronjob --concurrent-cron-job-syncs 1 \
-         --leader-elect=false --secure-port 0",
-    );
+    cluster.start_controller();
     cluster.wait_for("kubectl get jobs -o name | grep app-c");
     // A Job's name ends in its scheduled time, in minutes.
     let jobs = cluster.sandbox.sh("kubectl get jobs -o name").ok().stdout;

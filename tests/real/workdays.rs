@@ -7,6 +7,7 @@ use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use chrono_tz::Tz;
 use serde_json::{Map, Value, json};
 
+use crate::harness::inline::Service;
 use crate::harness::inline::service;
 use crate::harness::server::{Response, Server};
 use crate::harness::{Outcome, Sandbox, quote, repository, yaml};
@@ -113,9 +114,14 @@ fn on_utc_the_inline_shell_runs_what_a_naive_reader_finds() {
     let blueprint = yaml(&sandbox.read("render.yaml"));
     for case in &cases {
         let services = blueprint["services"].as_array().unwrap();
-        let service = services.iter().find(|it| it["name"] == format!("p-{}", case.name)).unwrap();
-        let field = |key: &str| service[key].as_str().unwrap();
-        check(&sandbox, case, field("startCommand"), &[(field("schedule"), Tz::UTC)]);
+        let is_its = |it: &&serde_json::Value| {
+            it["name"].as_str().unwrap().split("-part-").next() == Some(&format!("p-{}", case.name))
+        };
+        let services: Vec<_> = services.iter().filter(is_its).map(|it| Service::of(&sandbox, it)).collect();
+        let arms: String =
+            services.iter().map(|it| format!("'{}')\n{}\n;;\n", it.schedule, it.script)).collect();
+        let expressions: Vec<_> = services.iter().map(|it| (&*it.schedule, Tz::UTC)).collect();
+        check(&sandbox, case, &format!("case $SCHEDPLAN_WAKE in\n{arms}esac"), &expressions);
     }
 }
 
@@ -163,8 +169,7 @@ fn an_events_name_stays_text_in_a_script() {
     let blueprint = yaml(&sandbox.read("render.yaml"));
     let starts =
         ["2027-01-11T00:00:00Z", "2027-01-12T00:00:00Z"].map(|at| (at.parse().unwrap(), String::new()));
-    let said =
-        replay(&sandbox, blueprint["services"][0]["startCommand"].as_str().unwrap(), &starts).says(NAME);
+    let said = replay(&sandbox, &Service::of(&sandbox, &blueprint["services"][0]).script, &starts).says(NAME);
     assert_eq!(said.stdout, "2027-01-11T00:00:00Z 0 ran\n2027-01-12T00:00:00Z 0 \n");
     assert!(!sandbox.path("a").exists() && !sandbox.path("b").exists());
     assert!(!sandbox.read(".github/workflows/p-j.yml").contains("${{ 1"));

@@ -11,7 +11,7 @@ use crate::report::{diagnostics, lines};
 pub fn json(view: &View) -> Value {
     let section = |section: &Section| {
         let changes: Vec<_> = section.jobs().iter().map(|plan| job(view, section, plan)).collect();
-        json!({"name": section.backend, "type": section.kind, "location": section.location, "changes": changes})
+        json!({"name": section.backend, "type": section.kind, "location": section.location, "changes": changes, "notes": section.notes})
     };
     json!({
         "version": 1,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Runs, View, doubtful, name, remark, when};
 use crate::plan::{JobPlan, Section, Verb};
-use crate::report::style::wall_time;
+use crate::report::style::{printable, wall_time};
 use crate::report::table::{self, escaped, fenced};
 use crate::report::{diagnostics, lines};
 
@@ -20,7 +20,7 @@ pub fn markdown(view: &View) -> String {
             fenced("sh", command)
         );
     }
-    let warnings = diagnostics::markdown(view.warnings);
+    let warnings = notes(view) + &diagnostics::markdown(view.warnings);
     let changed = view.plan.sections.iter().filter(|section| !section.changes.is_empty());
     let (mut room, mut parts) = (ROOM.saturating_sub(head.len() + warnings.len()), Vec::new());
     for section in changed {
@@ -37,6 +37,19 @@ pub fn markdown(view: &View) -> String {
         }
     }
     head + &warnings
+}
+
+fn notes(view: &View) -> String {
+    const MOST: usize = 20;
+    let all: Vec<_> = view.plan.sections.iter().flat_map(|section| &section.notes).collect();
+    // Odd pieces stand between backticks, and are code already.
+    let piece =
+        |(at, text): (usize, &str)| if at % 2 == 0 { escaped(text).to_string() } else { format!("`{text}`") };
+    let paragraph = |note: &&String| {
+        format!("\n{}\n", printable(note).split('`').enumerate().map(piece).collect::<String>())
+    };
+    let more = (all.len() > MOST).then(|| format!("\nAnd {} more notes.\n", all.len() - MOST));
+    all.iter().take(MOST).map(paragraph).chain(more).collect()
 }
 
 /// An overview with as many of its rows as there is room for.

@@ -91,6 +91,8 @@ fn remark(change: &crate::model::Change) -> Option<&str> {
     match (&change.before, &change.after) {
         (_, None) if change.adopts => Some("is a hand-written twin, and is removed"),
         _ if change.adopts => Some("is hand-written, and is taken over"),
+        (Some(before), None) if before.is_placeholder() => Some("is a placeholder, and is dropped"),
+        (_, Some(after)) if after.is_placeholder() => Some("is stopped, and stays as a placeholder"),
         (Some(before), Some(_)) => before.defect.as_deref(),
         _ => None,
     }

@@ -13,11 +13,13 @@ pub fn text(view: &View) -> String {
         let title = format!("{} ({})", paint(BOLD, &section.backend), printable(&section.location));
         if section.changes.is_empty() {
             let _ = writeln!(out, "{title}: up to date");
+            write_notes(&mut out, section);
             continue;
         }
         let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
         let _ = writeln!(out, "{gap}{title}");
         section.jobs().iter().for_each(|job| write_job(&mut out, view, section, job));
+        write_notes(&mut out, section);
         out.push('\n');
     }
     let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
@@ -27,6 +29,12 @@ pub fn text(view: &View) -> String {
             writeln!(out, "What is there differs from the spec. To mend it, run: {}", paint(BOLD, command));
     }
     out
+}
+
+fn write_notes(out: &mut String, section: &Section) {
+    for note in &section.notes {
+        let _ = writeln!(out, "  {} {}", paint(BOLD, "note:"), printable(note));
+    }
 }
 
 fn colour(sign: char) -> anstyle::Style {

@@ -4,6 +4,7 @@ use std::iter::once;
 
 use jiff::Timestamp;
 
+use crate::model::fnv1a;
 use crate::runner::JobFile;
 use crate::runner::notify::machine;
 use crate::spec::Lock;
@@ -23,9 +24,7 @@ fn identities(file: &JobFile, lock: &Lock) -> Vec<String> {
 
 /// The identities as 16 hexadecimal digits each, since a name in ShedLock's table is short.
 pub(super) fn keys(file: &JobFile, lock: &Lock) -> Vec<String> {
-    // 64-bit FNV-1a. Stores keep the result, so it must never change.
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = |text: &String| format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step));
+    let hash = |text: &String| format!("{:016x}", fnv1a(text.bytes()));
     let mut keys: Vec<_> = identities(file, lock).iter().map(hash).collect();
     keys.dedup();
     keys

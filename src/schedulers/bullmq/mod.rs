@@ -3,6 +3,7 @@
 mod entry;
 mod js;
 mod module;
+mod placeholder;
 mod status;
 
 use std::collections::HashMap;
@@ -17,8 +18,8 @@ use self::entry::Entry;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
-    Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler,
+    Support, Triggered, Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -137,7 +138,9 @@ impl Backend for BullMq {
                 module::section(config, &entry),
             ));
         }
-        // With no jobs it is still there, for the sync that removes the last scheduler.
+        if config.jobs.is_empty() {
+            return resources;
+        }
         let file = self.path.file_name().unwrap_or_default().to_string_lossy();
         let owner = format!("{}/{}", config.project, config.name);
         let settings = json!({"owner": owner, "urlEnv": self.url_env, "prefix": self.prefix, "file": file});
@@ -183,15 +186,8 @@ impl Backend for BullMq {
         Ok(())
     }
 
-    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
-        if changes.len() > 1 && changes.iter().any(|change| change.job.is_none() && change.after.is_none()) {
-            let module = self.location();
-            diagnostics.push(Diagnostic::warning(
-                "bullmq-keeps-running",
-                format!("removing {module} leaves its schedulers in Redis, where they go on adding jobs"),
-                format!("first run `node {module} --remove` against each Redis that it was synced to"),
-            ));
-        }
+    fn lingering(&self) -> Option<&dyn Lingering> {
+        Some(self)
     }
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {

@@ -12,6 +12,8 @@ const TEMPLATE: &str = include_str!("module.mjs");
 const NO_SETTINGS: &str = r#"{ owner: "", urlEnv: "", prefix: "", file: "" }"#;
 const IS_OURS: &str = ".startsWith(MARKER)";
 const OPENING: &str = "\nexport const jobs = [\n";
+const CLOSING: &str = "\n];\n";
+const FORMER: &str = "const formerPrefixes = ";
 const SECTION_END: &str = "\n  },\n";
 
 /// The module with no jobs.
@@ -25,6 +27,25 @@ pub fn frame(config: &BackendConfig, file: &str, settings: &Value) -> String {
         _ => body.replace(IS_OURS, &format!(r".match(/^schedplan:v1 ({})\//)", owners.join("|"))),
     };
     js::comment(&config.banner(None)) + &body
+}
+
+/// A frame less its marker, and less any job that an edit by hand has left in it.
+pub fn emptied(frame: &str) -> Option<String> {
+    let (head, rest) = frame.split_once(OPENING)?;
+    let tail = format!("\n{rest}").split_once(CLOSING)?.1.to_owned();
+    let head = head.split_inclusive('\n').filter(|line| Marker::parse(line).is_none());
+    Some(format!("{}{}{CLOSING}{tail}", head.collect::<String>(), OPENING.trim_end()))
+}
+
+/// The prefixes under which a module's sync looks for schedulers.
+pub fn prefixes(text: &str) -> Vec<String> {
+    let value = |key: &str| text.lines().find_map(|line| line.trim().strip_prefix(key)).unwrap_or("");
+    let former: Vec<String> = serde_json::from_str(value(FORMER).trim_end_matches(';')).unwrap_or_default();
+    former.into_iter().chain(serde_json::from_str(value("prefix: ").trim_end_matches(','))).collect()
+}
+
+pub fn with_former_prefixes(frame: &str, prefixes: &[String]) -> String {
+    frame.replacen(&format!("{FORMER}[];"), &format!("{FORMER}{};", Value::from(prefixes)), 1)
 }
 
 pub fn section(config: &BackendConfig, entry: &Entry) -> String {

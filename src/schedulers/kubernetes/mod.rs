@@ -3,6 +3,7 @@
 mod clock_changes;
 mod manifest;
 mod options;
+mod placeholder;
 mod run;
 
 use std::path::PathBuf;
@@ -11,10 +12,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::kit::{clock, files};
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
+use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
-    Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler,
+    Support, Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -111,6 +112,10 @@ impl Backend for Kubernetes {
         files::apply(work.changes, done)
     }
 
+    fn lingering(&self) -> Option<&dyn Lingering> {
+        Some(self)
+    }
+
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let (run, options) = (Run::of(&self.config, job)?, Options::of(&self.config, job));
         let mut reasons = run.reasons(job);
@@ -125,21 +130,7 @@ impl Backend for Kubernetes {
     }
 
     fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
-        let identity = |resource: &Option<Resource>| Identity::read(&resource.as_ref()?.text);
-        let kept: Vec<Identity> = changes.iter().filter_map(|change| identity(&change.after)).collect();
-        for old in changes.iter().filter_map(|change| identity(&change.before)) {
-            if !kept.contains(&old) {
-                diagnostics.push(Diagnostic::warning(
-                    "cronjob-keeps-running",
-                    format!("`kubectl apply` deletes nothing, so CronJob `{}` keeps running", old.name),
-                    format!(
-                        "unless your deployment prunes, run `{} delete cronjob {}`",
-                        old.kubectl(),
-                        old.name
-                    ),
-                ));
-            }
-        }
+        diagnostics.extend(changes.iter().filter_map(placeholder::warn_of_default_namespace));
     }
 
     fn live(&self) -> Option<&dyn Live> {

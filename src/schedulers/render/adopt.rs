@@ -1,18 +1,19 @@
 //! A cron service as a job.
 
-use std::path::Path;
+use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::blueprint::services;
+use super::blueprint::{self, services};
 use super::options::{PASSED, check_secrets};
-use super::{KIND, read};
-use crate::kit::{inline, recover};
-use crate::model::{Diagnostics, Marker, is_identifier};
+use super::variables::PREVIEW;
+use super::{KIND, command, read};
+use crate::kit::{caption, inline, recover};
+use crate::model::{Diagnostics, is_identifier};
 use crate::scheduler::{Adoption, Candidate, File, is_resource_name};
 use crate::secrets;
 use crate::spec::has_pipe;
-use crate::sys::fs;
+use crate::sys::git;
 use crate::yaml::edit::Item;
 use crate::yaml::{Map, Node};
 
@@ -21,8 +22,14 @@ const TAKEN: [&str; 7] = ["type", "name", "schedule", "startCommand", "dockerCom
 
 pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
     let (document, target) = (file.yaml()?, adoption.in_repository(&KIND, &file.path));
-    for (environment, item) in services(&document) {
+    let all = services(&document);
+    let split: HashSet<_> = all.iter().filter_map(|(_, item)| item.note()).map(|note| note.marker).collect();
+    let has_previews = blueprint::has_previews(&document);
+    for (environment, item) in all {
         let Some((entry, service)) = read::entry(&item).zip(item.node.as_map()) else { continue };
+        if entry.marker.as_ref().is_some_and(|marker| marker.part > 1) {
+            continue;
+        }
         let Some(timing) = adoption.timing(&entry) else { continue };
         let name = entry.job.as_str();
         let mut job = Candidate::new(entry.origin(), name, timing, target.clone());
@@ -41,9 +48,20 @@ pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
             Ok(()) => job = plain,
             Err(because) => job.attach(name, &because),
         }
-        if job.owner.is_some() {
-            let script = script(&file.path, service)?;
-            recover::script(adoption, job, &item.written(), &script);
+        if let Some(owner) = job.owner.clone() {
+            let (text, repository) = (item.written(), git::root(adoption.dir));
+            // Only its caption says when a job runs whose times are shared among several services.
+            let is_split = split.contains(&owner.clone().for_part(2));
+            let timing = if is_split { caption::timing(&text) } else { Some(job.timing.clone()) };
+            if has_previews && !owner.attached && !service.items("envVars").iter().any(is_preview) {
+                job.option("previews", true);
+            }
+            match timing.zip(command::written(repository, &file.path, service, &text)?) {
+                Some((timing, script)) => {
+                    recover::script(adoption, Candidate { timing, ..job }, &text, &script)
+                }
+                None => recover::take(adoption, None, owner, &job.from),
+            }
         } else {
             adoption.found.jobs.push(job);
         }
@@ -85,7 +103,7 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
         return Err("it has settings that schedplan doesn't write".to_owned());
     }
     let (mut env, mut secrets, mut sources, mut groups) = (Map::new(), Vec::new(), Map::new(), Vec::new());
-    for item in service.items("envVars") {
+    for item in service.items("envVars").iter().filter(|item| !is_preview(item)) {
         let variable = item.as_map().cloned().unwrap_or_default();
         let source = variable.filter(|entry| entry.name() != "key");
         match (variable.text("key").filter(|key| is_identifier(key)), source.iter().as_slice()) {
@@ -108,20 +126,12 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
     Ok(())
 }
 
+fn is_preview(variable: &Node) -> bool {
+    variable.get("key").and_then(Node::text) == Some(PREVIEW)
+}
+
 fn is_source(secret: &str, source: &Map) -> bool {
     let mut faults = Diagnostics::default();
     check_secrets(&Map::new().with(secret, source.clone()), &mut faults);
     faults.is_empty()
-}
-
-/// What a generated service runs. For Docker, that may be in a file beside the Blueprint.
-fn script(blueprint: &Path, service: &Map) -> Result<String> {
-    let command = service.text("startCommand").or(service.text("dockerCommand")).unwrap_or_default();
-    let file = service.text("dockerCommand").and_then(|it| it.strip_prefix("sh "));
-    let text = file.map(|file| fs::read_text(&blueprint.with_file_name(file))).transpose()?.flatten();
-    let generated = text.filter(|text| Marker::find(text).is_some());
-    // Its first lines are the interpreter, the marker and the caption.
-    Ok(generated
-        .and_then(|text| text.splitn(4, '\n').last().map(str::to_owned))
-        .unwrap_or_else(|| command.to_owned()))
 }

@@ -20,7 +20,6 @@ pub(super) struct Service {
     pub id: String,
     pub name: String,
     pub dashboard_url: Option<String>,
-    pub repo: Option<String>,
     suspended: String,
     pub service_details: Details,
 }
@@ -85,6 +84,14 @@ impl Client {
     pub fn run(&self, service: &Service) -> Result<()> {
         let reply = self.0.send_once(&self.0.request(Method::POST, &["cron-jobs", &service.id, "runs"]))?;
         self.0.success(reply, &format!("start {}", service.name)).map(drop)
+    }
+
+    /// Starts a one-off job, with the service's last build and its variables. Gives its id.
+    pub fn run_once(&self, service: &Service, command: &str) -> Result<String> {
+        let request = self.0.request(Method::POST, &["services", &service.id, "jobs"]);
+        let reply = self.0.send_once(&request.json(&serde_json::json!({"startCommand": command})))?;
+        let job = self.0.success(reply, &format!("start a one-off job of {}", service.name))?;
+        Ok(job["id"].as_str().unwrap_or("").to_owned())
     }
 
     pub fn suspend(&self, id: &str, name: &str) -> Result<()> {

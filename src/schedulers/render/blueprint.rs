@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
-use super::Render;
+use super::variables::{self, Removed};
+use super::{Render, command};
 use crate::kit::attached;
 use crate::model::{Change, Diagnostic, Marker, Observed, Resource, did_you_mean};
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::sys::fs;
-use crate::yaml::Node;
 use crate::yaml::edit::{Document, Edit, Item, ListEdit, Note, Step};
+use crate::yaml::{Map, Node};
 
 const SERVICES: &str = "services";
 const UNGROUPED: &str = "ungrouped";
@@ -77,9 +78,19 @@ impl<'a> Blueprint<'a> {
         Ok(Self { render, groups: groups(document.root()), document, jobs })
     }
 
-    /// The name of every service, whoever wrote it.
-    pub fn names(&self) -> Vec<String> {
-        self.services().into_iter().map(|service| service.name).collect()
+    /// The settings of each service that has this backend's marker.
+    pub fn marked(&self) -> Vec<(Marker, Map)> {
+        let ours = |service: Service| {
+            let marker = service.marker().filter(|it| self.render.config.owns(it).unwrap_or(false))?;
+            Some((marker.clone(), service.item.node.as_map()?.clone()))
+        };
+        self.services().into_iter().filter_map(ours).collect()
+    }
+
+    /// The variables that each service's comment names as removed.
+    pub fn removed_variables(&self) -> Removed {
+        let noted = |service: Service| (service.name, variables::noted_in(&service.item.written()));
+        self.services().into_iter().map(noted).filter(|(_, names)| !names.is_empty()).collect()
     }
 
     pub fn observe(&self, desired: &[Resource], into: &mut Observed) -> Result<()> {
@@ -115,6 +126,15 @@ impl<'a> Blueprint<'a> {
             }
             let was_attached = marker.as_ref().is_some_and(|marker| marker.attached);
             if let Some(job) = job.filter(|job| BackendConfig::attachment(job).is_some()) {
+                let command = service.item.node.as_map().map_or("", command::command_of);
+                if ours && !was_attached && command::is_ours(command) {
+                    let message =
+                        format!("`{}` has a command that schedplan would no longer keep", service.name);
+                    bail!(
+                        service
+                            .fault(message, "write the service's own command there before you attach to it")
+                    );
+                }
                 // Naming a service in `attach` is consent enough to replace its schedule.
                 marker = marker.or_else(|| Some(config.marker(Some(&job.name))));
                 found.text = service.schedule();
@@ -166,7 +186,9 @@ impl<'a> Blueprint<'a> {
                     Some((_, note)) if note.marker.attached => {
                         edits.push(Edit::Uncomment(note.range.clone()))
                     }
-                    Some((service, _)) => lists.change(service, None),
+                    Some((service, _)) => {
+                        lists.change(service, change.after.as_ref().map(|it| it.text.clone()))
+                    }
                     None => {}
                 }
                 continue;
@@ -192,7 +214,7 @@ impl<'a> Blueprint<'a> {
     }
 
     fn job(&self, resource: &Resource) -> Option<&'a Job> {
-        self.jobs.get(resource.job.as_deref()?).copied()
+        self.jobs.get(resource.job.as_deref()?).copied().filter(|_| !resource.is_placeholder())
     }
 
     /// The group in which a job's service should stand.
@@ -257,6 +279,15 @@ fn attach(service: &Service, after: &Resource) -> Result<Vec<Edit>, Diagnostic> 
     }
     let set = Edit::Set { map: service.route(), key: "schedule", value, comment };
     Ok(stale.into_iter().map(Edit::Uncomment).chain([set]).collect())
+}
+
+/// Whether a Blueprint has Render copy its services into preview environments.
+pub(super) fn has_previews(document: &Document) -> bool {
+    let root = document.root();
+    match root.get("previews").and_then(|previews| previews.get("generation")) {
+        Some(generation) => generation.flag() != Some(false) && generation.text() != Some("off"),
+        None => root.get("previewsEnabled").and_then(Node::flag) == Some(true),
+    }
 }
 
 /// Each item of each `services`, with the `environment` that it stands in.

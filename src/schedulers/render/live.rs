@@ -1,34 +1,32 @@
-//! What is really deployed on Render: `status`, `trigger`, and services that a removed job left running.
+//! What is really deployed on Render: each job's services, and those that placeholders stand for.
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Result, bail};
-use jiff::SignedDuration;
+use anyhow::Result;
 
-use super::Render;
 use super::api::{Client, Event, KEY, Service};
-use super::service::Wakes;
-use crate::kit::files;
-use crate::kit::inline::FORCE_VARIABLE;
-use crate::model::{Fault, Leftover};
-use crate::scheduler::{Answer, BackendConfig, LastRun, Live, Status, Triggered};
+use super::command::command_of;
+use super::service::CronService;
+use super::variables::Removed;
+use super::{Render, placeholder};
+use crate::model::{Diagnostics, Fault, Found, Leftover};
+use crate::scheduler::{Answer, LastRun, Live, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
 
-const HOUR: SignedDuration = SignedDuration::from_hours(1);
-const SYNC: &str = "run `schedplan apply`, push, and sync the Blueprint in Render's dashboard";
+pub(super) const SYNC: &str = "run `schedplan apply`, push, and sync the Blueprint in Render's dashboard";
 
 /// Render's cron services by name. One key may see several workspaces.
-struct Deployed<'a>(HashMap<&'a str, Vec<&'a Service>>);
+pub(super) struct Deployed<'a>(HashMap<&'a str, Vec<&'a Service>>);
 
 impl<'a> Deployed<'a> {
-    fn new(services: &'a [Service]) -> Self {
+    pub fn new(services: &'a [Service]) -> Self {
         let mut named = HashMap::<_, Vec<_>>::new();
         services.iter().for_each(|service| named.entry(service.name.as_str()).or_default().push(service));
         Self(named)
     }
 
-    fn get(&self, name: &str) -> Result<&'a Service, Fault> {
+    pub fn get(&self, name: &str) -> Result<&'a Service, Fault> {
         match self.0.get(name).map(Vec::as_slice) {
             Some([service]) => Ok(service),
             Some(_) => {
@@ -47,78 +45,59 @@ impl Live for Render {
         };
         let services = client.services()?;
         let (deployed, mut all) = (Deployed::new(&services), Vec::new());
+        let removed = self.blueprint(fs::read(&self.file)?)?.removed_variables();
         for job in &self.config.jobs {
-            let mut status = Status::new(&job.name);
-            match deployed.get(&self.service_name(job)) {
-                Ok(service) => self.describe(host, &client, job, service, &mut status)?,
-                Err(fault) => status.problems.extend(job.enabled.then_some(fault)),
+            let (mut status, mut runs, mut schedules) = (Status::new(&job.name), Vec::new(), Vec::new());
+            let (commands, wanted) = (self.commands(job, &removed), self.job_services(job)?);
+            for wanted in &wanted {
+                match deployed.get(&wanted.name) {
+                    Ok(service) => {
+                        schedules.push(&*service.service_details.schedule);
+                        compare(job, wanted, commands.get(&wanted.name), service, &mut status);
+                        runs.extend(last_run(host, &client, job, wanted, service)?);
+                    }
+                    Err(fault) => status.problems.extend(job.enabled.then_some(fault)),
+                }
             }
+            status.deployed = (!schedules.is_empty()).then(|| schedules.join("; "));
+            status.set_last(runs.into_iter().max_by_key(|run| run.at));
             all.push(status);
         }
         Ok(Answer::Known(all))
     }
 
     fn trigger_warning(&self, job: &Job) -> Option<String> {
-        let can_run = job.enabled && Wakes::of(job).is_ok_and(|wakes| wakes.are_exact());
-        can_run.then(|| format!("Render cancels any run of `{}` that is active now", self.service_name(job)))
+        self.cancellation(job)
     }
 
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let (wakes, name) = (Wakes::of(job)?, self.service_name(job));
-        if !job.enabled {
-            let message = format!("job `{}` is disabled, so its command on Render does nothing", job.name);
-            bail!(Fault::new(message, "enable it, apply, and sync the Blueprint"));
-        }
-        let turned_away = |by: &str| {
-            let help = format!(
-                "Render's API can't pass a variable to one run: in the dashboard, set {FORCE_VARIABLE}=1 on \
-                 `{name}`, trigger a run, and remove the variable; or run it here with `schedplan run {}`",
-                job.name
-            );
-            Fault::new(format!("{by} would turn this run away, so none was started"), help)
-        };
-        if !wakes.are_exact() {
-            bail!(turned_away(&format!("the gate of job `{}`", job.name)));
-        } else if is_paused(host, job) {
-            bail!(turned_away(&format!("`start` or `except` of job `{}`", job.name)));
-        }
-        let client = Client::required(host)?;
-        let services = client.services()?;
-        let service = Deployed::new(&services).get(&name)?;
-        if service.is_suspended() {
-            bail!(Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard"));
-        }
-        let holds_back =
-            |command: &str| command.contains(FORCE_VARIABLE) || command.starts_with("echo schedplan:");
-        if service.command().is_some_and(holds_back) && !self.has_command(job, &wakes, service) {
-            let message = format!("`{name}` has an earlier command on Render, which may turn this run away");
-            bail!(Fault::new(message, SYNC));
-        }
-        client.run(service)?;
-        let span = service.dashboard_url.as_deref().unwrap_or("Render's dashboard");
-        Ok(Triggered::Started(format!("Render has started `{name}`. Follow it at {span}")))
+        self.run_now(host, job)
     }
 
-    /// Render keeps no marker, so these are told by their names and their repository.
+    /// The services that the Blueprint marks as ours and no job needs: placeholders, and those that await one.
     fn leftovers(&self, host: &Host) -> Result<Vec<Leftover>> {
         let client = Client::required(host)?;
-        let mut declared: HashSet<_> = self.blueprint(fs::read(&self.file)?)?.names().into_iter().collect();
-        declared.extend(self.config.jobs.iter().map(|job| self.service_name(job)));
+        let wanted = self.config.jobs.iter().flat_map(|job| self.job_services(job)).flatten();
+        let wanted: HashSet<_> = wanted.map(|service| service.name).collect();
+        let marked = self.blueprint(fs::read(&self.file)?)?.marked();
+        let names =
+            marked.iter().filter(|(marker, _)| !marker.attached).filter_map(|(_, it)| it.text("name"));
         let services = client.services()?;
-        let ours = services.iter().filter(|service| declared.contains(&service.name));
-        let repositories: HashSet<_> = ours.map(|service| service.repo.clone()).collect();
-        // A Blueprint beside ours may hold services with a longer prefix, such as `shop-staging-`.
-        for (_, text) in files::scan(self.file.parent().unwrap_or(&self.file), &["yaml", "yml"])? {
-            declared.extend(self.blueprint(Some(text.into_bytes())).iter().flat_map(|other| other.names()));
+        let (deployed, mut left) = (Deployed::new(&services), Vec::new());
+        for name in
+            names.map(str::trim).filter(|name| !wanted.contains(*name) && deployed.0.contains_key(name))
+        {
+            let service = deployed.get(name)?;
+            left.extend((!service.is_suspended()).then(|| Leftover {
+                id: service.id.clone(),
+                name: service.name.clone(),
+                link: service.dashboard_url.clone(),
+                found: Found::ByPlaceholder {
+                    is_deployed: service.command().is_some_and(|it| it.trim() == placeholder::COMMAND),
+                },
+            }));
         }
-        let is_stray = |service: &Service| {
-            self.config.has_prefix(&service.name)
-                && !service.is_suspended()
-                && !declared.contains(&service.name)
-                && (repositories.is_empty() || repositories.contains(&service.repo))
-        };
-        let stray = |service: Service| Leftover::stray(service.id, service.name, service.dashboard_url);
-        Ok(services.into_iter().filter(is_stray).map(stray).collect())
+        Ok(left)
     }
 
     fn stop(&self, host: &Host, leftover: &Leftover) -> Result<()> {
@@ -127,55 +106,48 @@ impl Live for Render {
 }
 
 impl Render {
-    fn describe(
-        &self,
-        host: &Host,
-        client: &Client,
-        job: &Job,
-        service: &Service,
-        into: &mut Status,
-    ) -> Result<()> {
-        let (wakes, name, schedule) = (Wakes::of(job)?, &service.name, &service.service_details.schedule);
-        let expression = wakes.expression();
-        into.deployed = Some(schedule.clone());
-        if service.is_suspended() {
-            into.facts.push(("suspended", true.into()));
-            let fault =
-                Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard");
-            into.problems.extend(job.enabled.then_some(fault));
-        } else if !schedule.split_whitespace().eq(expression.split(' ')) {
-            let message = format!("Render runs `{name}` at `{schedule}`, but the spec gives `{expression}`");
-            into.problems.push(Fault::new(message, SYNC));
-        } else if !self.has_command(job, &wakes, service) {
-            into.problems
-                .push(Fault::new(format!("`{name}` has another command on Render than in the spec"), SYNC));
-        }
-        // Render lists only the past hour's events unless it is told where to begin.
-        let second_last_slot = job.timing.slots_until(host.now()).nth(1).unwrap_or(host.now());
-        let runs = runs(&client.events(service, second_last_slot)?, service);
-        let last_success = || {
-            let at = service.service_details.last_successful_run_at.filter(|_| wakes.are_exact())?;
-            Some(LastRun { at: Some(at), outcome: "ok".to_owned(), link: service.dashboard_url.clone() })
-        };
-        let gated = !wakes.are_exact() || job.timing.filter.may_excuse();
-        into.set_last(LastRun::among(job, runs, gated).or_else(last_success));
-        Ok(())
-    }
-
-    /// False only if the deployed command is known not to be the spec's. The gate is part of it.
-    fn has_command(&self, job: &Job, wakes: &Wakes, service: &Service) -> bool {
-        let Some(deployed) = service.command().filter(|_| BackendConfig::attachment(job).is_none()) else {
-            return true;
-        };
-        deployed.trim_end().ends_with(&format!("{}.sh", service.name))
-            || self.script(job, wakes).is_ok_and(|script| script.text.trim() == deployed.trim())
+    /// The command that each of a job's services should have, by its name. An attached service has none of ours.
+    pub(super) fn commands(&self, job: &Job, removed: &Removed) -> HashMap<String, String> {
+        let resources = self.resources(job, removed, &mut Diagnostics::default()).unwrap_or_default();
+        let services = resources.into_iter().filter(|it| it.file.as_ref() == Some(&self.file));
+        services
+            .filter_map(|it| Some((it.id.clone(), command_of(&placeholder::settings(&it)?).to_owned())))
+            .collect()
     }
 }
 
-/// Whether `start` or `except` stops a run that begins now. Each reaches up to an hour past its border.
-fn is_paused(host: &Host, job: &Job) -> bool {
-    let now = host.now();
-    [now, now.checked_sub(HOUR).unwrap_or(now)].into_iter().any(|instant| job.timing.is_paused(instant))
+fn compare(job: &Job, wanted: &CronService, command: Option<&String>, service: &Service, into: &mut Status) {
+    let (name, schedule, expression) =
+        (&service.name, &service.service_details.schedule, wanted.expression());
+    if service.is_suspended() {
+        into.facts.push(("suspended", true.into()));
+        let fault = Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard");
+        into.problems.extend(job.enabled.then_some(fault));
+    } else if !schedule.split_whitespace().eq(expression.split(' ')) {
+        let message = format!("Render runs `{name}` at `{schedule}`, but the spec gives `{expression}`");
+        into.problems.push(Fault::new(message, SYNC));
+    } else if service.command().zip(command).is_some_and(|(deployed, command)| deployed.trim() != command) {
+        into.problems
+            .push(Fault::new(format!("`{name}` has another command on Render than in the spec"), SYNC));
+    }
+}
+
+fn last_run(
+    host: &Host,
+    client: &Client,
+    job: &Job,
+    wanted: &CronService,
+    service: &Service,
+) -> Result<Option<LastRun>> {
+    // Render lists only the past hour's events unless it is told where to begin.
+    let second_last_slot = job.timing.slots_until(host.now()).nth(1).unwrap_or(host.now());
+    let runs = runs(&client.events(service, second_last_slot)?, service);
+    let last_success = || {
+        let at = service.service_details.last_successful_run_at.filter(|_| wanted.wakes.exact)?;
+        Some(LastRun { at: Some(at), outcome: "ok".to_owned(), link: service.dashboard_url.clone() })
+    };
+    let gated = !wanted.wakes.exact || job.timing.filter.may_excuse();
+    Ok(LastRun::among(job, runs, gated).or_else(last_success))
 }
 
 /// The runs that events tell of, each at its start if that is among them.

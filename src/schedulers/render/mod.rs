@@ -3,27 +3,35 @@
 mod adopt;
 mod api;
 mod blueprint;
+mod command;
 mod live;
 mod options;
+mod placeholder;
 mod read;
 mod review;
 mod service;
 mod starter;
+mod trigger;
+mod variables;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
 use self::blueprint::Blueprint;
+use self::variables::Removed;
 use crate::kit::files;
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler, Sign,
+    Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
+use crate::yaml::edit::Document;
 
 pub const SCHEDULER: Scheduler = Scheduler {
     reader: Some(&read::READER),
@@ -76,15 +84,17 @@ struct Render {
     config: Arc<BackendConfig>,
     /// The Blueprint.
     file: PathBuf,
-    /// The folder of the scripts that Docker services run.
+    /// The folder of scripts, for services with no `rootDir` that leaves it out.
     scripts: PathBuf,
+    /// Whether the Blueprint has Render make preview environments.
+    has_previews: OnceLock<bool>,
 }
 
 impl Render {
     fn new(config: Arc<BackendConfig>) -> Self {
         let file = config.path().unwrap_or_else(|| config.dir.join("render.yaml"));
         let scripts = config.resolve(config.options.text("scripts").unwrap_or(options::SCRIPTS).trim());
-        Self { config, file, scripts }
+        Self { config, file, scripts, has_previews: OnceLock::new() }
     }
 
     fn service_name(&self, job: &Job) -> String {
@@ -93,6 +103,17 @@ impl Render {
 
     fn blueprint(&self, bytes: Option<Vec<u8>>) -> Result<Blueprint<'_>> {
         Blueprint::read(self, bytes)
+    }
+
+    /// A Blueprint that can't be read has no previews here, and fails in `observe`.
+    fn is_kept_from_previews(&self, job: &Job) -> bool {
+        let read = || {
+            let text = fs::read_text(&self.file).ok().flatten().filter(|text| text.contains("previews"));
+            text.is_some_and(|text| {
+                Document::read("", Some(&text)).is_ok_and(|it| blueprint::has_previews(&it))
+            })
+        };
+        *self.has_previews.get_or_init(read) && self.config.options_for(job).flag("previews") != Some(true)
     }
 
     fn is_service(&self, change: &Change) -> bool {
@@ -116,15 +137,25 @@ impl Backend for Render {
     fn desired(&self, _: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
         let mut resources = Vec::new();
         for job in &self.config.jobs {
-            resources.extend(self.resources(job, diagnostics).into_iter().flatten());
+            resources.extend(self.resources(job, &Removed::new(), diagnostics).into_iter().flatten());
         }
         resources
     }
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
         let mut observed = Observed { shared: fs::read(&self.file)?, ..Observed::default() };
-        self.blueprint(observed.shared.clone())?.observe(desired, &mut observed)?;
-        files::observe(&self.config, &self.scripts, &["sh"], desired, &mut observed)?;
+        let blueprint = self.blueprint(observed.shared.clone())?;
+        blueprint.observe(desired, &mut observed)?;
+        let scripts = desired.iter().filter_map(|it| it.file.as_ref()).filter(|file| **file != self.file);
+        let mut folders: BTreeSet<_> = scripts.filter_map(|file| Some(file.parent()?.to_owned())).collect();
+        folders.extend(blueprint.marked().iter().flat_map(|(_, service)| self.script_folders(service)));
+        folders.insert(self.scripts.clone());
+        // Backends with Blueprints of their own share these folders, so a script there is no sign of an orphan.
+        let others = observed.others.clone();
+        for folder in folders {
+            files::observe(&self.config, &folder, &["sh"], desired, &mut observed)?;
+        }
+        observed.others = others;
         Ok(observed)
     }
 
@@ -142,15 +173,34 @@ impl Backend for Render {
             None => {}
         }
         services.into_iter().for_each(&mut *done);
-        files::apply(&removed, done)
+        files::apply(&removed, done)?;
+        // This fails, as it should, for a folder that still holds something.
+        removed
+            .iter()
+            .filter_map(|it| it.file()?.parent())
+            .for_each(|folder| drop(std::fs::remove_dir(folder)));
+        Ok(())
+    }
+
+    fn lingering(&self) -> Option<&dyn Lingering> {
+        Some(self)
     }
 
     fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
         self.explanation(job)
     }
 
-    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
-        self.warn_of(changes, diagnostics);
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        self.warn_of(host, changes, diagnostics);
+    }
+
+    fn notes(&self, changes: &[Change]) -> Vec<String> {
+        self.note_further_services(changes)
+    }
+
+    fn hosted_folder(&self, job: &Job) -> Option<PathBuf> {
+        let service = self.config.options_for(job).map("service");
+        service.get("rootDir").is_some().then(|| self.root_folder(&service))
     }
 
     fn live(&self) -> Option<&dyn Live> {

@@ -11,7 +11,7 @@ pub(super) const BACKEND: &[Key] = &[
     Key::new(
         "scripts",
         Shape::Text,
-        "The folder for the scripts of Docker services whose command is more than plain words. Default: `render-jobs`.",
+        "The folder for the scripts that hold anything more than a plain command. Default: `render-jobs`, under any `rootDir`.",
     ),
 ];
 
@@ -34,8 +34,9 @@ pub(super) const JOB: &[Key] = &[
     Key::new(
         "scripts_in_image",
         Shape::Text,
-        "Where a Docker image holds the `scripts` folder. Default: the same path, from its working folder.",
+        "Where the running service finds the `scripts` folder. Default: the same path, from its working folder.",
     ),
+    Key::new("previews", Shape::Flag, "Whether the job also runs in preview environments. Default: `false`."),
 ];
 
 pub(super) const OVERRIDE: &[Key] = &[Key::new(
@@ -77,7 +78,11 @@ pub(super) fn is_docker(service: &Map) -> bool {
     service.is("runtime", "docker") || service.is("runtime", "image")
 }
 
-/// `place` is where a missing key is reported.
+pub(super) fn command_key(service: &Map) -> &'static str {
+    if is_docker(service) { "dockerCommand" } else { "startCommand" }
+}
+
+/// `span` is where a missing key is reported.
 pub(super) fn check_service(service: &Map, span: &Span, diagnostics: &mut Diagnostics) {
     for entry in service.iter().filter(|entry| !PASSED.contains(&entry.name())) {
         let name = entry.name();

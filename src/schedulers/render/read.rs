@@ -20,9 +20,13 @@ pub(super) const READER: Reader = Reader {
     adopt: Some(adopt::blueprint),
 };
 
-/// A service's schedule, if it is a cron job.
+/// A service's schedule, if it is a cron job and no placeholder.
 pub(super) fn entry(item: &Item) -> Option<Entry> {
     let (service, span) = (item.node.as_map().filter(|it| it.is("type", "cron"))?, &item.node.span);
+    let marker = item.note().map(|note| note.marker);
+    if marker.as_ref().is_some_and(|marker| marker.stopped) {
+        return None;
+    }
     let entry = match service.text("name").zip(service.get("schedule")) {
         Some((name, schedule)) => Entry::of_node(name.trim(), schedule, &DIALECT).under(span),
         None => {
@@ -30,5 +34,5 @@ pub(super) fn entry(item: &Item) -> Option<Entry> {
             Entry::new("", "", &DIALECT, Starts::Refused(fault.at(span).unquoted()), span)
         }
     };
-    Some(Entry { marker: item.note().map(|note| note.marker), ..entry })
+    Some(Entry { marker, ..entry })
 }

@@ -1,25 +1,35 @@
 //! What a Blueprint sync won't do by itself.
 
-use super::Render;
+use std::collections::{HashMap, HashSet};
+
+use super::service::why_several;
+use super::{Render, options};
 use crate::kit::attached;
-use crate::model::{Change, Diagnostic, Diagnostics, Resource};
+use crate::model::{Change, Diagnostic, Diagnostics, Marker, Resource};
+use crate::spec::Job;
+use crate::sys::{Host, git};
 use crate::yaml::edit::Document;
 
 impl Render {
-    pub(super) fn warn_of(&self, changes: &[Change], diagnostics: &mut Diagnostics) {
-        let (mut removed, mut released, mut unsynced, mut scripts) = (vec![], vec![], vec![], vec![]);
+    pub(super) fn warn_of(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        let jobs: HashMap<_, _> = self.config.jobs.iter().map(|job| (&job.name, &**job)).collect();
+        let (mut released, mut unsynced, mut scripts) = (vec![], vec![], vec![]);
         for change in changes {
             let id = change.id.clone();
             match (self.is_service(change), &change.before, &change.after) {
                 (true, Some(before), None) if attached::is_attached(&before.text) => released.push(id),
-                (true, _, None) => removed.push(id),
                 (true, before, Some(after)) => {
                     let (had, mut new) = (before.as_ref().map(prompted).unwrap_or_default(), prompted(after));
                     new.retain(|name| !had.contains(name));
                     unsynced.extend(new.iter().map(|name| format!("{name} of {id}")));
                 }
-                (false, None, Some(_)) => scripts.push(id),
-                (false, ..) => {}
+                (false, None, Some(_)) => {
+                    let job = change.job.as_ref().and_then(|name| jobs.get(name));
+                    scripts.extend(
+                        job.is_some_and(|job| self.must_carry_script(host, job, diagnostics)).then_some(id),
+                    );
+                }
+                _ => {}
             }
         }
         let mut warn = |code, names: Vec<String>, message: &str, help: &str| {
@@ -27,12 +37,6 @@ impl Render {
                 diagnostics.push(Diagnostic::warning(code, format!("{message}: {}", listed(&names)), help));
             }
         };
-        warn(
-            "render-keeps-running",
-            removed,
-            "Render never deletes a service that leaves the Blueprint, so this keeps running",
-            "once the change is synced, run `schedplan suspend`, or suspend or delete it in Render's dashboard",
-        );
         warn(
             "render-keeps-running",
             released,
@@ -49,9 +53,48 @@ impl Render {
         warn(
             "render-script",
             scripts,
-            "`dockerCommand` may not go through a shell, so the image must hold this script",
-            "copy it into the image; if it isn't at this path from the working folder, set `scripts_in_image`",
+            "the image, repository or branch that the service runs from must hold this script",
+            "put it there; if it isn't at this path from the working folder, set `scripts_in_image`",
         );
+    }
+
+    /// Whether committing a job's script may not bring it to the service. Where it surely won't, that is an error.
+    fn must_carry_script(&self, host: &Host, job: &Job, diagnostics: &mut Diagnostics) -> bool {
+        let given = self.config.options_for(job);
+        let service = given.map("service");
+        let Some(repo) = service.get("repo").filter(|_| !options::is_docker(&service)) else {
+            return options::is_docker(&service) || service.get("branch").is_some();
+        };
+        // A fork has the same name under another owner.
+        let name = |url: &str| {
+            url.trim()
+                .trim_end_matches('/')
+                .trim_end_matches(".git")
+                .rsplit('/')
+                .next()
+                .map(str::to_lowercase)
+        };
+        let is_this = git::origin(host, &self.config.repository)
+            .map(|url| name(&url) == name(repo.text().unwrap_or("")));
+        if is_this == Some(false) && given.get("scripts_in_image").is_none() {
+            let message = format!(
+                "job `{}` needs a script, but its service is built from another repository",
+                job.name
+            );
+            let help = "say with `scripts_in_image` where that repository will hold the scripts, and copy them there";
+            diagnostics.push(Diagnostic::error(message, help).at(&repo.span).unquoted());
+        }
+        is_this != Some(true) || service.get("branch").is_some()
+    }
+
+    /// A note for each job that gains a further service.
+    pub(super) fn note_further_services(&self, changes: &[Change]) -> Vec<String> {
+        let is_further = |it: &&Resource| Marker::find(&it.text).is_some_and(|marker| marker.part > 1);
+        let added = changes.iter().filter(|it| it.before.as_ref().is_none_or(Resource::is_placeholder));
+        let names: HashSet<_> =
+            added.filter_map(|it| it.after.as_ref().filter(is_further)?.job.as_ref()).collect();
+        let jobs = self.config.jobs.iter().filter(|job| names.contains(&job.name));
+        jobs.filter_map(|job| why_several(job, &self.job_services(job).ok()?)).collect()
     }
 }
 

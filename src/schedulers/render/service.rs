@@ -1,55 +1,123 @@
-//! From a job to its cron service.
+//! From a job to its cron services.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Render;
+use super::command::Start;
 use super::options::{self, typed};
+use super::variables::{self, Removed};
 use crate::kit::inline::{self, FORCE_VARIABLE, Platform, Script, Wake};
 use crate::kit::{attached, clock};
-use crate::model::{Diagnostic, Diagnostics, Fault, Resource};
-use crate::schedule::{Target, Translation, Zone, translate};
+use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
+use crate::schedule::{Translation, Zone, split};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
-use crate::sys::fs;
 use crate::yaml::{self, Map, Node};
 
 /// Render stops a run after this long.
 const LONGEST_RUN: Duration = Duration::from_secs(12 * 3600);
 
-/// A job's one expression, in UTC.
-pub(super) struct Wakes(Translation);
+/// One of a job's services. A job has several where one expression would wake it too close to a run.
+pub(super) struct CronService {
+    pub name: String,
+    /// Counted from 1.
+    pub part: usize,
+    /// One expression, in UTC.
+    pub wakes: Translation,
+}
 
-impl Wakes {
-    pub fn of(job: &Job) -> Result<Self, Fault> {
-        translate(&job.timing, &Target::single(Zone::utc())).map(Self)
-    }
-
+impl CronService {
     pub fn expression(&self) -> String {
-        self.0.expressions.first().map(ToString::to_string).unwrap_or_default()
-    }
-
-    pub fn are_exact(&self) -> bool {
-        self.0.exact
+        self.wakes.expressions.first().map(ToString::to_string).unwrap_or_default()
     }
 }
 
 impl Render {
-    /// The service, and the script that a Docker service may need.
-    pub(super) fn resources(&self, job: &Job, diagnostics: &mut Diagnostics) -> Option<Vec<Resource>> {
-        let wakes = diagnostics.take(Wakes::of(job), job.span_of("schedule"))?;
-        let (name, caption) = (self.service_name(job), job.timing.caption_on(&Zone::utc()));
-        let resource = |text| Resource::new(&name, Some(&job.name), Some(self.file.clone()), text);
+    /// The first has the job's own name, however many there are.
+    pub(super) fn job_services(&self, job: &Job) -> Result<Vec<CronService>, Fault> {
+        let (first, all) = (self.service_name(job), split(&job.timing)?);
+        let service = |(wakes, part)| {
+            let name = if part == 1 { first.clone() } else { format!("{first}-part-{part}") };
+            CronService { name, part, wakes }
+        };
+        Ok(all.into_iter().zip(1..).map(service).collect())
+    }
+
+    /// Its services, and their scripts.
+    pub(super) fn resources(
+        &self,
+        job: &Job,
+        removed: &Removed,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Resource>> {
+        let services = diagnostics.take(self.job_services(job), job.span_of("schedule"))?;
+        let caption = job.timing.caption_on(&Zone::utc());
+        let resource = |service: &CronService, text| {
+            Resource::new(&service.name, Some(&job.name), Some(self.file.clone()), text)
+        };
         if BackendConfig::attachment(job).is_some() {
-            self.check_attached(job, &wakes, diagnostics);
-            let note = attached::note(&self.config, job, &caption);
-            return Some(vec![resource(attached::text(&note, Some(&wakes.expression().into())))]);
+            self.check_attached(job, &services, diagnostics);
+            let (note, only) = (attached::note(&self.config, job, &caption), services.first()?);
+            return Some(vec![resource(only, attached::text(&note, Some(&only.expression().into())))]);
         }
         let options = self.config.options_for(job);
+        self.check_options(job, &options, diagnostics);
+        // A job with nothing to run is already reported.
+        job.action.as_ref()?;
+        let mut resources = Vec::new();
+        for service in &services {
+            clock::warn_of_slow_starts(&self.config, job, &service.wakes, diagnostics);
+            let script = diagnostics.take(self.script(job, service), job.span_of("schedule"))?;
+            let start = self.start(job, service, &script, removed);
+            let Start { command, script } = diagnostics.take(start, job.span_of("command"))?;
+            let mut item = self.settings(job, service, &options, &caption);
+            item = item.with(options::command_key(&options.map("service")), command);
+            if let Some(names) = removed.get(&service.name) {
+                item = item.commented(&variables::note(names));
+            }
+            resources.push(resource(service, yaml::emit(&Node::list([item]))));
+            resources.extend(script);
+        }
+        Some(resources)
+    }
+
+    /// All but the command. That comes last and has no line break, so the item can end a file that has none.
+    fn settings(&self, job: &Job, service: &CronService, options: &Map, caption: &str) -> Map {
         let passed = options.map("service");
+        let head = format!("{}\n{}", self.banner(job, service), job.description.as_deref().unwrap_or(""));
+        let mut item = Map::new().with("type", "cron").commented(&head).with("name", &service.name);
+        item = item.with("schedule", service.expression()).commented(caption);
+        for entry in typed(&passed).iter().filter(|entry| entry.name() != "envVars") {
+            item.set(entry.name(), entry.value.clone());
+        }
+        if !options::is_docker(&passed) && passed.get("buildCommand").is_none() {
+            item.set("buildCommand", "true");
+        }
+        let mut all = variables::of(job, options);
+        if service.part > 1 {
+            all = all.into_iter().map(|it| variables::shared_with(&self.service_name(job), it)).collect();
+        }
+        all.extend(self.is_kept_from_previews(job).then(variables::preview));
+        item.with_some("envVars", (!all.is_empty()).then(|| Node::list(all)))
+    }
+
+    pub(super) fn banner(&self, job: &Job, service: &CronService) -> String {
+        Marker::banner(&self.config.marker(Some(&job.name)).for_part(service.part))
+    }
+
+    pub(super) fn script(&self, job: &Job, service: &CronService) -> Result<Script, Fault> {
+        let (project, clock) = (&*self.config.project, &Zone::utc());
+        inline::script(
+            job,
+            &Platform { project, translation: &service.wakes, clock, wake: Wake::ByClock, native: &[] },
+        )
+    }
+
+    fn check_options(&self, job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
         let span = self.config.options.entry("service").map_or(&self.config.span, |entry| &entry.key.span);
-        options::check_service(&passed, span, diagnostics);
+        options::check_service(&options.map("service"), span, diagnostics);
         options::check_secrets(&options.map("secrets"), diagnostics);
         if job.longest_run().is_some_and(|longest| longest > LONGEST_RUN) {
             let message =
@@ -57,50 +125,10 @@ impl Render {
             let help = "shorten `timeout`, or make fewer attempts";
             diagnostics.push(Diagnostic::warning("run-limit", message, help).at(job.span_of("timeout")));
         }
-        clock::warn_of_slow_starts(&self.config, job, &wakes.0, diagnostics);
-        // A job with nothing to run is already reported.
-        job.action.as_ref()?;
-        let script = diagnostics.take(self.script(job, &wakes), job.span_of("schedule"))?;
-
-        let banner = self.config.banner(Some(&job.name));
-        let head = format!("{banner}\n{}", job.description.as_deref().unwrap_or(""));
-        let mut service = Map::new().with("type", "cron").commented(&head).with("name", &name);
-        service = service.with("schedule", wakes.expression()).commented(&caption);
-        for entry in typed(&passed).iter().filter(|entry| entry.name() != "envVars") {
-            service.set(entry.name(), entry.value.clone());
-        }
-        if !options::is_docker(&passed) && passed.get("buildCommand").is_none() {
-            service.set("buildCommand", "true");
-        }
-        let variables = variables(job, &options);
-        service = service.with_some("envVars", (!variables.is_empty()).then(|| Node::list(variables)));
-
-        // The command comes last and ends with no line break, so the item can end a file that has none.
-        let (command, mut resources) = (script.text.trim_end_matches('\n'), Vec::new());
-        if !options::is_docker(&passed) {
-            service.set("startCommand", command);
-        } else if is_plain_words(command) {
-            service.set("dockerCommand", command);
-        } else {
-            let words = diagnostics.take(self.script_words(&name, &options), job.span_of("command"))?;
-            service.set("dockerCommand", words);
-            let text = format!("#!/bin/sh\n{}{command}\n", yaml::comment(&format!("{banner}\n{caption}")));
-            resources.push(self.config.file(Some(&job.name), self.scripts.join(format!("{name}.sh")), text));
-        }
-        resources.insert(0, resource(yaml::emit(&Node::list([service]))));
-        Some(resources)
     }
 
-    pub(super) fn script(&self, job: &Job, wakes: &Wakes) -> Result<Script, Fault> {
-        let (project, clock) = (&*self.config.project, &Zone::utc());
-        inline::script(
-            job,
-            &Platform { project, translation: &wakes.0, clock, wake: Wake::ByClock, native: &[] },
-        )
-    }
-
-    fn check_attached(&self, job: &Job, wakes: &Wakes, diagnostics: &mut Diagnostics) {
-        if !wakes.are_exact() {
+    fn check_attached(&self, job: &Job, services: &[CronService], diagnostics: &mut Diagnostics) {
+        if !matches!(services, [only] if only.wakes.exact) {
             diagnostics.push(attached::needs_gate(&self.config, job, "one expression in UTC"));
         }
         if !job.enabled {
@@ -112,25 +140,11 @@ impl Render {
         attached::warn_of_options(&self.config, job, &["attach"], diagnostics);
     }
 
-    /// The `dockerCommand` that runs a service's script.
-    fn script_words(&self, name: &str, options: &Map) -> Result<String, Fault> {
-        // An image holds nothing above the folder that it is built from.
-        let beside = self.file.parent().filter(|folder| self.scripts.starts_with(folder));
-        let in_repository = fs::relative(beside.unwrap_or(&self.config.repository), &self.scripts);
-        let default = fs::join(".".as_ref(), in_repository).to_string_lossy().into_owned();
-        let folder = options.text("scripts_in_image").map_or(default.as_str(), str::trim);
-        let path = std::path::Path::new(folder).join(format!("{name}.sh")).display().to_string();
-        if path.contains(' ') || path.starts_with('-') || !is_plain_words(&format!("sh {path}")) {
-            let help = "set `scripts_in_image` to a path with no spaces or quotes";
-            return Err(Fault::new(format!("`dockerCommand` can't name the script `{path}`"), help));
-        }
-        Ok(format!("sh {path}"))
-    }
-
     pub(super) fn explanation(&self, job: &Job) -> Result<Explanation> {
-        let (wakes, name) = (Wakes::of(job)?, self.service_name(job));
+        let (services, name) = (self.job_services(job)?, self.service_name(job));
         let mut reasons = vec!["Render takes one expression for a service, in UTC.".to_owned()];
-        if !wakes.are_exact() {
+        reasons.extend(why_several(job, &services));
+        if services.iter().any(|service| !service.wakes.exact) {
             reasons.push(format!(
                 "No one expression is exact, so a gate before the command turns the spare wake-ups away; \
                  {FORCE_VARIABLE}=1 opens it."
@@ -141,66 +155,21 @@ impl Render {
             reasons.push(format!("Only the schedule of the service `{name}` is owned."));
         } else {
             let options = self.config.options_for(job);
-            let home = |secret: &str| (secret.to_owned(), home_of(&source(secret, &options), &name));
+            let home = |secret: &str| (secret.to_owned(), variables::home_of(secret, &options, &name));
             secrets = job.supplied().into_iter().map(home).collect();
         }
-        Ok(Explanation { expressions: vec![wakes.expression()], clock: "UTC".to_owned(), reasons, secrets })
+        let expressions = services.iter().map(CronService::expression).collect();
+        Ok(Explanation { expressions, clock: "UTC".to_owned(), reasons, secrets })
     }
 }
 
-/// `envVars`: those passed through, then the job's own, which replace any of the same name.
-fn variables(job: &Job, options: &Map) -> Vec<Map> {
-    let values = job.fixed_env().map(|(name, value)| Map::new().with("key", name).with("value", value));
-    let own = values.chain(job.supplied().into_iter().map(|secret| source(secret, options)));
-    let service = options.map("service");
-    let mut all: Vec<Map> = service.items("envVars").iter().filter_map(Node::as_map).map(typed).collect();
-    for variable in own {
-        let is_same =
-            |other: &&mut Map| ["key", "fromGroup"].iter().all(|key| other.text(key) == variable.text(key));
-        match all.iter_mut().find(is_same) {
-            Some(other) => *other = variable,
-            None => all.push(variable),
-        }
-    }
-    all
-}
-
-/// The item of `envVars` that supplies a secret.
-fn source(secret: &str, options: &Map) -> Map {
-    let (keyed, given) = (Map::new().with("key", secret), typed(&options.map("secrets").map(secret)));
-    if given.get("fromGroup").is_some() {
-        return given;
-    } else if !given.is_empty() {
-        return keyed.overlaid(&given);
-    }
-    let service = options.map("service");
-    let mut passed = service.items("envVars").iter().filter_map(Node::as_map);
-    passed
-        .find(|variable| variable.text("key") == Some(secret))
-        .map_or_else(|| keyed.with("sync", false), typed)
-}
-
-fn home_of(source: &Map, service: &str) -> String {
-    let named = |key: &str| source.map(key).text("name").map(str::to_owned);
-    match (source.text("fromGroup"), named("fromDatabase"), named("fromService")) {
-        (Some(group), ..) => format!("the environment group `{group}` on Render"),
-        (_, Some(database), _) => format!("Render takes it from the database `{database}`"),
-        (.., Some(other)) => format!("Render takes it from the service `{other}`"),
-        _ if source.get("generateValue").is_some() => "Render generates it".to_owned(),
-        _ if source.get("value").is_some() => "the spec's `envVars`".to_owned(),
-        _ => format!("Render's dashboard, in the environment of `{service}`"),
-    }
-}
-
-/// Whether a command means the same whether or not a shell reads it.
-fn is_plain_words(command: &str) -> bool {
-    const BUILT_IN: [&str; 14] = [
-        ".", ":", "cd", "command", "eval", "exec", "exit", "export", "set", "source", "time", "trap",
-        "ulimit", "umask",
-    ];
-    let program = command.split(' ').next().unwrap_or("");
-    command.chars().all(|c| c.is_alphanumeric() || " -_./:@+,=%".contains(c))
-        && !program.is_empty()
-        && !program.contains('=')
-        && !BUILT_IN.contains(&program)
+pub(super) fn why_several(job: &Job, services: &[CronService]) -> Option<String> {
+    (services.len() > 1).then(|| {
+        format!(
+            "Job `{}` takes {} services, since with one a late start could lose or double a run. Render bills \
+             for each, and a run of one doesn't wait for a run of another.",
+            job.name,
+            services.len()
+        )
+    })
 }

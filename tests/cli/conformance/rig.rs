@@ -18,6 +18,7 @@ pub struct Rig<S> {
 impl<S: Subject> Rig<S> {
     pub fn new() -> Self {
         let mut sandbox = Sandbox::new();
+        sandbox.init_git();
         Self { subject: S::start(&mut sandbox), sandbox }
     }
 

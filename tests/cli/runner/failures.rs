@@ -126,6 +126,6 @@ fn a_lost_spec_comes_back_with_its_pipe() {
         sandbox.run("import render.yaml --yes").ok();
         assert!(!sandbox.read("schedules.yaml").contains("pipefail"));
         sandbox.run("apply --yes").ok();
-        assert_eq!(crate::harness::yaml(&sandbox.read("render.yaml"))["services"][0]["startCommand"], script);
+        assert_eq!(sandbox.read("render-jobs/p-j.sh"), script);
     }
 }

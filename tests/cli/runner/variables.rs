@@ -67,7 +67,7 @@ jobs: {{j: {{{own}, overrides: {{render: {{{there}}}}}}}}}"
         sandbox.run("apply --yes").ok();
         let service = &yaml(&sandbox.read("render.yaml"))["services"][0];
         let secrets = service["envVars"].as_array().into_iter().flatten().filter_map(|it| it["key"].as_str());
-        let script = service["startCommand"].as_str().unwrap();
+        let script = inline::Service::of(&sandbox, service).script;
         let days =
             ["1", "3", "5"].into_iter().filter(|day| script.contains(&format!("sp_except 2027-01-0{day}")));
         assert_eq!(secrets.chain([" "]).chain(days).collect::<String>(), wanted, "{own}; {there}");
