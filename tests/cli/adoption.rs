@@ -5,6 +5,7 @@ mod refusals;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::RangeInclusive;
 
 use crate::harness::{Sandbox, quote, yaml};
 use crate::import::{BLUEPRINT, PLAIN_WORKFLOW, PLIST, SERVICE, TIMER, sample, with_crontab};
@@ -264,6 +265,19 @@ fn a_spec_that_is_applied_and_imported_again_has_the_same_instants() {
     }
 }
 
+fn agent_at(index: u8, minute: u8, hours: RangeInclusive<u8>, weekdays: RangeInclusive<u8>) -> String {
+    let number = |key: &str, value: u8| format!("<key>{key}</key><integer>{value}</integer>");
+    let times = hours.flat_map(|hour| weekdays.clone().map(move |day| (hour, day))).map(|(hour, day)| {
+        format!("<dict>{}{}{}</dict>", number("Minute", minute), number("Hour", hour), number("Weekday", day))
+    });
+    format!(
+        "<?xml version=\"1.0\"?>\n<plist version=\"1.0\"><dict><key>Label</key><string>j{index}</string>
+<key>ProgramArguments</key><array><string>/bin/run</string><string>{index}</string></array>
+<key>StartCalendarInterval</key><array>{}</array></dict></plist>\n",
+        times.collect::<String>()
+    )
+}
+
 /// The same round trip through the schedulers' own syntax, with no marker, caption or job file to go by.
 #[test]
 fn the_schedulers_own_expressions_import_as_the_same_instants() {
@@ -275,9 +289,11 @@ fn the_schedulers_own_expressions_import_as_the_same_instants() {
         ("github: ", ".github"),
     ] {
         let mut spec = format!("project: shop\ntimezone: Asia/Seoul\nbackends: {{{backend}}}\njobs:\n");
+        let mut agents = Vec::new();
         for index in 0..8 {
             let (minute, hour, first) = (random.u8(..60), random.u8(..21), random.u8(..5));
             let (last_hour, last) = (hour + random.u8(..4), first + random.u8(..3));
+            agents.push(agent_at(index, minute, hour..=last_hour, first..=last));
             spec += &format!(
                 "  j{index}: {{schedule: '{minute} {hour}-{last_hour} * * {first}-{last}', command: 'run {index}'}}\n"
             );
@@ -292,6 +308,11 @@ fn the_schedulers_own_expressions_import_as_the_same_instants() {
             };
             let kept: Vec<_> = text.lines().filter(|line| !is_ours(line)).collect();
             sandbox.write(format!("{folder}/{name}"), kept.join("\n") + "\n");
+        }
+        // Our agents wake every hour and leave the rest to the runner, so these are as a person writes them.
+        for (index, agent) in agents.iter().enumerate().filter(|_| folder == "agents") {
+            sandbox.host_zone("Asia/Seoul");
+            sandbox.write(format!("agents/shop-j{index}.plist"), agent);
         }
         fs::remove_file(sandbox.path("schedules.yaml")).unwrap();
         sandbox.run("import --yes --timezone Asia/Seoul").ok();

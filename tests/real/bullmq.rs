@@ -288,7 +288,7 @@ fn the_module_passes_eslint_and_tsc() {
              b: {{enabled: false, start: null, overrides: {{bullmq: {{priority: 1, keep_completed: 0, keep_failed: 5}}}}}}"
         ));
         for file in [
-            "src/backends/bullmq/module.mjs",
+            "src/schedulers/bullmq/module.mjs",
             "examples/hybrid/worker.mjs",
             "tests/real/bullmq/eslint.config.mjs",
         ] {

@@ -176,7 +176,7 @@ mod tests {
     use super::*;
 
     fn timing(schedule: &str) -> Timing {
-        serde_json::from_value(serde_json::json!({"schedule": schedule, "zone": "UTC"})).unwrap()
+        serde_json::from_value(serde_json::json!({"schedule": [schedule], "zone": "UTC"})).unwrap()
     }
 
     #[test]
