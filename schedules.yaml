@@ -10,6 +10,7 @@ x-server: &server
 backends:
   render:
     path: backends/render/render.yaml
+    scripts: backends/render/render-jobs
     service: {runtime: python, plan: starter, buildCommand: pip install -r requirements.txt}
     secrets:
       DATABASE_URL: {fromDatabase: {name: pynews-db, property: connectionString}}

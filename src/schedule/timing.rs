@@ -152,12 +152,6 @@ impl Timing {
         Some((verdict, self.filter.remark(days, date)))
     }
 
-    /// Whether `start`, `end` or `except` rules out any run at this instant.
-    pub fn is_paused(&self, instant: Timestamp) -> bool {
-        let over = self.ends().is_some_and(|ends| instant >= ends);
-        Some(instant) < self.begins() || over || self.pause_at(instant).is_some()
-    }
-
     /// The first instant of a local date.
     pub fn midnight(&self, date: Date) -> Timestamp {
         self.zone.tz().to_timestamp(date.into()).unwrap_or(Timestamp::MAX)
