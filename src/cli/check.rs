@@ -1,19 +1,16 @@
 //! `schedplan check`.
 
 use std::mem::ManuallyDrop;
-use std::path::Path;
 
 use anyhow::Result;
 
-use super::context::tell;
 use super::project::Project;
-use super::{AMISS, Context, FINE, Format};
+use super::{AMISS, Context, FINE};
 use crate::model::{Diagnostic, Diagnostics};
 use crate::plan::{self, Goal, Plan, Verb};
 use crate::report::diagnostics;
 use crate::report::plan::View;
 use crate::scheduler::Reach;
-use crate::sys::{fs, git};
 
 /// For CI: fail if the repository's files differ from the spec
 #[derive(clap::Args)]
@@ -112,17 +109,5 @@ fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
 
 /// On GitHub Actions, marks the lines in the pull request.
 fn annotate(cx: &Context, all: &Diagnostics) {
-    let (Some("true"), Ok(here)) = (cx.host.var("GITHUB_ACTIONS").as_deref(), std::env::current_dir()) else {
-        return;
-    };
-    let from_top = |name: &str| {
-        let home = cx.host.home().ok().zip(name.strip_prefix("~/")).map(|(home, rest)| home.join(rest));
-        let path = home.unwrap_or_else(|| fs::join(&here, Path::new(name)));
-        fs::relative(git::root(&here), &path).display().to_string()
-    };
-    let commands = diagnostics::annotations(all, from_top);
-    // The runner reads both streams, and JSON must stay JSON.
-    if cx.flags.format != Format::Text || cx.print(&commands).is_err() {
-        tell(&commands);
-    }
+    cx.annotate(|| diagnostics::annotations(all, |name| cx.path_from_top(name)));
 }

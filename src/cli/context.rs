@@ -14,7 +14,7 @@ use crate::model::{Diagnostics, Fault};
 use crate::report::plan::{self, View};
 use crate::report::style::{BOLD, paint, printable};
 use crate::report::{diagnostics, table};
-use crate::sys::Host;
+use crate::sys::{Host, fs, git};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -94,6 +94,23 @@ impl Context {
         }
         self.warn(view.warnings);
         Ok(())
+    }
+
+    /// On GitHub Actions, prints the commands that mark lines in the pull request.
+    pub fn annotate(&self, commands: impl FnOnce() -> String) {
+        let Some("true") = self.host.var("GITHUB_ACTIONS").as_deref() else { return };
+        let commands = commands();
+        // The runner reads both streams, and JSON must stay JSON.
+        if self.flags.output != Output::Text || self.print(&commands).is_err() {
+            tell(&commands);
+        }
+    }
+
+    /// A file's path from the top of the repository, given its name in messages.
+    pub fn path_from_top(&self, name: &str) -> String {
+        let here = std::env::current_dir().unwrap_or_default();
+        let home = self.host.home().ok().zip(name.strip_prefix("~/")).map(|(home, rest)| home.join(rest));
+        fs::relative(git::root(&here), &home.unwrap_or_else(|| fs::join(&here, name))).display().to_string()
     }
 
     pub fn warn(&self, warnings: &Diagnostics) {

@@ -104,7 +104,7 @@ pub fn import(bytes: &[u8]) {
     }
     let context = ImportContext { host: &host, path: &path, existing: None };
     let hints = Hints { file_type: Some(file_type), clock: Some(Zone::utc()) };
-    let Ok(found) = import::read(&context, &hints, &[file]) else { return };
+    let Ok((found, _)) = import::read(&context, &hints, &[file]) else { return };
     let draft = Draft::new(&context, Name::like("p"), Zone::parse("KST").unwrap(), found);
     if let Ok(text) = draft.text()
         && !draft.jobs.is_empty()

@@ -14,9 +14,10 @@ use super::init::{ask_project, ask_zone, declined};
 use super::project::Project;
 use super::{Context, FINE, Format};
 use crate::import::{self, Draft, Existing, Hints, ImportContext, Imported};
+use crate::lint::Finding;
 use crate::model::{Fault, Name, Source, did_you_mean};
 use crate::report::style::{BOLD, counted, paint, printable};
-use crate::report::table;
+use crate::report::{audit, table};
 use crate::scan;
 use crate::schedule::Zone;
 use crate::scheduler::{Candidates, Reach, Remark};
@@ -76,7 +77,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let existing = old.as_ref().zip(before.as_deref());
     let existing = existing.map(|(old, text)| Existing { text, spec: &old.spec, backends: &old.backends });
     let context = ImportContext { host: &cx.host, path: &path, existing };
-    let mut found = import::read(&context, &Hints { file_type: args.file_type, clock }, &args.sources)?;
+    let (mut found, findings) =
+        import::read(&context, &Hints { file_type: args.file_type, clock }, &args.sources)?;
     narrow(cx, &mut found)?;
 
     let asks = !cx.flags.yes && !args.dry_run && !found.jobs.is_empty();
@@ -97,7 +99,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let Some(zone) = zone else { return Ok(declined(cx)) };
     let mut draft = Draft::new(&context, project, zone, found);
     if draft.jobs.is_empty() {
-        return nothing_new(cx, &draft, &file, old.is_some(), args.sources.is_empty());
+        return nothing_new(cx, &draft, &findings, &file, old.is_some(), args.sources.is_empty());
     }
     if asks && !ask_jobs(&mut draft)? {
         return Ok(declined(cx));
@@ -111,13 +113,13 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         }
     };
     if args.dry_run && cx.flags.format != Format::Json {
-        tell(&summary(&draft, Format::Text));
+        tell(&summary(&draft, &findings, Format::Text));
         return cx.print(&text).map(|()| FINE);
     }
     if cx.flags.format != Format::Json {
-        cx.print(&summary(&draft, cx.flags.format))?;
+        cx.print(&summary(&draft, &findings, cx.flags.format))?;
     } else if asks {
-        tell(&summary(&draft, Format::Text));
+        tell(&summary(&draft, &findings, Format::Text));
     }
     if !args.dry_run {
         let question = format!("{} {file}?", if old.is_some() { "Add these to" } else { "Write" });
@@ -131,7 +133,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         fs::write(&path, text.as_bytes(), Access::Shared)?;
     }
     if cx.flags.format == Format::Json {
-        let mut value = as_json(&draft, &file, !args.dry_run);
+        let mut value = as_json(&draft, &findings, &file, !args.dry_run);
         value["spec"] = json!(args.dry_run.then_some(&text));
         return cx.print_json(&value).map(|()| FINE);
     }
@@ -193,11 +195,18 @@ fn ask_jobs(draft: &mut Draft) -> Result<bool> {
     Ok(!draft.jobs.is_empty())
 }
 
-fn nothing_new(cx: &Context, draft: &Draft, file: &str, has_spec: bool, searched: bool) -> Result<u8> {
+fn nothing_new(
+    cx: &Context,
+    draft: &Draft,
+    findings: &[Finding],
+    file: &str,
+    has_spec: bool,
+    searched: bool,
+) -> Result<u8> {
     if cx.flags.format == Format::Json {
-        cx.print_json(&as_json(draft, file, false))?;
+        cx.print_json(&as_json(draft, findings, file, false))?;
     } else {
-        cx.print(&summary(draft, cx.flags.format))?;
+        cx.print(&summary(draft, findings, cx.flags.format))?;
     }
     let help = if searched {
         format!(
@@ -235,8 +244,8 @@ fn notes(draft: &Draft) -> Vec<(String, String)> {
     draft.notes.iter().map(|note| (note.from.clone(), note.text.clone())).chain(own).collect()
 }
 
-/// The jobs, their secrets, what will differ, and what is left.
-fn summary(draft: &Draft, format: Format) -> String {
+/// The jobs, their secrets, what will differ, what is left, and what is wrong with the sources.
+fn summary(draft: &Draft, findings: &[Finding], format: Format) -> String {
     let job = |job: &Imported| {
         let when = format!("{} {}", job.timing.pattern.texts().join("; "), job.timing.zone);
         let backend = format!("{}{}", job.backend, if job.is_attached() { " (attached)" } else { "" });
@@ -282,10 +291,14 @@ fn summary(draft: &Draft, format: Format) -> String {
             }
         };
     }
-    out
+    out + &if format == Format::Markdown {
+        audit::findings_markdown(findings)
+    } else {
+        audit::findings_text(findings)
+    }
 }
 
-fn as_json(draft: &Draft, file: &str, written: bool) -> serde_json::Value {
+fn as_json(draft: &Draft, findings: &[Finding], file: &str, written: bool) -> serde_json::Value {
     let job = |job: &Imported| {
         let secrets: Vec<_> = job.secrets.iter().map(|(name, _)| name).collect();
         json!({
@@ -299,5 +312,6 @@ fn as_json(draft: &Draft, file: &str, written: bool) -> serde_json::Value {
     json!({
         "version": 1, "file": file, "written": written, "project": draft.project,
         "jobs": draft.jobs.iter().map(job).collect::<Vec<_>>(), "notes": remarks(&draft.notes), "left": remarks(&draft.left),
+        "findings": audit::findings_json(findings),
     })
 }

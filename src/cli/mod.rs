@@ -1,6 +1,7 @@
 //! The command line: one file a command. Only this layer prints, asks and exits.
 
 mod apply;
+mod audit;
 mod calendar;
 mod check;
 mod completions;
@@ -61,12 +62,13 @@ static LONG_VERSION: LazyLock<String> = LazyLock::new(|| {
     max_term_width = 110,
     after_help = "\
 Examples:
+  schedplan audit                    find the wrong schedules here, with no spec
   schedplan init                     write a schedules.yaml
   schedplan diff                     see what would change
   schedplan apply --backend render   make the changes
   schedplan check                    in CI: fail on drift
 
-Exit codes: 0 fine; 1 drift, unhealthy or declined; 2 any error."
+Exit codes: 0 fine; 1 drift, findings, unhealthy or declined; 2 any error."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -77,6 +79,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Audit(audit::Args),
     Init(init::Args),
     Import(import::Args),
     Validate(validate::Args),
@@ -118,6 +121,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cx: &Context, command: Command) -> Result<u8> {
     match command {
+        Command::Audit(args) => audit::run(cx, args),
         Command::Init(args) => init::run(cx, args),
         Command::Import(args) => import::run(cx, args),
         Command::Validate(args) => validate::run(cx, args),

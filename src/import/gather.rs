@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{ImportContext, target};
-use crate::scan::{self, Claimed};
+use crate::lint::{Auditor, Finding};
+use crate::scan::{self, Claimed, Scope};
 use crate::schedule::Zone;
 use crate::scheduler::{Adoption, Candidates};
 use crate::sys::git;
@@ -17,14 +18,24 @@ pub struct Hints {
     pub clock: Option<Zone>,
 }
 
-/// Reads these sources, or with none, what the repository holds. Any fault in them is an error.
-pub fn read(context: &ImportContext, hints: &Hints, sources: &[PathBuf]) -> Result<Candidates> {
+/// Reads these sources, or with none, what the repository holds, and gives what `audit` would find in them too.
+/// A fault that keeps one from being read is an error.
+pub fn read(
+    context: &ImportContext,
+    hints: &Hints,
+    sources: &[PathBuf],
+) -> Result<(Candidates, Vec<Finding>)> {
     let (host, dir, clock) = (context.host, context.dir(), hints.clock.clone());
     let known = context.existing.iter().flat_map(|it| it.backends).map(target).collect();
     let (found, faults, seen) = Default::default();
     let mut adoption = Adoption { host, dir, known, clock, found, faults, seen };
-    for source in scan::sources(sources, git::root(dir))? {
-        let Some(Claimed { scheduler, reader, file }) = source.open(host, hints.file_type)? else { continue };
+    let (auditor, mut findings) = (Auditor::new(host, hints.clock.clone()), Vec::new());
+    for source in scan::sources(host, sources, git::root(dir), Scope::Narrow)? {
+        let Some(claimed) = source.open(host, hints.file_type)? else {
+            ensure!(source.search.is_some(), scan::unknown(&host.show(&source.path)));
+            continue;
+        };
+        let Claimed { scheduler, reader, file } = &claimed;
         let name = &file.name;
         if file.is_installed() && file.path.is_file() {
             adoption.note(
@@ -37,15 +48,17 @@ pub fn read(context: &ImportContext, hints: &Hints, sources: &[PathBuf]) -> Resu
         }
         let count = |found: &Candidates| found.jobs.len() + found.left.len();
         let before = count(&adoption.found);
-        match reader.adopt {
-            Some(adopt) => adopt(&file, &mut adoption)?,
+        match reader.adopt.map(|adopt| adopt(file, &mut adoption)) {
+            Some(Err(error)) if file.is_template(&error) => adoption.leave(name, "it is a template"),
+            Some(outcome) => outcome?,
             None => adoption.leave(name, format!("schedplan has no backend for {}", scheduler.name)),
         }
-        if !source.searched && !file.is_installed() && count(&adoption.found) == before {
+        if source.search.is_none() && !file.is_installed() && count(&adoption.found) == before {
             adoption.leave(name, "it schedules nothing");
         }
         adoption.within_limit(0)?;
+        findings.extend(auditor.file(&claimed).findings);
     }
     adoption.faults.check()?;
-    Ok(adoption.found)
+    Ok((adoption.found, findings))
 }

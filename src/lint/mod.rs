@@ -1,3 +1,9 @@
 //! What is wrong with schedules that are already in a repository.
 
-pub mod comments;
+mod audit;
+mod comments;
+mod finding;
+mod rules;
+
+pub use audit::{Audit, Auditor, Listed};
+pub use finding::{FINDINGS, Finding};

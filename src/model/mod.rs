@@ -12,6 +12,7 @@ pub mod script;
 mod span;
 
 pub use checksum::fnv1a;
+pub use comments::{silenced_codes, without_silencing};
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use identity::{Identity, Lineage};
 pub use leftover::{Found, Leftover};

@@ -49,14 +49,14 @@ fn cut(text: &str) -> String {
 
 pub fn text(all: &Diagnostics) -> String {
     let (shown, more) = chosen(all);
-    shown.into_iter().map(one).chain(more).map(|text| text + "\n\n").collect()
+    shown.into_iter().map(|one| with_code(one, code(one))).chain(more).map(|text| text + "\n\n").collect()
 }
 
 /// With its own line alone: a neighbour may hold a secret.
-fn one(diagnostic: &Diagnostic) -> String {
+pub(super) fn with_code(diagnostic: &Diagnostic, code: Option<&'static str>) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let title = level.secondary_title(super::style::paint(super::style::BOLD, cut(&diagnostic.message)));
-    let mut group = Group::with_title(code(diagnostic).into_iter().fold(title, |title, code| title.id(code)));
+    let mut group = Group::with_title(code.into_iter().fold(title, |title, code| title.id(code)));
     if let Some(source) = diagnostic.span.source() {
         let range = diagnostic.span.range();
         let (number, line) = source.line_at(range.start);
@@ -120,17 +120,18 @@ pub fn markdown(all: &Diagnostics) -> String {
 
 /// As GitHub Actions' workflow commands. `file` gives a source's path from the repository's top.
 pub fn annotations(all: &Diagnostics, file: impl Fn(&str) -> String) -> String {
+    chosen(all).0.into_iter().map(|one| annotation(one, code(one), &file)).collect()
+}
+
+pub fn annotation(one: &Diagnostic, code: Option<&str>, file: impl Fn(&str) -> String) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let line = |one: &Diagnostic| {
-        let level = if one.is_error() { "error" } else { "warning" };
-        let at = one.span.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
-        let title = code(one).map_or_else(|| "schedplan".to_owned(), |code| format!("schedplan ({code})"));
-        format!(
-            "::{level} {}title={title}::{}\n",
-            at.unwrap_or_default(),
-            data(&format!("{}\n{}", cut(&one.message), cut(&one.help)))
-        )
-    };
-    chosen(all).0.into_iter().map(line).collect()
+    let level = if one.is_error() { "error" } else { "warning" };
+    let at = one.span.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
+    let title = code.map_or_else(|| "schedplan".to_owned(), |code| format!("schedplan ({code})"));
+    format!(
+        "::{level} {}title={title}::{}\n",
+        at.unwrap_or_default(),
+        data(&format!("{}\n{}", cut(&one.message), cut(&one.help)))
+    )
 }

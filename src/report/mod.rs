@@ -1,5 +1,6 @@
 //! Plans, diagnostics and calendars as text, JSON and Markdown. Rendering reads and prints nothing.
 
+pub mod audit;
 pub mod calendar;
 pub mod days_off;
 pub mod diagnostics;

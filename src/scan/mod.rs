@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+pub use walk::Scope;
+
 use crate::model::Fault;
 use crate::scheduler::{File, FileName, Match, Reader, Scheduler};
 use crate::schedulers::readers;
@@ -18,8 +20,8 @@ const MAX_BYTES: usize = 4 << 20;
 pub struct Source {
     /// Absolute, or a scheduler's name for what is installed.
     pub path: PathBuf,
-    /// Whether it was come upon, and so needn't hold any.
-    pub searched: bool,
+    /// The search that came upon it, unless it was named.
+    pub search: Option<Scope>,
 }
 
 /// A file, and who reads it.
@@ -30,7 +32,7 @@ pub struct Claimed {
 }
 
 /// What the user named, with each folder searched. With nothing named, `usual` is searched.
-pub fn sources(named: &[PathBuf], usual: &Path) -> Result<Vec<Source>> {
+pub fn sources(host: &Host, named: &[PathBuf], usual: &Path, scope: Scope) -> Result<Vec<Source>> {
     let (here, usual, mut all) = (std::env::current_dir()?, [usual.to_owned()], Vec::new());
     for source in if named.is_empty() { &usual } else { named } {
         let path = if installed().any(|name| source.as_os_str() == name) {
@@ -39,9 +41,12 @@ pub fn sources(named: &[PathBuf], usual: &Path) -> Result<Vec<Source>> {
             fs::join(&here, source)
         };
         if path.is_absolute() && path.is_dir() {
-            all.extend(walk::files(&path)?.into_iter().map(|path| Source { path, searched: true }));
+            all.extend(
+                walk::files(&path, scope)?.into_iter().map(|path| Source { path, search: Some(scope) }),
+            );
         } else {
-            all.push(Source { path, searched: false });
+            ensure!(path.is_relative() || path.try_exists().unwrap_or(true), absent(&host.show(&path)));
+            all.push(Source { path, search: None });
         }
     }
     Ok(all)
@@ -62,22 +67,20 @@ impl Source {
             let file = File { path, name, bytes: read(host)?, given_type: None };
             return Ok(Some(Claimed { scheduler, reader, file }));
         }
-        let bytes = fs::read(&path)?.ok_or_else(|| {
-            let words = installed().collect::<Vec<_>>().join("` or `");
-            let help = format!("give a file's or a folder's path, or `{words}` for the installed one");
-            Fault::new(format!("there is no file {name}"), help)
-        })?;
-        if !self.searched && bytes.contains(&b'\r') && !bytes.contains(&b'\n') && !bytes.contains(&0) {
+        let is_huge = || path.metadata().is_ok_and(|about| about.len() > fs::MAX_FILE_BYTES);
+        let bytes = match fs::read(&path) {
+            // A search opens all YAML, and a file of that size is data.
+            Err(_) if self.search.is_some() && is_huge() => return Ok(None),
+            read => read?.ok_or_else(|| absent(&name))?,
+        };
+        if self.search.is_none() && bytes.contains(&b'\r') && !bytes.contains(&b'\n') && !bytes.contains(&0) {
             bail!(Fault::new(format!("{name}:1: its lines end with CR alone"), "save it with LF line ends"));
         }
         let claim = match given_type {
             Some(given) => readers().find(|(_, it)| it.types.iter().any(|names| names.contains(&given))),
             None => FileName::with(&path, |name| self.claim(name, &String::from_utf8_lossy(&bytes))),
         };
-        let Some((scheduler, reader)) = claim else {
-            ensure!(self.searched, unknown(&name));
-            return Ok(None);
-        };
+        let Some((scheduler, reader)) = claim else { return Ok(None) };
         if bytes.len() > MAX_BYTES {
             let message = format!("{name} is larger than the limit of {} MiB", MAX_BYTES >> 20);
             bail!(Fault::new(message, "check that this is the right file, or split it"));
@@ -85,18 +88,25 @@ impl Source {
         Ok(Some(Claimed { scheduler, reader, file: File { path, name, bytes, given_type } }))
     }
 
-    /// In a search, a file with no sign of a schedule is nobody's, so that its faults stop nothing.
+    /// In a narrow search, a file with no sign of a schedule is nobody's, so that its faults stop nothing.
     fn claim(&self, name: &FileName, text: &str) -> Option<(&'static Scheduler, &'static Reader)> {
         let first = |claims: &dyn Fn(&Reader) -> bool| readers().find(|(_, reader)| claims(reader));
         match first(&|it| (it.by_name)(name) == Match::Surely) {
-            Some(sure) => (!self.searched || (sure.1.has_sign)(text)).then_some(sure),
-            None => first(&|it| !self.searched && (it.resembles)(name, text))
+            Some(sure) => (self.search != Some(Scope::Narrow) || (sure.1.has_sign)(text)).then_some(sure),
+            None => first(&|it| self.search.is_none() && (it.resembles)(name, text))
                 .or_else(|| first(&|it| (it.by_name)(name) == Match::Perhaps && (it.has_sign)(text))),
         }
     }
 }
 
-fn unknown(name: &str) -> Fault {
+fn absent(name: &str) -> Fault {
+    let words = installed().collect::<Vec<_>>().join("` or `");
+    let help = format!("give a file's or a folder's path, or `{words}` for the installed one");
+    Fault::new(format!("there is no file {name}"), help)
+}
+
+/// The fault of a named file that no scheduler claims.
+pub fn unknown(name: &str) -> Fault {
     let files = readers().map(|(_, reader)| reader.files).collect::<Vec<_>>().join(", ");
     let help = format!("schedplan reads {files}; if this is one, say which with --type");
     Fault::new(format!("{name} is no kind of file that holds a schedule"), help)

@@ -151,7 +151,8 @@ fn split<'a>(dialect: &Dialect, text: &'a str) -> Result<([&'a str; 5], Option<&
         }
         _ => {
             let message = format!("a cron expression has five fields, and `{text}` has {}", fields.len());
-            return Err(Fault::new(message, FIELDS));
+            let own = "write minute, hour, day of month, month and day of week: `0 9 * * 1`";
+            return Err(Fault::new(message, if *dialect == Dialect::SPEC { FIELDS } else { own }));
         }
     };
     match fields.first() {

@@ -155,6 +155,7 @@ fn value(dialect: &Dialect, field: Field, text: &str) -> Result<u8, Fault> {
         let (name, help) = match field {
             Field::Minute => ("a minute", "minutes are 0 to 59"),
             Field::Hour => ("an hour", "hours are 0 to 23; midnight is 0"),
+            Field::Date if *dialect != Dialect::SPEC => ("a day of the month", "days are 1 to 31"),
             Field::Date => {
                 ("a day of the month", "days are 1 to 31; for the last, write `L` in cron or `last day`")
             }

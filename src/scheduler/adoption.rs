@@ -14,6 +14,8 @@ use crate::yaml::Map;
 /// The most jobs that one import takes.
 const MAX_JOBS: usize = 2_000;
 
+const TEMPLATE: &str = "a template fills it in";
+
 pub struct Adoption<'a> {
     pub host: &'a Host,
     /// The spec's folder.
@@ -49,7 +51,13 @@ impl Adoption<'_> {
     /// An entry's schedule, or nothing once it is left or its fault is recorded.
     pub fn schedule(&mut self, entry: &Entry, from: &str) -> Option<Schedule> {
         match &entry.starts {
-            Starts::At(cron) => return Some(cron.schedule.clone()),
+            Starts::At(cron) => {
+                // A spec takes no name such as `EST`, which doesn't say whose clock to follow.
+                let zone = entry.zone.as_ref().map(|zone| Zone::parse(zone.name())).transpose();
+                return self.faults.take(zone, &entry.span).map(|_| cron.schedule.clone());
+            }
+            Starts::Refused(_) if entry.is_template() => self.leave(from, TEMPLATE),
+            Starts::Unknown => self.leave(from, TEMPLATE),
             // A spec takes more than the scheduler does, and would bring a dead job to life.
             Starts::Refused(fault)
                 if fault.span.range() == entry.span.range()
@@ -58,9 +66,10 @@ impl Adoption<'_> {
                 self.leave(from, format!("{}; {}, and import again", fault.message, fault.help));
             }
             Starts::Refused(fault) => self.faults.push(fault.clone()),
-            Starts::Never(Fault { message: why, .. }) | Starts::Otherwise { why, .. } => {
-                self.leave(from, why)
+            Starts::Never(fault) => {
+                self.leave(from, format!("{}; {}, and import again", fault.message, fault.help))
             }
+            Starts::Otherwise { why, .. } => self.leave(from, why),
         }
         None
     }

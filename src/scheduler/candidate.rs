@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{BackendConfig, Kind};
-use crate::model::{Diagnostics, Marker, Name};
+use crate::model::{Diagnostics, Marker, Name, without_silencing};
 use crate::schedule::{Timing, Zone};
 use crate::secrets::{self, is_secret, looks_secret};
 use crate::spec::{BackendSpec, Period};
@@ -121,7 +121,10 @@ impl Candidate {
     pub fn describe(&mut self, comment: &str) {
         let known = self.keys.text("description").unwrap_or_default();
         let mut seen: HashSet<_> = known.lines().collect();
-        let new = comment.lines().map(str::trim).filter(|line| !line.is_empty() && seen.insert(line));
+        let new = comment
+            .lines()
+            .map(|line| without_silencing(line).trim())
+            .filter(|line| !line.is_empty() && seen.insert(line));
         let text = known.lines().chain(new).collect::<Vec<_>>().join("\n");
         self.set("description", text);
     }

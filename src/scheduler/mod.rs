@@ -5,6 +5,7 @@ mod candidate;
 mod capability;
 mod config;
 mod entry;
+mod json;
 mod lingering;
 mod live;
 mod machine;
@@ -21,7 +22,7 @@ pub use candidate::{
 };
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
-pub use entry::{Entry, Starts};
+pub use entry::{Entry, Starts, zone_named};
 pub use lingering::{Declared, Lingering};
 pub use live::{Answer, LastRun, Live, Status, Triggered};
 pub use machine::{Finding, Machine};

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::entry::has_placeholder;
+use super::json::parse_json;
 use super::{Adoption, Entry, Kind};
+use crate::model::{Diagnostic, Source};
 use crate::sys::{Host, fs};
-use crate::yaml::Map;
 use crate::yaml::edit::Document;
+use crate::yaml::{Map, Node};
 
 /// All that is known of one scheduler.
 pub struct Scheduler {
@@ -123,7 +126,22 @@ impl File {
         fs::text(self.bytes.clone(), &self.name)
     }
 
-    /// As one document of YAML or JSON.
+    /// Whether reading failed because a template has yet to fill it in.
+    pub fn is_template(&self, error: &anyhow::Error) -> bool {
+        let Some(span) = error.downcast_ref::<Diagnostic>().map(|it| &it.span) else { return false };
+        span.source().is_some_and(|source| {
+            let faulty = source.text.get(source.line_at(span.range().start).1).unwrap_or_default();
+            let is_directive =
+                |line: &str| ["{{", "{%", "<%", "%{"].iter().any(|it| line.trim_start().starts_with(it));
+            has_placeholder(faulty) || source.text.lines().any(is_directive)
+        })
+    }
+
+    pub fn json(&self) -> Result<Node> {
+        Ok(parse_json(&Source::new(&self.name, self.text()?.trim_start_matches('\u{feff}')))?)
+    }
+
+    /// As one document of YAML.
     pub fn yaml(&self) -> Result<Document> {
         Ok(Document::read(&self.name, Some(&self.text()?))?)
     }

@@ -6,10 +6,12 @@ mod airflow;
 mod bullmq;
 mod cloud_scheduler;
 mod crontab;
+mod eventbridge;
 mod github;
 mod kubernetes;
 mod launchd;
 mod render;
 mod systemd;
+mod vercel;
 
 pub use registry::{Instance, SCHEDULERS, configure, kinds, readers};

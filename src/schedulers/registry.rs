@@ -16,6 +16,8 @@ pub const SCHEDULERS: &[Scheduler] = &[
     super::crontab::SCHEDULER,
     super::systemd::SCHEDULER,
     super::launchd::SCHEDULER,
+    super::vercel::SCHEDULER,
+    super::eventbridge::SCHEDULER,
     super::kubernetes::SCHEDULER,
     super::airflow::SCHEDULER,
     super::bullmq::SCHEDULER,

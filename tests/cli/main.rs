@@ -9,6 +9,7 @@ mod conformance;
 mod adoption;
 mod airflow;
 mod attach;
+mod audit;
 mod bullmq;
 mod calendar_page;
 mod cloud_scheduler;

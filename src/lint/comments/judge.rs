@@ -1,10 +1,11 @@
 //! Weighs a comment's claims against each other, to say whether the comment as a whole is at fault.
 
+use super::Writer;
 use super::claims::{Claim, Comment, Hours, Place};
 use super::truth::Runs;
 use super::{cues, wording};
 use crate::model::Fault;
-use crate::schedule::{Days, Dialect, Schedule, Timing, Zone};
+use crate::schedule::{Days, Schedule, Timing, Zone};
 
 /// How much of the year a claim holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,14 +22,14 @@ pub struct Judge<'a> {
     runs: Runs<'a>,
     /// Whether the scheduler's zone is known.
     knows_clock: bool,
-    dialect: &'a Dialect,
+    write: Writer<'a>,
     /// One for each claim.
     truths: Vec<Truth>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(comment: &'a Comment, runs: Runs<'a>, knows_clock: bool, dialect: &'a Dialect) -> Self {
-        let judge = Self { comment, runs, knows_clock, dialect, truths: Vec::new() };
+    pub fn new(comment: &'a Comment, runs: Runs<'a>, knows_clock: bool, write: Writer<'a>) -> Self {
+        let judge = Self { comment, runs, knows_clock, write, truths: Vec::new() };
         Self { truths: comment.claims.iter().map(|claim| judge.truth(claim)).collect(), ..judge }
     }
 
@@ -100,7 +101,7 @@ impl<'a> Judge<'a> {
         let stated = paces.iter().find(|pace| !pace.is_aside && (pace.minutes < 24 * 60 || !names_days))?;
         let is_finer = |minutes: i64| stated.minutes >= 24 * 60 || minutes < 24 * 60;
         let any_holds = paces.iter().any(|pace| is_finer(pace.minutes) && self.runs.keeps_pace(pace.minutes));
-        (!any_holds).then(|| wording::wrong_pace(&self.runs, stated, self.dialect))
+        (!any_holds).then(|| wording::wrong_pace(&self.runs, stated, self.write))
     }
 
     /// The claims that aren't false and say the same kind of thing. One of those is the one about the run.
@@ -150,9 +151,9 @@ impl<'a> Judge<'a> {
         let Some(place) = self.places(claim).first().copied() else {
             let (days_only, clock) = (Claim { hours: None, ..claim.clone() }, &self.runs.timing.zone);
             let label = if self.knows_clock { clock.name() } else { "local time" };
-            return wording::wrong(&self.runs, &days_only, clock, label, self.dialect);
+            return wording::wrong(&self.runs, &days_only, clock, label, self.write);
         };
-        let mut fault = wording::wrong(&self.runs, claim, place.zones.first()?, &place.label, self.dialect)?;
+        let mut fault = wording::wrong(&self.runs, claim, place.zones.first()?, &place.label, self.write)?;
         if !self.rivals(claim).is_empty() {
             fault.help = format!("the comment's times disagree, so correct this one; or, {}", fault.help);
         }

@@ -17,13 +17,16 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use crate::model::Fault;
-use crate::schedule::{Dialect, Schedule, Timing, Zone};
+use crate::schedule::{Rule, Schedule, Timing, Zone};
 use claims::Comment;
 use judge::Judge;
 use truth::{Leeway, Runs};
 
 /// A longer comment is about more than the schedule.
 const LONGEST: usize = 1000;
+
+/// Writes a rule in a scheduler's own syntax, if that can say it.
+pub type Writer<'a> = &'a dyn Fn(&Rule) -> Option<String>;
 
 /// A schedule in a scheduler's file.
 pub struct Commented<'a> {
@@ -32,7 +35,7 @@ pub struct Commented<'a> {
     pub schedule: &'a Schedule,
     /// The scheduler's clock, or `None` where that is some machine's.
     pub zone: Option<&'a Zone>,
-    pub dialect: &'a Dialect,
+    pub write: Writer<'a>,
     /// The other schedules that start the same job, which the comment may describe too.
     pub others: &'a [Schedule],
 }
@@ -77,7 +80,7 @@ pub fn check(it: &Commented, now: Timestamp) -> Option<Verdict> {
         shared: !it.others.is_empty(),
     };
     let timing = Timing::new(it.schedule.clone(), it.zone.cloned().unwrap_or_else(Zone::utc));
-    let judge = Judge::new(&comment, Runs::new(&timing, now, leeway), it.zone.is_some(), it.dialect);
+    let judge = Judge::new(&comment, Runs::new(&timing, now, leeway), it.zone.is_some(), it.write);
     let wrong = judge.wrong_pace().or_else(|| judge.wrong()).filter(|_| !cues::ON_PURPOSE.are_in(&text));
     wrong.map(Verdict::Wrong).or_else(|| judge.seasonal(it.others).map(Verdict::Seasonal))
 }

@@ -14,7 +14,13 @@ fn judge(scheduler: &str, expressions: &str, comment: &str) -> Option<Verdict> {
     let all: Vec<Schedule> =
         expressions.split(';').map(|text| Cron::read(text, dialect).unwrap().schedule).collect();
     let comment = &comment.replace("\\n", "\n");
-    let it = Commented { comment, schedule: &all[0], zone: zone.as_ref(), dialect, others: &all[1..] };
+    let it = Commented {
+        comment,
+        schedule: &all[0],
+        zone: zone.as_ref(),
+        write: &|rule| dialect.write(rule),
+        others: &all[1..],
+    };
     check(&it, instant("2027-01-04T00:00:00Z"))
 }
 

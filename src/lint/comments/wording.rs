@@ -2,12 +2,13 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::Writer;
 use super::claims::{Claim, Hours, Pace};
 use super::truth::{Fit, Runs};
 use super::zones;
 use crate::model::Fault;
 use crate::schedule::words::{self, print};
-use crate::schedule::{Days, Dialect, Part, Schedule, Times, Timing, Values, Zone};
+use crate::schedule::{Days, Part, Schedule, Times, Timing, Values, Zone};
 
 const OR_REWRITE: &str = "or correct the comment";
 
@@ -43,9 +44,9 @@ fn actual(runs: &Runs, zone: &Zone, label: &str, at: Timestamp) -> String {
     }
 }
 
-/// `write `0 22 * * 0-4``, if the dialect can say it.
-fn write(schedule: &Schedule, dialect: &Dialect) -> Option<String> {
-    let written = schedule.rules().iter().map(|rule| Some(format!("`{}`", dialect.write(rule)?)));
+/// `write `0 22 * * 0-4``, if the scheduler can say it.
+fn advice(schedule: &Schedule, write: Writer) -> Option<String> {
+    let written = schedule.rules().iter().map(|rule| Some(format!("`{}`", write(rule)?)));
     Some(format!("write {}", written.collect::<Option<Vec<_>>>()?.join(" and ")))
 }
 
@@ -82,7 +83,7 @@ fn meant(runs: &Runs, claim: &Claim, fit: Fit, shift: i32) -> Option<Schedule> {
         .ok()
 }
 
-pub fn wrong(runs: &Runs, claim: &Claim, zone: &Zone, label: &str, dialect: &Dialect) -> Option<Fault> {
+pub fn wrong(runs: &Runs, claim: &Claim, zone: &Zone, label: &str, write: Writer) -> Option<Fault> {
     let (clock, next) = (&runs.timing.zone, runs.timing.after(runs.now).next()?);
     let (shift, label) = (runs.shift(zone, next), &name_at(zone, label, next));
     let fit = runs.fit(claim, shift);
@@ -112,7 +113,7 @@ pub fn wrong(runs: &Runs, claim: &Claim, zone: &Zone, label: &str, dialect: &Dia
     let shown =
         expression.as_ref().and_then(|it| moved(it, clock, zone, next)).unwrap_or_else(|| meant.clone());
     let wanted = format!("{} {label}", phrases(shown.parts()));
-    let help = match expression.and_then(|schedule| write(&schedule, dialect)) {
+    let help = match expression.and_then(|schedule| advice(&schedule, write)) {
         Some(write) if runs.shifts(zone).len() > 1 => {
             format!("for {wanted} until the clocks change, {write}")
         }
@@ -125,7 +126,7 @@ pub fn wrong(runs: &Runs, claim: &Claim, zone: &Zone, label: &str, dialect: &Dia
     Some(Fault::new(message, help))
 }
 
-pub fn wrong_pace(runs: &Runs, pace: &Pace, dialect: &Dialect) -> Fault {
+pub fn wrong_pace(runs: &Runs, pace: &Pace, write: Writer) -> Fault {
     let pattern = &runs.timing.pattern;
     let message = format!("this runs {} {}, not {}", phrases(pattern.parts()), runs.timing.zone, pace.words);
     let own = runs.times(0);
@@ -144,7 +145,7 @@ pub fn wrong_pace(runs: &Runs, pace: &Pace, dialect: &Dialect) -> Fault {
         (365, _) => format!("yearly {at}"),
         (days, _) => format!("every {days} days {at}"),
     };
-    let help = match Schedule::parse(&[&text]).map(|schedule| write(&schedule, dialect)) {
+    let help = match Schedule::parse(&[&text]).map(|schedule| advice(&schedule, write)) {
         Ok(Some(write)) => format!("to run {}, {write}", pace.words),
         Ok(None) => format!("no expression says that: let schedplan write it from `{text}`, {OR_REWRITE}"),
         Err(_) => "no expression says that: choose an interval that divides a day, and correct the comment"

@@ -1,16 +1,20 @@
 //! The entries of a crontab: the installed one, a file in its format, or one of cron.d.
 
+mod zone;
+
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+use self::zone::Named;
 use super::layout::BETWEEN_JOBS;
 use super::{Line, Row, SYSTEM_FOLDER, Table, adopt, line, store};
 use crate::kit::words;
 use crate::model::script::Script;
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
-use crate::schedule::{Cron, Dialect, Schedule};
-use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts};
+use crate::schedule::{Cron, Dialect, DstPolicy, Missing, Repeated, Schedule};
+use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts, host_zone};
+use crate::secrets;
 use crate::sys::Host;
 
 const MAX_LINES: usize = 20_000;
@@ -19,6 +23,9 @@ const WITH_USERS: &str = "cron.d";
 /// Names that tell a table with users from one without.
 const ACCOUNTS: [&str; 8] =
     ["root", "www-data", "nobody", "apache", "postgres", "ubuntu", "ec2-user", "deploy"];
+
+const BY_THE_WALL_CLOCK: DstPolicy =
+    DstPolicy { missing: Missing::Skipped, repeated: Repeated::Twice, hourly_follows_elapsed_time: true };
 
 pub(super) const READER: Reader = Reader {
     files: "a crontab, a cron.d file",
@@ -54,14 +61,23 @@ fn has_entry(text: &str) -> bool {
 fn entries(file: &File, host: &Host) -> Result<Vec<Entry>> {
     // Images often install a file in a folder called cron.d as a user's table, so there the lines decide.
     let tab = Tab::read(file, has_users(file, host).unwrap_or(false))?;
-    let mut all: Vec<_> = tab.table.read(tab.has_users).filter_map(|row| tab.entry(&row)).collect();
+    let is_here = file.is_installed() || is_of_system(file, host);
+    let (mut all, mut zone) = (Vec::new(), None);
+    for row in tab.table.read(tab.has_users) {
+        if let Some((zone::VARIABLE, value)) = row.line.variable() {
+            zone = Named::read(value, &tab.span(row.number), is_here.then_some(host));
+        }
+        all.extend(tab.entry(&row).map(|entry| zone.iter().fold(entry, |entry, zone| zone.apply(entry))));
+    }
     for (owner, start, lines) in tab.generated() {
         for (text, number) in lines.iter().zip(start + 1..) {
             let entry = Line::parse(text, tab.has_users).entry().map(|line| tab.timed(&line, number));
             all.extend(entry.map(|entry| Entry { marker: Some(owner.clone()), ..entry }));
         }
     }
-    Ok(all)
+    all.sort_by_key(|entry| entry.span.range().start);
+    let clock = host_zone(host).filter(|_| is_here);
+    Ok(all.into_iter().map(|entry| entry.installed_in(clock.as_ref())).collect())
 }
 
 /// Whether it is /etc/crontab, or in /etc/cron.d.
@@ -144,7 +160,8 @@ impl<'a> Tab<'a> {
                     "write five time fields{user} and a command, or NAME=value, or begin it with `#`"
                 );
                 let fault = Diagnostic::error("cron can't read this line", help).at(&span);
-                Some(Entry::new("", "", &Dialect::VIXIE, Starts::Refused(fault), &span))
+                let quotable = secrets::is_quotable(&row.text);
+                Some(Entry { quotable, ..Entry::new("", "", &Dialect::VIXIE, Starts::Refused(fault), &span) })
             }
             Line::Blank | Line::Comment | Line::Variable { .. } => None,
         }
@@ -165,9 +182,7 @@ impl<'a> Tab<'a> {
             Starts::Refused(_)
                 if Cron::read(times, &Dialect { backward_ranges: true, ..Dialect::VIXIE }).is_ok() =>
             {
-                let message = format!(
-                    "`{times}` has a range that runs backwards, which cron passes over; write it upwards, and import again"
-                );
+                let message = format!("`{times}` has a range that runs backwards, which cron passes over");
                 Starts::Never(Fault::new(message, "write two ranges that run upwards"))
             }
             Starts::At(_) if line.command.trim().split_once([' ', '\t']).is_some_and(is_field) => {
@@ -178,7 +193,22 @@ impl<'a> Tab<'a> {
             }
             starts => starts,
         };
-        Entry::new(&line.command, times, &Dialect::VIXIE, starts, &span)
+        let text = span.text();
+        let is_cut = line.input.is_some() && Script::read(&line.command).comment.is_none();
+        let mut signs = text.match_indices('%').map(|(at, _)| at).filter(|at| !text[..*at].ends_with('\\'));
+        let cut_at = signs.next().map_or(0..text.len(), |at| at..at + 1);
+        let start = span.range().start;
+        Entry {
+            // Cron makes up for a clock change only where both the minute and the hour are fixed.
+            dst_policy: times
+                .split(' ')
+                .take(2)
+                .any(|field| field.starts_with('*'))
+                .then_some(BY_THE_WALL_CLOCK),
+            quotable: secrets::hide_cron_line(text, self.has_users) == text,
+            cut_at: is_cut.then(|| Span::new(&self.source, start + cut_at.start..start + cut_at.end)),
+            ..Entry::new(&line.command, times, &Dialect::VIXIE, starts, &span)
+        }
     }
 
     /// Each job that schedplan wrote: its marker, the number of that line, and the lines below it.

@@ -2,8 +2,7 @@
 
 use super::wakes::DIALECT;
 use super::{FOLDER, adopt};
-use crate::model::Diagnostic;
-use crate::scheduler::{Entry, Match, Reader, Starts, has_top_key};
+use crate::scheduler::{Entry, Match, Reader, has_top_key};
 use crate::yaml::Node;
 use crate::yaml::edit::Document;
 
@@ -29,11 +28,7 @@ pub(super) fn entries(workflow: &Document) -> Vec<Entry> {
     let entry = |item: &Node| {
         let entry = match item.get("cron") {
             Some(cron) => Entry::of_node("", cron, &DIALECT).in_zone(item.get("timezone")).under(&item.span),
-            None => {
-                let help = "write it like `- cron: \"0 9 * * 1\"`";
-                let fault = Diagnostic::error("this schedule has no `cron`", help).at(&item.span);
-                Entry::new("", "", &DIALECT, Starts::Refused(fault), &item.span)
-            }
+            None => Entry::lacking("cron", "write it like `- cron: \"0 9 * * 1\"`", &DIALECT, &item.span),
         };
         let holder = key.filter(|_| items.len() == 1);
         Entry {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use plist::Value;
 
-use super::adopt;
 use super::agent::{self, CALENDAR, FIELDS};
+use super::{AGENTS, adopt};
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
-use crate::schedule::Dialect;
-use crate::scheduler::{Entry, Match, Reader, Starts};
+use crate::schedule::{Cron, Dialect, Rule, Schedule};
+use crate::scheduler::{Entry, File, Match, Reader, Starts, host_zone};
+use crate::sys::Host;
 
 pub(super) const READER: Reader = Reader {
     files: "a launchd plist",
@@ -20,9 +21,43 @@ pub(super) const READER: Reader = Reader {
         name.extension == "plist" || text.starts_with("bplist") || text.contains("<plist")
     },
     installed: None,
-    read: |file, _| Ok(Agent::read(&file.name, &file.bytes)?.entries()),
+    read: entries,
     adopt: Some(adopt::agent),
 };
+
+fn entries(file: &File, host: &Host) -> anyhow::Result<Vec<Entry>> {
+    let agent = Agent::read(&file.name, &file.bytes)?;
+    let mut all = agent.entries();
+    // A dictionary holds one value of each field, so it often takes many to say one thing.
+    let texts: Option<Vec<_>> = all.iter().map(|it| it.cron_read().map(|_| it.expression.clone())).collect();
+    if let Some(schedule) = texts.and_then(|texts| Schedule::parse(&texts).ok()) {
+        let (expression, starts) = (schedule.texts().join("; "), Starts::At(Cron { schedule, years: None }));
+        all = Vec::from_iter(all.pop().map(|last| Entry {
+            expression,
+            starts,
+            write: |_, it| dictionary(it),
+            ..last
+        }));
+    }
+    if let Some(seconds) = agent.get("StartInterval").and_then(Value::as_unsigned_integer) {
+        let starts =
+            Starts::otherwise(format!("Every {seconds} seconds, counted from when it is loaded"), "");
+        let (text, span) = (format!("StartInterval {seconds}"), agent.span("StartInterval"));
+        all.push(Entry::new("", &text, &Dialect::VIXIE, starts, &span));
+    }
+    let clock = host_zone(host).filter(|_| host.home().is_ok_and(|home| file.folder() == home.join(AGENTS)));
+    Ok(all
+        .into_iter()
+        .map(|it| Entry { enabled: !agent.is_on("Disabled"), ..it.installed_in(clock.as_ref()) })
+        .collect())
+}
+
+/// `{Minute 0, Hour 9}`, if one dictionary can say the rule.
+fn dictionary(rule: &Rule) -> Option<String> {
+    let field = |text: &str| if text == "*" { Some(None) } else { text.parse().ok().map(Some) };
+    let fields: Vec<_> = Dialect::VIXIE.write(rule)?.split(' ').map(field).collect::<Option<_>>()?;
+    Some(agent::describe(&fields.try_into().ok()?))
+}
 
 /// A property list that was found.
 pub(super) struct Agent {

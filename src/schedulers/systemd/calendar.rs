@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use crate::model::Fault;
 use crate::schedule::{
-    Days, DstPolicy, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before, translate,
+    Days, Dialect, DstPolicy, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before,
+    translate,
 };
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
@@ -103,6 +104,15 @@ impl Calendar {
             self.lines.push(line);
         }
     }
+}
+
+/// The one value that says a rule, if there is one.
+pub(super) fn line(rule: &Rule, zone: Option<&Zone>) -> Option<String> {
+    let calendar = Calendar::new(zone.unwrap_or(&Zone::utc()), std::iter::once(*rule));
+    let [line] = &calendar.lines[..] else { return None };
+    let is_plain = !rule.days.either && Dialect::SPEC.write(rule).is_some_and(|cron| !cron.contains('W'));
+    (calendar.exact && is_plain)
+        .then(|| if zone.is_some() { line } else { line.trim_end_matches(" UTC") }.to_owned())
 }
 
 /// The months and the times of the slots that directly follow a jump of the clocks, as every moved one does.

@@ -5,12 +5,25 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
+use super::calendar::{self, DST_POLICY};
+use super::manager::unit_folder;
 use super::on_calendar::{self, Event};
 use super::{Unit, adopt};
 use crate::model::{Fault, Marker, Source, Span};
 use crate::schedule::Dialect;
-use crate::scheduler::{Entry, File, Match, Reader, Starts, has_top_key};
+use crate::scheduler::{Entry, File, Match, Reader, Starts, has_top_key, host_zone};
 use crate::sys::{Host, fs};
+
+const DIALECT: Dialect = Dialect { name: "systemd", ..Dialect::SPEC };
+
+/// The keys that start a timer some time after an event.
+const EVENTS: [(&str, &str); 5] = [
+    ("OnActiveSec", "the timer starts"),
+    ("OnBootSec", "boot"),
+    ("OnStartupSec", "its manager starts"),
+    ("OnUnitActiveSec", "its last start"),
+    ("OnUnitInactiveSec", "its last end"),
+];
 
 pub(super) const READER: Reader = Reader {
     files: "a .timer",
@@ -19,9 +32,25 @@ pub(super) const READER: Reader = Reader {
     has_sign: |_| true,
     resembles: |_, text| has_top_key(text, "[Timer]"),
     installed: None,
-    read: |file, host| Ok(Files::of_timer(file, host)?.entries()),
+    read: entries,
     adopt: Some(adopt::timer),
 };
+
+fn entries(file: &File, host: &Host) -> Result<Vec<Entry>> {
+    let files = Files::of_timer(file, host)?;
+    let mut all = files.entries();
+    for (key, event) in EVENTS {
+        all.extend(files.unit.all("Timer", key).into_iter().map(|delay| {
+            let unit = if delay.ends_with(|c: char| c.is_ascii_digit()) { "s" } else { "" };
+            let starts = Starts::otherwise(format!("{delay}{unit} after {event}"), "");
+            Entry::new("", &format!("{key}={delay}"), &DIALECT, starts, &files.span(key, delay))
+        }));
+    }
+    let is_here =
+        [false, true].into_iter().any(|system| unit_folder(host, system).is_ok_and(|it| it == file.folder()));
+    let clock = host_zone(host).filter(|_| is_here);
+    Ok(all.into_iter().map(|entry| entry.installed_in(clock.as_ref())).collect())
+}
 
 /// A unit's own file, and then each in its `.d` folder.
 pub(super) struct Files {
@@ -59,14 +88,20 @@ impl Files {
         let entry = |written: &str| {
             let span = self.span("OnCalendar", written);
             let (starts, zone) = match on_calendar::read(written) {
-                Ok(Event::Cron(text, zone)) => (Starts::read(&text, &Dialect::SPEC, &span), zone),
+                Ok(Event::Cron(text, zone)) => (Starts::read(&text, &DIALECT, &span), zone),
                 Ok(Event::Beyond(what)) => {
                     let why = format!("a schedule can't name {what}, as `{written}` does");
-                    (Starts::otherwise(format!("By {what}"), why), None)
+                    (Starts::otherwise(format!("At times that name {what}"), why), None)
                 }
                 Err(fault) => (Starts::Refused(fault.at(&span)), None),
             };
-            Entry { zone, marker: marker.clone(), ..Entry::new("", written, &Dialect::SPEC, starts, &span) }
+            Entry {
+                zone,
+                marker: marker.clone(),
+                dst_policy: Some(DST_POLICY),
+                write: |entry, rule| calendar::line(rule, entry.zone.as_ref()),
+                ..Entry::new("", written, &DIALECT, starts, &span)
+            }
         };
         self.unit.all("Timer", "OnCalendar").into_iter().map(entry).collect()
     }

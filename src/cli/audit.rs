@@ -1,0 +1,88 @@
+//! `schedplan audit`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueHint;
+
+use super::format::Output;
+use super::import::file_types;
+use super::{AMISS, Context, FINE, Format};
+use crate::lint::{Audit, Auditor, Listed};
+use crate::report::style::printable;
+use crate::report::{audit, diagnostics};
+use crate::scan;
+use crate::schedule::Zone;
+use crate::scheduler::host_zone;
+use crate::sys::shell::quote;
+
+/// List the schedules in any repository, and find the wrong ones. It needs no spec, and writes nothing
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan audit                    everything under this folder
+  schedplan audit crontab            this user's installed crontab
+  schedplan audit .github deploy --timezone Asia/Seoul
+  schedplan audit --format sarif > audit.sarif
+
+It exits with 1 if there are findings. A comment `schedplan: ignore CODE` silences one on its line or the next.")]
+pub struct Args {
+    /// Files and folders, or `crontab` for the installed one [default: this folder]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+    /// Show next runs in this zone [default: yours]
+    #[arg(long, value_name = "ZONE")]
+    timezone: Option<String>,
+    /// The zone of the machine that runs these crontabs, timers or plists [default: this machine's]
+    #[arg(long, value_name = "ZONE")]
+    host_timezone: Option<String>,
+    /// What the files are, where their names and contents don't tell
+    #[arg(long = "type", value_name = "TYPE", value_parser = file_types(), ignore_case = true)]
+    file_type: Option<&'static str>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let own =
+        || cx.host.var("TZ").and_then(|it| Zone::named(it.trim_start_matches(':'))).or(host_zone(&cx.host));
+    let reader =
+        args.timezone.as_deref().map(Zone::parse).transpose()?.or_else(own).unwrap_or_else(Zone::utc);
+    let clock = args.host_timezone.as_deref().map(Zone::parse).transpose()?;
+    let found = Auditor::new(&cx.host, clock).paths(&args.paths, args.file_type)?;
+    found.notes.iter().for_each(|note| cx.note(note));
+    let from_top = |name: &str| cx.path_from_top(name);
+    cx.annotate(|| {
+        found
+            .findings
+            .iter()
+            .map(|it| diagnostics::annotation(&it.diagnostic, Some(it.code), from_top))
+            .collect()
+    });
+    match cx.flags.format {
+        _ if cx.flags.output == Output::Sarif => cx.print_json(&audit::sarif(&found.findings, from_top))?,
+        Format::Json => cx.print_json(&audit::json(&found))?,
+        Format::Text => cx.print(&(audit::text(&found, &reader) + &next_step(&found, &args.paths)))?,
+        Format::Markdown => {
+            cx.print(&(audit::markdown(&found, &reader) + &next_step(&found, &args.paths)))?
+        }
+    }
+    Ok(if found.findings.is_empty() { FINE } else { AMISS })
+}
+
+fn next_step(found: &Audit, paths: &[PathBuf]) -> String {
+    let can_be_imported = |it: &Listed| it.entry.marker.is_none() && it.scheduler.backend.is_some();
+    if found.schedules.iter().any(can_be_imported) {
+        let words: String = paths.iter().map(|path| format!(" {}", quote(&path.to_string_lossy()))).collect();
+        let words = printable(&words);
+        format!(
+            "Next: `schedplan import{words}` writes a spec from them, with times in your own zone, and keeps them right.\n"
+        )
+    } else if found.schedules.iter().any(|it| it.entry.marker.is_some()) {
+        "Next: `schedplan check` holds those from a spec to it.\n".to_owned()
+    } else if found.schedules.is_empty() && found.findings.is_empty() && paths.is_empty() {
+        scan::installed()
+            .map(|name| format!("Next: `schedplan audit {name}` reads the installed one.\n"))
+            .collect()
+    } else {
+        String::new()
+    }
+}

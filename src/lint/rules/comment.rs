@@ -1,0 +1,14 @@
+//! The comment beside a schedule is wrong, all year or for part of it.
+
+use super::{Finding, Subject};
+use crate::lint::comments::{self, Commented};
+use crate::model::without_silencing;
+
+pub(super) fn check(it: &Subject) -> Option<Finding> {
+    let (entry, schedule) = (it.entry, it.schedule().filter(|_| !it.entry.comment.is_empty())?);
+    let comment = &entry.comment.lines().map(without_silencing).collect::<Vec<_>>().join("\n");
+    let write = &|rule: &_| (entry.write)(entry, rule);
+    let verdict =
+        comments::check(&Commented { comment, schedule, zone: it.clock, write, others: it.others }, it.now)?;
+    Some(it.finding(verdict.code(), &verdict.fault().message, &verdict.fault().help))
+}

@@ -1,0 +1,11 @@
+//! Both day fields are set, and one match is enough.
+
+use super::{Finding, Subject};
+
+const CODE: &str = "either-day";
+
+pub(super) fn check(it: &Subject) -> Option<Finding> {
+    let help =
+        "if both must match, keep the dates and test the weekday in the job; if not, write two schedules";
+    Some(it.finding(CODE, it.warning(CODE)?, help))
+}

@@ -1,0 +1,10 @@
+//! A step doesn't divide its field.
+
+use super::{Finding, Subject};
+
+const CODE: &str = "uneven-step";
+
+pub(super) fn check(it: &Subject) -> Option<Finding> {
+    let help = "use a step that divides the field; if you mean these values, list them or close the range";
+    Some(it.finding(CODE, it.warning(CODE)?, help))
+}

@@ -1,0 +1,114 @@
+//! An audit as text, Markdown and JSON.
+
+mod sarif;
+
+use serde_json::{Value, json};
+
+pub use sarif::sarif;
+
+use super::style::{counted, printable, wall_time};
+use super::{diagnostics, table};
+use crate::lint::{Audit, Finding, Listed};
+use crate::schedule::Zone;
+use crate::scheduler::Starts;
+
+const HEADER: [&str; 4] = ["Where", "Expression", "Runs", "Next"];
+/// A longer cell is cut, so that one row doesn't widen them all.
+const WIDEST: usize = 100;
+
+fn row(Listed { entry, zone, next, .. }: &Listed, reader: &Zone) -> Vec<String> {
+    let mut runs = match &entry.starts {
+        Starts::At(cron) => {
+            let years = cron.years.as_deref().map_or_else(String::new, |years| match years {
+                [one] => format!(" in {one}"),
+                [first, .., last] => format!(" in {} from {first} to {last}", counted(years.len(), "year")),
+                [] => String::new(),
+            });
+            let clock = if entry.zone.is_some() { zone.to_string() } else { format!("host's clock, {zone}") };
+            format!("{}{years} ({clock})", cut(&cron.schedule.describe(), WIDEST))
+        }
+        Starts::Otherwise { when, .. } => cut(when, WIDEST),
+        Starts::Never(_) => "Never".to_owned(),
+        Starts::Refused(_) | Starts::Unknown => "Refused".to_owned(),
+    };
+    if entry.marker.is_some() {
+        runs += ", from a spec";
+    }
+    let none = || if entry.enabled { "-" } else { "switched off" }.to_owned();
+    let next = next.first().map_or_else(none, |run| wall_time(*run, reader));
+    [entry.origin(), cut(&entry.expression, WIDEST / 2), runs, next]
+        .map(|it| printable(&it).into_owned())
+        .into()
+}
+
+fn cut(text: &str, width: usize) -> String {
+    let text = text.replace(['\n', '\t'], " ");
+    text.char_indices().nth(width).map_or_else(|| text.clone(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+fn rows(audit: &Audit, reader: &Zone) -> Vec<Vec<String>> {
+    audit.schedules.iter().map(|it| row(it, reader)).collect()
+}
+
+/// `3 schedules, 1 finding.`
+fn tally(audit: &Audit) -> String {
+    let count = |count, noun| if count == 0 { format!("no {noun}s") } else { counted(count, noun) };
+    format!(
+        "Found {}, with {}.\n",
+        count(audit.schedules.len(), "schedule"),
+        count(audit.findings.len(), "finding")
+    )
+}
+
+/// `reader` is the zone in which next runs are shown.
+pub fn text(audit: &Audit, reader: &Zone) -> String {
+    let list = if audit.schedules.is_empty() {
+        String::new()
+    } else {
+        table::text(&HEADER, &rows(audit, reader)) + "\n"
+    };
+    list + &findings_text(&audit.findings) + &tally(audit)
+}
+
+pub fn findings_text(findings: &[Finding]) -> String {
+    findings.iter().map(|it| diagnostics::with_code(&it.diagnostic, Some(it.code)) + "\n\n").collect()
+}
+
+pub fn markdown(audit: &Audit, reader: &Zone) -> String {
+    let list = if audit.schedules.is_empty() {
+        String::new()
+    } else {
+        table::markdown(&HEADER, &rows(audit, reader)) + "\n"
+    };
+    list + &findings_markdown(&audit.findings) + &tally(audit)
+}
+
+pub fn findings_markdown(findings: &[Finding]) -> String {
+    let item = |it: &Finding| {
+        let ((file, line), prose) = (it.place(), |text: &str| table::prose(&printable(text)));
+        let (message, help) = (prose(&it.diagnostic.message), prose(&it.diagnostic.help));
+        format!("- `{}` at {}:{line}: {message}<br>{help}\n", it.code, table::escaped(&printable(&file)))
+    };
+    if findings.is_empty() {
+        String::new()
+    } else {
+        format!("### Findings\n\n{}\n", findings.iter().map(item).collect::<String>())
+    }
+}
+
+pub fn json(audit: &Audit) -> Value {
+    let schedule = |Listed { scheduler, entry, zone, next }: &Listed| {
+        let (file, line) = entry.span.line().unzip();
+        json!({"file": file, "line": line, "scheduler": scheduler.name, "expression": entry.expression, "zone": zone, "next": next})
+    };
+    let schedules: Value = audit.schedules.iter().map(schedule).collect();
+    json!({"version": 1, "schedules": schedules, "findings": findings_json(&audit.findings)})
+}
+
+pub fn findings_json(findings: &[Finding]) -> Value {
+    let one = |it: &Finding| {
+        let (file, line) = it.place();
+        json!({"code": it.code, "file": file, "line": line, "message": it.diagnostic.message, "help": it.diagnostic.help})
+    };
+    findings.iter().map(one).collect()
+}
