@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use crate::model::{Diagnostic, Diagnostics};
-use crate::schedule::{Difference, DstPolicy, Translation, clock_change_difference};
+use crate::schedule::{Difference, DstPolicy, clock_change_difference};
 use crate::scheduler::BackendConfig;
-use crate::spec::Job;
+use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 
 /// A coming run that a scheduler would skip, move, add or double.
@@ -14,23 +14,36 @@ pub struct Departure {
     pub date: Date,
     /// As it follows the scheduler's name: `runs this twice on 2027-11-07`.
     pub what: String,
-    pub help: &'static str,
+    /// Whether the run still happens, once.
+    pub is_delay: bool,
 }
 
 impl From<Difference> for Departure {
     fn from(difference: Difference) -> Self {
-        let help =
-            "choose a time outside the hour that is skipped or repeated, or a zone without clock changes";
-        Self { date: difference.date, what: difference.to_string(), help }
+        Self { date: difference.date, what: difference.to_string(), is_delay: difference.is_delay() }
     }
 }
 
+/// What helps on a scheduler that can never run a gate.
+pub const ANOTHER_TIME: &str = "choose a time outside the hour that is skipped or repeated";
+
 impl Departure {
-    pub fn warning(self, config: &BackendConfig, job: &Job) -> Diagnostic {
+    /// An error for a run that is lost or doubled, and a warning for one that is late, unless the job accepts
+    /// it. `remedy` is the step that makes the job exact.
+    pub fn report(self, config: &BackendConfig, job: &Job, remedy: &str, diagnostics: &mut Diagnostics) {
+        if job.accepts_clock_changes() {
+            return;
+        }
         let (name, zone) = (&job.name, &job.timing.zone);
         let message =
             format!("job `{name}`: {} {}, when the clocks change in {zone}", config.name, self.what);
-        Diagnostic::warning("clock-change", message, self.help).at(job.span_of("schedule"))
+        let help =
+            format!("{remedy}, or give the job a zone without clock changes, or `clock_changes: accept`");
+        let diagnostic = match self.is_delay {
+            true => Diagnostic::warning("clock-change", message, help),
+            false => Diagnostic::error(message, help),
+        };
+        diagnostics.push(diagnostic.at(job.span_of("schedule")));
     }
 
     /// As a sentence for `explain`.
@@ -39,22 +52,34 @@ impl Departure {
     }
 }
 
-/// Warns of the first [`departure`].
-pub fn warn(
+/// Reports the first [`departure`].
+pub fn check(
     config: &BackendConfig,
     host: &Host,
     job: &Job,
     dst_policy: DstPolicy,
+    remedy: &str,
     diagnostics: &mut Diagnostics,
 ) {
     if let Some(departure) = departure(host, job, dst_policy) {
-        diagnostics.push(departure.warning(config, job));
+        departure.report(config, job, remedy, diagnostics);
     }
 }
 
-/// What [`warn`] says, as a sentence for `explain`.
+/// What [`check`] finds, as a sentence for `explain`.
 pub fn reason(host: &Host, job: &Job, dst_policy: DstPolicy) -> Option<String> {
     departure(host, job, dst_policy).map(Departure::reason)
+}
+
+/// Why a job that has clock changes is on UTC, as a sentence for `explain`.
+pub fn why_utc(scheduler: &str) -> String {
+    format!("It is in UTC because {scheduler} would misplace a run when the clocks change.")
+}
+
+/// The step that lets a job have a gate, on a scheduler that makes up only its latest missed wake-up.
+pub fn step_to_a_gate(job: &Job) -> Option<&'static str> {
+    let latest = job.catch_up == CatchUp::Latest;
+    latest.then_some("remove `catch_up: latest`, so that a gate can keep the time")
 }
 
 /// From when clock changes can affect a job, if they can.
@@ -67,21 +92,4 @@ pub fn watched_from(host: &Host, job: &Job) -> Option<Timestamp> {
 /// backend has mended what it can.
 pub fn departure(host: &Host, job: &Job, dst_policy: DstPolicy) -> Option<Departure> {
     clock_change_difference(&job.timing, dst_policy, watched_from(host, job)?).map(Departure::from)
-}
-
-/// Warns where a gate that goes by the clock may take a slow start for the next wake-up's.
-pub fn warn_of_slow_starts(
-    config: &BackendConfig,
-    job: &Job,
-    wake_ups: &Translation,
-    diagnostics: &mut Diagnostics,
-) {
-    if job.enabled && !wake_ups.exact && wake_ups.wakes_closer_than(5) {
-        let message = format!(
-            "job `{}` has wake-ups under 5 minutes apart on `{}`: a slow start may lose or double a run",
-            job.name, config.name
-        );
-        let help = "choose times that one cron expression can say, or split the job in two";
-        diagnostics.push(Diagnostic::warning("slow-start", message, help).at(job.span_of("schedule")));
-    }
 }

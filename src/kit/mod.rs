@@ -4,6 +4,7 @@ pub mod attached;
 pub mod caption;
 pub mod clock;
 pub mod files;
+pub mod host_date;
 pub mod inline;
 pub mod local;
 pub mod recover;

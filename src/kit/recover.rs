@@ -89,7 +89,7 @@ fn unwrapped(mut job: Candidate, text: &str, script: &str) -> Option<Candidate> 
         ["sp_except", "no run before", "no run after", "sp_day=", "sleep ", "sp_send", "export PATH="]
             .iter()
             .any(|sign| guard.contains(sign));
-    if has_more || command.starts_with("echo schedplan: ") {
+    if has_more || script.contains("sp_before") || command.starts_with("echo schedplan: ") {
         return None;
     }
     job.timing = if guard.is_empty() { in_own_zone(job.timing, text) } else { caption::timing(text)? };
@@ -121,6 +121,7 @@ fn keys(job: &Job) -> Result<Map> {
         let (name, value) = (entry.name(), in_block_style(&entry.value));
         match (name, &job.action) {
             ("name" | "pipefail", _) => {}
+            ("program", _) => keys.set("command", value),
             ("timing", _) => {
                 keys = keys.overlaid(&entry.value.as_map().map(|it| it.map("filter")).unwrap_or_default())
             }

@@ -9,6 +9,7 @@ use super::calendar::Step;
 use super::search::wall_clock;
 use super::timing::Timing;
 use super::translate::native;
+use super::window;
 
 /// What a scheduler does with a time that the clocks skip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +53,13 @@ pub struct Difference {
     effect: &'static str,
 }
 
+impl Difference {
+    /// Whether the run still happens, once.
+    pub fn is_delay(&self) -> bool {
+        self.effect == RUNS_LATE
+    }
+}
+
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} on {}", self.effect, self.date)
@@ -73,6 +81,14 @@ pub fn clock_change_difference(
         }
         let Some((_, resumes)) = timing.pause_at(at) else { return Some(difference) };
         from = Some(resumes).filter(|resumes| *resumes > from)?;
+    }
+}
+
+impl Timing {
+    /// Whether a scheduler ever gets a time of its pattern wrong. No date has a say, so that generated files
+    /// don't age.
+    pub fn departs_under(&self, dst_policy: DstPolicy) -> bool {
+        self.zone.changes_clocks() && in_pattern(&self.unfiltered(), dst_policy, window::START).is_some()
     }
 }
 
@@ -125,6 +141,7 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
     })
 }
 
+const RUNS_LATE: &str = "runs this late, when its time comes round again,";
 const ADDS_A_RUN: &str = "adds a run for the skipped hour";
 
 fn missing(dst_policy: Missing, elapsed: bool) -> Option<&'static str> {
@@ -140,7 +157,7 @@ fn missing(dst_policy: Missing, elapsed: bool) -> Option<&'static str> {
 fn repeated(dst_policy: Repeated, elapsed: bool) -> Option<&'static str> {
     match (dst_policy, elapsed) {
         (Repeated::Twice, false) => Some("runs this twice"),
-        (Repeated::Second, false) => Some("runs this late, when its time comes round again,"),
+        (Repeated::Second, false) => Some(RUNS_LATE),
         (Repeated::Unknown, false) => Some("may run this twice"),
         (Repeated::First | Repeated::Second, true) => Some("skips the runs of the repeated hour"),
         (Repeated::Unknown, true) => Some("may skip the runs of the repeated hour"),

@@ -62,4 +62,5 @@ pub use timing::{Timing, just_before};
 pub use translate::{Target, Translation, native, native_overlapping, native_single, translate};
 pub use ungated::ungated;
 pub use verdict::Count;
-pub use zone::{Offsets, TZDB_VERSION, Zone};
+pub use window::START as WINDOW_START;
+pub use zone::{TZDB_VERSION, Zone};

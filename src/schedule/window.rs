@@ -11,7 +11,7 @@ use jiff::{Timestamp, ToSpan};
 use super::days::{Days, Month};
 
 /// 2026-12-01T00:00Z.
-pub(super) const START: Timestamp = Timestamp::constant(1_796_083_200, 0);
+pub const START: Timestamp = Timestamp::constant(1_796_083_200, 0);
 /// 2055-02-01T00:00Z, where the last margin ends.
 pub(super) const BEYOND: Timestamp = Timestamp::constant(2_685_052_800, 0);
 

@@ -262,3 +262,37 @@ fn a_cronjob_that_the_files_no_longer_name_comes_with_the_command_that_deletes_i
     sandbox.run("apply --yes").ok().says("kubectl -n old delete cronjob app-sync");
     sandbox.run("destroy --yes").ok().says("kubectl -n new delete cronjob app-sync");
 }
+
+#[test]
+fn a_hand_written_cronjob_of_the_same_name_is_in_the_way_in_any_file() {
+    let cron_job = |namespace: &str| json!({"kind": "CronJob", "metadata": {"name": "app-sync", "namespace": namespace}});
+    for (file, text) in [
+        ("all.yaml", format!("\u{feff}kind: ConfigMap\r\n---\r\n{}\r\n", cron_job("web"))),
+        ("list.json", json!({"kind": "List", "items": [cron_job("web")]}).to_string()),
+        ("app-sync.yml", "kind: CronJob\nmetadata: {name: app-sync}".to_owned()),
+    ] {
+        let sandbox = project("namespace: web", "");
+        sandbox.write(format!("k8s/{file}"), text);
+        sandbox.run("apply --yes --adopt").exits(2).says(file).says("in the way");
+        assert_eq!(sandbox.files("k8s").len(), 1);
+    }
+    let sandbox = project("namespace: web", "");
+    sandbox.write("k8s/other.yaml", cron_job("elsewhere").to_string());
+    sandbox.run("apply --yes").ok();
+
+    // The user takes the job over, in a file of their own.
+    sandbox.commit();
+    sandbox.write("k8s/other.yaml", cron_job("web").to_string());
+    sandbox.run("destroy --yes").exits(2).says("would suspend").says("delete k8s/app-sync.yaml");
+}
+
+#[test]
+fn a_kustomization_must_list_the_manifests_and_may_patch_them() {
+    let sandbox = project("", "");
+    sandbox.write("k8s/limits.yaml", "kind: CronJob\nmetadata: {name: app-sync}\n");
+    sandbox.write("k8s/kustomization.yaml", "resources: [web.yaml]\npatches: [{path: limits.yaml}]\n");
+    sandbox.run("apply --yes").ok().says("doesn't list app-sync.yaml, so it won't be deployed");
+    sandbox.run("check").ok().says("not-in-kustomization");
+    sandbox.edit("k8s/kustomization.yaml", "web.yaml", "web.yaml, ./app-sync.yaml");
+    sandbox.run("check --strict").ok();
+}

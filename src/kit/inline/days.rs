@@ -62,7 +62,8 @@ fn arms(rule: &DayRule, looks_ahead: bool) -> Lines {
         let day = from.duration_since(jiff::civil::date(1970, 1, 1)).as_hours() / 24;
         let which = if length == 1 { "day".to_owned() } else { format!("{length} days") };
         arms.add(format!("# The first {which} of every {period}, counted from {from}, which is day {day}."));
-        format!("[ $((($1 / 86400 - {day}) % {period})) -ge {length} ] || ")
+        // The shell's remainder would be negative before that day, where the first run's interval begins.
+        format!("[ $((($1 / 86400 - {day} % {period}) % {period})) -ge {length} ] || ")
     });
     for (patterns, then) in [(&rule.due, "return 0"), (&rule.off, "sp_off='the weekend'")] {
         let globs: Vec<_> = patterns.iter().flat_map(|pattern| globs(pattern, looks_ahead)).collect();

@@ -95,6 +95,9 @@ impl Local {
         }
         let paths = self.paths(host).map_err(|error| super::fault(error, "set `binary` on the backend"));
         let Some(paths) = diagnostics.take(paths, &self.config.span) else { return Vec::new() };
+        if let Ok(clock) = self.clock(host) {
+            crate::kit::host_date::warn(&self.config, host, &clock, diagnostics);
+        }
         let shown = self.config.show(&paths.written_to);
         let of_job = |job: &Arc<Job>, diagnostics: &mut Diagnostics| {
             let (mut resources, clock) = compile(&paths, job).unwrap_or_else(|fault| {

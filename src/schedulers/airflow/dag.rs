@@ -37,7 +37,7 @@ pub fn text(config: &BackendConfig, job: &Job, timetable: &Timetable) -> Result<
         crate::kit::size::fits("its script, once quoted,", script.len() + 4 * script.matches('\'').count())?;
     }
     module.constant("COMMAND", &python::long_string(&command));
-    functions::shell(job, &mut module);
+    functions::shell(job, timetable, &mut module);
 
     let tasks = tasks(job, timetable, &mut module);
     let dag = call("DAG", &arguments(config, job, timetable, &mut module));
@@ -62,7 +62,14 @@ fn request(config: &BackendConfig, job: &Job) -> Result<String, Fault> {
         translation: &Translation { expressions: Vec::new(), exact: true },
         clock: &job.timing.zone,
         wake: Wake::ByClock,
-        native: &[Native::Enabled, Native::Errexit, Native::Retry, Native::Timeout, Native::Workdir],
+        native: &[
+            Native::Enabled,
+            Native::Errexit,
+            Native::Retry,
+            Native::Slot,
+            Native::Timeout,
+            Native::Workdir,
+        ],
     };
     Ok(inline::script(&bare, &platform)?.text + "\n")
 }
@@ -117,8 +124,9 @@ fn arguments(config: &BackendConfig, job: &Job, timetable: &Timetable, module: &
 }
 
 fn schedule(timetable: &Timetable, module: &mut Module) -> String {
-    let crons = if timetable.has_spares() { "WAKE_UPS" } else { "CRONS" };
-    if timetable.has_spares() {
+    let differs = timetable.wake_ups != timetable.crons;
+    let crons = if differs { "WAKE_UPS" } else { "CRONS" };
+    if differs {
         module.constant(crons, &python::strings(&timetable.wake_ups));
     }
     let (import, crons) = match timetable.wake_ups.len() {
@@ -126,7 +134,8 @@ fn schedule(timetable: &Timetable, module: &mut Module) -> String {
         _ => ("airflow.timetables.trigger:MultipleCronTriggerTimetable", format!("*{crons}")),
     };
     module.import(&[import]);
-    format!("{}({crons}, timezone=ZONE)", timetable.class())
+    let clock = if timetable.is_converted() { "\"UTC\"" } else { "ZONE" };
+    format!("{}({crons}, timezone={clock})", timetable.class())
 }
 
 fn timedelta(period: Period, module: &mut Module) -> String {

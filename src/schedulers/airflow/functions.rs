@@ -42,6 +42,30 @@ def before(moment: float) -> float:
     return float(max(latest))
 "#;
 
+/// For times that a clock change skips or repeats, which are not in the order of the wall clock.
+const BEFORE_ACROSS_CHANGES: &str = r#"
+def before(moment: float) -> float:
+    """The latest scheduled time before a moment, both as Unix times."""
+    latest, margin = 0.0, 3 * 3600
+    top = datetime.fromtimestamp(moment + margin, ZONE).replace(tzinfo=None)
+    for cron in CRONS:
+        for wall in croniter(cron, top, day_or=False).all_prev(datetime):
+            first = wall.replace(tzinfo=ZONE).timestamp()
+            if first < latest - margin:
+                break
+{times}            latest = max([latest, *(it for it in times if it < moment)])
+    return latest
+"#;
+
+const TIMES_BY_WALL_CLOCK: &str = r"# Of two such times the first counts. A skipped one is at the old offset.
+times = [first]
+";
+
+const TIMES_BY_ELAPSED_TIME: &str = r"# A time that comes twice counts twice, and a skipped one not at all.
+second = wall.replace(tzinfo=ZONE, fold=1).timestamp()
+times = [first, second] if first <= second else []
+";
+
 const VARIABLES: &str = r#"
 def variables(context: Context) -> dict[str, str]:
     """The job's variables. A run by hand is for the latest scheduled time."""
@@ -112,12 +136,18 @@ def unix(local: str) -> float:
 ";
 
 /// Defines the operator `Shell`, which runs a command with the job's variables.
-pub fn shell(job: &Job, module: &mut Module) {
+pub fn shell(job: &Job, timetable: &Timetable, module: &mut Module) {
     module.import(&["datetime:datetime", "croniter:croniter", "airflow.sdk:Context"]);
     module.import(&["airflow.providers.standard.operators.bash:BashOperator"]);
     let elapsed = job.timing.pattern.follows_elapsed_time();
     if job.timing.picks_days() {
         days::define(&job.timing, module);
+    }
+    if timetable.is_converted() {
+        let times = if elapsed { TIMES_BY_ELAPSED_TIME } else { TIMES_BY_WALL_CLOCK };
+        let days = if job.timing.picks_days() { "times = times if judge(wall)[0] else []\n" } else { "" };
+        module.define(&BEFORE_ACROSS_CHANGES.replace("{times}", &indent(&[times, days].concat(), 12)));
+    } else if job.timing.picks_days() {
         let (naive, aware) =
             if elapsed { ("", "") } else { (".replace(tzinfo=None)", ".replace(tzinfo=ZONE)") };
         module.define(&BEFORE_ON_DAYS.replace("{naive}", naive).replace("{aware}", aware));
@@ -184,7 +214,9 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
             "runs, remark = judge(at.astimezone(ZONE))\nif remark:\n    print(f\"schedplan: {remark}\")\n";
         skip("since it is a day off", &format!("{day}if remark and not runs:\n{ping}"));
     }
-    if job.timing.picks_days() {
+    if timetable.is_converted() && timetable.has_spares() {
+        skip("since it isn't due at this time", "if before(at.timestamp() + 60) != at.timestamp():\n");
+    } else if job.timing.picks_days() {
         skip("since it isn't due on this day", spare);
     } else if timetable.has_spares() {
         skip("since the day must match both day fields", spare);

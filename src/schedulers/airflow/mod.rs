@@ -13,8 +13,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::kit::{clock, files};
+use crate::kit::{clock, files, host_date};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::schedule::Zone;
 use crate::scheduler::{
     Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
     Triggered, Work,
@@ -96,11 +97,17 @@ impl Backend for Airflow {
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        host_date::warn(&self.config, host, &Zone::utc(), diagnostics);
         let config = &*self.config;
         let mut resources = Vec::new();
         for job in &config.jobs {
-            let timetable = Timetable::of(&job.timing);
-            clock::warn(config, host, job, timetable.clock_changes, diagnostics);
+            let Some(timetable) = diagnostics.take(Timetable::of(job), job.span_of("schedule")) else {
+                continue;
+            };
+            if let Some(dst_policy) = timetable.clock_changes {
+                let remedy = clock::step_to_a_gate(job).unwrap_or(clock::ANOTHER_TIME);
+                clock::check(config, host, job, dst_policy, remedy, diagnostics);
+            }
             let module = config.resource_name(job).to_ascii_lowercase().replace(['-', '.'], "_");
             let path = self.folder.join(format!("{module}.py"));
             let text = diagnostics.take(dag::text(config, job, &timetable), &job.origin.span);
@@ -120,13 +127,13 @@ impl Backend for Airflow {
     }
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
-        let timetable = Timetable::of(&job.timing);
+        let timetable = Timetable::of(job)?;
         let mut reasons = timetable.reasons();
-        reasons.extend(clock::reason(host, job, timetable.clock_changes));
+        reasons.extend(timetable.clock_changes.and_then(|it| clock::reason(host, job, it)));
         let home = "the workers' environment, or else the Airflow Variable of that name";
         Ok(Explanation {
+            clock: if timetable.is_converted() { "UTC" } else { job.timing.zone.name() }.to_owned(),
             expressions: timetable.wake_ups,
-            clock: job.timing.zone.to_string(),
             reasons,
             secrets: job.supplied().into_iter().map(|name| (name.to_owned(), home.to_owned())).collect(),
         })

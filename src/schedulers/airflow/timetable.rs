@@ -1,20 +1,45 @@
 //! A schedule as expressions for Airflow's timetables, which read them with croniter.
 
-use crate::schedule::{Days, DstPolicy, Missing, Repeated, Rule, Timing, Values, native};
+use crate::kit::clock;
+use crate::model::Fault;
+use crate::schedule::{
+    Days, DstPolicy, Missing, Repeated, Rule, Target, Timing, Values, Zone, native, translate,
+};
+use crate::spec::Job;
 
 pub struct Timetable {
     /// What Airflow makes runs for.
     pub wake_ups: Vec<String>,
-    /// The schedule itself, where a day must match both day fields.
+    /// The schedule itself, on the job's wall clock.
     pub crons: Vec<String>,
-    pub clock_changes: DstPolicy,
+    /// What Airflow does with the wake-ups when the clocks change. None if they are converted to UTC.
+    pub clock_changes: Option<DstPolicy>,
     /// Whether an hour of `*` is written as two halves of the day.
     halved: bool,
+    has_spares: bool,
     picks_days: bool,
 }
 
 impl Timetable {
-    pub fn of(timing: &Timing) -> Self {
+    /// In the job's own zone, unless Airflow would then misplace a run.
+    pub fn of(job: &Job) -> Result<Self, Fault> {
+        let own = Self::in_own_zone(&job.timing);
+        if !own.clock_changes.is_some_and(|it| job.timing.departs_under(it)) {
+            return Ok(own);
+        }
+        let in_utc = translate(&job.timing, &Target::several(Zone::utc()))?;
+        if !in_utc.exact && clock::step_to_a_gate(job).is_some() {
+            return Ok(own);
+        }
+        let wake_ups = in_utc.expressions.iter().map(ToString::to_string).collect();
+        Ok(Self { wake_ups, clock_changes: None, halved: false, has_spares: !in_utc.exact, ..own })
+    }
+
+    pub fn is_converted(&self) -> bool {
+        self.clock_changes.is_none()
+    }
+
+    fn in_own_zone(timing: &Timing) -> Self {
         let (picks_days, timing) = (timing.picks_days(), &timing.unfiltered());
         let rules = rules(timing);
         let hourly = |rule: &Rule| rule.hours == Values::HOURS;
@@ -36,19 +61,20 @@ impl Timetable {
         Self {
             crons: if has_spares { rules.into_iter().map(expression).collect() } else { wake_ups.clone() },
             wake_ups,
-            clock_changes: DstPolicy {
+            clock_changes: Some(DstPolicy {
                 missing: Missing::AnHourLaterIfNext,
                 repeated: Repeated::Second,
                 hourly_follows_elapsed_time: elapsed,
-            },
+            }),
             halved,
+            has_spares,
             picks_days,
         }
     }
 
     /// Whether Airflow makes runs that aren't due.
     pub fn has_spares(&self) -> bool {
-        self.crons != self.wake_ups
+        self.has_spares
     }
 
     pub fn class(&self) -> &'static str {
@@ -60,6 +86,12 @@ impl Timetable {
         let halves =
             "The day is in two halves: with the hour `*`, Airflow misplaces runs when the clocks change.";
         let spares = "Airflow can't ask for both day fields at once, so the task `due` skips the spare runs.";
+        if self.is_converted() {
+            return [clock::why_utc("Airflow")]
+                .into_iter()
+                .chain(self.has_spares.then(|| "The task `due` skips the spare runs.".to_owned()))
+                .collect();
+        }
         let mut reasons = vec![format!("Airflow takes the zone itself, in a {}.", self.class())];
         reasons.extend(self.halved.then(|| halves.to_owned()));
         reasons.extend(

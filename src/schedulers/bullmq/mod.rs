@@ -129,7 +129,9 @@ impl Backend for BullMq {
             };
             let patterns: Vec<_> = entry.schedulers.iter().map(|(_, pattern)| *pattern).collect();
             match entry::dst_policy(job, &patterns, host.now()) {
-                Ok(dst_policy) => clock::warn(config, host, job, dst_policy, diagnostics),
+                Ok(dst_policy) => {
+                    clock::check(config, host, job, dst_policy, clock::ANOTHER_TIME, diagnostics)
+                }
                 Err(fault) => diagnostics.push(config.unschedulable(job, fault)),
             }
             resources.push(self.section(

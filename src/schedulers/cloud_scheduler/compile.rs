@@ -7,9 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::text;
+use super::{CLOCK_CHANGES, text};
 use crate::model::{Diagnostic, Diagnostics};
-use crate::schedule::{Dialect, Rule, ungated};
+use crate::schedule::{Dialect, Rule, Schedule, Timing, Zone, ungated};
 use crate::scheduler::BackendConfig;
 use crate::secrets::looks_secret;
 use crate::spec::{Action, Backoff, Http, Job, Period};
@@ -32,9 +32,18 @@ pub struct Wanted {
     pub paused: bool,
 }
 
+/// The job's timing in UTC, where that avoids a doubtful clock change and says the same. Else its own.
+pub fn timing(job: &Job) -> Timing {
+    let (own, utc) = (&job.timing, Zone::utc());
+    let restated =
+        (!own.picks_days() && own.departs_under(CLOCK_CHANGES)).then(|| own.restate(&utc)).flatten();
+    let in_utc = restated.and_then(|texts| Schedule::parse(&texts).ok()).map(|it| Timing::new(it, utc));
+    in_utc.filter(|it| ungated(it, &DIALECT).is_ok()).unwrap_or_else(|| own.clone())
+}
+
 /// The cron lines of a job's schedule. Each takes a Cloud Scheduler job.
 pub fn lines(config: &BackendConfig, job: &Job) -> Result<Vec<Rule>, Diagnostic> {
-    ungated(&job.timing, &DIALECT).map_err(|fault| config.unschedulable(job, fault))
+    ungated(&timing(job), &DIALECT).map_err(|fault| config.unschedulable(job, fault))
 }
 
 /// The id for a job's first line. Later lines add `--2` and so on.
@@ -48,13 +57,13 @@ pub fn compile(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnostics)
     let Ok(lines) = lines(config, job).map_err(|error| diagnostics.push(error)) else { return Vec::new() };
     check_limits(config, job, lines.len(), diagnostics);
     check_request(config, job, http, diagnostics);
-    let name = first_id(config, job);
+    let (name, zone) = (first_id(config, job), timing(job).zone);
     let wanted = |(index, line): (usize, &Rule)| {
         let id = if index == 0 { name.clone() } else { format!("{name}--{}", index + 1) };
         let body = json!({
             "description": text::description(config, job, &id),
             "schedule": line.to_string(),
-            "timeZone": job.timing.zone,
+            "timeZone": zone,
             // The longest is the nearest to the spec's default, which is no limit.
             "attemptDeadline": text::seconds(job.timeout.map_or(LONGEST_DEADLINE, Period::duration)),
             "retryConfig": retry(job),

@@ -127,10 +127,9 @@ impl Backend for CloudScheduler {
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
-        self.config
-            .jobs
-            .iter()
-            .for_each(|job| clock::warn(&self.config, host, job, CLOCK_CHANGES, diagnostics));
+        for job in self.config.jobs.iter().filter(|job| compile::timing(job).zone == job.timing.zone) {
+            clock::check(&self.config, host, job, CLOCK_CHANGES, clock::ANOTHER_TIME, diagnostics);
+        }
         let resource = |(job, it): (&Job, Wanted)| {
             Resource::new(it.id, Some(&job.name), None, text::of(&it.body, it.paused))
         };
@@ -173,8 +172,14 @@ impl Backend for CloudScheduler {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let lines = compile::lines(&self.config, job)?;
+        let zone = compile::timing(job).zone;
+        let is_own = zone == job.timing.zone;
         let reasons = [
-            (true, "Cloud Scheduler takes the zone itself."),
+            (is_own, "Cloud Scheduler takes the zone itself."),
+            (
+                !is_own,
+                "It is in UTC, where it is exact whatever Cloud Scheduler does when the clocks change.",
+            ),
             (
                 lines.len() > 1,
                 "Each line is a job of its own there, and runs of different lines may overlap.",
@@ -184,12 +189,12 @@ impl Backend for CloudScheduler {
         ];
         Ok(Explanation {
             expressions: lines.iter().map(ToString::to_string).collect(),
-            clock: job.timing.zone.to_string(),
+            clock: zone.to_string(),
             reasons: reasons
                 .into_iter()
                 .filter(|(applies, _)| *applies)
                 .map(|(_, it)| it.to_owned())
-                .chain(clock::reason(host, job, CLOCK_CHANGES))
+                .chain(clock::reason(host, job, CLOCK_CHANGES).filter(|_| is_own))
                 .collect(),
             secrets: Vec::new(),
         })

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::layout::MAIL_HEADERS;
 use super::line::assignment;
+use crate::kit::clock::ANOTHER_TIME;
 use crate::kit::local::{HostPaths, Local};
 use crate::model::Fault;
-use crate::schedule::{Target, Zone, translate};
+use crate::schedule::{Target, Zone, native, translate};
 use crate::spec::{Job, Mail};
 use crate::sys::{fs, shell};
 
@@ -17,8 +18,15 @@ const LONGEST_COMMAND: usize = 998;
 const CATCH_UP: &str = "*/10 * * * *";
 
 /// The time fields of each line, and whether they fire at the job's slots alone, leaving catch-up aside.
-pub(super) fn wake_ups(job: &Job, clock: &Zone) -> Result<(Vec<String>, bool), Fault> {
-    let translation = translate(&job.timing, &Target::several(clock.clone()))?;
+pub(super) fn wake_ups(local: &Local, job: &Job, clock: &Zone) -> Result<(Vec<String>, bool), Fault> {
+    let mut translation = translate(&job.timing, &Target::several(clock.clone()))?;
+    if !translation.exact
+        && !local.uses_runner(job)
+        && job.accepts_clock_changes()
+        && *clock == job.timing.zone
+    {
+        translation = native(&job.timing);
+    }
     let mut fields: Vec<_> = translation.expressions.iter().map(ToString::to_string).collect();
     if job.needs_extra_wake_ups() && !fields.iter().any(|known| known == CATCH_UP) {
         fields.push(CATCH_UP.to_owned());
@@ -27,7 +35,7 @@ pub(super) fn wake_ups(job: &Job, clock: &Zone) -> Result<(Vec<String>, bool), F
 }
 
 pub(super) fn text(local: &Local, paths: &HostPaths, job: &Job, clock: &Zone) -> Result<String, Fault> {
-    let (wake_ups, exact) = wake_ups(job, clock)?;
+    let (wake_ups, exact) = wake_ups(local, job, clock)?;
     let name = &job.name;
     let (command, shorten) = if local.uses_runner(job) {
         (
@@ -36,6 +44,11 @@ pub(super) fn text(local: &Local, paths: &HostPaths, job: &Job, clock: &Zone) ->
         )
     } else if exact {
         (plain_command(paths, job)?, "put the command in a script, or remove `runner: false`")
+    } else if *clock == job.timing.zone && native(&job.timing).exact {
+        return Err(Fault::new(
+            format!("cron may lose or double a run when the clocks change in {clock}"),
+            format!("remove `runner: false`, or {ANOTHER_TIME}, or add `clock_changes: accept`"),
+        ));
     } else {
         return Err(Fault::new(
             format!(

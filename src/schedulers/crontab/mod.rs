@@ -270,7 +270,7 @@ impl Backend for Crontab {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let clock = self.local.clock(host)?;
-        let (expressions, exact) = entry::wake_ups(job, &clock)?;
+        let (expressions, exact) = entry::wake_ups(&self.local, job, &clock)?;
         let mut explanation = self.local.explanation(job, expressions, &clock, exact);
         if !self.local.uses_runner(job) {
             let reason = match exact {

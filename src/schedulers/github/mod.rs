@@ -16,10 +16,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use self::wakes::Wakes;
-use crate::kit::{attached, files};
+use crate::kit::{attached, files, host_date};
 use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Fault, Foreign, Marker, Observed, Resource, did_you_mean,
 };
+use crate::schedule::Zone;
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support, Work,
 };
@@ -160,6 +161,7 @@ impl Backend for GitHub {
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        host_date::warn(&self.config, host, &Zone::utc(), diagnostics);
         self.config.jobs.iter().filter_map(|job| self.resource(host, job, diagnostics)).collect()
     }
 

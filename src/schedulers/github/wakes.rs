@@ -29,21 +29,23 @@ pub(super) struct Wakes {
 impl Wakes {
     pub fn of(job: &Job, options: &Map) -> Result<Self, Fault> {
         let (timing, utc) = (&job.timing, Zone::utc());
+        let is_attached = BackendConfig::attachment(job).is_some();
+        let own = || {
+            let exact = Some(schedule::native(timing)).filter(|native| native.exact);
+            exact.unwrap_or_else(|| schedule::native_overlapping(timing))
+        };
+        // GitHub's own way with clock changes is avoided wherever a gate can run.
+        let departs =
+            || !is_attached && timing.departs_under(dst_policy(&own())) && timing.zone.offsets().is_ok();
         let converted = || schedule::translate(timing, &Target::several(utc.clone()));
         let converted = (!options.is("clock", "native")).then(converted).transpose()?;
         let (translation, clock) = match converted {
-            Some(converted) if converted.exact || options.is("clock", "utc") => (converted, utc),
-            _ => {
-                let exact = Some(schedule::native(timing)).filter(|native| native.exact);
-                let clock = if timing.zone.is_utc() { utc } else { timing.zone.clone() };
-                (exact.unwrap_or_else(|| schedule::native_overlapping(timing)), clock)
-            }
+            Some(converted) if converted.exact || options.is("clock", "utc") || departs() => (converted, utc),
+            _ => (own(), if timing.zone.is_utc() { utc } else { timing.zone.clone() }),
         };
-        // A run may start hours late, so the gate must tell its wake-up from the expression alone.
-        Ok(Self {
-            translation: if translation.exact { translation } else { translation.by_hour(timing) },
-            clock,
-        })
+        // A run may start hours late, so its script must tell the wake-up from the expression alone.
+        let needs_wake_up = !translation.exact || job.wants_slot() && !is_attached;
+        Ok(Self { translation: if needs_wake_up { translation.by_hour(timing) } else { translation }, clock })
     }
 
     /// None for a disabled job.
@@ -68,7 +70,13 @@ impl Wakes {
             diagnostics.push(Diagnostic::error(message, help).at(job.span_of("schedule")));
         }
         if !self.clock.is_utc() {
-            clock::warn(config, host, job, self.dst_policy(), diagnostics);
+            let remedy = match (BackendConfig::attachment(job), config.options_for(job).is("clock", "native"))
+            {
+                (Some(_), _) => "replace `attach` with a `command`, so that a gate can keep the time",
+                (None, true) => "remove `clock: native`",
+                (None, false) => clock::ANOTHER_TIME,
+            };
+            clock::check(config, host, job, dst_policy(&self.translation), remedy, diagnostics);
         }
     }
 
@@ -76,9 +84,11 @@ impl Wakes {
         let (exact, mut reasons) = (self.translation.exact, Vec::new());
         if !self.clock.is_utc() {
             reasons.push("GitHub takes the zone itself, in `timezone:`.".to_owned());
-            reasons.extend(clock::reason(host, job, self.dst_policy()));
+            reasons.extend(clock::reason(host, job, dst_policy(&self.translation)));
         } else if exact && !job.timing.zone.is_utc() {
             reasons.push("This is exact in UTC, so GitHub needs no `timezone:`.".to_owned());
+        } else if job.timing.departs_under(dst_policy(&self.translation)) {
+            reasons.push(clock::why_utc("GitHub"));
         }
         if !exact {
             reasons.push(
@@ -94,14 +104,14 @@ impl Wakes {
         Explanation { expressions, clock, reasons, secrets: Vec::new() }
     }
 
-    /// Each entry starts its own run. GitHub doesn't document what it does with a time that occurs twice.
-    fn dst_policy(&self) -> DstPolicy {
-        let several = self.translation.expressions.len() > 1;
-        let missing = if several { Missing::AtTheJumpBesides } else { Missing::AtTheJump };
-        DstPolicy { missing, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false }
-    }
-
     fn expressions(&self) -> impl Iterator<Item = String> {
         self.translation.expressions.iter().map(ToString::to_string)
     }
+}
+
+/// Each entry starts its own run. GitHub doesn't document what it does with a time that occurs twice.
+fn dst_policy(translation: &Translation) -> DstPolicy {
+    let several = translation.expressions.len() > 1;
+    let missing = if several { Missing::AtTheJumpBesides } else { Missing::AtTheJump };
+    DstPolicy { missing, repeated: Repeated::Unknown, hourly_follows_elapsed_time: false }
 }

@@ -2,6 +2,7 @@
 
 use super::options::Options;
 use super::run::Run;
+use crate::kit::inline::WAKE_VARIABLE;
 use crate::model::{Diagnostics, Source};
 use crate::scheduler::BackendConfig;
 use crate::spec::{Job, Overlap};
@@ -18,7 +19,10 @@ pub struct Identity {
 impl Identity {
     /// That of the CronJob in a manifest, if it holds one.
     pub fn read(text: &str) -> Option<Self> {
-        let manifest = yaml::parse(&Source::new("", text), &mut Diagnostics::default()).ok()?;
+        Self::of(&yaml::parse(&Source::new("", text), &mut Diagnostics::default()).ok()?)
+    }
+
+    pub fn of(manifest: &Node) -> Option<Self> {
         let metadata = manifest.as_map().filter(|map| map.is("kind", "CronJob"))?.map("metadata");
         let field = |key| metadata.text(key).map(|text| quote(text).into_owned());
         Some(Self { name: field("name")?, namespace: field("namespace") })
@@ -47,8 +51,8 @@ pub fn text(config: &BackendConfig, job: &Job, options: &Options, run: &Run) -> 
         .with_some("activeDeadlineSeconds", run.active_deadline.map(Node::plain));
     let cron_job = Map::new()
         .with("schedule", run.expression())
-        .commented(&job.timing.caption())
-        .with("timeZone", job.timing.zone.name())
+        .commented(&run.caption(job))
+        .with("timeZone", run.clock.name())
         .with("suspend", !job.enabled)
         .with("concurrencyPolicy", if job.overlap == Overlap::Forbid { "Forbid" } else { "Allow" })
         .with_some("startingDeadlineSeconds", run.starting_deadline.map(Node::plain));
@@ -82,15 +86,18 @@ fn container(job: &Job, options: &Options, run: &Run) -> Map {
         let source = Map::new().with("secretKeyRef", Map::new().with("name", secret).with("key", key));
         Some(variable(name).with("valueFrom", source))
     });
-    let ours: Vec<Node> = plain.chain(secret).map(Node::from).collect();
+    let field = Map::new().with("fieldPath", "metadata.labels['batch.kubernetes.io/job-name']");
+    let name = variable(WAKE_VARIABLE).with("valueFrom", Map::new().with("fieldRef", field));
+    let ours: Vec<Node> = plain.chain(secret).chain(run.reads_name.then_some(name)).map(Node::from).collect();
     // Theirs come last, so that they can refer to ours; and a server-side apply refuses a name given twice.
     let is_new = |theirs: &&Node| ours.iter().all(|ours| ours.get("name") != theirs.get("name"));
     let env: Vec<Node> = ours.iter().chain(passed.items("env").iter().filter(is_new)).cloned().collect();
+    let command = Node::list(run.command.iter().map(|word| unexpanded(word)));
     Map::new()
         .with("name", "job")
         .with("image", options.given.text("image").unwrap_or("").trim())
-        .with("command", Node::list(["sh", "-ec"]).flow())
-        .with("args", Node::list([unexpanded(&run.script)]))
+        .with("command", if run.script.is_some() { command.flow() } else { command })
+        .with_some("args", run.script.as_ref().map(|script| Node::list([unexpanded(script)])))
         .overlaid(&passed.filter(|entry| entry.name() != "env"))
         .with_some("workingDir", run.working_dir.as_ref())
         .with_some("env", (!env.is_empty()).then(|| Node::list(env)))

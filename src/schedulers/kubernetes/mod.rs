@@ -1,6 +1,7 @@
 //! Kubernetes: a CronJob manifest for each job. schedplan writes the files, and never talks to a cluster.
 
 mod clock_changes;
+mod folder;
 mod manifest;
 mod options;
 mod placeholder;
@@ -11,8 +12,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::kit::{clock, files};
+use crate::kit::{files, host_date};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::schedule::Zone;
 use crate::scheduler::{
     Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler,
     Support, Triggered, Work,
@@ -91,19 +93,18 @@ impl Backend for Kubernetes {
         for job in &config.jobs {
             let run = Run::of(config, job);
             let Some(run) = diagnostics.take(run, job.span_of("schedule")) else { continue };
-            if let Some(departure) = clock_changes::first(host, job, &run) {
-                diagnostics.push(departure.warning(config, job));
-            }
-            clock::warn_of_slow_starts(config, job, &run.wake_ups, diagnostics);
+            run.check(config, host, job, diagnostics);
             let options = Options::of(config, job);
             let path = self.folder.join(format!("{}.yaml", options.identity.name));
             resources.push(config.file(Some(&job.name), path, manifest::text(config, job, &options, &run)));
         }
+        self.warn_of_unlisted(resources.iter(), diagnostics);
+        host_date::warn(config, host, &Zone::utc(), diagnostics);
         resources
     }
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
-        let mut observed = Observed::default();
+        let mut observed = Observed { obstacles: self.obstacles(desired)?, ..Observed::default() };
         files::observe(&self.config, &self.folder, &["yaml", "yml"], desired, &mut observed)?;
         Ok(observed)
     }
@@ -118,18 +119,19 @@ impl Backend for Kubernetes {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let (run, options) = (Run::of(&self.config, job)?, Options::of(&self.config, job));
-        let mut reasons = run.reasons(job);
-        reasons.extend(clock_changes::first(host, job, &run).map(clock::Departure::reason));
+        let reasons = run.reasons(host, job);
         let secret = |name: &str| (name.to_owned(), options.home_of(name));
         Ok(Explanation {
             expressions: vec![run.expression()],
-            clock: job.timing.zone.to_string(),
+            clock: run.clock.to_string(),
             reasons,
             secrets: job.supplied().into_iter().map(secret).collect(),
         })
     }
 
     fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+        let added = changes.iter().filter(|change| change.before.is_none()).flat_map(|change| &change.after);
+        self.warn_of_unlisted(added.filter(|it| it.is_placeholder()), diagnostics);
         diagnostics.extend(changes.iter().filter_map(placeholder::warn_of_default_namespace));
     }
 

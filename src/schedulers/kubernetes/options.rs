@@ -10,7 +10,7 @@ use crate::yaml::{Map, Node};
 pub const BACKEND: &[Key] = &[Key::new("path", Text, "The folder for the manifests. Default: `k8s`.")];
 
 pub const JOB: &[Key] = &[
-    Key::new("image", Text, "The container's image, which must have `sh`. Required."),
+    Key::new("image", Text, "The container's image. It needs `sh`, unless `command` is a list. Required."),
     Key::new("namespace", Text, "Default: none, so that kubectl or Kustomize chooses."),
     Key::new(
         "secrets",

@@ -40,6 +40,11 @@ impl Lingering for Kubernetes {
         else {
             return Err(Fault::new(format!("{} holds no CronJob to suspend", old.id), "delete the file"));
         };
+        if let Some(theirs) = self.hand_written().unwrap_or_default().iter().find(|it| it.clashes_with(old)) {
+            let (file, name) = (self.config.show(&theirs.file), &identity.name);
+            let message = format!("a placeholder would suspend the hand-written CronJob `{name}` of {file}");
+            return Err(Fault::new(message, format!("delete {}", old.id)));
+        }
         let suspended = manifest.overlaid(&Map::new().with("spec", Map::new().with("suspend", true)));
         let text =
             yaml::comment(&self.config.placeholder_banner(old.job.as_ref())) + &yaml::emit(&suspended.into());

@@ -22,8 +22,9 @@ use anyhow::Result;
 
 use self::blueprint::Blueprint;
 use self::variables::Removed;
-use crate::kit::files;
+use crate::kit::{files, host_date};
 use crate::model::{Change, Diagnostics, Observed, Resource};
+use crate::schedule::Zone;
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler, Sign,
     Support, Work,
@@ -134,7 +135,8 @@ impl Backend for Render {
         Some(format!("the service {}", self.service_name(job)))
     }
 
-    fn desired(&self, _: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+    fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
+        host_date::warn(&self.config, host, &Zone::utc(), diagnostics);
         let mut resources = Vec::new();
         for job in &self.config.jobs {
             resources.extend(self.resources(job, &Removed::new(), diagnostics).into_iter().flatten());

@@ -8,8 +8,8 @@ use super::Render;
 use super::command::Start;
 use super::options::{self, typed};
 use super::variables::{self, Removed};
+use crate::kit::attached;
 use crate::kit::inline::{self, FORCE_VARIABLE, Platform, Script, Wake};
-use crate::kit::{attached, clock};
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::schedule::{Translation, Zone, split};
 use crate::scheduler::{BackendConfig, Explanation};
@@ -68,7 +68,6 @@ impl Render {
         job.action.as_ref()?;
         let mut resources = Vec::new();
         for service in &services {
-            clock::warn_of_slow_starts(&self.config, job, &service.wakes, diagnostics);
             let script = diagnostics.take(self.script(job, service), job.span_of("schedule"))?;
             let start = self.start(job, service, &script, removed);
             let Start { command, script } = diagnostics.take(start, job.span_of("command"))?;

@@ -142,7 +142,8 @@ impl Backend for Systemd {
         let (local, config) = (&self.local, &self.local.config);
         for job in config.jobs.iter().filter(|job| !local.uses_runner(job)) {
             if Calendar::of(job).is_ok_and(|calendar| calendar.clock == job.timing.zone) {
-                clock::warn(config, host, job, DST_POLICY, diagnostics);
+                let remedy = "replace `attach` with a `command`, so that the runner keeps the time";
+                clock::check(config, host, job, DST_POLICY, remedy, diagnostics);
             }
         }
         let home = self.home.clone().unwrap_or_default();
