@@ -42,6 +42,9 @@ const settings = {
   file: "schedulers.mjs",
 };
 
+/** @type {string[]} Earlier values of `prefix`, under which a sync removes our schedulers. */
+const formerPrefixes = [];
+
 /** @type {Job[]} */
 export const jobs = [
   // schedplan:v1 pynews/bullmq/headlines (generated: edit the spec, then run schedplan apply)
@@ -60,8 +63,6 @@ export const jobs = [
 
 /** Begins the `owner` option of each scheduler of ours. */
 const MARKER = `schedplan:v1 ${settings.owner}/`;
-/** A hash of the queues in use, so that a sync finds those that the spec has since left. */
-const QUEUES_KEY = `${settings.prefix}:schedplan:${settings.owner}`;
 const TIMEOUT_MS = 20_000;
 
 /**
@@ -91,19 +92,35 @@ export function remove(options = {}) {
 export async function trigger(name, options = {}) {
   const job = jobs.find((known) => known.job === name);
   if (!job) throw new Error(`${settings.file} has no job ${name}: check the name, or run schedplan apply`);
-  return withRedis(options, async (open) => (await open(job.queue).add(job.name, job.data, job.opts)).id);
+  return withRedis(options, settings.prefix, async (open) => {
+    return (await open(job.queue).add(job.name, job.data, job.opts)).id;
+  });
 }
 
 /**
- * Reads everything before it writes anything. After a failure at any point, the next call finishes the work.
  * @param {Job[]} wanted
  * @param {Options} options
  * @returns {Promise<Change[]>}
  */
-function reconcile(wanted, options) {
-  return withRedis(options, async (open, redis) => {
+async function reconcile(wanted, options) {
+  const changes = await reconcileUnder(settings.prefix, wanted, options);
+  for (const prefix of formerPrefixes) changes.push(...(await reconcileUnder(prefix, [], options)));
+  return changes;
+}
+
+/**
+ * Reads everything before it writes anything. After a failure at any point, the next call finishes the work.
+ * @param {string} prefix
+ * @param {Job[]} wanted
+ * @param {Options} options
+ * @returns {Promise<Change[]>}
+ */
+function reconcileUnder(prefix, wanted, options) {
+  // A hash of the queues in use, so that a sync finds those that the spec has since left.
+  const queuesKey = `${prefix}:schedplan:${settings.owner}`;
+  return withRedis(options, prefix, async (open, redis) => {
     const used = new Set(wanted.map((job) => job.queue));
-    const recorded = new Set(Object.keys(await redis.hgetall(QUEUES_KEY)));
+    const recorded = new Set(Object.keys(await redis.hgetall(queuesKey)));
     const steps = [];
     for (const name of new Set([...used, ...recorded, ...jobs.map((job) => job.queue)])) {
       const here = wanted.filter((job) => job.queue === name);
@@ -112,12 +129,12 @@ function reconcile(wanted, options) {
     // A rename that fails halfway should leave the job scheduled.
     steps.sort((a, b) => Number(a.change.verb === "removed") - Number(b.change.verb === "removed"));
 
-    for (const name of used) if (!recorded.has(name)) await redis.hset(QUEUES_KEY, { [name]: 1 });
+    for (const name of used) if (!recorded.has(name)) await redis.hset(queuesKey, { [name]: 1 });
     for (const { change, make } of steps) {
       await make();
       options.onChange?.(change);
     }
-    for (const name of recorded) if (!used.has(name)) await redis.hdel(QUEUES_KEY, name);
+    for (const name of recorded) if (!used.has(name)) await redis.hdel(queuesKey, name);
     return steps.map((step) => step.change);
   });
 }
@@ -193,10 +210,11 @@ function meaning({ name, pattern, tz, every, limit, startDate, endDate, template
  * Does some work on one connection, and closes what it opened.
  * @template T
  * @param {Options} options
+ * @param {string} prefix
  * @param {(open: (name: string) => Queue, redis: import("bullmq").RedisClient) => Promise<T>} work
  * @returns {Promise<T>}
  */
-async function withRedis({ connection = fromEnvironment() }, work) {
+async function withRedis({ connection = fromEnvironment() }, prefix, work) {
   const link = new RedisConnection(connection, { blocking: false, shared: "duplicate" in connection });
   /** @type {Queue[]} */
   const queues = [];
@@ -209,7 +227,7 @@ async function withRedis({ connection = fromEnvironment() }, work) {
       // The link has checked the server, and the queue's settings are the application's.
       const queue = new Queue(name, {
         connection: redis,
-        prefix: settings.prefix,
+        prefix,
         skipVersionCheck: true,
         skipWaitingForReady: true,
         skipMetasUpdate: true,

@@ -35,19 +35,26 @@ spec:
                     sp_offset() { case $$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$1" +%z) in +0200) echo 7200 ;; *) echo 3600 ;; esac; }
                     # Find the wake-up that started this run, by day@time in Europe/Berlin.
                     sp_wake=$$((sp_now - sp_now % 3600))
-                    case $$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$sp_wake" +%d@%H:%M) in
-                      2[89]@23:00 | 3[01]@23:00) ;;
-                      *) sp_stop 1 'no wake-up in the past hour, or date failed' ;;
-                    esac
-                    # Go on if it is due, by time in Europe/Berlin.
-                    # After a + comes tomorrow's date, which is 01 on the month's last day.
-                    sp_due() {
-                      case $$(date -u -d "@$1" +%H:%M)+$$(date -u -d "@$$(($1 + 86400))" +%d) in
-                        23:00+01) ;;
-                        *) false ;;
+                    while :; do
+                      sp_time=$$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$sp_wake" +%d@%H:%M) || sp_stop 1 'date failed'
+                      case $sp_time in
+                        2[89]@23:00 | 3[01]@23:00) break ;;
                       esac
-                    }
-                    sp_due $$((sp_wake + $$(sp_offset "$sp_wake"))) || sp_stop 0 'not due at this wake-up'
+                      sp_wake=$$((sp_wake - 3600))
+                      # With none in 12 hours, this is a run by hand.
+                      [ $$((sp_now - sp_wake)) -lt 43200 ] || { sp_wake=; break; }
+                    done
+                    if [ -n "$sp_wake" ]; then
+                      # Go on if it is due, by time in Europe/Berlin.
+                      # After a + comes tomorrow's date, which is 01 on the month's last day.
+                      sp_due() {
+                        case $$(date -u -d "@$1" +%H:%M)+$$(date -u -d "@$$(($1 + 86400))" +%d) in
+                          23:00+01) ;;
+                          *) false ;;
+                        esac
+                      }
+                      sp_due $$((sp_wake + $$(sp_offset "$sp_wake"))) || sp_stop 0 'not due at this wake-up'
+                    fi
                   fi
                   sp_attempt=1
                   until sh -ec 'python manage.py send_invoices'; do
