@@ -1,17 +1,14 @@
 //! `schedplan calendar`.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 
 use super::next::instant;
 use super::project::Timed;
+use super::selection::Selection;
 use super::{Context, FINE, Format, Output};
-use crate::model::Name;
 use crate::report::calendar::Week;
 use crate::report::page::{self, Row};
 use crate::schedule::{Zone, just_before};
-use crate::schedulers::Instance;
 
 const USUAL_COLUMNS: usize = 120;
 
@@ -29,6 +26,8 @@ pub struct Args {
     /// The clock to draw it on [default: the spec's]
     #[arg(long, visible_alias = "tz", value_name = "ZONE", value_parser = Zone::parse)]
     timezone: Option<Zone>,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -36,10 +35,9 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let zone = args.timezone.or_else(|| project.spec.main_zone().cloned()).unwrap_or_else(Zone::utc);
     let from = args.from.map_or_else(|| Ok(cx.host.now()), |text| instant(&text, &zone))?;
     let midnight = from.to_zoned_datetime(zone.tz().clone()).start_of_day()?;
-    let backends = cx.named_or_all(&project)?;
-    let jobs = project.timings(&backends);
+    let jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
     if cx.flags.output == Output::Html {
-        cx.print(&page::html(&project.spec.project, &rows(&jobs, &backends), midnight.date(), &zone)?)?;
+        cx.print(&page::html(&project.spec.project, &rows(&jobs), midnight.date(), &zone)?)?;
         return Ok(FINE);
     }
     let week = Week::new(
@@ -56,20 +54,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     Ok(FINE)
 }
 
-fn rows<'a>(jobs: &[Timed<'a>], backends: &[&'a Instance]) -> Vec<Row<'a>> {
-    let mut running = HashMap::<&Name, Vec<&str>>::new();
-    for Instance { config, .. } in backends {
-        config.jobs.iter().for_each(|job| running.entry(&job.name).or_default().push(&config.name));
-    }
-    let row = |timed: &Timed<'a>| {
-        let backends = running.remove(&timed.job.name).filter(|_| timed.only_on.is_empty());
-        Row {
-            label: timed.label(),
-            job: timed.job,
-            backends: backends.unwrap_or_else(|| timed.only_on.clone()),
-        }
-    };
-    jobs.iter().map(row).collect()
+fn rows<'a>(jobs: &[Timed<'a>]) -> Vec<Row<'a>> {
+    jobs.iter().map(|it| Row { label: it.label(), job: it.job, backends: it.backends.clone() }).collect()
 }
 
 fn columns(cx: &Context) -> usize {

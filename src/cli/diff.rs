@@ -11,6 +11,7 @@ use crate::plan::{self, Aim, Goal, Plan};
 use crate::report::plan::{Runs, View};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
+use crate::spec::Files;
 use crate::sys::{fs, git};
 
 const NEXT_RUNS: usize = 3;
@@ -69,7 +70,11 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
     let read = |bytes| -> Result<Project> {
         let name = format!("{revision}:{file}");
         let source = Source::new(&name, fs::text(bytes, &name)?);
-        let files = |file: &str| git::show(host, project.spec.dir(), revision, file);
+        let dir = project.spec.dir();
+        let files = Files {
+            read: &|file| git::show(host, dir, revision, file),
+            list: &|pattern| git::list(host, dir, revision, pattern),
+        };
         Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
     };
     let base = git::show(host, project.spec.dir(), revision, &file)?.map(read).transpose()?;

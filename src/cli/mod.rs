@@ -17,12 +17,14 @@ pub mod fuzz;
 mod history;
 mod import;
 mod init;
+mod list;
 mod logs;
 mod next;
 mod project;
 mod run;
 mod run_records;
 mod schema;
+mod selection;
 mod status;
 mod suspend;
 mod trigger;
@@ -88,6 +90,7 @@ enum Command {
     Apply(apply::Args),
     Check(check::Args),
     Destroy(destroy::Args),
+    List(list::Args),
     Next(next::Args),
     Explain(explain::Args),
     Calendar(calendar::Args),
@@ -129,6 +132,7 @@ fn dispatch(cx: &Context, command: Command) -> Result<u8> {
         Command::Apply(args) => apply::run(cx, args),
         Command::Check(args) => check::run(cx, args),
         Command::Destroy(args) => destroy::run(cx, args),
+        Command::List(args) => list::run(cx, args),
         Command::Next(args) => next::run(cx, args),
         Command::Explain(args) => explain::run(cx, args),
         Command::Calendar(args) => calendar::run(cx, args),

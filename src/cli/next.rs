@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::project::Timed;
+use super::selection::Selection;
 use super::{Context, FINE, Format};
 use crate::model::Fault;
 use crate::report::days_off::DayOff;
@@ -30,12 +31,14 @@ pub struct Args {
     /// How many runs, 100000 at most
     #[arg(short = 'n', long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(0..=100_000))]
     count: u32,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = cx.load()?;
     let named = args.job.as_deref().map(|name| project.spec.job(name)).transpose()?;
-    let mut jobs = project.timings(&cx.named_or_all(&project)?);
+    let mut jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
     jobs.retain(|timed| named.is_none_or(|job| job.name == timed.job.name));
     let zone = named.and(jobs.first()).map(|timed| &timed.job.timing.zone).or(project.spec.main_zone());
     let after = match &args.from {
@@ -54,8 +57,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             if let Some(remark) = timed.job.timing.remark(at) {
                 run["note"] = json!(remark);
             }
-            if !timed.only_on.is_empty() {
-                run["backends"] = json!(timed.only_on);
+            if !timed.only_on().is_empty() {
+                run["backends"] = json!(timed.only_on());
             }
             run
         };

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, bail};
 use super::Context;
 use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
 use crate::schedulers::{self, Instance};
-use crate::spec::{FILE_NAME, Job, ReadFile, Spec};
+use crate::spec::{FILE_NAME, Files, Job, Spec};
 use crate::sys::{Host, fs, shell};
 
 /// A valid spec, with its backends built.
@@ -23,17 +23,23 @@ pub struct Project {
 /// A job, as some of its backends time it.
 pub struct Timed<'a> {
     pub job: &'a Job,
-    /// Those backends, or none if all agree.
-    pub only_on: Vec<&'a str>,
+    pub backends: Vec<&'a str>,
+    /// Whether no other backend times it differently.
+    is_only_way: bool,
 }
 
 impl Timed<'_> {
+    /// Its backends, or none if all agree.
+    pub fn only_on(&self) -> &[&str] {
+        if self.is_only_way { &[] } else { &self.backends }
+    }
+
     /// `report`, or `report (staging)`.
     pub fn label(&self) -> String {
-        if self.only_on.is_empty() {
+        if self.is_only_way {
             self.job.name.to_string()
         } else {
-            format!("{} ({})", self.job.name, self.only_on.join(", "))
+            format!("{} ({})", self.job.name, self.backends.join(", "))
         }
     }
 }
@@ -131,7 +137,7 @@ impl Project {
         host: &Host,
         path: &Path,
         source: &Arc<Source>,
-        files: ReadFile,
+        files: &Files,
     ) -> Result<Self, Diagnostics> {
         let mut diagnostics = Diagnostics::default();
         let spec = Spec::read_with(path, source, files, &mut diagnostics);
@@ -161,14 +167,14 @@ impl Project {
             let when = |job: &'a Job| (&job.timing, job.enabled);
             let known = ways.entry(&job.name).or_default();
             match known.iter_mut().find(|way| when(way.job) == when(job)) {
-                Some(way) => way.only_on.push(&config.name),
-                None => known.push(Timed { job, only_on: vec![&config.name] }),
+                Some(way) => way.backends.push(&config.name),
+                None => known.push(Timed { job, backends: vec![&config.name], is_only_way: false }),
             }
         }
         let mut all = Vec::new();
         for mut known in self.spec.jobs.iter().filter_map(|job| ways.remove(&job.name)) {
             if let [everywhere] = known.as_mut_slice() {
-                everywhere.only_on.clear();
+                everywhere.is_only_way = true;
             }
             all.extend(known);
         }

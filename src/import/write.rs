@@ -79,8 +79,17 @@ fn extended(text: &str, top: &Map, key: &str, more: &Map) -> Option<String> {
         Some(format!("{}{new}{}", text.get(..start)?, text.get(end..)?))
     };
     let Some(entry) = top.entry(key) else {
+        let Some(jobs) = top.entry("jobs") else {
+            // Until now, all its jobs were in included files.
+            let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
+            return spliced(
+                text.len(),
+                text.len(),
+                &format!("{gap}{key}:\n{}", yaml::indent(&spaced(more), 2)),
+            );
+        };
         // The comments just above `jobs` are about it.
-        let jobs = line_start(top.entry("jobs")?.key.span.range().start);
+        let jobs = line_start(jobs.key.span.range().start);
         let comments = text.get(..jobs)?.split_inclusive('\n').rev().take_while(|line| line.starts_with('#'));
         let at = jobs - comments.map(str::len).sum::<usize>();
         return spliced(at, at, &format!("{}\n", sections([Map::new().with(key, more.clone())])));

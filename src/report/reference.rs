@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::model::Name;
 use crate::scheduler::{Feature, Kind};
 use crate::schedulers::kinds;
-use crate::spec::{BACKEND_KEYS, CALENDAR_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
+use crate::spec::{BACKEND_KEYS, CALENDAR_KEYS, INCLUDED_KEYS, JOB_KEYS, Key, NAME_KEY, SPEC_KEYS, Shape};
 
 const SCALAR: [&str; 4] = ["string", "number", "boolean", "null"];
 
@@ -46,12 +46,15 @@ pub fn schema() -> Value {
     }
     keys["calendars"]["additionalProperties"] = object(&[CALENDAR_KEYS]);
     keys["backends"]["properties"] = by_name.into();
+    let included: Vec<_> = INCLUDED_KEYS.iter().map(|key| key.name).collect();
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "schedules.yaml",
-        "description": "A spec for schedplan.",
+        "description": "A spec for schedplan, or a file that one includes.",
         "type": "object",
-        "required": ["project", "backends", "jobs"],
+        "if": {"propertyNames": {"anyOf": [{"enum": included}, {"pattern": "^x-"}]}},
+        "then": {"required": ["jobs"]},
+        "else": {"required": ["project", "backends"], "anyOf": [{"required": ["jobs"]}, {"required": ["include"]}]},
         "properties": keys,
         "patternProperties": {"^x-": {"description": "Free, for anchors."}},
         "additionalProperties": false,

@@ -19,7 +19,18 @@ pub const SPEC_KEYS: &[Key] = &[
         AnyMap,
         "Job keys for every job. A job's own value wins, maps merge by key, and `except`, `secrets` and `tags` add up.",
     ),
-    Key::new("jobs", AnyMap, "The jobs, by name. Required; `{}` removes every job."),
+    Key::new(
+        "include",
+        Texts,
+        "More files of jobs, as paths or patterns such as `teams/*.yaml`. Each must match a file.",
+    ),
+    Key::new("jobs", AnyMap, "The jobs, by name. Required without `include`; `{}` removes every job."),
+];
+
+/// What an included file takes.
+pub const INCLUDED_KEYS: &[Key] = &[
+    Key::new("defaults", AnyMap, "Job keys for this file's jobs, over the spec's own `defaults`."),
+    Key::new("jobs", AnyMap, "The jobs, by name. Required."),
 ];
 
 /// What an entry of `calendars` takes.

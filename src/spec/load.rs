@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::calendars::{Calendars, ReadFile, read_file};
+use super::calendars::{Calendars, read_file};
+use super::include::{self, Files, MAX_JOBS};
 use super::read_job::{ACTIONS, read_job};
 use super::read_timing::check_calendar_is_used;
 use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
@@ -16,7 +17,6 @@ use crate::yaml::{self, Entry, Map, Node, Value};
 
 pub const FILE_NAME: &str = "schedules.yaml";
 const VERSION: u32 = 1;
-const MAX_JOBS: usize = 20_000;
 const MAX_BACKENDS: usize = 100;
 
 #[derive(Clone, Debug)]
@@ -68,14 +68,17 @@ impl Spec {
     /// Reads as much as it can, and adds every fault to `found`. Nothing may be written from the
     /// result while `found` has errors.
     pub fn read(path: &Path, source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
-        Self::read_with(path, source, &|file| read_file(path.parent().unwrap_or(path), file), diagnostics)
+        let dir = path.parent().unwrap_or(path);
+        let files =
+            Files { read: &|file| read_file(dir, file), list: &|pattern| include::list_files(dir, pattern) };
+        Self::read_with(path, source, &files, diagnostics)
     }
 
     /// As [`read`](Self::read), for a spec whose other files are elsewhere, such as in a commit.
     pub fn read_with(
         path: &Path,
         source: &Arc<Source>,
-        files: ReadFile,
+        files: &Files,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
         let top = top_level(source, diagnostics).map_err(|fault| diagnostics.push(fault)).ok()?;
@@ -91,7 +94,7 @@ impl Spec {
         require("backends", no_backends, "add `backends:`, and under it where the jobs run");
         require(
             "jobs",
-            top.get("jobs").is_none(),
+            top.get("jobs").is_none() && top.items("include").is_empty(),
             "add jobs under `jobs:`; to remove every job, write `jobs: {}`",
         );
         let project =
@@ -114,11 +117,18 @@ impl Spec {
             keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys),
             ..defaults
         };
-        let calendars = Calendars::read(&top.map("calendars"), files, diagnostics);
+        let calendars = Calendars::read(&top.map("calendars"), files.read, diagnostics);
         for entry in top.map("jobs").iter() {
             spec.add_job(entry, &defaults, &calendars, diagnostics);
         }
-        super::naming::read(&mut spec, &top, diagnostics);
+        let included = include::read(&top, path, files, diagnostics);
+        for file in &included {
+            let defaults = defaults.under(spec.layer(&file.map("defaults"), "`defaults`", diagnostics));
+            for entry in file.map("jobs").iter() {
+                spec.add_job(entry, &defaults, &calendars, diagnostics);
+            }
+        }
+        super::naming::read(&mut spec, &top, &included, diagnostics);
         super::heartbeat::settle(&mut spec, diagnostics);
         Some(spec)
     }
@@ -252,6 +262,14 @@ struct Layer {
     overrides: Vec<Override>,
 }
 
+impl Layer {
+    fn under(&self, upper: Self) -> Self {
+        let overrides = self.overrides.iter().cloned().chain(upper.overrides).collect();
+        Self { keys: merge(&self.keys, &upper.keys), overrides }
+    }
+}
+
+#[derive(Clone)]
 struct Override {
     backend: String,
     span: Span,

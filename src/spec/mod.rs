@@ -2,6 +2,7 @@
 
 mod calendars;
 mod heartbeat;
+mod include;
 mod job;
 mod keys;
 mod list_command;
@@ -19,9 +20,9 @@ mod slot;
 mod synonyms;
 mod variables;
 
-pub use calendars::ReadFile;
+pub use include::Files;
 pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Pings, Retry};
-pub use keys::{BACKEND_KEYS, CALENDAR_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
+pub use keys::{BACKEND_KEYS, CALENDAR_KEYS, INCLUDED_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
 pub use load::{BackendSpec, FILE_NAME, Spec};
 pub use mail::{Mail, MailOn};
 pub use neighbours::{find_spec_of, project_of};

@@ -12,13 +12,15 @@ const MOST_NAMES: usize = 8;
 const LONGEST_LOCK: usize = 64;
 
 /// Gives each backend and job its lineage, and checks that no two of them claim one name.
-pub(super) fn read(spec: &mut Spec, top: &Map, diagnostics: &mut Diagnostics) {
+pub(super) fn read(spec: &mut Spec, top: &Map, included: &[Map], diagnostics: &mut Diagnostics) {
     let own = HashMap::from([(&*spec.project, None)]);
     let project_was = Names { what: "project", taken: own }.claim(&spec.project, top, diagnostics);
     spec.is_new = top.get("was").is_some_and(|node| node.items().is_empty());
     let mut backends = former_names("backend", &top.map("backends"), diagnostics);
-    let jobs = former_names("job", &top.map("jobs"), diagnostics);
-    refuse_misplaced(top, diagnostics);
+    let files = || std::iter::once(top).chain(included);
+    let jobs = files().filter_map(|file| file.get("jobs")?.as_map()).flat_map(Map::iter).cloned().collect();
+    let jobs = former_names("job", &jobs, diagnostics);
+    files().for_each(|file| refuse_misplaced(file, diagnostics));
 
     for backend in &mut spec.backends {
         let stage = backend.options.get("stage");

@@ -53,6 +53,15 @@ pub fn show(host: &Host, folder: &Path, revision: &str, file: &str) -> Result<Op
     host.run_ok(git(folder).args(["cat-file", "blob", &format!("{commit}:./{file}")]), b"").map(Some)
 }
 
+/// A commit's files that a pattern may match, by their paths from `folder`: those under its plain folders.
+pub fn list(host: &Host, folder: &Path, revision: &str, pattern: &str) -> Result<Vec<String>> {
+    let plain = pattern.split(['*', '?', '[']).next().unwrap_or("");
+    let under = format!("./{}", plain.rsplit_once('/').map_or("", |(folders, _)| folders));
+    let words = ["ls-tree", "-rz", "--name-only", "--end-of-options", revision, &under];
+    let names = host.run_ok(git(folder).args(words), b"")?;
+    Ok(String::from_utf8_lossy(&names).split_terminator('\0').map(str::to_owned).collect())
+}
+
 /// Whether `git add` would take a file, which needn't exist. None if it lies in no repository.
 pub fn could_commit(host: &Host, file: &Path) -> Option<bool> {
     let root = file.ancestors().find(|above| above.join(".git").exists())?;

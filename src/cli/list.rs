@@ -1,0 +1,69 @@
+//! `schedplan list`.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::project::Timed;
+use super::selection::Selection;
+use super::{Context, FINE, Format};
+use crate::report::style::{printable, rfc3339, wall_time};
+
+const HEADER: [&str; 6] = ["Job", "Owner", "Schedule", "Backends", "Next", "Tags"];
+
+/// List every job, with its owner, schedule, backends and next run
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  schedplan list
+  schedplan list --owner data --tag billing
+  schedplan list --format markdown > JOBS.md")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(cx: &Context, args: Args) -> Result<u8> {
+    let (project, now) = (cx.load()?, cx.host.now());
+    let jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
+    if cx.flags.format == Format::Json {
+        let jobs: Vec<_> = jobs.iter().map(|timed| as_json(timed, now)).collect();
+        cx.print_json(&json!({"version": 1, "project": project.spec.project, "jobs": jobs}))?;
+    } else if jobs.is_empty() {
+        cx.print("No jobs.\n")?;
+    } else {
+        let columns = HEADER.len() - usize::from(jobs.iter().all(|timed| timed.job.tags.is_empty()));
+        let cells =
+            |timed| row(timed, now).iter().take(columns).map(|it| printable(it).into_owned()).collect();
+        cx.print_table(HEADER.split_at(columns).0, &jobs.iter().map(cells).collect::<Vec<_>>())?;
+    }
+    Ok(FINE)
+}
+
+fn row(Timed { job, backends, .. }: &Timed, now: Timestamp) -> [String; 6] {
+    let next = match job.runs_after(now).next() {
+        Some(at) => wall_time(at, &job.timing.zone),
+        None if !job.enabled => "disabled".to_owned(),
+        None if job.timing.has_ended(now) => "ended".to_owned(),
+        None => "-".to_owned(),
+    };
+    let owner = job.owner.as_deref().unwrap_or("-").to_owned();
+    [job.name.to_string(), owner, job.timing.brief(), backends.join(", "), next, job.tags.join(", ")]
+}
+
+fn as_json(Timed { job, backends, .. }: &Timed, now: Timestamp) -> Value {
+    let (zone, place) = (&job.timing.zone, job.origin.span.line());
+    json!({
+        "job": job.name,
+        "owner": job.owner,
+        "tags": job.tags,
+        "description": job.description,
+        "schedule": job.timing.brief(),
+        "timezone": zone,
+        "backends": backends,
+        "enabled": job.enabled,
+        "next": job.runs_after(now).next().map(|at| json!({"local": rfc3339(at, zone), "utc": at})),
+        "file": place.map(|(file, _)| file),
+        "line": place.map(|(_, line)| line),
+    })
+}
