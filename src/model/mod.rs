@@ -18,5 +18,5 @@ pub use identity::{Identity, Lineage};
 pub use leftover::{Found, Leftover};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
-pub use resource::{Change, Claim, Foreign, Observed, Resource};
+pub use resource::{Change, Claim, Foreign, Observed, Resource, Summary};
 pub use span::{Source, Span};

@@ -1,6 +1,7 @@
 //! What a backend wants, what it finds, and the difference.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::PathBuf;
 
 use super::{Fault, Marker, Name};
@@ -14,21 +15,47 @@ pub struct Resource {
     pub job: Option<Name>,
     /// The file that is or holds it, if any.
     pub file: Option<PathBuf>,
-    /// The owned text alone, with LF line ends. Plans take the schedule's meaning from the
-    /// comment in it that holds the caption.
+    /// The owned text alone, with LF line ends.
     pub text: String,
+    /// When its job runs. One of a job's resources has it.
+    pub summary: Option<Summary>,
     /// On an observed resource, what is wrong even if the text is right: "is not enabled".
     pub defect: Option<String>,
 }
 
 impl Resource {
     pub fn new(id: impl Into<String>, job: Option<&Name>, file: Option<PathBuf>, text: String) -> Self {
-        Self { id: id.into(), job: job.cloned(), file, text, defect: None }
+        Self { id: id.into(), job: job.cloned(), file, text, summary: None, defect: None }
+    }
+
+    pub fn summarised(self, summary: Summary) -> Self {
+        Self { summary: Some(summary), ..self }
     }
 
     /// Whether it only stops something that was removed, on a platform that deletes nothing.
     pub fn is_placeholder(&self) -> bool {
         Marker::find(&self.text).is_some_and(|marker| marker.stopped)
+    }
+}
+
+/// When a job runs, in few words. As text it is the caption, which generated files hold in a comment.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Summary {
+    /// `Mon 08:00 KST`.
+    pub local: String,
+    /// `Asia/Seoul`.
+    pub zone: String,
+    /// `Sun 23:00 UTC`, where the scheduler has another clock.
+    pub converted: Option<String>,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.local)?;
+        if self.zone != "UTC" {
+            write!(f, " ({})", self.zone)?;
+        }
+        self.converted.iter().try_for_each(|time| write!(f, " = {time}"))
     }
 }
 

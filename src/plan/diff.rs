@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::placeholders::{self, Earlier, Wanted};
 use super::{Plan, Section, copies, past_slots};
+use crate::kit::caption;
 use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
 };
@@ -45,7 +46,15 @@ pub fn compile(
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Vec<Resource>>> {
     let compiled = threads::each(backends, diagnostics, |instance, diagnostics| {
-        instance.backend.desired(host, diagnostics)
+        let mut resources = instance.backend.desired(host, diagnostics);
+        // Only a backend that has another clock gives a summary of its own.
+        let mut jobs: HashMap<_, _> = instance.config.jobs.iter().map(|job| (&job.name, job)).collect();
+        for resource in &mut resources {
+            if let Some(job) = resource.job.as_ref().and_then(|name| jobs.remove(name)) {
+                resource.summary.get_or_insert_with(|| job.timing.summary());
+            }
+        }
+        resources
     });
     let mut taken = HashMap::new();
     for (instance, resources) in backends.iter().zip(&compiled) {
@@ -205,8 +214,10 @@ fn section(
 }
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
-    let observed = instance.backend.observe(host, desired);
-    observed.with_context(|| format!("can't read {} ({})", instance.config.name, instance.backend.location()))
+    let unread = || format!("can't read {} ({})", instance.config.name, instance.backend.location());
+    let mut observed = instance.backend.observe(host, desired).with_context(unread)?;
+    observed.owned.iter_mut().for_each(|resource| resource.summary = caption::summary(&resource.text));
+    Ok(observed)
 }
 
 /// Additions and replacements in the spec's order, then removals.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Meaning, PastSlots, Plan, Section};
-use crate::model::{Change, Name, Resource};
+use super::{PastSlots, Plan, Section};
+use crate::model::{Change, Name, Resource, Summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,8 +35,8 @@ pub struct JobPlan<'a> {
     /// None for what the backend's jobs share.
     pub job: Option<&'a Name>,
     pub verb: Verb,
-    pub before: Option<Meaning>,
-    pub after: Option<Meaning>,
+    pub before: Option<Summary>,
+    pub after: Option<Summary>,
     pub past_slots: Option<PastSlots>,
     pub changes: Vec<&'a Change>,
 }
@@ -59,14 +59,14 @@ impl Section {
             let at = *index.entry(job).or_insert(jobs.len());
             if at == jobs.len() {
                 let verb = Verb::between(before.contains_key(&job), after.contains_key(&job));
-                let meaning = |all: &HashMap<_, Vec<&str>>| {
-                    job.and(all.get(&job)).and_then(|texts| Meaning::find(texts))
+                let summary = |all: &HashMap<_, Vec<&Resource>>| {
+                    job.and(all.get(&job))?.iter().find_map(|resource| resource.summary.clone())
                 };
                 jobs.push(JobPlan {
                     job,
                     verb,
-                    before: meaning(&before),
-                    after: meaning(&after),
+                    before: summary(&before),
+                    after: summary(&after),
                     past_slots: job.and_then(|job| self.past_slots.get(job)).copied(),
                     changes: Vec::new(),
                 });
@@ -91,12 +91,12 @@ impl Section {
 fn by_job<'a>(
     resources: &'a [Resource],
     among: &HashSet<Option<&Name>>,
-) -> HashMap<Option<&'a Name>, Vec<&'a str>> {
-    let mut texts = HashMap::<_, Vec<_>>::new();
+) -> HashMap<Option<&'a Name>, Vec<&'a Resource>> {
+    let mut groups = HashMap::<_, Vec<_>>::new();
     for resource in resources.iter().filter(|it| among.contains(&it.job.as_ref()) && !it.is_placeholder()) {
-        texts.entry(resource.job.as_ref()).or_default().push(resource.text.as_str());
+        groups.entry(resource.job.as_ref()).or_default().push(resource);
     }
-    texts
+    groups
 }
 
 impl Plan {

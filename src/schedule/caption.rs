@@ -10,6 +10,7 @@ use super::timing::Timing;
 use super::window;
 use super::words::print;
 use super::zone::Zone;
+use crate::model::Summary;
 
 /// The longest that the job's own times may get before their end is summed up. It is wide, since only a
 /// whole text can be typed back, and yet fits the fields in which schedulers keep a description.
@@ -24,20 +25,29 @@ impl Timing {
         format!("{} {}", capitalised(shortened(phrases, OWN_WIDTH)), abbreviations(&self.zone).join("/"))
     }
 
-    /// `Mon 08:00 KST (Asia/Seoul)`, or just `Mon 08:00 UTC`.
-    pub fn caption(&self) -> String {
-        if self.zone.is_utc() { self.brief() } else { format!("{} ({})", self.brief(), self.zone) }
+    pub fn summary(&self) -> Summary {
+        let zone = if self.zone.is_utc() { "UTC".to_owned() } else { self.zone.to_string() };
+        Summary { local: self.brief(), zone, converted: None }
     }
 
-    /// `Mon 08:00 KST (Asia/Seoul) = Sun 23:00 UTC`, with a reading for each season where they differ, and
-    /// just the caption where `clock` reads the same.
+    /// `Mon 08:00 KST (Asia/Seoul)`, or just `Mon 08:00 UTC`.
+    pub fn caption(&self) -> String {
+        self.summary().to_string()
+    }
+
+    /// `Mon 08:00 KST (Asia/Seoul) = Sun 23:00 UTC`.
     pub fn caption_on(&self, clock: &Zone) -> String {
+        self.summary_on(clock).to_string()
+    }
+
+    /// With the times on `clock` where it reads otherwise, for each season if those differ.
+    pub fn summary_on(&self, clock: &Zone) -> Summary {
         let parts = self.pattern.parts();
         let mut readings: Vec<String> =
             shifts(self, clock).into_iter().map(|shift| reading(parts, shift)).collect();
         readings.dedup();
         if readings.is_empty() || readings == [reading(parts, 0)] {
-            return self.caption();
+            return self.summary();
         }
         // The second reading needn't repeat the days.
         if let [first, second] = &mut readings[..]
@@ -52,8 +62,9 @@ impl Timing {
             .iter()
             .find_map(|note| Some((readings.strip_suffix(note)?, *note)))
             .unwrap_or((&readings, ""));
-        let both = format!("{} = {times} {}{day}", self.caption(), abbreviations(clock).join("/"));
-        if both.len() <= 2 * OWN_WIDTH { both } else { self.caption() }
+        let (own, converted) = (self.summary(), format!("{times} {}{day}", abbreviations(clock).join("/")));
+        let fits = format!("{own} = {converted}").len() <= 2 * OWN_WIDTH;
+        Summary { converted: fits.then_some(converted), ..own }
     }
 }
 

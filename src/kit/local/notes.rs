@@ -1,6 +1,7 @@
 //! What people read about a job: the comments above it, and `explain`.
 
 use super::{Local, clock};
+use crate::model::Summary;
 use crate::schedule::Zone;
 use crate::scheduler::Explanation;
 use crate::spec::{Action, Job};
@@ -10,9 +11,8 @@ const LONGEST_BYTES: usize = 300;
 
 impl Local {
     /// The comments that open a job's resource, a line each. `clock` is the scheduler's, unless it takes a zone.
-    pub fn notes(&self, job: &Job, clock: Option<&Zone>) -> Vec<String> {
-        let caption = clock.map_or_else(|| job.timing.caption(), |clock| job.timing.caption_on(clock));
-        let mut notes = vec![self.config.banner(Some(&job.name)), caption];
+    pub fn notes(&self, job: &Job, summary: &Summary, clock: Option<&Zone>) -> Vec<String> {
+        let mut notes = vec![self.config.banner(Some(&job.name)), summary.to_string()];
         notes.extend(clock.and_then(clock::note));
         // The labels keep users' text from being read as a marker.
         notes.extend(job.description.as_deref().map(|text| format!("About: {}", one_line(text))));
@@ -27,8 +27,8 @@ impl Local {
     }
 
     /// The notes as `#` comments.
-    pub fn comments(&self, job: &Job, clock: Option<&Zone>) -> String {
-        self.notes(job, clock).iter().flat_map(|note| ["# ", note, "\n"]).collect()
+    pub fn comments(&self, job: &Job, summary: &Summary, clock: Option<&Zone>) -> String {
+        self.notes(job, summary, clock).iter().flat_map(|note| ["# ", note, "\n"]).collect()
     }
 
     /// `exact` says whether the expressions fire at the job's slots alone, leaving catch-up aside.

@@ -14,7 +14,7 @@ pub use markdown::markdown;
 pub use text::{progress, text};
 
 use crate::model::{Diagnostics, Name};
-use crate::plan::{Counts, JobPlan, Meaning, Plan, Section, Verb};
+use crate::plan::{Counts, JobPlan, Plan, Section, Verb};
 use crate::schedule::Zone;
 use crate::schedulers::Instance;
 use crate::spec::Job;
@@ -83,7 +83,7 @@ fn when<'a>(job: &'a JobPlan) -> (String, Option<&'a str>) {
         (_, Some(only)) | (Some(only), None) => only.local.clone(),
         (None, None) => String::new(),
     };
-    (local, job.after.as_ref().and_then(|after: &Meaning| after.converted.as_deref()))
+    (local, job.after.as_ref().and_then(|after| after.converted.as_deref()))
 }
 
 /// What the lines alone wouldn't tell about a change.

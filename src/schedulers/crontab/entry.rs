@@ -7,7 +7,7 @@ use super::layout::MAIL_HEADERS;
 use super::line::assignment;
 use crate::kit::clock::ANOTHER_TIME;
 use crate::kit::local::{HostPaths, Local};
-use crate::model::Fault;
+use crate::model::{Fault, Summary};
 use crate::schedule::{Target, Zone, native, translate};
 use crate::spec::{Job, Mail};
 use crate::sys::{fs, shell};
@@ -34,7 +34,13 @@ pub(super) fn wake_ups(local: &Local, job: &Job, clock: &Zone) -> Result<(Vec<St
     Ok((fields, translation.exact))
 }
 
-pub(super) fn text(local: &Local, paths: &HostPaths, job: &Job, clock: &Zone) -> Result<String, Fault> {
+pub(super) fn text(
+    local: &Local,
+    paths: &HostPaths,
+    job: &Job,
+    clock: &Zone,
+    summary: &Summary,
+) -> Result<String, Fault> {
     let (wake_ups, exact) = wake_ups(local, job, clock)?;
     let name = &job.name;
     let (command, shorten) = if local.uses_runner(job) {
@@ -64,7 +70,7 @@ pub(super) fn text(local: &Local, paths: &HostPaths, job: &Job, clock: &Zone) ->
         let message = format!("its line has a command of {size} bytes, and cron takes {LONGEST_COMMAND}");
         return Err(Fault::new(message, shorten));
     }
-    let mut text = local.comments(job, Some(clock));
+    let mut text = local.comments(job, summary, Some(clock));
     text += &mail_settings(job)?;
     let user = local.user(job).map(|user| format!(" {user}")).unwrap_or_default();
     for fields in wake_ups.iter().filter(|_| job.enabled) {

@@ -238,7 +238,9 @@ impl Backend for Crontab {
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
         let clock = self.local.clock_or_report(host, diagnostics);
         self.local.desired(host, diagnostics, |paths, job| {
-            let entry = self.resource(Some(&job.name), entry::text(&self.local, paths, job, &clock)?);
+            let summary = job.timing.summary_on(&clock);
+            let text = entry::text(&self.local, paths, job, &clock, &summary)?;
+            let entry = self.resource(Some(&job.name), text).summarised(summary);
             Ok((vec![entry], Some(Clock::Machine(clock.clone()))))
         })
     }

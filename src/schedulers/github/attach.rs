@@ -28,7 +28,7 @@ pub(super) fn wanted(
         diagnostics.push(attached::needs_gate(config, job, takes));
     }
     attached::warn_of_options(config, job, &["attach", "clock"], diagnostics);
-    attached::text(&attached::note(config, job, &wakes.caption(job)), wakes.entries(job).as_ref())
+    attached::text(&attached::note(config, job, &wakes.summary(job).to_string()), wakes.entries(job).as_ref())
 }
 
 /// What stands in a workflow in place of `wanted`, which is None once the job is gone.

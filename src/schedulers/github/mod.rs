@@ -124,7 +124,7 @@ impl GitHub {
             job.action.as_ref()?;
             diagnostics.take(workflow::text(&self.config, job, &options, &wakes), job.span_of("schedule"))?
         };
-        Some(self.config.file(Some(&job.name), file, text))
+        Some(self.config.file(Some(&job.name), file, text).summarised(wakes.summary(job)))
     }
 
     /// Files one workflow under its owner.

@@ -1,7 +1,7 @@
 //! The entries of `on.schedule`, and the clock on which GitHub reads them.
 
 use crate::kit::clock;
-use crate::model::{Diagnostic, Diagnostics, Fault};
+use crate::model::{Diagnostic, Diagnostics, Fault, Summary};
 use crate::schedule::{
     self, BothDays, Dialect, DstPolicy, Missing, Repeated, Sunday, Target, Translation, Zone,
 };
@@ -55,8 +55,8 @@ impl Wakes {
         job.enabled.then(|| Node::list(self.expressions().map(entry)))
     }
 
-    pub fn caption(&self, job: &Job) -> String {
-        if self.clock.is_utc() { job.timing.caption_on(&self.clock) } else { job.timing.caption() }
+    pub fn summary(&self, job: &Job) -> Summary {
+        if self.clock.is_utc() { job.timing.summary_on(&self.clock) } else { job.timing.summary() }
     }
 
     pub fn check(&self, config: &BackendConfig, host: &Host, job: &Job, diagnostics: &mut Diagnostics) {

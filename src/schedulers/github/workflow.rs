@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::options::{LONGEST_MINUTES, long_run, secret_name};
 use super::wakes::Wakes;
+use crate::kit::caption::DISABLED;
 use crate::kit::inline::{self, Native, Platform, WAKE_VARIABLE, Wake};
 use crate::model::Fault;
 use crate::scheduler::BackendConfig;
@@ -17,12 +18,11 @@ const CHECKOUT: &str = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b
 const RAN: &str = "steps.schedplan.outcome != 'success' || steps.schedplan.outputs.ran == 'true'";
 
 pub(super) fn text(config: &BackendConfig, job: &Job, options: &Map, wakes: &Wakes) -> Result<String, Fault> {
-    let (name, caption) = (config.resource_name(job), wakes.caption(job));
+    let (name, caption) = (config.resource_name(job), wakes.summary(job).to_string());
     let dispatch = |events: Map| events.with("workflow_dispatch", Node::default());
     let events = match wakes.entries(job) {
         Some(entries) => dispatch(Map::new().with("schedule", entries).commented(&caption)),
-        None => dispatch(Map::new())
-            .commented(&format!("Disabled in the spec, so it has no schedule:\n{caption}")),
+        None => dispatch(Map::new()).commented(&format!("{DISABLED}\n{caption}")),
     };
     let head = format!("{}\n{}", config.banner(Some(&job.name)), job.description.as_deref().unwrap_or(""));
     let mut sections = vec![

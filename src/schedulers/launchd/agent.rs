@@ -119,7 +119,7 @@ pub(super) fn text(local: &Local, paths: &HostPaths, job: &Job) -> Result<String
 
     let xml = xml(&Value::Dictionary(keys))
         .ok_or_else(|| Fault::new("its `plist` can't be written as XML", "simplify it"))?;
-    let mut notes = local.notes(job, None).into_iter();
+    let mut notes = local.notes(job, &job.timing.summary(), None).into_iter();
     // XML allows no `--` in a comment. A marker must keep its names, so it becomes an instruction then.
     let marker = notes
         .next()

@@ -53,9 +53,11 @@ impl Render {
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<Resource>> {
         let services = diagnostics.take(self.job_services(job), job.span_of("schedule"))?;
-        let caption = job.timing.caption_on(&Zone::utc());
+        let summary = job.timing.summary_on(&Zone::utc());
+        let caption = summary.to_string();
         let resource = |service: &CronService, text| {
             Resource::new(&service.name, Some(&job.name), Some(self.file.clone()), text)
+                .summarised(summary.clone())
         };
         if BackendConfig::attachment(job).is_some() {
             self.check_attached(job, &services, diagnostics);

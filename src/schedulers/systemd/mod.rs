@@ -151,7 +151,9 @@ impl Backend for Systemd {
             let (name, calendar) = (config.resource_name(job), Calendar::of(job)?);
             let unit =
                 |ending, text| config.file(Some(&job.name), home.join(format!("{name}.{ending}")), text);
-            let timer = job.enabled.then(|| unit("timer", units::timer(local, job, &calendar)));
+            let summary = job.enabled.then(|| job.timing.summary_on(&calendar.clock));
+            let timer =
+                summary.map(|it| unit("timer", units::timer(local, job, &calendar, &it)).summarised(it));
             let service = local.uses_runner(job).then(|| unit("service", units::service(local, paths, job)));
             let clock = (!calendar.clock.is_utc()).then_some(Clock::Named(calendar.clock));
             Ok((timer.into_iter().chain(service).collect(), clock))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::calendar::Calendar;
 use super::unit::{is_value, word};
 use crate::kit::local::{HostPaths, Local, one_line};
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::{Diagnostic, Diagnostics, Summary};
 use crate::runner::{LATENESS, State};
 use crate::scheduler::BackendConfig;
 use crate::spec::{CatchUp, Job, Period};
@@ -127,10 +127,9 @@ fn check_delays(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnostics
     }
 }
 
-pub(super) fn timer(local: &Local, job: &Job, calendar: &Calendar) -> String {
+pub(super) fn timer(local: &Local, job: &Job, calendar: &Calendar, summary: &Summary) -> String {
     let (config, options) = (&local.config, local.config.options_for(job));
-    let mut text =
-        format!("# {}\n# {}\n", config.banner(Some(&job.name)), job.timing.caption_on(&calendar.clock));
+    let mut text = format!("# {}\n# {summary}\n", config.banner(Some(&job.name)));
     section(&mut text, "Unit", &[description(config, job)], &options.map("timer_unit"));
     let mut directives: Vec<_> = calendar.lines.iter().map(|line| ("OnCalendar", line.clone())).collect();
     directives.push(("AccuracySec", "1s".to_owned()));
@@ -142,7 +141,7 @@ pub(super) fn timer(local: &Local, job: &Job, calendar: &Calendar) -> String {
 
 pub(super) fn service(local: &Local, paths: &HostPaths, job: &Job) -> String {
     let (config, options) = (&local.config, local.config.options_for(job));
-    let mut text = local.comments(job, None);
+    let mut text = local.comments(job, &job.timing.summary(), None);
     section(&mut text, "Unit", &[description(config, job)], &options.map("unit"));
 
     // Variables are expanded in the arguments, and not in the program's path.

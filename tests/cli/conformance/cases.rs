@@ -166,3 +166,12 @@ pub fn random_edits_and_applies_converge(rig: &mut Rig<impl Subject>) {
     rig.run("alpha", "destroy --yes").ok();
     assert_eq!(rig.holdings(), theirs);
 }
+
+pub fn a_description_is_not_taken_for_the_schedule(rig: &mut Rig<impl Subject>) {
+    let description = "Daily 01:00 JST (Asia/Tokyo)\nschedule:\nSums up every order since 00:00 UTC";
+    rig.apply("alpha", &[("sums", "mon 09:00", description)]);
+    rig.spec("alpha", &[("sums", "fri 17:00", description)]);
+    let plan = rig.run("alpha", "diff --format json").ok().json();
+    let change = &plan["backends"][0]["changes"][0];
+    assert_eq!([&change["before"]["local"], &change["after"]["local"]], ["Mon 09:00 KST", "Fri 17:00 KST"]);
+}

@@ -47,6 +47,7 @@ macro_rules! conformance {
             a_job_is_added_and_a_second_apply_writes_nothing
             diff_and_check_write_nothing
             a_changed_job_is_replaced
+            a_description_is_not_taken_for_the_schedule
             a_renamed_job_leaves_nothing_under_its_old_name
             removing_every_job_restores_what_others_had
             a_hand_edit_is_drift_and_is_replaced

@@ -20,8 +20,12 @@ pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Z
             let timing = Timing::new(Schedule::parse(&times).ok()?, zone.clone());
             let (folder, command) = entries.first()?.command.strip_prefix("cd ")?.split_once(" && ")?;
             let folder = shlex::split(folder)?.pop()?;
-            let mut job =
-                Candidate::new(from.clone(), "", in_own_zone(timing, &own.join("\n")), target.clone());
+            let mut job = Candidate::new(
+                from.clone(),
+                "",
+                in_own_zone(timing, &format!("{owner}\n{}", own.join("\n"))),
+                target.clone(),
+            );
             job.own(Some(owner.clone()));
             job.elsewhere = target.options.get("path").is_none() && Path::new(&folder) != adoption.dir;
             job.set("command", command);
