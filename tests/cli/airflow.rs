@@ -141,12 +141,16 @@ fn explain_gives_the_expressions_and_where_secrets_live() {
 }
 
 #[test]
-fn clock_changes_are_warned_of_by_date() {
-    let diff = |schedule| project("", &format!("schedule: '{schedule}'")).run("diff").ok();
-    diff("daily 01:30").says("airflow runs this late, when its time comes round again, on 2027-11-07");
-    diff("daily 02:00,02:30").says("airflow skips this run on 2027-03-14");
-    diff("0 * * * 0").says("airflow skips the runs of the repeated hour on 2027-11-07");
-    for schedule in ["daily 02:30", "every 15m", "0 * * * 1"] {
-        diff(schedule).never_says("clock-change");
-    }
+fn a_time_that_airflow_would_misplace_is_in_utc_unless_that_would_lose_a_catch_up() {
+    let clock = |schedule| {
+        let sandbox = project("", &format!("schedule: '{schedule}'"));
+        sandbox.run("diff").ok().never_says("clocks change");
+        sandbox.run("explain sync --format json").ok().json()["backends"][0]["clock"].clone()
+    };
+    assert_eq!(["daily 01:30", "daily 02:00,02:30", "0 * * * 0"].map(clock), ["UTC"; 3]);
+    assert_eq!(["daily 02:30", "every 15m", "0 * * * 1"].map(clock), ["America/New_York"; 3]);
+
+    let diff = |schedule| project("", &format!("schedule: '{schedule}', catch_up: latest")).run("diff");
+    diff("daily 01:30").ok().says("airflow runs this late, when its time comes round again, on 2027-11-07");
+    diff("daily 02:00,02:30").exits(2).says("airflow skips this run on 2027-03-14").says("catch_up: latest");
 }

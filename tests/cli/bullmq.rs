@@ -207,7 +207,7 @@ fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
          doubled: {schedule: '02:30,03:00,03:30', timezone: America/New_York},
          midnight: {schedule: '00:30', timezone: America/Santiago}",
     ));
-    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("validate").ok();
+    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("validate").exits(2).says("clock_changes: accept");
     let outcome = outcome
         .says("`crowded`: bullmq skips this run on 2027-03-14")
         .says("may skip this run on 2027-09-05");
@@ -219,7 +219,7 @@ fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
          sundays: {schedule: '0 * * * 0', timezone: Atlantic/Azores},
          hourly: {schedule: every 1h, timezone: Atlantic/Azores}",
     ));
-    let outcome = sandbox.at("2027-10-01T00:00:00Z").run("validate").ok().never_says("`hourly`");
+    let outcome = sandbox.at("2027-10-01T00:00:00Z").run("validate").exits(2).never_says("`hourly`");
     outcome
         .says("`daily`: bullmq runs this late, when its time comes round again, on 2027-10-31")
         .says("`sundays`: bullmq skips the runs of the repeated hour on 2027-10-31");

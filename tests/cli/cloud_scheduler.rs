@@ -242,13 +242,16 @@ fn what_cloud_scheduler_cant_do_is_refused_before_any_request() {
 }
 
 #[test]
-fn a_time_that_the_clocks_skip_or_repeat_gets_a_warning_with_its_date() {
+fn a_time_that_the_clocks_skip_or_repeat_is_an_error_unless_it_is_accepted_or_exact_in_utc() {
     let (mut sandbox, _cloud) = start(
         "early: {schedule: '02:30', timezone: America/New_York},
          night: {schedule: '01:30', timezone: America/New_York},
+         accepted: {schedule: '01:30', timezone: America/New_York, clock_changes: accept},
+         often: {schedule: every 15m, timezone: America/New_York},
          noon: {schedule: '12:00', timezone: America/New_York}",
     );
-    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("diff").ok();
+    sandbox.run("explain often").ok().says("It is in UTC");
+    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("diff").exits(2).never_says("`accepted`").never_says("`often`");
     outcome
         .says("may skip this run on 2027-03-14")
         .says("may run this twice on 2027-11-07")

@@ -155,10 +155,20 @@ fn the_clock_is_utc_where_that_is_exact_unless_the_option_says_otherwise() {
 }
 
 #[test]
-fn a_time_that_github_may_run_twice_gets_a_warning_with_its_date() {
-    let mut sandbox =
-        Sandbox::with_spec(&spec("", "schedule: daily 01:30, timezone: America/New_York, command: x"));
-    sandbox.at("2027-01-01T00:00:00Z").run("validate").ok().says("may run this twice on 2027-11-07");
+fn a_time_that_github_may_run_twice_is_gated_in_utc_or_must_be_accepted() {
+    let keys = "schedule: daily 01:30, timezone: America/New_York, command: echo $SCHEDPLAN_SCHEDULED_AT";
+    let (sandbox, workflow) = applied("", keys);
+    assert_eq!(workflow["on"]["schedule"], json!([{"cron": "30 5 * * *"}, {"cron": "30 6 * * *"}]));
+    // Both runs of that night start hours late.
+    let now = "2027-11-07T09:00Z".parse::<jiff::Timestamp>().unwrap().as_second();
+    sandbox.program("date", &format!(r#"[ "$*" != +%s ] || exec echo {now}; PATH=/usr/bin:/bin date "$@""#));
+    let printed = ["30 5 * * *", "30 6 * * *"].map(|it| run_step(&sandbox, &workflow["jobs"]["j"], it).ok().stdout);
+    assert_eq!(printed, ["2027-11-07T01:30:00-04:00\n", ""]);
+
+    let mut sandbox = Sandbox::with_spec(&spec("clock: native", keys));
+    let refused = sandbox.at("2027-01-01T00:00:00Z").run("validate").exits(2);
+    refused.says("may run this twice on 2027-11-07").says("remove `clock: native`");
+    applied("clock: native", &format!("{keys}, clock_changes: accept"));
 }
 
 #[test]

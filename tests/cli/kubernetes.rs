@@ -29,9 +29,22 @@ fn container(manifest: &Value) -> &Value {
 }
 
 fn run_pod(sandbox: &Sandbox, manifest: &Value) -> Outcome {
+    run_job(sandbox, manifest, "by-hand")
+}
+
+/// The name that the controller gives the Job for a time.
+fn job_name(time: &str) -> String {
+    format!("app-sync-{}", time.parse::<jiff::Timestamp>().unwrap().as_second() / 60)
+}
+
+fn run_job(sandbox: &Sandbox, manifest: &Value, name: &str) -> Outcome {
     let list = |key: &str| container(manifest)[key].as_array().into_iter().flatten();
     let words: Vec<String> = list("command").chain(list("args")).map(expanded).collect();
-    let env = list("env").map(|it| (it["name"].as_str().unwrap(), expanded(&it["value"])));
+    let value = |it: &Value| match it["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
+        Some("metadata.labels['batch.kubernetes.io/job-name']") => name.to_owned(),
+        _ => expanded(&it["value"]),
+    };
+    let env = list("env").map(|it| (it["name"].as_str().unwrap(), value(it)));
     sandbox.tool(&words[0]).args(&words[1..]).envs(env).output().unwrap().into()
 }
 
@@ -134,13 +147,13 @@ fn times_that_take_two_expressions_are_one_cronjob_with_a_gate() {
     let manifest = manifest(&sandbox);
     assert_eq!(manifest["spec"]["schedule"], "*/30 9,17 * * *");
     for (utc, printed) in [("14:00", "ran\n"), ("14:30", ""), ("22:00", ""), ("22:30", "ran\n")] {
-        let now = format!("2027-01-04T{utc}:20Z").parse::<jiff::Timestamp>().unwrap().as_second();
-        sandbox
-            .program("date", &format!(r#"[ "$*" != +%s ] || exec echo {now}; PATH=/usr/bin:/bin date "$@""#));
-        assert_eq!(run_pod(&sandbox, &manifest).ok().stdout, printed, "{utc}");
+        let name = job_name(&format!("2027-01-04T{utc}Z"));
+        assert_eq!(run_job(&sandbox, &manifest, &name).ok().stdout, printed, "{utc}");
     }
     sandbox.run("explain sync").ok().says("a gate in the pod");
-    project("", "schedule: 'daily 09:00,17:01'").run("diff").ok().says("slow-start");
+    for name in ["by-hand", "app-sync-20270104", "app-sync-1799071200", "x-3abcdefg"] {
+        assert_eq!(run_job(&sandbox, &manifest, name).ok().stdout, "ran\n", "{name}");
+    }
 }
 
 #[test]
@@ -210,45 +223,71 @@ fn names_take_kubernetes_spelling_and_two_that_become_one_are_an_error() {
 }
 
 #[test]
-fn clock_changes_are_warned_of_by_date() {
-    let diff = |keys| project("", keys).run("diff").ok();
-    diff("schedule: daily 02:30").says("kubernetes skips this run on 2027-03-14");
-    diff("schedule: daily 01:30").says("kubernetes runs this twice on 2027-11-07");
-    diff("schedule: daily 01:30, except: 2027-11-07").says("runs this twice on 2028-11-05");
-    for keys in ["schedule: every 15m", "schedule: weekdays 02:30", "schedule: daily 02:30, enabled: false"] {
-        diff(keys).never_says("clock-change");
+fn a_time_that_is_skipped_or_repeated_runs_once_behind_a_gate_in_utc() {
+    for (time, expression, night, slot) in [
+        ("02:30", "30 6,7 * * *", [("2027-03-14T06:30Z", false), ("2027-03-14T07:30Z", true)], "2027-03-14T03:30:00-04:00"),
+        ("01:30", "30 5,6 * * *", [("2027-11-07T05:30Z", true), ("2027-11-07T06:30Z", false)], "2027-11-07T01:30:00-04:00"),
+    ] {
+        let sandbox = project("", &format!("schedule: daily {time}, command: printf %s $SCHEDPLAN_SCHEDULED_AT"));
+        let manifest = manifest(&sandbox);
+        assert_eq!(json!([manifest["spec"]["schedule"], manifest["spec"]["timeZone"]]), json!([expression, "UTC"]));
+        for (wake_up, runs) in night {
+            let printed = run_job(&sandbox, &manifest, &job_name(wake_up)).ok().stdout;
+            assert_eq!(printed, if runs { slot } else { "" }, "{wake_up}");
+        }
+        sandbox.run("check --strict").ok();
     }
-    project("", "schedule: daily 01:30").run("explain sync").ok().says("It runs this twice on 2027-11-07");
+}
+
+#[test]
+fn with_no_room_for_a_gate_a_lost_or_doubled_run_must_be_accepted() {
+    let diff = |keys: &str| project("", &format!("command: [/app], schedule: {keys}")).run("diff");
+    diff("daily 02:30").exits(2).says("kubernetes skips this run on 2027-03-14").says("as text");
+    diff("daily 01:30").exits(2).says("runs this twice on 2027-11-07").says("clock_changes: accept");
+    for keys in ["every 15m", "weekdays 02:30", "daily 02:30, enabled: false", "daily 02:30, clock_changes: accept"] {
+        diff(keys).ok().never_says("clocks change");
+    }
+    let sandbox = project("", "schedule: daily 01:30, catch_up: latest");
+    sandbox.run("diff").exits(2).says("remove `catch_up: latest`");
+    sandbox.edit("schedules.yaml", "catch_up:", "clock_changes: accept, catch_up:");
+    sandbox.run("explain sync").ok().says("It runs this twice on 2027-11-07");
+}
+
+#[test]
+fn a_list_is_the_containers_command_and_never_gets_a_shell() {
+    let sandbox = project("", "command: [printf, '<%s>', two words, '$(HOME) $$', '', 1.10], timeout: 1m");
+    let manifest = manifest(&sandbox);
+    assert_eq!(container(&manifest)["command"][0], "printf");
+    assert_eq!(run_pod(&sandbox, &manifest).ok().stdout, "<two words><$(HOME) $$><><1.10>");
+    project("", "command: [/app], retry: {attempts: 2}").run("validate").exits(2).says("needs a shell");
 }
 
 /// Each date is the first on which robfig/cron 3.0.1, the controller's library, gives another run.
 #[test]
-fn a_change_at_midnight_or_by_half_an_hour_is_warned_of_whatever_the_time_of_day() {
-    let validate = |zone: &str, keys: &str| {
-        project("", &format!("timezone: {zone}, schedule: {keys}")).run("validate").ok()
-    };
+fn a_change_at_midnight_or_by_half_an_hour_is_avoided_whatever_the_time_of_day() {
+    let in_zone = |zone: &str, keys: &str| project("", &format!("timezone: {zone}, schedule: {keys}"));
     for (zone, keys, said) in [
         ("Africa/Cairo", "fri 09:00", "may skip this run on 2027-04-30"),
-        ("Africa/Cairo", "last fri 09:00", "may skip this run on 2027-04-30"),
-        ("Africa/Cairo", "fri 09:00, except: 2027-04-30", "may skip this run on 2028-04-28"),
         ("Africa/Cairo", "fri 00:00", "skips this run on 2027-04-30"),
         ("Asia/Beirut", "sun-thu 09:00", "may skip this run on 2027-03-28"),
         ("America/Santiago", "sat 09:00, catch_up: latest", "may add a run on 2027-09-05"),
         ("Australia/Lord_Howe", "daily 09:00", "may skip this run on 2027-04-04"),
         ("Australia/Lord_Howe", "sun 00:00", "may skip this run on 2027-04-11"),
     ] {
-        validate(zone, keys).says(&format!("kubernetes {said}"));
+        let without_gate = in_zone(zone, &format!("{keys}, command: [/app]"));
+        without_gate.run("validate").exits(2).says(&format!("kubernetes {said}"));
+        let gated = in_zone(zone, keys.trim_end_matches(", catch_up: latest"));
+        assert!(keys.contains("catch_up") || manifest(&gated)["spec"]["timeZone"] == "UTC", "{zone} {keys}");
     }
     for (zone, keys) in [
         ("Africa/Cairo", "weekdays 09:00"),
         ("Africa/Cairo", "first fri 09:00"),
-        ("Africa/Cairo", "fri 09:00, enabled: false"),
         ("America/Santiago", "sat 09:00"),
         ("America/Santiago", "sun 09:00"),
         ("Australia/Lord_Howe", "weekdays 09:00"),
         ("Australia/Lord_Howe", "every 15m"),
     ] {
-        validate(zone, keys).never_says("clock-change");
+        assert_eq!(manifest(&in_zone(zone, keys))["spec"]["timeZone"], zone, "{keys}");
     }
 }
 

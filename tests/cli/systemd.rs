@@ -232,11 +232,13 @@ fn a_packages_timer_is_switched_off_and_its_files_stay() {
 }
 
 #[test]
-fn an_attached_service_is_warned_of_the_run_that_systemd_skips() {
+fn an_attached_service_must_accept_the_run_that_systemd_skips() {
     let job =
         "b: {schedule: daily 02:30, timezone: America/New_York, overrides: {systemd: {attach: backup}}}";
     let mut sandbox = project("systemd: {path: out}", job);
-    sandbox.at("2027-01-04T00:00:00Z").run("apply --yes").ok().says("skips this run on 2027-03-14");
+    sandbox.at("2027-01-04T00:00:00Z").run("apply --yes").exits(2).says("skips this run on 2027-03-14");
+    sandbox.edit("schedules.yaml", "schedule: daily", "clock_changes: accept, schedule: daily");
+    sandbox.run("apply --yes").ok();
     assert_eq!(sandbox.read("out/p-b.timer").matches("OnCalendar").count(), 1);
 }
 

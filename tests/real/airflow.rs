@@ -84,9 +84,9 @@ const ZONES: [(&str, [&str; 2]); 5] = [
 ];
 
 #[test]
-fn timetables_give_our_instants_or_first_differ_on_the_date_of_the_warning() {
+fn timetables_give_our_instants_across_clock_changes() {
     const COUNT: usize = 40;
-    let mut sandbox = airflow();
+    let sandbox = airflow();
     let (mut jobs, mut starts) = (Map::new(), Map::new());
     for (zone, eves) in ZONES {
         for schedule in SCHEDULES {
@@ -107,24 +107,8 @@ fn timetables_give_our_instants_or_first_differ_on_the_date_of_the_warning() {
             let ours = next["runs"].as_array().unwrap();
             let theirs = answers[&name][index].as_array().unwrap();
             let agreed = ours.iter().zip(theirs).take_while(|(a, b)| a["utc"] == b["utc"]).count();
-            let said = sandbox.at(start).run("validate").ok().stderr;
-            let warned =
-                said.split_once(", when the clocks change").map(|(before, _)| &before[before.len() - 10..]);
-            let date = |at: usize| &ours[at]["local"].as_str().unwrap()[..10];
-            let as_warned = match warned {
-                // A run that Airflow adds comes after the last that both have.
-                Some(warned) if agreed < COUNT => {
-                    (date(agreed.saturating_sub(1))..=date(agreed)).contains(&warned)
-                }
-                Some(warned) => warned >= date(COUNT - 1),
-                None => agreed == COUNT,
-            };
-            if !as_warned {
-                let at = agreed.min(COUNT - 1);
-                faults.push(format!(
-                    "{job}: ours {}, theirs {}, warned {warned:?}",
-                    ours[at], theirs[at]["utc"]
-                ));
+            if agreed < COUNT {
+                faults.push(format!("{job}: ours {}, theirs {}", ours[agreed], theirs[agreed]["utc"]));
             }
             for (pair, run) in ours[..agreed].windows(2).zip(&theirs[1..]) {
                 let (from, to) = (pair[0]["local"].as_str().unwrap(), &pair[1]["local"]);
