@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use crate::model::{Diagnostic, Diagnostics};
-use crate::schedule::{Difference, DstPolicy, clock_change_difference};
-use crate::scheduler::BackendConfig;
+use crate::schedule::{Difference, DstPolicy, Target, Zone, clock_change_difference, translate};
+use crate::scheduler::{BackendConfig, Candidate};
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 
@@ -69,6 +69,18 @@ pub fn check(
 /// What [`check`] finds, as a sentence for `explain`.
 pub fn reason(host: &Host, job: &Job, dst_policy: DstPolicy) -> Option<String> {
     departure(host, job, dst_policy).map(Departure::reason)
+}
+
+/// Lets an imported job that is attached go on as its scheduler runs it today, and says so.
+pub fn accept_as_found(job: &mut Candidate, dst_policy: DstPolicy) {
+    let is_exact_in_utc = || translate(&job.timing, &Target::several(Zone::utc())).is_ok_and(|it| it.exact);
+    if job.options.get("attach").is_some() && job.timing.departs_under(dst_policy) && !is_exact_in_utc() {
+        job.set("clock_changes", "accept");
+        job.notes.push(
+            "a clock change may lose or double a run, as it may today: `clock_changes` accepts that"
+                .to_owned(),
+        );
+    }
 }
 
 /// Why a job that has clock changes is on UTC, as a sentence for `explain`.

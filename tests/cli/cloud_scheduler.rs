@@ -251,7 +251,12 @@ fn a_time_that_the_clocks_skip_or_repeat_is_an_error_unless_it_is_accepted_or_ex
          noon: {schedule: '12:00', timezone: America/New_York}",
     );
     sandbox.run("explain often").ok().says("It is in UTC");
-    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("diff").exits(2).never_says("`accepted`").never_says("`often`");
+    let outcome = sandbox
+        .at("2027-01-01T00:00:00Z")
+        .run("diff")
+        .exits(2)
+        .never_says("`accepted`")
+        .never_says("`often`");
     outcome
         .says("may skip this run on 2027-03-14")
         .says("may run this twice on 2027-11-07")

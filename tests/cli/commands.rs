@@ -23,9 +23,14 @@ fn each_word_of_a_list_stays_text_under_the_runner_and_in_a_script() {
         let sandbox = Sandbox::new();
         assert_eq!(sandbox.sh(&service(&sandbox, &format!("{command}\n{more}")).script).ok().stdout, wanted);
     }
-    project("crontab: {}", "command: [no-such-program, x]").run("run j").says("there is no program `no-such-program`");
+    project("crontab: {}", "command: [no-such-program, x]")
+        .run("run j")
+        .says("there is no program `no-such-program`");
     for list in ["[]", "[ -f x ]", "['']"] {
-        project("crontab: {}", &format!("command: {list}")).run("validate").exits(2).says("begin with a program");
+        project("crontab: {}", &format!("command: {list}"))
+            .run("validate")
+            .exits(2)
+            .says("begin with a program");
     }
 }
 
@@ -56,5 +61,8 @@ fn cron_with_no_runner_takes_a_skipped_time_only_if_that_is_accepted() {
     sandbox.edit("schedules.yaml", "command:", "clock_changes: accept, command:");
     sandbox.run("apply --yes").ok();
     let table = sandbox.read("out/crontab");
-    assert_eq!(table.lines().filter(|it| it.ends_with("make")).collect::<Vec<_>>(), ["30 2 * * * cd /srv && make"]);
+    assert_eq!(
+        table.lines().filter(|it| it.ends_with("make")).collect::<Vec<_>>(),
+        ["30 2 * * * cd /srv && make"]
+    );
 }

@@ -162,7 +162,8 @@ fn a_time_that_github_may_run_twice_is_gated_in_utc_or_must_be_accepted() {
     // Both runs of that night start hours late.
     let now = "2027-11-07T09:00Z".parse::<jiff::Timestamp>().unwrap().as_second();
     sandbox.program("date", &format!(r#"[ "$*" != +%s ] || exec echo {now}; PATH=/usr/bin:/bin date "$@""#));
-    let printed = ["30 5 * * *", "30 6 * * *"].map(|it| run_step(&sandbox, &workflow["jobs"]["j"], it).ok().stdout);
+    let printed =
+        ["30 5 * * *", "30 6 * * *"].map(|it| run_step(&sandbox, &workflow["jobs"]["j"], it).ok().stdout);
     assert_eq!(printed, ["2027-11-07T01:30:00-04:00\n", ""]);
 
     let mut sandbox = Sandbox::with_spec(&spec("clock: native", keys));

@@ -225,12 +225,26 @@ fn names_take_kubernetes_spelling_and_two_that_become_one_are_an_error() {
 #[test]
 fn a_time_that_is_skipped_or_repeated_runs_once_behind_a_gate_in_utc() {
     for (time, expression, night, slot) in [
-        ("02:30", "30 6,7 * * *", [("2027-03-14T06:30Z", false), ("2027-03-14T07:30Z", true)], "2027-03-14T03:30:00-04:00"),
-        ("01:30", "30 5,6 * * *", [("2027-11-07T05:30Z", true), ("2027-11-07T06:30Z", false)], "2027-11-07T01:30:00-04:00"),
+        (
+            "02:30",
+            "30 6,7 * * *",
+            [("2027-03-14T06:30Z", false), ("2027-03-14T07:30Z", true)],
+            "2027-03-14T03:30:00-04:00",
+        ),
+        (
+            "01:30",
+            "30 5,6 * * *",
+            [("2027-11-07T05:30Z", true), ("2027-11-07T06:30Z", false)],
+            "2027-11-07T01:30:00-04:00",
+        ),
     ] {
-        let sandbox = project("", &format!("schedule: daily {time}, command: printf %s $SCHEDPLAN_SCHEDULED_AT"));
+        let sandbox =
+            project("", &format!("schedule: daily {time}, command: printf %s $SCHEDPLAN_SCHEDULED_AT"));
         let manifest = manifest(&sandbox);
-        assert_eq!(json!([manifest["spec"]["schedule"], manifest["spec"]["timeZone"]]), json!([expression, "UTC"]));
+        assert_eq!(
+            json!([manifest["spec"]["schedule"], manifest["spec"]["timeZone"]]),
+            json!([expression, "UTC"])
+        );
         for (wake_up, runs) in night {
             let printed = run_job(&sandbox, &manifest, &job_name(wake_up)).ok().stdout;
             assert_eq!(printed, if runs { slot } else { "" }, "{wake_up}");
@@ -244,7 +258,9 @@ fn with_no_room_for_a_gate_a_lost_or_doubled_run_must_be_accepted() {
     let diff = |keys: &str| project("", &format!("command: [/app], schedule: {keys}")).run("diff");
     diff("daily 02:30").exits(2).says("kubernetes skips this run on 2027-03-14").says("as text");
     diff("daily 01:30").exits(2).says("runs this twice on 2027-11-07").says("clock_changes: accept");
-    for keys in ["every 15m", "weekdays 02:30", "daily 02:30, enabled: false", "daily 02:30, clock_changes: accept"] {
+    for keys in
+        ["every 15m", "weekdays 02:30", "daily 02:30, enabled: false", "daily 02:30, clock_changes: accept"]
+    {
         diff(keys).ok().never_says("clocks change");
     }
     let sandbox = project("", "schedule: daily 01:30, catch_up: latest");

@@ -13,6 +13,7 @@ mod audit;
 mod bullmq;
 mod calendar_page;
 mod cloud_scheduler;
+mod commands;
 mod crontab;
 mod day_two;
 mod doctor;

@@ -362,3 +362,15 @@ fn a_wish_for_a_reload_is_drift_only_after_an_apply_that_didnt_reload() {
     sandbox.run("apply --yes").ok();
     sandbox.run("check --backend systemd").ok();
 }
+
+#[test]
+fn a_timer_that_is_imported_as_attached_goes_on_skipping_its_run_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("units/backup.timer", "[Timer]\nOnCalendar=*-*-* 02:30 Europe/Berlin\n");
+    sandbox.write(
+        "units/backup.service",
+        "[Service]\nExecStart=/bin/true\nProtectHome=yes\nExecStartPost=/bin/true\n",
+    );
+    sandbox.run("import units/backup.timer --yes").ok().says("may lose or double a run");
+    assert!(sandbox.read("schedules.yaml").contains("clock_changes: accept"));
+}

@@ -304,13 +304,20 @@ fn the_module_passes_eslint_and_tsc() {
     }
 }
 
-/// Compares BullMQ's runs with `schedplan next`. They may differ only for a job that earns a warning, and
-/// must for one whose warning isn't a "may".
+/// Compares BullMQ's runs with `schedplan next`. They may differ only for a job that the plan objects to, and
+/// must where the objection isn't a "may".
 fn compare_instants(app: &mut App, zone: &str, from: &str, count: usize, schedules: &str) {
-    let job =
-        |(index, schedule)| format!("j{index}: {{schedule: '{schedule}', start: null, timezone: {zone}}}");
-    app.apply(&schedules.split("; ").enumerate().map(job).collect::<Vec<_>>().join(", "));
-    let warnings = app.sandbox.at(from).run("validate").ok().stderr;
+    let jobs = |rule: &str| {
+        let job = |(index, schedule)| {
+            format!(
+                "j{index}: {{schedule: '{schedule}', start: null, timezone: {zone}, clock_changes: {rule}}}"
+            )
+        };
+        schedules.split("; ").enumerate().map(job).collect::<Vec<_>>().join(", ")
+    };
+    app.sandbox.spec(&spec(&jobs("exact")));
+    let warnings = app.sandbox.at(from).run("validate").stderr;
+    app.apply(&jobs("accept"));
     let ours = app.sandbox.run(&format!("next --count {count} --format json")).ok().json()["runs"].take();
     let ours = ours.as_array().unwrap();
     let end = ours.last().unwrap()["utc"].as_str().unwrap();
@@ -332,7 +339,7 @@ fn compare_instants(app: &mut App, zone: &str, from: &str, count: usize, schedul
 }
 
 #[test]
-fn bullmq_gives_our_instants_unless_the_plan_warns() {
+fn bullmq_gives_our_instants_unless_the_plan_objects() {
     const DAYS: &str = "last day 00:30; last fri 09:00; first mon 09:00; 0 9 * * 0#5; 0 9 * * 2,1#1,1#3; \
         0 9 13 * 5; 0 9 15,L 2,4 *; 0 9 20 * 1#1; 0 9 * * 0L,3L";
     const TIMES: &str = "00:00; 00:30; 01:30; 01:45; 02:00; 02:15; 02:30; 03:00; 23:30; 02:00,02:30; \

@@ -8,12 +8,20 @@ use anyhow::Result;
 use super::wakes::DIALECT;
 use super::{FOLDER, KIND, read};
 use crate::kit::inline::WAKE_VARIABLE;
-use crate::kit::recover;
+use crate::kit::{clock, recover};
 use crate::model::is_identifier;
+use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{Adoption, Candidate, File, is_resource_name};
 use crate::spec::has_pipe;
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
+
+/// The worst that GitHub may do with a clock change, however the entries are written.
+const DST_POLICY: DstPolicy = DstPolicy {
+    missing: Missing::AtTheJumpBesides,
+    repeated: Repeated::Unknown,
+    hourly_follows_elapsed_time: false,
+};
 
 pub(super) fn workflow(file: &File, adoption: &mut Adoption) -> Result<()> {
     let document = file.yaml()?;
@@ -45,6 +53,7 @@ pub(super) fn workflow(file: &File, adoption: &mut Adoption) -> Result<()> {
             Ok(()) => job = plain,
             Err(because) => job.attach(&adoption.written(&KIND, &file.path), &because),
         }
+        clock::accept_as_found(&mut job, DST_POLICY);
         adoption.found.jobs.push(job);
     }
     Ok(())
@@ -79,6 +88,7 @@ fn generated(adoption: &mut Adoption, mut job: Candidate, top: &Map, file: &File
         }
         _ => job.attach(&adoption.written(&KIND, &file.path), ""),
     }
+    clock::accept_as_found(&mut job, DST_POLICY);
     recover::script(adoption, job, text, &script);
 }
 

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::calendar::DST_POLICY;
 use super::manager::unit_folder;
 use super::read::{Files, service_of};
 use super::{KIND, Unit, unit};
-use crate::kit::{recover, words};
+use crate::kit::{clock, recover, words};
 use crate::model::is_login_name;
 use crate::schedule::Timing;
 use crate::scheduler::{Adoption, Candidate, File, NOT_A_SPECS_USER, Target};
@@ -146,6 +147,7 @@ pub(super) fn timer(file: &File, adoption: &mut Adoption) -> Result<()> {
         }
         Err(because) => job.attach(&service_name, &because),
     }
+    clock::accept_as_found(&mut job, DST_POLICY);
     match job.owner {
         Some(_) => job.option("name", &name),
         None => job.option("replaces", Node::list(&replaces).flow()),
