@@ -16,8 +16,7 @@ use crate::sys::fs;
 use crate::sys::shell::quote;
 use crate::yaml::{self, Map};
 
-/// A job's command must not take the checksum for an argument of its own.
-const NO_ARGUMENTS: &str = "set --\n";
+const NO_ARGUMENTS: &str = "set -- # The script's argument is its checksum, which the job must not see.\n";
 const PREVIEW_NOTE: &str = "# A preview environment copies this service, and must not run the job.\n";
 
 pub(super) struct Start {

@@ -9,7 +9,7 @@ use crate::scheduler::{Backend, Declared, Lingering};
 use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
 
-/// As seldom as an expression can be. Render takes up a schedule even if the deploy then fails.
+/// As seldom as an expression can be, which may limit the harm if the placeholder's deploy fails.
 const SELDOM: &str = "0 0 29 2 *";
 pub(super) const COMMAND: &str = "echo schedplan: this job is removed";
 
