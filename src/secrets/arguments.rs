@@ -49,7 +49,7 @@ impl Arguments {
             return assignment(word).unwrap_or_else(|| self.begin(word));
         };
         if programs::takes_script(&self.name, option) {
-            return Verdict::Script(0);
+            return script(option, word, 0);
         }
         if self.name == "find" && among("-exec -execdir", word) {
             self.program = None;
@@ -163,7 +163,7 @@ impl Arguments {
             is_name(name) && (is_long || !is_password || names_secret(name)) || name.starts_with("-D")
         }) {
             return match programs::takes_script(&self.name, name) {
-                true => Verdict::Script(name.len() + 1),
+                true => script(name, value, name.len() + 1),
                 false if name.ends_with("user") && value.contains([':', '%']) => {
                     secret_if(true, name.len() + 1, "password")
                 }
@@ -231,6 +231,14 @@ impl Arguments {
         };
         secret_if(!harmless, from, label)
     }
+}
+
+/// The verdict on a script that an option takes. What a `--password-command` prints is no message.
+fn script(option: &str, text: &str, from: usize) -> Verdict {
+    if names_secret(option) && chunks(text).any(|word| among("echo printf", word)) {
+        return Verdict::Secret(from, "password".to_owned());
+    }
+    Verdict::Script(from)
 }
 
 /// The verdict on `NAME=value`.

@@ -32,7 +32,9 @@ pub fn is_secret(name: &str, value: &str) -> bool {
         let is_about = among("file path dir url host", last) && (is_file(value) || is_address(value));
         return !(is_count || is_about || is_rooted(value));
     }
-    let is_called = (among(NAMING, last) || lower.starts_with("lc_")) && is_name(value);
+    // `scott/tiger` and `me:swordfish` are logins.
+    let is_login = value.contains([':', '/']) && (last.contains("user") || last == "logname");
+    let is_called = (among(NAMING, last) || lower.starts_with("lc_")) && is_name(value) && !is_login;
     let is_amount = is_number(value, 12)
         && among("size bytes limit max min timeout ms seconds rows count memory ttl", last);
     !(is_called || is_amount || is_harmless_text(value))
