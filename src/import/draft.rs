@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::env_files::{EnvFile, EnvFiles};
-use super::layers::{hoist, over};
+use super::layers::{hoist, lists_apart, over};
 use super::variables::take_secrets;
 use super::write::{self, Parts};
 use super::{Existing, ImportContext};
+use crate::kit::recover::former_names;
 use crate::model::Name;
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::scheduler::{BackendConfig, Candidate, Candidates, Kind, Remark, Target, one_or_list};
@@ -88,6 +89,11 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let name = draft.name_for(&job, &taken);
+            if !draft.keeps_names(&job, &name) {
+                let why = "it would come back under another name, `was` or `stage` than it has; restore it from git";
+                draft.left.push(job.remark(why));
+                continue;
+            }
             let secrets = match take_secrets(context, &draft.project, &mut draft.env_files, &mut job, &name) {
                 Ok(secrets) => secrets,
                 Err(why) => {
@@ -243,12 +249,22 @@ impl<'a> Draft<'a> {
                     over(&[entry.clone()].into_iter().collect(), &own.filter(|it| it.name() == entry.name()));
                 written = written.overlaid(&cleared);
             }
+            // A list in the job would add to the one in `defaults`, so the job clears that, and its override has its own.
+            let apart = lists_apart(&shared, &own).filter(|it| written.get(it.name()).is_none());
+            let (own, written) =
+                (own.filter(|it| apart.get(it.name()).is_none()), written.iter().chain(apart.iter()));
+            let written: Map = written.cloned().collect();
             let overrides = (!written.is_empty()).then(|| Map::new().with(&*job.backend, written));
             parts.jobs.set(&*job.name, over(&shared, &own).with_some("overrides", overrides));
         }
         match existing {
             Some(existing) => write::added(existing.text, &top, &parts),
-            None => Ok(write::whole(&self.project, &self.zone, &parts)),
+            None => Ok(write::whole(
+                &self.project,
+                former_names(self.project_was().unwrap_or_default()),
+                &self.zone,
+                &parts,
+            )),
         }
     }
 

@@ -44,3 +44,11 @@ pub fn over(lower: &Map, own: &Map) -> Map {
     }
     written
 }
+
+/// Those of `own`'s lists that add up over layers, and to which `lower` would add something.
+pub fn lists_apart(lower: &Map, own: &Map) -> Map {
+    own.filter(|entry| {
+        let adds = || lower.items(entry.name()).iter().any(|item| !entry.value.items().contains(item));
+        ["except", "secrets", "tags"].contains(&entry.name()) && adds()
+    })
+}

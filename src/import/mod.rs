@@ -7,6 +7,7 @@ mod draft;
 mod env_files;
 mod gather;
 mod layers;
+mod lineage;
 mod preview;
 mod starter;
 mod variables;

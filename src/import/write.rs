@@ -29,10 +29,10 @@ pub fn head(project: &Name, zone: &Zone) -> Map {
     Map::new().with("project", &**project).with("timezone", zone.name())
 }
 
-pub fn whole(project: &Name, zone: &Zone, parts: &Parts) -> String {
+pub fn whole(project: &Name, was: Option<Node>, zone: &Zone, parts: &Parts) -> String {
     let under = |key, map: &Map| Map::new().with_some(key, (!map.is_empty()).then(|| map.clone()));
     let top = sections([
-        head(project, zone),
+        head(project, zone).with_some("was", was),
         under("backends", &parts.backends),
         under("defaults", &parts.defaults),
     ]);

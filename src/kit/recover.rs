@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::{caption, words};
 use crate::kit::inline::FORCE_VARIABLE;
-use crate::model::{Lineage, Marker};
+use crate::model::{Marker, Name};
 use crate::runner::JobFile;
 use crate::schedule::{Calendar, Schedule, Timing};
-use crate::scheduler::{Adoption, Candidate, Remark, Target};
+use crate::scheduler::{Adoption, Candidate, Remark, Target, one_or_list};
 use crate::spec::{Action, Job, Log, Pings, piped_command};
 use crate::sys::fs;
 use crate::yaml::edit::Document;
@@ -42,10 +42,6 @@ pub fn job_file(
         return Ok(None);
     };
 
-    // Without its `was` or `stage`, the job would come back under other names.
-    if file.job.lineage != Lineage::default() {
-        return Ok(None);
-    }
     // A job file has the dates of a calendar of the user's own, and not the keys that gave them.
     if file.job.timing.filter.calendar.as_ref().is_some_and(|it| Calendar::bundled(&it.name, &[]).is_err()) {
         return Ok(None);
@@ -58,11 +54,34 @@ pub fn job_file(
         job.target.options.set("root", &*file.root.to_string_lossy());
     }
     job.keys = keys(&file.job)?;
+    restore_names(&mut job, &file);
     if let Some(calendar) = &file.job.timing.filter.calendar {
         job.keys.set("calendar", calendar.name.as_str());
     }
     job.option("env_file", file.env_file.unwrap_or_default());
     Ok(Some(job))
+}
+
+/// Writes a job file's lineage as the keys `was` and `stage`. The project's `was` is left to the spec's writer.
+fn restore_names(job: &mut Candidate, file: &JobFile) {
+    let lineage = &file.job.lineage;
+    job.keys = Map::new().with_some("was", former_names(&lineage.job_was)).overlaid(&job.keys);
+    let options = std::mem::take(&mut job.target.options);
+    job.target.options = options
+        .with_some("was", former_names(&lineage.backend_was))
+        .with_some("stage", lineage.stage.as_deref());
+    if let Some(lock) = &file.job.lock {
+        // Reading the spec puts the stage before a name that is given.
+        let given = (lock.name != lineage.lasting_name(&file.project, &file.job.name))
+            .then(|| lock.name.strip_prefix(&lineage.staged("")).unwrap_or(&lock.name));
+        job.keys.set("lock", job.keys.map("lock").filter(|it| it.name() != "name").with_some("name", given));
+    }
+    job.lineage = Some(lineage.clone());
+}
+
+/// The value of `was`.
+pub fn former_names(names: &[Name]) -> Option<Node> {
+    (!names.is_empty()).then(|| one_or_list(&Vec::from_iter(names.iter().map(Name::to_string))))
 }
 
 /// Takes a job with a marker if it can be read back, and else leaves it.
@@ -120,7 +139,7 @@ fn keys(job: &Job) -> Result<Map> {
     for entry in stored.iter() {
         let (name, value) = (entry.name(), in_block_style(&entry.value));
         match (name, &job.action) {
-            ("name" | "pipefail", _) => {}
+            ("name" | "lineage" | "pipefail", _) => {}
             ("program", _) => keys.set("command", value),
             ("timing", _) => {
                 keys = keys.overlaid(&entry.value.as_map().map(|it| it.map("filter")).unwrap_or_default())

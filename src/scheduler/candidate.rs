@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{BackendConfig, Kind};
-use crate::model::{Diagnostics, Marker, Name, without_silencing};
+use crate::model::{Diagnostics, Lineage, Marker, Name, without_silencing};
 use crate::schedule::{Timing, Zone};
 use crate::secrets::{self, is_secret, looks_secret};
 use crate::spec::{BackendSpec, Period};
@@ -58,6 +58,8 @@ pub struct Candidate {
     pub passed: Map,
     /// Who wrote it, if schedplan did.
     pub owner: Option<Marker>,
+    /// Its `was` and `stage`, if its job file gave them.
+    pub lineage: Option<Lineage>,
     /// Whether schedplan installed it for a project in another folder.
     pub elsewhere: bool,
     /// The crontab lines that it stands for.
@@ -80,6 +82,7 @@ impl Candidate {
             options,
             passed,
             owner,
+            lineage: None,
             elsewhere,
             lines,
             known_by,

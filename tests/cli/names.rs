@@ -4,6 +4,7 @@ mod copies;
 mod hosted;
 mod machine;
 mod ownership;
+mod recovery;
 
 use crate::harness::Sandbox;
 
