@@ -90,6 +90,7 @@ pub fn reconcile(
     });
     if let Owner::Spec { spec, adopt: false } = owner {
         plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
+        plan::check_namesakes(&cx.host, &plan, &spec.path, backends)?;
     }
     let view = View::new(&plan, &diagnostics);
     let as_json = cx.flags.format == Format::Json;

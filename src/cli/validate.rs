@@ -55,6 +55,10 @@ fn examine(cx: &Context) -> Result<(Diagnostics, String)> {
     let backends = cx.named_or_all(&project)?;
     let mut found = project.warnings_for(&backends);
     plan::compile(&cx.host, &backends, &mut found)?;
+    // A backend that must be named may be meant for another machine.
+    let mut together = backends.clone();
+    together.retain(|it| it.is_default() || cx.names(&it.config.name));
+    plan::check_together(&together, &mut found);
     Ok((
         found,
         format!("{} on {}", counted(project.spec.jobs.len(), "job"), counted(backends.len(), "backend")),

@@ -12,6 +12,44 @@ use crate::schedulers::Instance;
 use crate::spec::{Job, Spec};
 use crate::sys::{Host, fs};
 
+const CHOOSE: &str = "give one of them a `stage`, or list only one in the job's `backends` and apply both";
+
+/// Reports the jobs that two of these backends would run on one machine.
+pub fn check_together(backends: &[&Instance], diagnostics: &mut Diagnostics) {
+    let mut earlier = HashMap::<_, Vec<&Instance>>::new();
+    for instance in backends {
+        // Whatever is exported to one place is deployed to one machine.
+        let is_installed = instance.backend.reach() == Reach::Machine;
+        let machine = (!is_installed).then(|| (instance.kind.name, instance.backend.location()));
+        for job in local_jobs(instance) {
+            let others = earlier.entry((machine.clone(), &job.lineage.stage, &job.name)).or_default();
+            if let Some(other) = others.iter().find(|other| can_share_a_machine(other, instance)) {
+                diagnostics.push(twice(job, instance, &other.config.name, CHOOSE.to_owned()));
+            }
+            others.push(instance);
+        }
+    }
+}
+
+/// No machine has both systemd and launchd.
+fn can_share_a_machine(one: &Instance, other: &Instance) -> bool {
+    !matches!([one.kind.name, other.kind.name], ["systemd", "launchd"] | ["launchd", "systemd"])
+}
+
+fn local_jobs(instance: &Instance) -> impl Iterator<Item = &Arc<Job>> {
+    instance.config.jobs.iter().filter(|job| job.enabled && instance.backend.platform_name(job).is_none())
+}
+
+fn twice(job: &Job, instance: &Instance, other: &Name, help: String) -> Diagnostic {
+    let place = match instance.backend.reach() {
+        Reach::Machine => "on this machine".to_owned(),
+        _ => format!("in {}", instance.backend.location()),
+    };
+    let (name, own) = (&job.name, &instance.config.name);
+    let message = format!("job `{name}` would run twice {place}: by backend `{other}`, and by `{own}`");
+    Diagnostic::error(message, help).at(&job.origin.span)
+}
+
 /// What the spec itself doubles is an error. What an earlier apply left on this machine is a warning, so that
 /// the plan can still be seen, and stops `apply`.
 pub(super) fn check(
@@ -21,30 +59,19 @@ pub(super) fn check(
     backends: &[&Instance],
     diagnostics: &mut Diagnostics,
 ) {
-    let (mut first, mut left) = (HashMap::new(), Vec::new());
+    check_together(backends, diagnostics);
+    let mut left = Vec::new();
     for (at, (section, instance)) in plan.sections.iter().zip(backends).enumerate() {
-        let (config, is_installed) = (&instance.config, instance.backend.reach() == Reach::Machine);
-        let is_local = |job: &&Arc<Job>| job.enabled && instance.backend.platform_name(job).is_none();
-        let mut jobs = config.jobs.iter().filter(is_local).peekable();
+        let mut jobs = local_jobs(instance).peekable();
         if jobs.peek().is_none() {
             continue;
         }
-        // Whatever is exported to one place is deployed to one machine.
-        let machine = (!is_installed).then_some((section.kind, &section.location));
-        let span =
-            if is_installed { "on this machine".to_owned() } else { format!("in {}", section.location) };
-        let elsewhere = Elsewhere::of(host, spec, section, instance, plan);
+        let (own, elsewhere) = (&instance.config.name, Elsewhere::of(host, spec, section, instance, plan));
         for job in jobs {
-            let (name, own) = (&job.name, &config.name);
-            let planned = *first.entry((machine, &config.lineage.stage, name)).or_insert(own);
-            let Some(other) = (planned != own).then(|| planned.clone()).or_else(|| elsewhere.running(job))
-            else {
-                continue;
-            };
+            let Some(other) = elsewhere.running(job) else { continue };
             let destroy = format!("run `schedplan destroy --project {} --backend {other}`", spec.project);
             let help = if other != *own && spec.backends.iter().any(|backend| backend.name == other) {
-                "give one of them a `stage`, or list only one in the job's `backends` and apply both"
-                    .to_owned()
+                CHOOSE.to_owned()
             } else if elsewhere.marked.values().any(|marked| **marked == other) {
                 format!(
                     "if `{own}` is that backend renamed, give it `was: {other}`; otherwise give it a `stage`, or {destroy}"
@@ -52,10 +79,8 @@ pub(super) fn check(
             } else {
                 format!("first {destroy}, or give `{own}` a `stage`")
             };
-            let message =
-                format!("job `{name}` would run twice {span}: by backend `{other}`, and by `{own}`");
-            let error = Diagnostic::error(message, help).at(&job.origin.span);
-            if planned == own && is_installed {
+            let error = twice(job, instance, &other, help);
+            if elsewhere.is_installed {
                 diagnostics
                     .push(Diagnostic { severity: Severity::Warning("installed-twice"), ..error.clone() });
                 left.push((at, error));

@@ -56,7 +56,7 @@ fn was_ours(
             return false;
         }
     }
-    let has_no_spec = || find_spec_of(old, &config.repository).is_none();
+    let has_no_spec = || find_spec_of(old, &config.repository, &|_| true).is_none();
     let root = (reach == Reach::Machine).then(|| installed_root(host, section, markers)).flatten();
     if root.as_ref().is_some_and(|root| is_same_folder(root, spec.dir())) {
         return has_no_spec();

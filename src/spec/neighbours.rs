@@ -16,8 +16,8 @@ pub fn project_of(path: &Path) -> Option<Name> {
     top.get("backends").and(Name::parse(top.get("project")?.text()?).ok())
 }
 
-/// A spec of the project, in a folder or below it. Links to folders aren't followed.
-pub fn find_spec_of(project: &Name, folder: &Path) -> Option<PathBuf> {
+/// The first spec of the project that is `wanted`, in a folder or below it. Links to folders aren't followed.
+pub fn find_spec_of(project: &Name, folder: &Path, wanted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
     let mut level = vec![folder.to_owned()];
     for _ in 0..=DEEPEST {
         let entries = level.iter().flat_map(|folder| fs::list(folder).unwrap_or_default());
@@ -25,8 +25,10 @@ pub fn find_spec_of(project: &Name, folder: &Path) -> Option<PathBuf> {
         let is_yaml = |path: &PathBuf| {
             path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") && path.is_file()
         };
-        if let Some(spec) =
-            files.into_iter().filter(is_yaml).find(|it| project_of(it).as_ref() == Some(project))
+        if let Some(spec) = files
+            .into_iter()
+            .filter(is_yaml)
+            .find(|it| project_of(it).as_ref() == Some(project) && wanted(it))
         {
             return Some(spec);
         }

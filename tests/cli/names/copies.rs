@@ -59,3 +59,51 @@ fn a_copy_without_its_marker_is_left_and_a_changed_name_is_no_copy() {
     sandbox.run("apply --yes").ok();
     assert_eq!(sandbox.files("out").into_keys().collect::<Vec<_>>(), ["mine.py", "other.py"]);
 }
+
+#[test]
+fn an_edited_copy_outlives_its_original() {
+    for (backend, original, copy, names_itself) in [
+        ("github: {}", ".github/workflows/shop-j.yml", ".github/workflows/mine.yml", true),
+        ("kubernetes: {image: app, path: out}", "out/shop-j.yaml", "out/mine.yaml", true),
+        ("airflow: {path: out}", "out/shop_j.py", "out/mine.py", true),
+        ("launchd: {path: out, root: /srv}", "out/shop-j.plist", "out/mine.plist", true),
+        ("systemd: {path: out, root: /srv}", "out/shop-j.timer", "out/mine.timer", false),
+    ] {
+        let sandbox = applied("shop", backend, "j: {}");
+        let edited = sandbox.read(original).replace("02:00", "03:00");
+        let refuses = |words: &str| {
+            sandbox.run(words).exits(2).says(&format!("{copy} seems to be an edited copy"));
+            assert!(sandbox.path(copy).exists());
+        };
+        sandbox.write(copy, &edited);
+        sandbox.spec(&super::spec("shop", backend, ""));
+        refuses("apply --yes");
+        std::fs::remove_file(sandbox.path(original)).unwrap();
+        if names_itself {
+            refuses("apply --yes");
+            refuses("destroy --yes");
+        }
+        sandbox.spec(&super::spec("shop", backend, "j: {}"));
+        refuses("apply --yes");
+        sandbox.write(copy, edited.replace("shop-j", "mine"));
+        refuses("apply --yes");
+    }
+}
+
+#[test]
+fn a_file_under_an_earlier_name_is_no_copy() {
+    let docker = "render: {service: {runtime: docker}}";
+    let exports = ["systemd: {path: out, root: /srv}", "launchd: {path: out, root: /srv}"];
+    for backend in
+        ["github: {}", "kubernetes: {image: app}", "airflow: {}", docker].into_iter().chain(exports)
+    {
+        let named = |name| {
+            format!("report: {{overrides: {{{}: {{name: {name}}}}}}}", backend.split(':').next().unwrap())
+        };
+        let sandbox = applied("shop", backend, &named("nightly"));
+        for jobs in [&named("other"), "report: {}", &named("nightly"), ""] {
+            sandbox.spec(&super::spec("shop", backend, jobs));
+            sandbox.run("apply --yes").ok();
+        }
+    }
+}

@@ -218,3 +218,15 @@ fn one_job_twice_on_a_machine_is_an_error_but_it_can_move() {
     sandbox.spec(&spec("shop", &format!("new: {{{export}}}"), "j: {}"));
     sandbox.run("check").exits(2).says("was: old");
 }
+
+#[test]
+fn validate_reports_a_job_that_the_spec_puts_on_one_machine_twice() {
+    let validate = |backends: &str, flags: &str| {
+        Sandbox::with_spec(&spec("shop", backends, "j: {}")).run(&format!("validate {flags}"))
+    };
+    validate("crontab: {}, systemd: {}", "").exits(2).says("twice on this machine");
+    validate("crontab: {}, systemd: {stage: staging}", "").ok();
+    validate("launchd: {}, systemd: {}", "").ok();
+    validate("crontab: {}, systemd: {default: false}", "").ok();
+    validate("crontab: {}, systemd: {default: false}", "--backend crontab,systemd").exits(2).says("twice");
+}

@@ -132,3 +132,33 @@ fn a_deploy_link_of_any_name_leads_on_to_the_next_release() {
     sandbox.sh("rm live && ln -s green live").ok();
     sandbox.run("apply --yes --file live").ok().says("1 removed");
 }
+
+#[test]
+fn another_spec_of_the_same_name_leaves_the_first_ones_files() {
+    let render = format!("render: {{{RENDER}}}");
+    for backend in ["github: {}", &render, "airflow: {}", "crontab: {path: out/crontab, root: /srv}"] {
+        for is_noted in [true, false] {
+            let sandbox = applied("shop", backend, "j: {}");
+            sandbox.write("other.yaml", spec("shop", backend, "k: {}"));
+            if !is_noted {
+                forget(&sandbox);
+            }
+            sandbox.run("apply --yes --file other.yaml").exits(2).says("schedules.yaml").says("--adopt");
+            sandbox.run("destroy --yes --file other.yaml").exits(2).says("schedules.yaml");
+            sandbox.run("check").ok();
+            sandbox.run("apply --yes --adopt --file other.yaml").ok();
+        }
+    }
+}
+
+#[test]
+fn specs_of_one_name_that_write_to_their_own_places_go_on() {
+    let (sandbox, backend) = (Sandbox::new(), "airflow: {path: out}");
+    sandbox.sh("git init -q").ok();
+    for jobs in ["j: {}", "j: {timeout: 1h}"] {
+        for folder in ["a", "b"] {
+            sandbox.write(&format!("{folder}/schedules.yaml"), spec("shop", backend, jobs));
+            sandbox.run(&format!("apply --yes --file {folder}")).ok();
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Other specs with the same project name, whose files and services bear the same markers as ours.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::checkout::{applied_from, is_same_spec};
+use super::{Plan, Section};
+use crate::model::{Diagnostics, Fault, Source};
+use crate::scheduler::Reach;
+use crate::schedulers::{self, Instance};
+use crate::spec::{Spec, find_spec_of};
+use crate::sys::{Host, fs, git};
+
+/// Refuses a plan that changes or removes what another spec has generated.
+pub fn check_namesakes(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance]) -> Result<(), Fault> {
+    for (section, instance) in plan.sections.iter().zip(backends) {
+        let (project, backend, reach) = (&plan.project, &section.backend, instance.backend.reach());
+        let noted = applied_from(host, project, backend);
+        if reach == Reach::Machine
+            || noted.as_ref().is_some_and(|first| is_same_spec(first, spec))
+            || section.changes.iter().all(|change| change.before.is_none())
+        {
+            continue;
+        }
+        let repository = &instance.config.repository;
+        let is_author = |other: &Path| {
+            // Any clone of a repository may apply to a service.
+            let is_near = other.parent().is_some_and(|folder| git::root(folder) == repository);
+            (is_near || reach == Reach::Repository)
+                && !is_same_spec(other, spec)
+                && generates(host, other, section).unwrap_or(false)
+        };
+        let noted = noted.filter(|first| is_author(first));
+        if let Some(other) = noted.or_else(|| find_spec_of(project, repository, &is_author)) {
+            return Err(Fault::new(
+                format!(
+                    "the jobs of `{project}` on `{backend}` were generated from {}, so nothing was written",
+                    other.display()
+                ),
+                "to keep both, give this one another `project`, or its backend another name; to go on from here alone, add --adopt",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a spec wants something, just as it stands, that the section changes. None if it can't be read.
+fn generates(host: &Host, path: &Path, section: &Section) -> Option<bool> {
+    let (text, ignored) = (fs::read_text(path).ok()??, &mut Diagnostics::default());
+    let spec = Spec::read(path, &Source::new("", text), ignored)?;
+    let backends = schedulers::configure(host, &spec, ignored);
+    let same = backends.iter().find(|it| it.config.name == section.backend && it.kind.name == section.kind);
+    let Instance { backend, .. } = same.filter(|_| !ignored.has_errors())?;
+    if backend.reach() == Reach::Remote && backend.location() != section.location {
+        return Some(false);
+    }
+    let changed = section.changes.iter().filter_map(|change| change.before.as_ref());
+    let changed: HashSet<_> = changed.map(|it| (&it.file, &it.text)).collect();
+    Some(backend.desired(host, ignored).iter().any(|it| changed.contains(&(&it.file, &it.text))))
+}
