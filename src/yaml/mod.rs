@@ -7,4 +7,4 @@ mod parse;
 
 pub use emit::{comment, emit, indent, scalar};
 pub use node::{Entry, Form, Map, Node, Value};
-pub use parse::{parse, parse_several};
+pub use parse::parse;

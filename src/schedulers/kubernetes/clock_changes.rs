@@ -11,7 +11,7 @@ use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
 
 /// The controller matches expressions against the wall clock.
-const DST_POLICY: DstPolicy =
+pub const DST_POLICY: DstPolicy =
     DstPolicy { missing: Missing::Skipped, repeated: Repeated::Twice, hourly_follows_elapsed_time: true };
 
 /// Those of 28 years, after which the calendar repeats.

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Kubernetes;
 use super::manifest::Identity;
+use super::{Kubernetes, read};
 use crate::kit::files;
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
 use crate::sys::fs;
+use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
 
 /// What `kubectl apply -f FOLDER` reads.
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// A CronJob that somebody wrote.
 pub struct HandWritten {
@@ -44,14 +45,12 @@ impl Kubernetes {
         let mut found = Vec::new();
         for (file, text) in files::scan(&self.folder, &EXTENSIONS)? {
             let is_patch = patches.as_ref().is_some_and(|patches| patches.contains(&file));
-            if is_patch || !text.contains("CronJob") || Marker::find(&text).is_some() {
+            if is_patch || !read::has_sign(&text) || Marker::find(&text).is_some_and(|it| !it.attached) {
                 continue;
             }
             // kubectl can't apply what isn't YAML either, such as a template.
-            let documents =
-                yaml::parse_several(&Source::new("", text), &mut Diagnostics::default()).unwrap_or_default();
-            let listed = documents.items().iter().filter_map(|it| it.get("items")).flat_map(Node::items);
-            let identities = documents.items().iter().chain(listed).filter_map(Identity::of);
+            let Ok(document) = Document::read_several("", &text) else { continue };
+            let identities = read::cron_jobs(&document).into_iter().filter_map(|it| Identity::of(it.object));
             found.extend(identities.map(|identity| HandWritten { file: file.clone(), identity }));
         }
         Ok(found)

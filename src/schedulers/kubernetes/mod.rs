@@ -1,10 +1,13 @@
 //! Kubernetes: a CronJob manifest for each job. schedplan writes the files, and never talks to a cluster.
 
+mod adopt;
+mod attach;
 mod clock_changes;
 mod folder;
 mod manifest;
 mod options;
 mod placeholder;
+mod read;
 mod run;
 
 use std::path::PathBuf;
@@ -12,7 +15,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::kit::{files, host_date};
+use crate::kit::{attached, files, host_date};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
@@ -25,14 +28,16 @@ use manifest::Identity;
 use options::Options;
 use run::Run;
 
-pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
+const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
+
+pub const SCHEDULER: Scheduler = Scheduler { reader: Some(&read::READER), ..Scheduler::of(&KIND) };
 
 const KIND: Kind = Kind {
     name: "kubernetes",
     summary: "A CronJob manifest for each job.",
     options: &[options::BACKEND],
     job_options: &[options::JOB],
-    override_options: &[],
+    override_options: options::OVERRIDE,
     profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
     usual_places: &[&[], &[("path", "kubernetes")]],
     build: |config, _, found| {
@@ -91,6 +96,10 @@ impl Backend for Kubernetes {
         let config = &*self.config;
         let mut resources = Vec::new();
         for job in &config.jobs {
+            if BackendConfig::attachment(job).is_some() {
+                resources.extend(attach::wanted(config, host, job, diagnostics));
+                continue;
+            }
             let run = Run::of(config, job);
             let Some(run) = diagnostics.take(run, job.span_of("schedule")) else { continue };
             run.check(config, host, job, diagnostics);
@@ -105,12 +114,18 @@ impl Backend for Kubernetes {
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
         let mut observed = Observed { obstacles: self.obstacles(desired)?, ..Observed::default() };
-        files::observe(&self.config, &self.folder, &["yaml", "yml"], desired, &mut observed)?;
+        let found = files::scan(&self.folder, &EXTENSIONS)?;
+        attach::observe(&self.config, &found, desired, &mut observed)?;
+        files::classify(&self.config, found, desired, &mut observed)?;
         Ok(observed)
     }
 
     fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
-        files::apply(work.changes, done)
+        let (schedules, whole): (Vec<_>, Vec<_>) = work.changes.iter().partition(|change| {
+            change.after.as_ref().or(change.before.as_ref()).is_some_and(|it| attached::is_attached(&it.text))
+        });
+        attach::apply(&self.config, &schedules, done)?;
+        files::apply(whole, done)
     }
 
     fn lingering(&self) -> Option<&dyn Lingering> {
@@ -118,6 +133,9 @@ impl Backend for Kubernetes {
     }
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
+        if BackendConfig::attachment(job).is_some() {
+            return attach::explanation(&self.config, host, job);
+        }
         let (run, options) = (Run::of(&self.config, job)?, Options::of(&self.config, job));
         let reasons = run.reasons(host, job);
         let secret = |name: &str| (name.to_owned(), options.home_of(name));
@@ -133,6 +151,7 @@ impl Backend for Kubernetes {
         let added = changes.iter().filter(|change| change.before.is_none()).flat_map(|change| &change.after);
         self.warn_of_unlisted(added.filter(|it| it.is_placeholder()), diagnostics);
         diagnostics.extend(changes.iter().filter_map(placeholder::warn_of_default_namespace));
+        attach::review(changes, diagnostics);
     }
 
     fn live(&self) -> Option<&dyn Live> {

@@ -25,6 +25,12 @@ pub const JOB: &[Key] = &[
     Key::new("container", AnyMap, "Passed through to the container, such as `resources` or `envFrom`."),
 ];
 
+pub const OVERRIDE: &[Key] = &[Key::new(
+    "attach",
+    Text,
+    "The name of a hand-written CronJob in the folder. Only its schedule is owned.",
+)];
+
 /// Fields that can't be passed through, each with what sets it.
 const OWNED: [(&str, &str, &str); 14] = [
     ("cron_job", "schedule", "the job's `schedule`"),
@@ -63,7 +69,9 @@ impl Options {
         let project = spelt(
             &config.lineage.first_project(&config.project).chars().take(LONGEST_LABEL).collect::<String>(),
         );
-        Self { identity: Identity { name: spelt(&config.resource_name(job)), namespace }, project, given }
+        let name =
+            BackendConfig::attachment(job).map_or_else(|| spelt(&config.resource_name(job)), str::to_owned);
+        Self { identity: Identity { name, namespace }, project, given }
     }
 
     /// The Secret and the key that supply a variable. None where that is left to the `container` option.
@@ -117,7 +125,7 @@ pub fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
     for job in &config.jobs {
         check_given(&job.origin.options, diagnostics);
         let Options { identity: Identity { name, .. }, given, .. } = Options::of(config, job);
-        if given.get("image").is_none() {
+        if given.get("image").is_none() && BackendConfig::attachment(job).is_none() {
             let message = format!("backend `{}` has no `image` to run its jobs in", config.name);
             let help = "add one, such as `image: example/app:1.4`, to the backend or to each job's override";
             diagnostics.push(Diagnostic::error(message, help).at(&config.span));

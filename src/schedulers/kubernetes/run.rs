@@ -36,12 +36,15 @@ const AS_TEXT: &str = "write `command` as text, if the image has `sh`";
 
 /// What stands in the way of a gate, as the step that removes it.
 fn step_to_a_gate(job: &Job) -> Option<&'static str> {
+    if BackendConfig::attachment(job).is_some() {
+        return Some(clock::ANOTHER_TIME);
+    }
     let irregular = || job.timing.zone.offsets().is_err().then_some(clock::ANOTHER_TIME);
     (!job.program.is_empty()).then_some(AS_TEXT).or_else(|| clock::step_to_a_gate(job)).or_else(irregular)
 }
 
 /// One expression, even if that takes a gate: `concurrencyPolicy` doesn't reach across two CronJobs.
-fn wake_ups(job: &Job) -> Result<(Translation, Zone), Fault> {
+pub fn wake_ups(job: &Job) -> Result<(Translation, Zone), Fault> {
     let own = native_single(&job.timing);
     if clock_changes::any(job, &own) {
         let in_utc = translate(&job.timing, &Target::single(Zone::utc()))?;

@@ -33,6 +33,16 @@ impl Document {
         }
     }
 
+    pub(super) fn set_after(&self, map: &Node, after: &str, key: &str, value: &Node, out: &mut Splices) {
+        let own = |name: &str| self.text.own_entries(map).find(|entry| entry.name() == name);
+        let (Some(before), None) = (own(after), own(key)) else { return self.set(map, key, value, "", out) };
+        let (span, pair) = (self.text.entry(before), format!("{key}: {}", emit(value)));
+        match map.form {
+            Form::Flow => out.insert(span.end, format!(", {}", pair.trim_end())),
+            _ => out.insert(self.text.next_line(span.end), indent(&pair, self.text.depth(span.start))),
+        }
+    }
+
     pub(super) fn expand(&self, map: &Node, key: &str, words: &[String], out: &mut Splices) {
         let Some(entry) = self.text.own_entries(map).find(|entry| entry.name() == key) else { return };
         let (text, span, items) = (&self.text, self.text.entry(entry), self.items(&entry.value));

@@ -69,6 +69,12 @@ impl Document {
         comments_around(&self.text, 0..self.text.len(), self.root())
     }
 
+    /// The first marker among the comments between the keys of an entry's map.
+    pub fn note_within(&self, entry: &Entry) -> Option<Note> {
+        let (text, node) = (&self.text, &entry.value);
+        Item { node, text, range: text.end(&entry.key)..text.end(node), column: None }.note()
+    }
+
     /// The first marker that has a line to itself.
     pub fn note(&self) -> Option<Note> {
         let text = &self.text;

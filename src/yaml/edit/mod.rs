@@ -42,6 +42,13 @@ pub enum Edit {
         value: Node,
         comment: String,
     },
+    /// Sets a key of a map to a scalar. If the map lacks it, it goes after the key `after`.
+    SetAfter {
+        map: Vec<Step>,
+        after: &'static str,
+        key: &'static str,
+        value: Node,
+    },
     /// Removes comments.
     Uncomment(Range<usize>),
     /// Puts comment lines above a top-level key.
@@ -187,6 +194,10 @@ impl Document {
             Edit::List(list) => self.edit_list(list, end, out, meaning)?,
             Edit::Set { map, key, value, comment } => {
                 self.set(self.map_at(map, key)?, key, value, comment, out);
+                put(meaning, map, key, value.to_json());
+            }
+            Edit::SetAfter { map, after, key, value } => {
+                self.set_after(self.map_at(map, key)?, after, key, value, out);
                 put(meaning, map, key, value.to_json());
             }
             Edit::Uncomment(range) => out.remove(self.text.comment_with_its_space(range)),
