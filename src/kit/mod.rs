@@ -6,6 +6,7 @@ pub mod clock;
 pub mod files;
 pub mod host_date;
 pub mod inline;
+pub mod js;
 pub mod local;
 pub mod recover;
 pub mod size;

@@ -29,12 +29,13 @@ fn check_duplicates(section: &Section, instance: &Instance) -> Result<()> {
     let duplicates = section.observed.foreign.iter().filter(|it| it.claim == Claim::Duplicate);
     let mut jobs = duplicates.filter_map(|it| instance.job(it.resource.job.as_ref()?));
     if let Some(job) = jobs.find(|job| job.enabled) {
+        let otherwise = if job.action.is_some() { "make the two commands differ" } else { "import it first" };
         bail!(Fault::new(
             format!(
                 "job `{}` has a hand-written duplicate and would run twice, so nothing was written",
                 job.name
             ),
-            "add --adopt to remove the duplicate; if it is another job, make the two commands differ",
+            format!("add --adopt to remove the duplicate; if it is another job, {otherwise}"),
         ));
     }
     Ok(())

@@ -134,6 +134,13 @@ impl Zone {
         self.0.periods.get_or_init(|| periods(self.tz()))
     }
 
+    /// Each stretch of the window that has one offset: when it ends, and its minutes ahead of UTC.
+    pub fn stretches(&self) -> impl Iterator<Item = (Timestamp, i32)> {
+        let starts =
+            self.periods().iter().skip(1).map(|next| Timestamp::from_second(i64::from(next.start) * 60));
+        starts.flatten().chain([window::BEYOND]).zip(self.periods().iter().map(|period| period.offset))
+    }
+
     /// An instant on this zone's clock, to the second: `2027-01-04T09:00:00+09:00`.
     pub fn rfc3339(&self, instant: jiff::Timestamp) -> String {
         format!("{:.0}", instant.display_with_offset(self.tz().to_offset(instant)))

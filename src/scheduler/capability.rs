@@ -159,7 +159,8 @@ impl Profile {
         let (name, backend, attached) = (&job.name, &config.name, BackendConfig::attachment(job).is_some());
         let actions = || Feature::ALL.iter().take(3).filter(|(feature, _)| self.support(*feature).is_some());
         let actions = || actions().map(|(_, words)| format!("`{words}`")).collect::<Vec<_>>().join(" or ");
-        if job.action.is_none() && !attached {
+        // A scheduler that takes no action starts code that the user has deployed.
+        if job.action.is_none() && !attached && !actions().is_empty() {
             let help = format!("add {}", actions());
             diagnostics.push(
                 Diagnostic::error(format!("job `{name}` has nothing to run"), help).at(&job.origin.span),
@@ -189,7 +190,7 @@ impl Profile {
                 let message =
                     format!("job `{name}` sets `{words}`, which backend `{backend}` can't honour{when}");
                 let help = match feature {
-                    Feature::Command | Feature::Http | Feature::Enqueue => {
+                    Feature::Command | Feature::Http | Feature::Enqueue if !actions().is_empty() => {
                         format!(
                             "it takes {}: give that under `overrides: {{{backend}: …}}`, or run the job elsewhere",
                             actions()

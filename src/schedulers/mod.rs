@@ -5,6 +5,7 @@ mod registry;
 mod airflow;
 mod bullmq;
 mod cloud_scheduler;
+mod cloudflare;
 mod crontab;
 mod eventbridge;
 mod github;

@@ -22,6 +22,7 @@ pub const SCHEDULERS: &[Scheduler] = &[
     super::airflow::SCHEDULER,
     super::bullmq::SCHEDULER,
     super::cloud_scheduler::SCHEDULER,
+    super::cloudflare::SCHEDULER,
 ];
 
 /// Every type of backend.

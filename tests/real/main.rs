@@ -14,6 +14,7 @@ mod airflow;
 mod browser;
 mod bullmq;
 mod cloud_scheduler;
+mod cloudflare;
 mod cron;
 mod faults;
 mod github;

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value, json};
 
-use super::js;
+use crate::kit::js;
 use crate::model::{Diagnostic, Fault};
 use crate::schedule::{Days, Dialect, DstPolicy, Missing, Repeated, Rule, ungated};
 use crate::scheduler::BackendConfig;

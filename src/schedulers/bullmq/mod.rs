@@ -1,7 +1,6 @@
 //! The `bullmq` backend: one JavaScript module, which syncs Job Schedulers with the application's own BullMQ.
 
 mod entry;
-mod js;
 mod module;
 mod placeholder;
 mod status;

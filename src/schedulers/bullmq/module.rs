@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::entry::Entry;
-use super::js;
+use crate::kit::js;
 use crate::model::{Marker, Name};
 use crate::scheduler::BackendConfig;
 use crate::yaml::indent;

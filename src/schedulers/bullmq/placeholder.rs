@@ -1,6 +1,7 @@
 //! Redis keeps its schedulers when the module goes, so the module stays with no jobs: its sync removes them.
 
-use super::{BullMq, js, module};
+use super::{BullMq, module};
+use crate::kit::js;
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::scheduler::{Declared, Lingering};
 

@@ -1,0 +1,77 @@
+//! The schedules of a Wrangler configuration: its Cron Triggers, and those of its Workflows.
+
+use anyhow::Result;
+
+use super::tree::{Format, Tree};
+use super::wakes::DIALECT;
+use super::wrangler::{Trigger, Wrangler};
+use super::{adopt, record};
+use crate::scheduler::{Entry, File, FileName, Match, Reader};
+
+pub(super) const READER: Reader = Reader {
+    files: "a Wrangler configuration",
+    types: &[&["cloudflare", "wrangler"]],
+    by_name: |name| match name.stem {
+        _ if !has_format(name) => Match::No,
+        "wrangler" => Match::Surely,
+        stem if stem.contains("wrangler") => Match::Perhaps,
+        _ => Match::No,
+    },
+    has_sign: |text| text.contains("crons") || text.contains("schedules"),
+    resembles: |name, text| has_format(name) && text.contains("triggers") && text.contains("crons"),
+    installed: None,
+    read: |file, _| {
+        let (wrangler, triggers) = open(file)?;
+        let triggers = triggers.iter().map(|trigger| entry(&wrangler, trigger));
+        let mut entries: Vec<_> = triggers.chain(workflows(&wrangler)).collect();
+        entries.sort_by_key(|entry| entry.span.range().start);
+        Ok(entries)
+    },
+    adopt: Some(adopt::triggers),
+};
+
+fn has_format(name: &FileName) -> bool {
+    matches!(name.extension, "toml" | "json" | "jsonc")
+}
+
+/// A file, and the triggers that stand in it.
+pub(super) fn open(file: &File) -> Result<(Wrangler, Vec<Trigger>)> {
+    let wrangler =
+        Wrangler::parse(&file.name, &file.text()?, Format::of(&file.path).unwrap_or(Format::Toml))?;
+    let mut triggers = record::triggers(&wrangler, &file.path)?;
+    triggers.retain(|trigger| trigger.index.is_some());
+    Ok((wrangler, triggers))
+}
+
+pub(super) fn entry(
+    file: &Wrangler,
+    Trigger { environment, expression, owners, span, .. }: &Trigger,
+) -> Entry {
+    let mut entry = Entry::cron(&environment.to_string(), expression, &DIALECT, span);
+    if file.list(environment).and_then(Tree::list).is_some_and(|list| list.len() == 1) {
+        let holders = [file.list(environment), file.root.at(&environment.route(&["triggers"]))];
+        let keys = holders.into_iter().filter_map(|holder| holder?.key.clone());
+        entry = keys.fold(entry, |entry, key| entry.under(&file.span(key)));
+    }
+    Entry { marker: owners.first().map(|owner| owner.marker.clone()), ..entry }
+}
+
+/// The entries of `workflows[].schedules`, which is one expression or a list.
+pub(super) fn workflows(file: &Wrangler) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for environment in file.environments() {
+        let workflows = file.root.at(&environment.route(&["workflows"])).and_then(Tree::list);
+        for workflow in workflows.unwrap_or_default() {
+            let Some(schedules) = workflow.get("schedules") else { continue };
+            let name = workflow.get("name").and_then(Tree::text).unwrap_or_default();
+            let items = schedules.list().unwrap_or(std::slice::from_ref(schedules));
+            let key = schedules.key.clone().filter(|_| items.len() == 1);
+            entries.extend(items.iter().map(|item| {
+                let span = file.span(item.range.clone());
+                let entry = Entry::cron(name, item.text().unwrap_or(span.text()), &DIALECT, &span);
+                key.iter().fold(entry, |entry, key| entry.under(&file.span(key.clone())))
+            }));
+        }
+    }
+    entries
+}
