@@ -6,10 +6,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::run_records::Scope;
-use super::{Context, FINE, Format};
-use crate::report::runs;
+use super::{Context, ERROR, FINE, Format};
+use crate::report::diagnostics;
+use crate::report::history::{HEADER, Row};
+use crate::scheduler::Answer;
+use crate::schedulers::Instance;
+use crate::spec::Job;
 
-/// List what became of each of a job's slots on this machine
+/// List what became of each of a job's slots, on this machine or its hosted scheduler
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -28,34 +32,59 @@ pub struct Args {
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let (survey, now, count) = (cx.survey(args.scope, Some(&args.job))?, cx.host.now(), args.count as usize);
-    let mut all = Vec::new();
+    let (mut all, mut notes, mut errors) = (Vec::new(), Vec::new(), Vec::new());
     for subject in &survey.subjects {
-        let records = subject.records.records(now, count)?;
-        all.extend(records.into_iter().map(|record| (&subject.records.backend, record, subject.zone())));
+        let (backend, zone) = (&subject.records.backend, subject.zone());
+        all.extend(subject.records.records(now, count)?.iter().map(|it| Row::recorded(backend, it, &zone)));
+        let mut instances = survey.project.iter().flat_map(|project| &project.backends);
+        let instance = instances.find(|it| it.config.name == *backend).filter(|_| !subject.has_runner);
+        match instance.zip(subject.wanted.as_ref()).map(|(it, file)| hosted(cx, it, &file.job, count)) {
+            Some(Ok(Answer::Known(rows))) => all.extend(rows),
+            Some(Ok(Answer::Unknown(why))) => notes.push(format!("{backend}: {why}")),
+            Some(Err(error)) => errors.push(error.context(format!("can't ask `{backend}`"))),
+            None => {}
+        }
     }
-    let several = all.first().is_some_and(|(first, ..)| all.iter().any(|(backend, ..)| backend != first));
-    if several {
-        all.sort_by_key(|(_, record, _)| Reverse(record.time()));
+    let several = all.first().is_some_and(|first| all.iter().any(|row| row.backend != first.backend));
+    if several || survey.subjects.iter().any(|subject| !subject.has_runner) {
+        all.sort_by_key(|row| Reverse(row.time));
         all.truncate(count);
     }
     all.reverse();
 
     if cx.flags.format == Format::Json {
-        let runs: Vec<_> =
-            all.iter().map(|(backend, record, zone)| runs::json(backend, record, zone)).collect();
+        let runs: Vec<_> = all.into_iter().map(|row| row.json).collect();
         cx.print_json(&json!({"version": 1, "project": survey.name, "job": args.job, "runs": runs}))?;
     } else if all.is_empty() {
-        cx.print("No runs on this machine yet.\n")?;
+        let is_local =
+            !notes.is_empty() || !errors.is_empty() || survey.subjects.iter().all(|it| it.has_runner);
+        cx.print(if is_local { "No runs on this machine yet.\n" } else { "No runs yet.\n" })?;
     } else {
         let from = usize::from(!several);
-        let rows = all.iter().map(|(backend, record, zone)| runs::row(backend, record, zone).split_off(from));
-        cx.print_table(runs::HEADER.split_at(from).1, &rows.collect::<Vec<_>>())?;
+        let rows: Vec<_> = all.into_iter().map(|mut row| row.cells.split_off(from)).collect();
+        cx.print_table(HEADER.split_at(from).1, &rows)?;
     }
-    for subject in survey.subjects.iter().filter(|subject| !subject.has_runner) {
-        cx.note(&format!(
-            "`{}` keeps no history here; `schedplan status` shows what it tells",
-            subject.records.backend
-        ));
+    notes.iter().for_each(|note| cx.note(note));
+    errors.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
+    Ok(if errors.is_empty() { FINE } else { ERROR })
+}
+
+/// What a scheduler that doesn't use the runner remembers.
+fn hosted(cx: &Context, instance: &Instance, job: &Job, count: usize) -> Result<Answer<Vec<Row>>> {
+    let name = &instance.config.name;
+    let Some(live) = instance.backend.live() else {
+        return Ok(Answer::Unknown("it keeps no history here, so look in the scheduler itself".to_owned()));
+    };
+    if !cx.chooses(instance) {
+        return Ok(Answer::Unknown(format!("it is asked only with --backend {name}")));
     }
-    Ok(FINE)
+    Ok(match live.history(&cx.host, job, count)? {
+        Answer::Unknown(why) => Answer::Unknown(why),
+        Answer::Known(runs) => {
+            let slots = runs.by_slot(job, cx.host.now(), count);
+            Answer::Known(
+                slots.iter().map(|(slot, fate)| Row::hosted(name, &job.timing, *slot, fate)).collect(),
+            )
+        }
+    })
 }

@@ -46,6 +46,11 @@ impl Subject {
         let file = self.records.installed.as_ref().or(self.wanted.as_ref());
         file.map_or_else(Zone::utc, |file| file.job.timing.zone.clone())
     }
+
+    /// The job as the spec has it, or else as it is installed.
+    pub fn job(&self) -> Option<&Job> {
+        self.wanted.as_ref().or(self.records.installed.as_ref()).map(|file| &file.job)
+    }
 }
 
 impl Context {

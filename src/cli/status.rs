@@ -1,23 +1,24 @@
 //! `schedplan status`.
 
+use std::time::Duration;
+
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::run_records::{Scope, Subject};
+use super::selection::Selection;
 use super::suspend::left_running;
-use super::{AMISS, Context, ERROR, FINE, Format};
+use super::{AMISS, Context, ERROR, FINE, Format, Output};
 use crate::model::Fault;
-use crate::report::diagnostics;
 use crate::report::status::{self, Line, Overview};
 use crate::report::style::{counted, wall_time};
+use crate::report::{diagnostics, metrics};
 use crate::runner::{Outcome, Record, Skip};
-use crate::scheduler::{Answer, Finding, Reach, Status};
+use crate::scheduler::{Answer, Finding, HANGS_AFTER, Reach, Status};
 use crate::schedulers::Instance;
 
 /// Enough to see past the slots that a long run or a holiday has skipped.
 const RECORDS: usize = 2_000;
-/// A run that has kept others out for this long is taken to hang.
-const HANGS_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 /// Show each job's last and next run, and why one didn't go well
 #[derive(clap::Args)]
@@ -26,20 +27,27 @@ Examples:
   schedplan status
   schedplan status crawler --format json
   schedplan status --project pynews    with no spec
+  schedplan status --format prometheus    for node_exporter
 
-Exit code 1 means that something is unhealthy.")]
+Exit code 1 means that something is unhealthy. With --format prometheus, the figures say so instead.")]
 pub struct Args {
     /// One job [default: all]
     job: Option<String>,
     #[command(flatten)]
     scope: Scope,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let with_project = args.scope.flag();
     let survey = cx.survey(args.scope, args.job.as_deref())?;
     let mut overview = Overview::new(&survey.name);
-    for subject in &survey.subjects {
+    args.selection.check(&survey.subjects.iter().filter_map(Subject::job).collect::<Vec<_>>())?;
+    let whole = args.job.is_none() && args.selection.is_everything();
+    let is_selected =
+        |it: &&Subject| it.job().map_or(args.selection.is_everything(), |job| args.selection.takes(job));
+    for subject in survey.subjects.iter().filter(is_selected) {
         let left_the_spec = survey.project.is_some() && subject.wanted.is_none();
         let mut line = line(cx, subject, &with_project)?;
         if left_the_spec && line.installed == Some(true) {
@@ -58,9 +66,12 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let backends = survey.project.as_ref().map_or(&[][..], |project| &project.backends);
     for instance in backends {
         // A backend whose last job is gone may still be running it.
-        let emptied = args.job.is_none() && cx.chooses(instance);
+        let emptied = whole && cx.chooses(instance);
         if emptied || overview.lines.iter().any(|line| line.backend == instance.config.name) {
-            let asked = ask(cx, instance, backends, args.job.is_none(), &mut overview);
+            let asked = ask(cx, instance, backends, whole, &mut overview);
+            for line in overview.lines.iter_mut().filter(|line| line.backend == instance.config.name) {
+                line.unanswered = asked.is_err();
+            }
             errors.extend(
                 asked.err().map(|error| error.context(format!("can't ask `{}`", instance.config.name))),
             );
@@ -68,7 +79,9 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     }
     overview.complete = errors.is_empty();
 
+    let as_metrics = cx.flags.output == Output::Prometheus;
     match cx.flags.format {
+        _ if as_metrics => cx.print(&metrics::text(&overview, cx.host.now()))?,
         Format::Json => cx.print_json(&status::json(&overview))?,
         Format::Text => cx.print(&status::text(&overview))?,
         Format::Markdown => cx.print(&status::markdown(&overview))?,
@@ -76,6 +89,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     overview.notes.iter().for_each(|(backend, note)| cx.note(&format!("{backend}: {note}")));
     errors.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
     Ok(match (overview.complete, overview.is_healthy()) {
+        // A script that stopped here would leave the last figures in place, which were healthy.
+        _ if as_metrics => FINE,
         (false, _) => ERROR,
         (true, false) => AMISS,
         (true, true) => FINE,
@@ -87,6 +102,7 @@ fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
     let (stored, now) = (&subject.records, cx.host.now());
     let job = stored.installed.as_ref().or(subject.wanted.as_ref()).map(|file| &file.job);
     let mut line = Line::new(&stored.job, &stored.backend, subject.zone());
+    line.owner = subject.job().and_then(|job| job.owner.clone());
     line.enabled = job.is_none_or(|job| job.enabled);
     line.ended = job.is_some_and(|job| job.timing.has_ended(now));
     line.next = job.and_then(|job| job.runs_after(now).next());
@@ -98,6 +114,10 @@ fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
     let records = stored.records(now, RECORDS)?;
     let running = records.iter().rfind(|record| record.outcome == Outcome::Running);
     line.last = running.or(records.first()).cloned();
+    let took = |record: &Record| record.duration_ms.map(Duration::from_millis);
+    let success = records.iter().find(|record| record.outcome == Outcome::Ok);
+    line.last_success = success.and_then(|it| it.time().checked_add(took(it).unwrap_or_default()).ok());
+    line.last_duration = records.iter().filter(|record| record.outcome != Outcome::Skipped).find_map(took);
     if stored.installed.is_some() && line.enabled {
         let command = |words: &str| cx.command_line(&format!("{words}{with_project}"));
         line.problems.extend(trouble(&records, &line, &command));
@@ -198,6 +218,8 @@ fn ask(
         match lines.iter_mut().find(|line| line.job == status.job) {
             Some(line) => {
                 line.problems.append(&mut status.problems);
+                line.last_success = line.last_success.max(status.last_success);
+                line.last_duration = line.last_duration.or(status.last_duration);
                 line.live = Some(status);
             }
             None if whole => overview.problems.extend(unlisted(status).map(|fault| (name.clone(), fault))),

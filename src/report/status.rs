@@ -1,11 +1,13 @@
 //! What `status` shows.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::runs;
 use super::style::{BOLD, RED, paint, printable, wall_time};
 use super::table;
+use super::{history, runs};
 use crate::model::{Fault, Name};
 use crate::runner::Record;
 use crate::schedule::Zone;
@@ -14,7 +16,7 @@ use crate::scheduler::Status;
 const HEADER: [&str; 6] = ["Job", "Backend", "Last", "Outcome", "Next", "Notes"];
 
 pub struct Overview {
-    project: Name,
+    pub project: Name,
     pub lines: Vec<Line>,
     /// By backend: what concerns none of its jobs in particular.
     pub problems: Vec<(Name, Fault)>,
@@ -28,6 +30,7 @@ pub struct Overview {
 pub struct Line {
     pub job: Name,
     pub backend: Name,
+    pub owner: Option<String>,
     pub zone: Zone,
     pub enabled: bool,
     /// Whether it is past its `end`.
@@ -38,6 +41,11 @@ pub struct Line {
     pub last: Option<Record>,
     /// From the scheduler.
     pub live: Option<Status>,
+    /// Whether the scheduler was asked, and failed to answer.
+    pub unanswered: bool,
+    /// From either.
+    pub last_success: Option<Timestamp>,
+    pub last_duration: Option<Duration>,
     pub next: Option<Timestamp>,
     pub problems: Vec<Fault>,
 }
@@ -78,9 +86,18 @@ impl Line {
             installed: None,
             last: None,
             live: None,
+            owner: None,
+            unanswered: false,
+            last_success: None,
+            last_duration: None,
             next: None,
             problems,
         }
+    }
+
+    /// None for a job that isn't installed.
+    pub fn next_run(&self) -> Option<Timestamp> {
+        self.next.filter(|_| self.installed != Some(false))
     }
 
     fn cells(&self) -> Vec<String> {
@@ -93,7 +110,9 @@ impl Line {
                 notes.extend(record.manual.then(|| "run by hand".to_owned()));
                 (time(Some(record.time())), runs::coloured(record.outcome, &record.outcome.to_string()))
             }
-            (None, Some(run)) => (time(run.at), printable(&run.outcome).into_owned()),
+            (None, Some(run)) => {
+                (time(Some(run.started)), runs::coloured(history::nearest(run.state), run.state.word()))
+            }
             (None, None) if self.installed.is_none() && live.is_none() => (time(None), "unknown".to_owned()),
             (None, None) => (time(None), time(None)),
         };
@@ -120,16 +139,19 @@ impl Line {
 
     fn json(&self) -> Value {
         let live = self.live.as_ref().map(|live| {
-            let last =
-                live.last.as_ref().map(|run| json!({"at": run.at, "outcome": run.outcome, "link": run.link}));
+            let last = live
+                .last
+                .as_ref()
+                .map(|run| json!({"at": run.started, "outcome": run.state.word(), "link": run.link}));
             let facts: Map<_, _> =
                 live.facts.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
             json!({"deployed": live.deployed, "last": last, "facts": facts})
         });
-        let next = self.next.filter(|_| self.installed != Some(false));
+        let next = self.next_run();
         json!({
             "job": self.job,
             "backend": self.backend,
+            "owner": self.owner,
             "healthy": self.problems.is_empty(),
             "enabled": self.enabled,
             "installed": self.installed,

@@ -1,8 +1,11 @@
-//! Asking a running scheduler, for `status`, `trigger` and `suspend`.
+//! Asking a running scheduler, for `status`, `history`, `trigger` and `suspend`.
+
+use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::runs::{HANGS_AFTER, HostedRun, RunState, Runs};
 use crate::model::{Fault, Leftover, Name};
 use crate::spec::Job;
 use crate::sys::Host;
@@ -11,6 +14,11 @@ use crate::sys::Host;
 pub trait Live {
     /// What the scheduler itself says of its jobs.
     fn status(&self, host: &Host) -> Result<Answer>;
+
+    /// The runs of at least a job's latest `count` slots, as far as the scheduler remembers them.
+    fn history(&self, _host: &Host, _job: &Job, _count: usize) -> Result<Answer<Runs>> {
+        Ok(Answer::Unknown("its scheduler keeps no history that schedplan can read".to_owned()))
+    }
 
     /// What the user should agree to before [`Live::trigger`].
     fn trigger_warning(&self, _job: &Job) -> Option<String> {
@@ -34,10 +42,10 @@ pub trait Live {
 
 /// A scheduler's word on its jobs.
 #[derive(Debug)]
-pub enum Answer {
+pub enum Answer<T = Vec<Status>> {
     /// With the reason: "set RENDER_API_KEY to ask Render".
     Unknown(String),
-    Known(Vec<Status>),
+    Known(T),
 }
 
 #[derive(Debug)]
@@ -45,7 +53,10 @@ pub struct Status {
     pub job: Name,
     /// The schedule that is really deployed, in the scheduler's syntax.
     pub deployed: Option<String>,
-    pub last: Option<LastRun>,
+    pub last: Option<HostedRun>,
+    /// When the latest successful run ended.
+    pub last_success: Option<Timestamp>,
+    pub last_duration: Option<Duration>,
     /// Anything else worth showing, by a name that JSON output uses as a key: `waiting`, 3.
     pub facts: Vec<(&'static str, serde_json::Value)>,
     /// Any of these makes `status` unhealthy.
@@ -54,40 +65,52 @@ pub struct Status {
 
 impl Status {
     pub fn new(job: &Name) -> Self {
-        Self { job: job.clone(), deployed: None, last: None, facts: Vec::new(), problems: Vec::new() }
-    }
-
-    /// Sets `last`, and counts its failure as a problem.
-    pub fn set_last(&mut self, last: Option<LastRun>) {
-        self.last = last;
-        if let Some(failed) = self.last.as_ref().filter(|run| run.outcome == LastRun::FAILED) {
-            let help = format!("see {}", failed.link.as_deref().unwrap_or("the scheduler's log"));
-            self.problems.push(Fault::new("the last run failed", help));
+        Self {
+            job: job.clone(),
+            deployed: None,
+            last: None,
+            last_success: None,
+            last_duration: None,
+            facts: Vec::new(),
+            problems: Vec::new(),
         }
     }
-}
 
-#[derive(Debug)]
-pub struct LastRun {
-    pub at: Option<Timestamp>,
-    /// In a word or two: `ok`, `failed`, `running`.
-    pub outcome: String,
-    pub link: Option<String>,
-}
-
-impl LastRun {
-    pub const FAILED: &str = "failed";
-
-    /// The last of a job's recent runs. Where a gate turns starts away as successes, that is the first since
-    /// the job was due, unless a later one failed.
-    pub fn among(job: &Job, mut runs: Vec<Self>, gated: bool) -> Option<Self> {
-        runs.sort_by_key(|run| run.at);
-        if gated {
-            let due = job.timing.until(runs.last()?.at?).next();
-            runs.retain(|run| run.at >= due);
-            runs.truncate(runs.iter().rposition(|run| run.outcome == Self::FAILED).unwrap_or(0) + 1);
+    /// The one rule for a hosted job's health.
+    /// `stopped` says what to do about a run that is overdue.
+    pub fn judge(&mut self, job: &Job, runs: &Runs, now: Timestamp, stopped: &str) {
+        let real: Vec<_> = runs.real(job).into_iter().map(|(_, run)| run).collect();
+        let began = real.iter().rfind(|run| !matches!(run.state, RunState::Skipped | RunState::Queued));
+        let newest = real.iter().rfind(|run| run.state != RunState::Skipped).or(real.last());
+        let success = real.iter().rfind(|run| run.state == RunState::Ok);
+        self.last = newest.cloned();
+        self.last_success = success.map(|run| run.ended.unwrap_or(run.started));
+        self.last_duration =
+            real.iter().rev().filter(|run| run.state != RunState::Skipped).find_map(HostedRun::took);
+        if !job.enabled {
+            return;
         }
-        runs.pop()
+
+        let (zone, age) = (&job.timing.zone, |run: &HostedRun| now.duration_since(run.started));
+        let mut problem = |message: String, help: &str| self.problems.push(Fault::new(message, help));
+        if let Some((run, mishap)) = began.and_then(|run| Some((run, run.state.mishap()?))) {
+            let why = run.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+            problem(format!("the last run {mishap}{why}"), &run.see());
+        }
+        let allowed =
+            job.longest_run().and_then(|it| it.try_into().ok()).unwrap_or(HANGS_AFTER).max(HANGS_AFTER);
+        match (began.filter(|run| run.state == RunState::Running), newest) {
+            (Some(run), _) if age(run) > allowed => {
+                problem(format!("a run has gone on since {}", zone.rfc3339(run.started)), &run.see());
+            }
+            (None, Some(run)) if run.state == RunState::Queued && age(run) > runs.patience => {
+                problem(format!("a run has waited to start since {}", zone.rfc3339(run.started)), &run.see());
+            }
+            _ => {}
+        }
+        if let Some(slot) = runs.overdue(job, now) {
+            problem(format!("the run for {} is overdue: none has started", zone.rfc3339(slot)), stopped);
+        }
     }
 }
 

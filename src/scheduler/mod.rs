@@ -10,6 +10,7 @@ mod lingering;
 mod live;
 mod machine;
 mod reader;
+mod runs;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,9 +25,10 @@ pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
 pub use entry::{Entry, Starts, zone_named};
 pub use lingering::{Declared, Lingering};
-pub use live::{Answer, LastRun, Live, Status, Triggered};
+pub use live::{Answer, Live, Status, Triggered};
 pub use machine::{Finding, Machine};
 pub use reader::{File, FileName, Match, Reader, Scheduler, Sign, has_top_key};
+pub use runs::{Fate, HANGS_AFTER, HostedRun, RunState, Runs};
 
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::runner::JobFile;

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use jiff::Timestamp;
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::{Method, Url};
 use serde_json::Value;
@@ -45,9 +46,17 @@ pub fn retry_after(response: &Response) -> Option<Duration> {
     let text = response.headers().get("retry-after")?.to_str().ok()?.trim();
     let until_date = || {
         let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        date.duration_since(jiff::Timestamp::now()).try_into().ok()
+        date.duration_since(Timestamp::now()).try_into().ok()
     };
     text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(until_date)
+}
+
+/// How long until a spent rate limit is lifted, in the headers that GitHub sends.
+fn until_reset(response: &Response) -> Option<Duration> {
+    let number = |name: &str| response.headers().get(name)?.to_str().ok()?.trim().parse::<i64>().ok();
+    let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
+    let wait = Timestamp::from_second(reset).ok()?.duration_since(Timestamp::now());
+    Some(Duration::try_from(wait).unwrap_or_default().max(Duration::from_secs(1)))
 }
 
 /// An API's answer. `body` is null if it wasn't JSON.
@@ -61,6 +70,11 @@ pub struct Reply {
 impl Reply {
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
+    }
+
+    /// GitHub's rate limits come as 403 too, with a time to wait.
+    fn is_rate_limit(&self) -> bool {
+        self.status == 429 || self.status == 403 && self.retry_after.is_some()
     }
 
     /// What the server says went wrong, where APIs usually put it.
@@ -105,7 +119,7 @@ impl Api {
         self.client.request(method, url).header("Accept", "application/json")
     }
 
-    /// Sends a request that is safe to repeat, and repeats it after a 429, a 5xx, a lost connection,
+    /// Sends a request that is safe to repeat, and repeats it after a rate limit, a 5xx, a lost connection,
     /// or a reply for which `again` is true. The last reply is returned, whatever its status.
     pub fn send(&self, request: &RequestBuilder, again: impl Fn(&Reply) -> bool) -> Result<Reply> {
         self.repeat(request, |result| {
@@ -113,7 +127,7 @@ impl Api {
         })
     }
 
-    /// Sends a request that must not take effect twice: only a 429 is tried again.
+    /// Sends a request that must not take effect twice: only a rate limit is tried again.
     pub fn send_once(&self, request: &RequestBuilder) -> Result<Reply> {
         self.repeat(request, |_| false)
     }
@@ -128,7 +142,14 @@ impl Api {
         } else {
             reply.message().replace(&self.token, "***")
         };
+        let minutes = reply.retry_after.map(|wait| wait.as_secs().div_ceil(60).max(1));
+        let later = minutes.map(|minutes| format!("its rate limit is reached: try again in {minutes} min"));
         let help = match reply.status {
+            _ if reply.is_rate_limit()
+                && let Some(later) = &later =>
+            {
+                later
+            }
             401 => "the token is wrong or has expired: get a new one",
             403 | 404 => "check the names, and that the token may do this",
             429 | 500.. => "try again in a while",
@@ -150,7 +171,7 @@ impl Api {
         for doubling in 0..ATTEMPTS - 1 {
             let reply = result.as_ref().ok();
             let wait = reply.and_then(|reply| reply.retry_after).unwrap_or(self.pause * (1 << doubling));
-            if wait > LONGEST_WAIT || !(reply.is_some_and(|reply| reply.status == 429) || again(&result)) {
+            if wait > LONGEST_WAIT || !(reply.is_some_and(Reply::is_rate_limit) || again(&result)) {
                 break;
             }
             std::thread::sleep(wait);
@@ -163,10 +184,14 @@ impl Api {
         let request = request.try_clone().ok_or_else(|| anyhow!("the request is not valid"))?;
         let response = request.bearer_auth(&self.token).send().map_err(without_url)?;
         let status = response.status().as_u16();
-        let retry_after = retry_after(&response);
+        let is_refused = matches!(status, 403 | 429);
+        let retry_after = retry_after(&response).or_else(|| until_reset(&response).filter(|_| is_refused));
         let mut bytes = Vec::new();
         response.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(|error| anyhow!("{}", error.kind()))?;
         let body = serde_json::from_slice(&bytes).unwrap_or_default();
-        Ok(Reply { status, body, retry_after })
+        let reply = Reply { status, body, retry_after };
+        // GitHub asks for a minute where it names no time.
+        let is_secondary = is_refused && reply.message().to_lowercase().contains("secondary rate limit");
+        Ok(Reply { retry_after: retry_after.or(is_secondary.then_some(LONGEST_WAIT)), ..reply })
     }
 }

@@ -1,5 +1,7 @@
 //! `status`, `trigger` and `suspend`, against stand-ins for Render's and GitHub's APIs.
 
+mod health;
+
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -20,6 +22,9 @@ const WORKFLOW: &str = ".github/workflows/p-j.yml";
 struct State {
     services: Vec<Value>,
     events: Vec<Value>,
+    deploys: Vec<Value>,
+    /// Of `p-j.yml`.
+    commits: Vec<Value>,
     /// The text of `p-j.yml` on the default branch, and its state.
     workflow: Option<(String, &'static str)>,
     /// Newest first.
@@ -59,9 +64,15 @@ impl State {
         };
         match (method, path) {
             ("GET", ["services"]) if query["type"] == "cron_job" => Some(page("service", &self.services)),
-            ("GET", ["services", _, "events"]) if query.contains_key("startTime") => {
-                Some(page("event", &self.events))
+            ("GET", ["services", _, "events"]) => {
+                let from = query["startTime"].replace("%3A", ":");
+                let events = self.events.iter().filter(|it| it["timestamp"].as_str() >= Some(&from));
+                Some(page("event", &events.cloned().collect::<Vec<_>>()))
             }
+            ("GET", ["services", _, "deploys"]) => Some(Response::json(
+                200,
+                self.deploys.iter().map(|it| json!({"cursor": "0", "deploy": it})).collect(),
+            )),
             ("POST", ["cron-jobs", _, "runs"]) => {
                 Some(Response::json(200, json!({"id": "1", "status": "pending"})))
             }
@@ -77,6 +88,7 @@ impl State {
     fn github(&self, method: &str, path: &[&str], query: &HashMap<&str, &str>) -> Option<Response> {
         let body = match (method, path, &self.workflow) {
             ("GET", [], _) => json!({"default_branch": "trunk", "html_url": "https://git.example/acme/shop"}),
+            ("GET", ["commits"], _) => json!(self.commits),
             ("GET", ["contents", ".github", "workflows", "p-j.yml"], Some((text, _))) => {
                 json!({"encoding": "base64", "content": format!("{}\n", BASE64_STANDARD.encode(text))})
             }
@@ -85,7 +97,8 @@ impl State {
             }
             ("GET", ["actions", "workflows", "p-j.yml", "runs"], Some(_)) => {
                 let runs = self.runs.iter().filter(|run| run["event"] == query["event"]);
-                let runs: Vec<_> = runs.take(query["per_page"].parse().unwrap()).collect();
+                let [size, page] = ["per_page", "page"].map(|key| query[key].parse::<usize>().unwrap());
+                let runs: Vec<_> = runs.skip(size * (page - 1)).take(size).collect();
                 json!({"total_count": runs.len(), "workflow_runs": runs})
             }
             ("POST", ["actions", "workflows", "p-j.yml", "dispatches"], Some(_)) => {
@@ -109,6 +122,7 @@ impl State {
 fn service(name: &str) -> Value {
     let mut service: Value = serde_json::from_str(include_str!("../samples/render/service.json")).unwrap();
     (service["id"], service["name"]) = (json!(format!("crn-{name}")), json!(name));
+    service["serviceDetails"]["lastSuccessfulRunAt"] = json!("2027-01-04T00:01:00Z");
     service
 }
 
@@ -183,7 +197,7 @@ fn render_gives_the_deployed_schedule_and_the_last_run() {
     let live = platform.live(0);
     assert_eq!(
         (&live["deployed"], &live["last"]["at"]),
-        (&json!("0 0 * * 1"), &json!("2026-12-07T00:01:00Z"))
+        (&json!("0 0 * * 1"), &json!("2027-01-04T00:01:00Z"))
     );
     platform.state().ran("2027-01-04T00:00:05Z", "unsuccessful");
     platform
@@ -318,7 +332,10 @@ fn github_gives_the_deployed_schedule_the_last_run_and_why_it_stopped() {
 fn a_trigger_on_github_dispatches_on_the_default_branch() {
     let platform = Platform::github("schedule: last day 09:00, command: ./job");
     platform.sandbox.run("trigger j").ok().says("https://git.example/acme/shop/actions/workflows/p-j.yml");
-    assert_eq!(platform.server.requests().last().unwrap().json(), json!({"ref": "trunk"}));
+    assert_eq!(
+        platform.server.requests().last().unwrap().json(),
+        json!({"ref": "trunk", "return_run_details": true})
+    );
     let details = json!({"workflow_run_id": 7, "run_url": "https://api.example/7", "html_url": "https://git.example/7"});
     platform.state().mishaps = vec![("POST", Response::json(200, details))];
     let answer = platform.sandbox.run("trigger j --format json").ok().says("https://git.example/7").json();

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::Sandbox;
+use crate::harness::installed::Installed;
 
 const HEAD: &str = "project: p\ntimezone: UTC\nbackends: {github: }\ninclude: [teams/*.yaml]\n";
 const OWN: &str = "defaults: {tags: all, timeout: 5m}\njobs:\n  own: {schedule: daily 01:00, command: ./own}\n";
@@ -122,4 +123,26 @@ fn the_limits_hold_for_all_files_together() {
     sandbox.run("validate").exits(2).says("limit of 20000 jobs");
     (0..1000).for_each(|number| sandbox.write(format!("teams/{number}.yaml"), ""));
     sandbox.run("validate").exits(2).says("limit of 1000 files");
+}
+
+#[test]
+fn status_selects_by_owner_and_gives_figures_for_prometheus() {
+    let mut job = Installed::daily("command: test -e go\nowner: 'a \"b\" \\'\ntags: etl");
+    job.write("go", "");
+    job.wake("2026-11-01T02:00").ok();
+    job.sh("rm go").ok();
+    job.wake("2026-11-02T02:00").exits(1);
+    job.run("status --tag etl").exits(1);
+    job.run("status --project p --owner nobody").exits(2).says("no job has the owner");
+    let text = job.run("status --project p --tag etl --format prometheus").ok().stdout;
+    let sample = |name: &str| {
+        let start = format!(r#"schedplan_{name}{{project="p",job="job",backend="crontab",owner="a \"b\" \\"}} "#);
+        text.lines().find_map(|line| line.strip_prefix(&start)).expect(&text).parse::<f64>().unwrap()
+    };
+    assert_eq!((sample("healthy"), sample("next_run_timestamp_seconds")), (0.0, 1_793_671_200.0));
+    assert!((0.0..60.0).contains(&(sample("last_success_timestamp_seconds") - 1_793_498_400.0)), "{text}");
+    assert!(sample("last_duration_seconds") < 60.0);
+
+    let sandbox = team();
+    assert_eq!(listed(&sandbox, "status --owner data", "jobs"), ["load"]);
 }

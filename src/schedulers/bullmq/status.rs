@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::BullMq;
 use super::entry::Entry;
 use crate::model::{Fault, Marker, Name};
-use crate::scheduler::{Backend, LastRun, Status};
+use crate::scheduler::{Backend, HostedRun, RunState, Runs, Status};
+use crate::spec::Job;
 use crate::sys::Host;
 use crate::sys::redis::{connect, failed};
 
@@ -25,7 +26,7 @@ struct Queue {
     /// Ours, by id.
     schedulers: BTreeMap<String, Scheduler>,
     /// Jobs that were taken: the id, the state, and when it ended.
-    runs: Vec<(String, &'static str, Option<Timestamp>)>,
+    runs: Vec<(String, RunState, Option<Timestamp>)>,
 }
 
 struct Scheduler {
@@ -104,7 +105,7 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
         ))
     });
     let ended = |jobs: Scored, state| jobs.into_iter().map(move |(id, at)| (id, state, instant(at)));
-    let running = running.into_iter().map(|id| (id, "running", None));
+    let running = running.into_iter().map(|id| (id, RunState::Running, None));
     Ok(Queue {
         counts: [
             ("waiting", wait + held + prioritized),
@@ -115,7 +116,7 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
         ],
         paused,
         schedulers: schedulers.collect(),
-        runs: running.chain(ended(succeeded, "ok")).chain(ended(lost, LastRun::FAILED)).collect(),
+        runs: running.chain(ended(succeeded, RunState::Ok)).chain(ended(lost, RunState::Failed)).collect(),
     })
 }
 
@@ -133,25 +134,11 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, s
         }
         there.push(scheduler);
     }
-    let next = there.iter().filter_map(|scheduler| scheduler.next).min();
     if queue.paused && entry.job.enabled {
         problem(format!("queue {} is paused", entry.queue), "resume it, with `queue.resume()`");
-    } else if let Some(due) = next.filter(|due| now.duration_since(*due) > OVERDUE) {
-        let message = format!("no worker has taken the run that was due at {due}");
-        problem(message, &format!("start a worker on queue {}", entry.queue));
     }
-
-    // A scheduler's jobs have the id `repeat:SCHEDULER:SLOT`.
-    let runs = queue.runs.iter().filter_map(|(id, state, ended)| {
-        let (scheduler, slot) = id.strip_prefix("repeat:")?.rsplit_once(':')?;
-        let run = || LastRun {
-            at: ended.or(slot.parse().ok().and_then(instant)),
-            outcome: (*state).to_owned(),
-            link: None,
-        };
-        entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
-    });
-    status.set_last(runs.max_by_key(|run| run.at));
+    let help = format!("no worker has taken the run: start one on queue {}", entry.queue);
+    status.judge(entry.job, &runs(entry, queue, &there), now, &help);
 
     let deployed =
         there.iter().map(|it| format!("{} {}", it.field("pattern"), it.field("tz")).trim().to_owned());
@@ -159,6 +146,28 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, s
     status.facts.push(("queue", json!(entry.queue)));
     status.facts.extend(queue.counts.map(|(name, count)| (name, json!(count))));
     status
+}
+
+/// A queue may drop jobs that have ended, so only the slots from its schedulers' next one count as not run.
+fn runs(entry: &Entry, queue: &Queue, schedulers: &[Scheduler]) -> Runs {
+    // A scheduler's jobs have the id `repeat:SCHEDULER:SLOT`.
+    let all = queue.runs.iter().filter_map(|(id, state, ended)| {
+        let (scheduler, slot) = id.strip_prefix("repeat:")?.rsplit_once(':')?;
+        let slot = slot.parse().ok().and_then(instant)?;
+        let run = || HostedRun { slot: Some(slot), ..HostedRun::new(ended.unwrap_or(slot), *state, None) };
+        entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
+    });
+    let since = schedulers.iter().filter_map(|scheduler| scheduler.next).min();
+    Runs { all: all.collect(), since: since.or(Some(Timestamp::MAX)), patience: OVERDUE, has_spares: false }
+}
+
+/// The runs of one job.
+pub fn history(backend: &BullMq, host: &Host, url: &str, job: &Job) -> Result<Runs> {
+    let Some(entry) = Entry::new(&backend.config, job)? else { return Ok(Runs::default()) };
+    let mut redis = connect(url, host.timeout())?;
+    let mut queue = read_queue(backend, entry.queue, &mut redis).map_err(failed("read the queues in"))?;
+    let there: Vec<_> = entry.schedulers.iter().filter_map(|(id, _)| queue.schedulers.remove(id)).collect();
+    Ok(runs(&entry, &queue, &there))
 }
 
 impl Scheduler {

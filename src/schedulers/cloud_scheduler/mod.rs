@@ -18,8 +18,8 @@ use crate::kit::clock;
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
-    Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Runs, Scheduler,
+    Support, Triggered, Work,
 };
 use crate::spec::{Job, Key, Shape};
 use crate::sys::Host;
@@ -95,6 +95,15 @@ fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) ->
 }
 
 impl CloudScheduler {
+    /// What `read` makes of the server's jobs.
+    fn ask<T>(&self, host: &Host, read: impl Fn(&[serde_json::Value]) -> T) -> Result<Answer<T>> {
+        if !api::has_credentials(host) {
+            let variable = api::TOKEN_VARIABLES[0];
+            return Ok(Answer::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
+        }
+        Ok(Answer::Known(read(&self.with_client(host, Client::list)?)))
+    }
+
     fn with_client<T>(&self, host: &Host, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
         let mut kept = self.client.lock().unwrap_or_else(PoisonError::into_inner);
         let client = kept.take().map_or_else(|| Client::new(host, self.location()), Ok)?;
@@ -207,11 +216,11 @@ impl Backend for CloudScheduler {
 
 impl Live for CloudScheduler {
     fn status(&self, host: &Host) -> Result<Answer> {
-        if !api::has_credentials(host) {
-            let variable = api::TOKEN_VARIABLES[0];
-            return Ok(Answer::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
-        }
-        Ok(Answer::Known(status::describe(self, &self.with_client(host, Client::list)?)))
+        self.ask(host, |listed| status::describe(self, listed, host.now()))
+    }
+
+    fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
+        self.ask(host, |listed| status::history(self, job, listed))
     }
 
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {

@@ -2,16 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::compile::compile;
 use super::converge::{defect, is_paused};
 use super::{CloudScheduler, api, text};
 use crate::model::{Diagnostics, Fault, Name};
-use crate::scheduler::{LastRun, Status};
+use crate::scheduler::{HostedRun, RunState, Runs, Status};
+use crate::spec::Job;
+
+/// The longest that an attempt may take, and a margin.
+const PATIENCE: SignedDuration = SignedDuration::from_mins(40);
 
 /// A status for each job that is wanted, or that is ours on the server.
-pub fn describe(backend: &CloudScheduler, listed: &[Value]) -> Vec<Status> {
+pub fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> Vec<Status> {
     let config = &backend.config;
     let ours = listed.iter().filter_map(|job| {
         let id = api::id_of(job)?;
@@ -22,7 +27,7 @@ pub fn describe(backend: &CloudScheduler, listed: &[Value]) -> Vec<Status> {
     let mut statuses = BTreeMap::new();
     let drift = |id: &str, what: &str| Fault::new(format!("{id} {what}"), "run `schedplan apply`");
     for job in &config.jobs {
-        let (mut status, mut lines, mut runs) = (Status::new(&job.name), Vec::new(), Vec::new());
+        let (mut status, mut lines, mut parts) = (Status::new(&job.name), Vec::new(), Vec::new());
         for wanted in compile(config, job, &mut Diagnostics::default()) {
             let id = wanted.id.as_str();
             let Some((_, found)) = there.remove(id) else {
@@ -41,10 +46,10 @@ pub fn describe(backend: &CloudScheduler, listed: &[Value]) -> Vec<Status> {
                 status.facts.push(("state", json!(field("state").to_ascii_lowercase())));
             }
             lines.push(format!("{} {}", field("schedule"), field("timeZone")));
-            runs.extend(last_run(found, backend.link(id)));
+            parts.push(found);
         }
         status.deployed = (!lines.is_empty()).then(|| lines.join("; "));
-        status.set_last(runs.into_iter().max_by_key(|run| run.at));
+        status.judge(job, &runs(backend, &parts), now, "see the job in Google's console");
         statuses.insert(job.name.clone(), status);
     }
     for (id, (name, _)) in there {
@@ -54,13 +59,41 @@ pub fn describe(backend: &CloudScheduler, listed: &[Value]) -> Vec<Status> {
     statuses.into_values().collect()
 }
 
-fn last_run(job: &Value, link: String) -> Option<LastRun> {
-    let at = job["lastAttemptTime"].as_str()?.parse().ok()?;
-    // A code of google.rpc.Code, which JSON leaves out when it is OK. One below zero tells of no answer yet.
-    let outcome = match job["status"]["code"].as_i64().unwrap_or(0) {
-        ..0 => "running",
-        0 => "ok",
-        _ => LastRun::FAILED,
+/// The runs of one job.
+pub fn history(backend: &CloudScheduler, job: &Job, listed: &[Value]) -> Runs {
+    let ours = Some(backend.config.marker(Some(&job.name)));
+    let wanted = compile(&backend.config, job, &mut Diagnostics::default());
+    let is_own = |found: &&Value| {
+        api::id_of(found)
+            .is_some_and(|id| wanted.iter().any(|it| it.id == id) && text::marker(found, id) == ours)
     };
-    Some(LastRun { at: Some(at), outcome: outcome.to_owned(), link: Some(link) })
+    runs(backend, &listed.iter().filter(is_own).collect::<Vec<_>>())
+}
+
+/// The server keeps only the last attempt at each of a job's parts, so nothing is known of earlier slots.
+fn runs(backend: &CloudScheduler, parts: &[&Value]) -> Runs {
+    let time = |part: &Value, key: &str| part[key].as_str()?.parse::<Timestamp>().ok();
+    let attempt = |part: &&Value| {
+        // A code of google.rpc.Code, which JSON leaves out when it is OK. One below zero tells of no answer yet.
+        let state = match part["status"]["code"].as_i64().unwrap_or(0) {
+            ..0 => RunState::Running,
+            0 => RunState::Ok,
+            1 => RunState::Cancelled,
+            4 => RunState::TimedOut,
+            _ => RunState::Failed,
+        };
+        Some(HostedRun::new(
+            time(part, "lastAttemptTime")?,
+            state,
+            api::id_of(part).map(|id| backend.link(id)),
+        ))
+    };
+    let times =
+        parts.iter().flat_map(|part| ["userUpdateTime", "lastAttemptTime"].map(|key| time(part, key)));
+    Runs {
+        all: parts.iter().filter_map(attempt).collect(),
+        since: times.max().flatten(),
+        patience: PATIENCE,
+        has_spares: false,
+    }
 }

@@ -7,7 +7,7 @@ use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::FOLDER;
 use crate::model::Fault;
@@ -18,15 +18,22 @@ use crate::sys::{Host, git};
 /// The one secret that GitHub makes itself.
 pub(super) const TOKEN: &str = "GITHUB_TOKEN";
 const ADDRESS: &str = "GITHUB_API_URL";
+pub(super) const PAGE: usize = 100;
+/// GitHub lists no more for one search.
+const MOST_RUNS: usize = 1000;
 
 #[derive(Deserialize)]
 pub(super) struct Workflow {
     pub state: String,
+    pub created_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Run {
     pub created_at: Timestamp,
+    pub run_started_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
     pub status: Option<String>,
     pub conclusion: Option<String>,
     pub html_url: String,
@@ -76,22 +83,51 @@ impl Client {
         Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    /// The latest runs that an event started, on the default branch.
-    pub fn runs(&self, file: &str, event: &str, most: u8) -> Result<Vec<Run>> {
+    /// When a workflow's file last changed on the default branch.
+    pub fn last_change(&self, file: &str) -> Result<Option<Timestamp>> {
+        let path = format!("{FOLDER}/{file}");
+        let query = [("path", &*path), ("sha", &self.default_branch), ("per_page", "1")];
+        let request = self.request(Method::GET, &["commits"]).query(&query);
+        let commits: Option<Value> = self.get(&request, &format!("list the commits of {file}"))?;
+        Ok(commits.and_then(|it| it.pointer("/0/commit/committer/date")?.as_str()?.parse().ok()))
+    }
+
+    /// The runs that an event started on the default branch, newest first, `size` at a time until they reach
+    /// back to `from`. The flag says that there are no older ones.
+    pub fn runs(&self, file: &str, event: &str, size: usize, from: Timestamp) -> Result<(Vec<Run>, bool)> {
         #[derive(Deserialize)]
         struct Runs {
             workflow_runs: Vec<Run>,
         }
-        let query = [("event", event), ("branch", &self.default_branch), ("per_page", &most.to_string())];
-        let request = self.request(Method::GET, &["actions", "workflows", file, "runs"]).query(&query);
-        let runs: Option<Runs> = self.get(&request, &format!("list the runs of {file}"))?;
-        Ok(runs.map(|runs| runs.workflow_runs).unwrap_or_default())
+        let request = self.request(Method::GET, &["actions", "workflows", file, "runs"]);
+        let request = request.query(&[("event", event), ("branch", &self.default_branch)]);
+        let mut all = Vec::<Run>::new();
+        for page in 1..=MOST_RUNS / PAGE {
+            let request = request.try_clone().context("the request is not valid")?;
+            let request = request.query(&[("per_page", size), ("page", page)]);
+            let runs: Option<Runs> = self.get(&request, &format!("list the runs of {file}"))?;
+            let runs = runs.map(|runs| runs.workflow_runs).unwrap_or_default();
+            let is_last = runs.len() < size;
+            all.extend(runs);
+            if is_last || all.last().is_some_and(|run| run.created_at < from) {
+                return Ok((all, is_last));
+            }
+        }
+        Ok((all, false))
     }
 
     /// Gives the run's link, if GitHub does.
     pub fn dispatch(&self, file: &str) -> Result<Option<String>> {
-        let request = self.request(Method::POST, &["actions", "workflows", file, "dispatches"]);
-        let reply = self.api.send_once(&request.json(&json!({"ref": self.default_branch})))?;
+        const DETAILS: &str = "return_run_details";
+        let send = |body: Value| {
+            let request = self.request(Method::POST, &["actions", "workflows", file, "dispatches"]);
+            self.api.send_once(&request.json(&body))
+        };
+        let mut reply = send(json!({"ref": self.default_branch, DETAILS: true}))?;
+        // A server that doesn't know the field refuses the request, and starts nothing.
+        if reply.status == 422 && reply.message().contains(DETAILS) {
+            reply = send(json!({"ref": self.default_branch}))?;
+        }
         Ok(self.api.success(reply, &format!("start {file}"))?["html_url"].as_str().map(str::to_owned))
     }
 

@@ -1,18 +1,19 @@
-//! What GitHub really has on the default branch: `status` and `trigger`.
+//! What GitHub really has on the default branch: `status`, `history` and `trigger`.
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 
-use super::api::{Client, Run, TOKEN};
+use super::api::{Client, TOKEN, Workflow};
+use super::runs::{self, DISPATCH};
 use super::wakes::Wakes;
 use super::{GitHub, read};
 use crate::model::Fault;
-use crate::scheduler::{Answer, LastRun, Live, Status, Triggered};
+use crate::scheduler::{Answer, Live, Runs, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 use crate::yaml::Node;
 use crate::yaml::edit::Document;
 
-const DISPATCH: &str = "workflow_dispatch";
 const PUSH: &str = "run `schedplan apply`, and merge the result into the default branch";
 
 impl Live for GitHub {
@@ -23,8 +24,18 @@ impl Live for GitHub {
         self.config
             .jobs
             .iter()
-            .map(|job| self.describe(&client, job))
+            .map(|job| self.describe(&client, job, host.now()))
             .collect::<Result<_>>()
+            .map(Answer::Known)
+    }
+
+    fn history(&self, host: &Host, job: &Job, count: usize) -> Result<Answer<Runs>> {
+        let Some(client) = Client::connect(host, &self.config)? else {
+            return Ok(Answer::Unknown(format!("set {TOKEN} to ask GitHub")));
+        };
+        let (file, wakes) = (self.file_name(job)?, Wakes::of(job, &self.config.options_for(job))?);
+        let Some(about) = client.workflow(&file)? else { return Ok(Answer::Known(Runs::default())) };
+        runs::read(&client, (&file, &about), job, wakes.translation.exact, host.now(), count)
             .map(Answer::Known)
     }
 
@@ -34,8 +45,8 @@ impl Live for GitHub {
         let client = Client::connect(host, &self.config)?;
         let client = client.ok_or_else(|| Fault::new(format!("asking GitHub needs {TOKEN}"), help))?;
         let file = self.file_name(job)?;
-        let (workflow, state) = deployed(&client, &file)??;
-        if let Some(fault) = stopped(&file, &state) {
+        let (workflow, about) = deployed(&client, &file)??;
+        if let Some(fault) = stopped(&file, &about.state) {
             bail!(fault);
         }
         let takes_dispatch = workflow.root().get("on").is_some_and(|events| match events.as_map() {
@@ -57,17 +68,17 @@ impl Live for GitHub {
 }
 
 impl GitHub {
-    fn describe(&self, client: &Client, job: &Job) -> Result<Status> {
+    fn describe(&self, client: &Client, job: &Job, now: Timestamp) -> Result<Status> {
         let (file, mut status) = (self.file_name(job)?, Status::new(&job.name));
-        let (workflow, state) = match deployed(client, &file)? {
+        let (workflow, about) = match deployed(client, &file)? {
             Ok(found) => found,
             Err(fault) => {
                 status.problems.extend(job.enabled.then_some(fault));
                 return Ok(status);
             }
         };
-        status.problems.extend(stopped(&file, &state).filter(|_| job.enabled));
-        status.facts.push(("state", state.into()));
+        status.problems.extend(stopped(&file, &about.state).filter(|_| job.enabled));
+        status.facts.push(("state", about.state.clone().into()));
 
         let wakes = Wakes::of(job, &self.config.options_for(job))?;
         let (there, wanted) = (summary(read::schedule(&workflow)), summary(wakes.entries(job).as_ref()));
@@ -81,12 +92,9 @@ impl GitHub {
         }
         status.deployed = there;
 
-        let gated = !wakes.translation.exact || job.timing.filter.may_excuse();
-        let scheduled =
-            client.runs(&file, "schedule", if gated { 100 } else { 1 })?.into_iter().map(last_run);
-        let scheduled = LastRun::among(job, scheduled.collect(), gated);
-        let by_hand = client.runs(&file, DISPATCH, 1)?.into_iter().map(last_run);
-        status.set_last(scheduled.into_iter().chain(by_hand).max_by_key(|run| run.at));
+        let runs = runs::read(client, (&file, &about), job, wakes.translation.exact, now, 2)?;
+        let help = format!("GitHub may have dropped it: see {}/actions/workflows/{file}", client.html_url);
+        status.judge(job, &runs, now, &help);
         Ok(status)
     }
 
@@ -95,16 +103,15 @@ impl GitHub {
     }
 }
 
-/// A workflow on the default branch and its state, or why there is none.
-fn deployed(client: &Client, file: &str) -> Result<Result<(Document, String), Fault>> {
+/// A workflow on the default branch and what GitHub says of it, or why there is none.
+fn deployed(client: &Client, file: &str) -> Result<Result<(Document, Workflow), Fault>> {
     let amiss = |what: &str| {
         Err(Fault::new(format!("{file} {what} on GitHub's branch {}", client.default_branch), PUSH))
     };
     let Some((text, workflow)) = client.text(file)?.zip(client.workflow(file)?) else {
         return Ok(amiss("isn't"));
     };
-    Ok(Document::read(file, Some(&text))
-        .map_or_else(|_| amiss("is no valid YAML"), |it| Ok((it, workflow.state))))
+    Ok(Document::read(file, Some(&text)).map_or_else(|_| amiss("is no valid YAML"), |it| Ok((it, workflow))))
 }
 
 fn stopped(file: &str, state: &str) -> Option<Fault> {
@@ -125,14 +132,4 @@ fn summary(entries: Option<&Node>) -> Option<String> {
         parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
     };
     Some(entries?.items().iter().map(entry).collect::<Vec<_>>().join("; ")).filter(|line| !line.is_empty())
-}
-
-fn last_run(run: Run) -> LastRun {
-    let outcome = match run.conclusion.as_deref().or(run.status.as_deref()).unwrap_or("unknown") {
-        "success" => "ok",
-        "failure" | "timed_out" | "startup_failure" => LastRun::FAILED,
-        "in_progress" => "running",
-        other => other,
-    };
-    LastRun { at: Some(run.created_at), outcome: outcome.replace('_', " "), link: Some(run.html_url) }
 }

@@ -6,6 +6,7 @@ mod attach;
 mod live;
 mod options;
 mod read;
+mod runs;
 mod wakes;
 mod workflow;
 

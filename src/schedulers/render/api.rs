@@ -20,6 +20,8 @@ pub(super) struct Service {
     pub id: String,
     pub name: String,
     pub dashboard_url: Option<String>,
+    pub created_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
     suspended: String,
     pub service_details: Details,
 }
@@ -53,6 +55,12 @@ pub(super) struct Event {
     pub details: serde_json::Value,
 }
 
+#[derive(Deserialize)]
+pub(super) struct Deploy {
+    #[serde(default)]
+    pub status: String,
+}
+
 pub(super) struct Client(Api);
 
 impl Client {
@@ -79,6 +87,19 @@ impl Client {
     pub fn events(&self, service: &Service, since: Timestamp) -> Result<Vec<Event>> {
         let what = format!("list the runs of {}", service.name);
         self.list(&["services", &service.id, "events"], &[("startTime", &format!("{since:.0}"))], &what)
+    }
+
+    /// The latest few, newest first.
+    pub fn deploys(&self, service: &Service) -> Result<Vec<Deploy>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            deploy: Deploy,
+        }
+        let reply =
+            self.0.send(&self.0.request(Method::GET, &["services", &service.id, "deploys"]), |_| false)?;
+        let what = format!("list the deploys of {}", service.name);
+        let listed: Vec<Listed> = if reply.status == 404 { Vec::new() } else { self.0.read(reply, &what)? };
+        Ok(listed.into_iter().map(|it| it.deploy).collect())
     }
 
     pub fn run(&self, service: &Service) -> Result<()> {

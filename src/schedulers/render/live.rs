@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::api::{Client, Event, KEY, Service};
+use super::api::{Client, KEY, Service};
 use super::command::command_of;
 use super::service::CronService;
 use super::variables::Removed;
-use super::{Render, placeholder};
+use super::{Render, placeholder, runs};
 use crate::model::{Diagnostics, Fault, Found, Leftover};
-use crate::scheduler::{Answer, LastRun, Live, Status, Triggered};
+use crate::scheduler::{Answer, Live, Runs, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
 
@@ -47,23 +47,38 @@ impl Live for Render {
         let (deployed, mut all) = (Deployed::new(&services), Vec::new());
         let removed = self.blueprint(fs::read(&self.file)?)?.removed_variables();
         for job in &self.config.jobs {
-            let (mut status, mut runs, mut schedules) = (Status::new(&job.name), Vec::new(), Vec::new());
+            let (mut status, mut there, mut schedules) = (Status::new(&job.name), Vec::new(), Vec::new());
             let (commands, wanted) = (self.commands(job, &removed), self.job_services(job)?);
             for wanted in &wanted {
                 match deployed.get(&wanted.name) {
                     Ok(service) => {
                         schedules.push(&*service.service_details.schedule);
                         compare(job, wanted, commands.get(&wanted.name), service, &mut status);
-                        runs.extend(last_run(host, &client, job, wanted, service)?);
+                        status.problems.extend(runs::failed_build(&client, service)?);
+                        there.push(service);
                     }
                     Err(fault) => status.problems.extend(job.enabled.then_some(fault)),
                 }
             }
             status.deployed = (!schedules.is_empty()).then(|| schedules.join("; "));
-            status.set_last(runs.into_iter().max_by_key(|run| run.at));
+            let place =
+                there.iter().find_map(|it| it.dashboard_url.as_deref()).unwrap_or("Render's dashboard");
+            let runs = runs::read(&client, job, &there, host.now(), 2)?;
+            status.judge(job, &runs, host.now(), &format!("see its events at {place}"));
             all.push(status);
         }
         Ok(Answer::Known(all))
+    }
+
+    fn history(&self, host: &Host, job: &Job, count: usize) -> Result<Answer<Runs>> {
+        let Some(client) = Client::new(host)? else {
+            return Ok(Answer::Unknown(format!("set {KEY} to ask Render")));
+        };
+        let (services, wanted) = (client.services()?, self.job_services(job)?);
+        let deployed = Deployed::new(&services);
+        let there =
+            wanted.iter().filter(|it| deployed.0.contains_key(&*it.name)).map(|it| deployed.get(&it.name));
+        runs::read(&client, job, &there.collect::<Result<Vec<_>, _>>()?, host.now(), count).map(Answer::Known)
     }
 
     fn trigger_warning(&self, job: &Job) -> Option<String> {
@@ -130,41 +145,4 @@ fn compare(job: &Job, wanted: &CronService, command: Option<&String>, service: &
         into.problems
             .push(Fault::new(format!("`{name}` has another command on Render than in the spec"), SYNC));
     }
-}
-
-fn last_run(
-    host: &Host,
-    client: &Client,
-    job: &Job,
-    wanted: &CronService,
-    service: &Service,
-) -> Result<Option<LastRun>> {
-    // Render lists only the past hour's events unless it is told where to begin.
-    let second_last_slot = job.timing.slots_until(host.now()).nth(1).unwrap_or(host.now());
-    let runs = runs(&client.events(service, second_last_slot)?, service);
-    let last_success = || {
-        let at = service.service_details.last_successful_run_at.filter(|_| wanted.wakes.exact)?;
-        Some(LastRun { at: Some(at), outcome: "ok".to_owned(), link: service.dashboard_url.clone() })
-    };
-    let gated = !wanted.wakes.exact || job.timing.filter.may_excuse();
-    Ok(LastRun::among(job, runs, gated).or_else(last_success))
-}
-
-/// The runs that events tell of, each at its start if that is among them.
-fn runs(events: &[Event], service: &Service) -> Vec<LastRun> {
-    let mut runs = HashMap::<&str, LastRun>::new();
-    for event in events.iter().filter(|event| event.kind.starts_with("cron_job_run_")) {
-        let (at, link) = (Some(event.timestamp), service.dashboard_url.clone());
-        let run = runs.entry(event.details["cronJobRunId"].as_str().unwrap_or(""));
-        let run = run.or_insert(LastRun { at, outcome: "running".to_owned(), link });
-        run.at = run.at.min(at);
-        match event.details["status"].as_str() {
-            Some("successful") => "ok",
-            Some("unsuccessful") => LastRun::FAILED,
-            Some("canceled") => "cancelled",
-            _ => continue,
-        }
-        .clone_into(&mut run.outcome);
-    }
-    runs.into_values().collect()
 }

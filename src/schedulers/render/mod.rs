@@ -9,6 +9,7 @@ mod options;
 mod placeholder;
 mod read;
 mod review;
+mod runs;
 mod service;
 mod starter;
 mod trigger;

@@ -12,7 +12,7 @@ use super::units::attached;
 use super::{Systemd, Unit, name_of};
 use crate::kit::local::{self, Concern};
 use crate::model::Fault;
-use crate::scheduler::{Answer, Finding, LastRun, Live, Triggered};
+use crate::scheduler::{Answer, Finding, HostedRun, Live, RunState, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -155,13 +155,13 @@ fn lingers(host: &Host) -> bool {
         || asked().is_ok_and(|said| said.trim_ascii().ends_with(b"yes"))
 }
 
-fn last_run(state: &State) -> Option<LastRun> {
+fn last_run(state: &State) -> Option<HostedRun> {
     let started = DateTime::strptime("%a %F %T UTC", state.get("ExecMainStartTimestamp")).ok()?;
     let outcome = match state.get("Result") {
-        _ if state.is_active() => "running",
-        "success" => "ok",
-        "timeout" => "timed out",
-        _ => "failed",
+        _ if state.is_active() => RunState::Running,
+        "success" => RunState::Ok,
+        "timeout" => RunState::TimedOut,
+        _ => RunState::Failed,
     };
-    Some(LastRun { at: Offset::UTC.to_timestamp(started).ok(), outcome: outcome.to_owned(), link: None })
+    Some(HostedRun::new(Offset::UTC.to_timestamp(started).ok()?, outcome, None))
 }

@@ -8,14 +8,20 @@ use crate::harness::server::Response;
 
 #[test]
 fn status_shows_what_is_deployed_and_how_the_last_run_went() {
-    let (sandbox, cloud) = start("report: {}");
+    let (mut sandbox, cloud) = start("report: {}");
+    sandbox.at("2027-01-01T12:00:00Z");
     sandbox.run("status").exits(1).says("shop-report is not in Cloud Scheduler");
     apply(&sandbox, "report: {}, off: {enabled: false}");
     let written = cloud.writes();
     sandbox.run("status").ok().says("0 7 * * * Asia/Seoul");
 
-    cloud.edit("shop-report", "lastAttemptTime", json!("2026-01-03T22:00:00.123456Z"));
-    for (status, code, said) in [(json!({}), 0, "ok"), (json!({"code": 13}), 1, "failed")] {
+    cloud.edit("shop-report", "lastAttemptTime", json!("2027-01-01T22:00:00.123456Z"));
+    sandbox.at("2027-01-03T12:00:00Z").run("status").exits(1).says("2027-01-03T07:00:00+09:00 is overdue");
+    sandbox.run("history report").ok().says("2027-01-02 07:00").says("missed");
+    sandbox.at("2027-01-02T12:00:00Z");
+    for (status, code, said) in
+        [(json!({}), 0, "ok"), (json!({"code": 13}), 1, "failed"), (json!({"code": 4}), 1, "timed out")]
+    {
         cloud.edit("shop-report", "status", status);
         sandbox.run("status").exits(code).says(said).says("console.cloud.google.com");
     }
