@@ -13,12 +13,12 @@ use super::process::End;
 use super::rotate::Rotating;
 use super::run::{Beat, Run};
 use super::{JobFile, Runner, trust};
-use crate::spec::{Period, Pings};
+use crate::spec::{Period, Pings, alert};
 use crate::sys::fs::{self, Access};
 use crate::sys::process::stdin;
 
 /// Discord refuses a message of over 2,000 characters.
-const LONGEST_HEADLINE: usize = 400;
+const LONGEST_HEADLINE: usize = 600;
 
 impl Run<'_> {
     /// Pings the heartbeat, as Healthchecks expects: `/start`, nothing, or `/fail` after its path.
@@ -47,11 +47,7 @@ impl Run<'_> {
     pub(super) fn report(&mut self, record: &Record) {
         let (file, tail) = (self.file, self.output.tail());
         let slot = file.job.timing.zone.rfc3339(record.slot);
-        let line = format!(
-            "{} for {slot}: {}",
-            file.job.lineage.title(&file.project, &file.job.name),
-            record.summary()
-        );
+        let line = format!("{} for {slot}: {}", file.job.alert_title(&file.project), record.summary());
         let line = record.help.as_ref().map_or(line.clone(), |help| format!("{line}; {help}"));
         self.list_failure(&format!("for {slot}: {}", record.summary()));
         let headline: String =
@@ -85,6 +81,10 @@ impl Run<'_> {
         command.env("SCHEDPLAN_EXIT_CODE", record.exit_code.map(|code| code.to_string()).unwrap_or_default());
         command.env("SCHEDPLAN_OUTCOME", record.outcome.to_string()).env("SCHEDPLAN_MESSAGE", headline);
         command.env("SCHEDPLAN_OUTPUT", tail).env("SCHEDPLAN_LOG", self.output.log());
+        let job = &self.file.job;
+        command
+            .env("SCHEDPLAN_OWNER", job.owner.as_deref().unwrap_or(""))
+            .env("SCHEDPLAN_TAGS", job.tags.join(","));
         // With a full disk there is no input, and the variables still say it all.
         if let Ok(input) = stdin(format!("{}\n", format!("{headline}\n\n{tail}").trim_end()).as_bytes()) {
             command.stdin(input);
@@ -131,8 +131,8 @@ fn chat_message(url: &Url, headline: &str, tail: &str) -> String {
     let content = format!("{headline}{quoted}");
     // Google Chat refuses a field that it doesn't know.
     if url.host_str() == Some("chat.googleapis.com") || url.path().starts_with("/v1/spaces/") {
-        return json!({"text": content.replace("<users/", "< users/")}).to_string();
+        return json!({"text": alert::for_google_chat(&content)}).to_string();
     }
-    let text = content.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let text = alert::for_slack(&content);
     json!({"text": text, "content": content, "allowed_mentions": {"parse": []}}).to_string()
 }

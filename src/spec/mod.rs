@@ -1,5 +1,6 @@
 //! `schedules.yaml`, read into validated jobs. Backends' options stay raw.
 
+pub mod alert;
 mod calendars;
 mod heartbeat;
 mod include;

@@ -1,5 +1,7 @@
 //! The GitHub Actions backend: a workflow for each job.
 
+mod alerts;
+
 use std::collections::BTreeMap;
 use std::fs;
 

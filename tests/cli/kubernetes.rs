@@ -351,3 +351,24 @@ fn a_kustomization_must_list_the_manifests_and_may_patch_them() {
     sandbox.edit("k8s/kustomization.yaml", "web.yaml", "web.yaml, ./app-sync.yaml");
     sandbox.run("check --strict").ok();
 }
+
+#[test]
+fn an_alert_has_the_stage_the_jobs_own_slot_and_the_way_to_its_output() {
+    let sandbox = Sandbox::with_spec(
+        "project: p\ntimezone: Asia/Seoul\nbackends: {kubernetes: {image: app, namespace: shop, stage: staging}}\n\
+        jobs: {j: {schedule: daily 09:00, command: exit 3, notify: {on_failure: {command: 'echo \"$SCHEDPLAN_MESSAGE\"'}}}}",
+    );
+    sandbox.run("apply --yes").ok();
+    let manifest = crate::harness::yaml(&sandbox.read("k8s/p-staging-j.yaml"));
+    let container = &manifest["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0];
+    assert!(container["env"].to_string().contains("SCHEDPLAN_WAKE"));
+    sandbox.write("script", container["args"][0].as_str().unwrap());
+    let date = include_str!("../../src/kit/inline/tests/date.sh");
+    let clock = "NOW=1799999999 RULE=KST-9; zone_offset() { offset=540; }";
+    let told = sandbox
+        .sh(&format!("set -e; {clock}\n{date}\nSCHEDPLAN_WAKE=p-staging-j-29983680; . ./script"))
+        .exits(3);
+    let wanted = "schedplan: p/j in staging failed with status 3, for 2027-01-04T09:00:00+09:00; \
+        see kubectl -n shop logs job/p-staging-j-29983680\n";
+    assert_eq!(told.stdout, wanted);
+}

@@ -211,6 +211,8 @@ fn varied_jobs(url: &str) -> Value {
         "slow": {"command": "timeout 600 sh -c 'echo $$ > pid; exec sleep 600'; true", "timeout": "3s", "catch_up": "latest"},
         "failing": {
             "command": "exit 99",
+            "owner": "data",
+            "tags": "a",
             "shell": "bash",
             "workdir": "~",
             "except": "2027-01-02",
@@ -283,7 +285,10 @@ fn airflow_runs_the_example_and_every_kind_of_task() {
         notices.iter().map(|it| &it.path).collect::<Vec<_>>(),
         ["/ping/start?id=1", "/ping/fail?id=1", "/hook", "/hook"]
     );
-    assert!(notices[2].json()["text"].as_str().unwrap().contains("failing failed"));
+    let alert = notices[2].json()["text"].as_str().unwrap().to_owned();
+    let start =
+        "schedplan: app/failing (owner: data; tags: a) failed, for 2026-12-01T02:00:00+09:00; see http";
+    assert!(alert.starts_with(start) && alert.contains("/dags/app-failing/runs/"), "{alert}");
 }
 
 #[test]

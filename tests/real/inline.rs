@@ -184,8 +184,12 @@ fn heartbeats_and_the_webhook_follow_the_result() {
             let requests = server.requests();
             assert_eq!(requests.iter().map(|it| &*it.path).collect::<Vec<_>>().join(" "), wanted, "{shell}");
             if let Some(hook) = requests.get(2) {
-                let text = "schedplan: p/j failed with status 5";
-                assert_eq!(hook.json(), json!({"text": text, "content": text}));
+                let text = hook.json()["text"].as_str().unwrap().to_owned();
+                assert!(text.starts_with("schedplan: p/j failed with status 5, for 20"), "{text}");
+                assert_eq!(
+                    hook.json(),
+                    json!({"text": text, "content": text, "allowed_mentions": {"parse": []}})
+                );
             }
         }
     }
@@ -224,7 +228,29 @@ fn an_alert_outlasts_a_busy_server_and_suits_google_chat() {
         sandbox.sh(&script).exits(5).never_says("not delivered");
         let mut requests = server.requests();
         assert_eq!(requests.iter().map(|it| &*it.path).collect::<Vec<_>>(), [wanted, &[hook, hook]].concat());
-        assert_eq!(requests.pop().unwrap().json(), json!({"text": "schedplan: p/j failed with status 5"}));
+        let sent = requests.pop().unwrap().json();
+        assert_eq!(sent.as_object().unwrap().keys().collect::<Vec<_>>(), ["text"]);
+    }
+}
+
+#[test]
+fn an_alert_says_whose_run_it_was_and_is_sent_again_after_any_5xx() {
+    let keys = "command: exit 5\nowner: |-\n  <!here> \"it's\" $HOME \\n\ntags: [a]\nnotify: {on_failure: {webhook_env: HOOK}}";
+    for (shell, busybox) in SYSTEMS {
+        let busy =
+            Response::Reply { status: 429, headers: vec![("retry-after", "7".into())], body: String::new() };
+        let mut answers = [Response::status(501), busy, Response::status(530)].into_iter();
+        let server = Server::start(move |_| answers.next().unwrap_or(Response::status(200)));
+        let mut sandbox = machine(busybox);
+        let script = format!("sleep() {{ echo \"$1\"; }}\n{}", service(&sandbox, keys).script);
+        sandbox.set("HOOK", &server.url).set("RENDER_SERVICE_ID", "crn-1");
+        let outcome = run_at(&sandbox, shell, "2027-01-04T00:20Z".parse().unwrap(), &script).exits(5);
+        assert_eq!(outcome.never_says("not delivered").stdout, "1\n7\n4\n", "{shell}");
+        let text = "schedplan: p/j (owner: <!here> \"it's\" $HOME \\n; tags: a) failed with status 5, \
+            for 2027-01-04T09:00:00+09:00; see https://dashboard.render.com/cron/crn-1";
+        let sent = server.requests()[3].json();
+        assert_eq!(sent["content"], text);
+        assert_eq!(sent["text"], text.replace("<!here>", "&lt;!here&gt;"));
     }
 }
 

@@ -25,6 +25,7 @@ mod launchd;
 mod locks;
 mod manual;
 mod postgres_tls;
+mod prometheus;
 mod sudo;
 mod systemd;
 mod workdays;

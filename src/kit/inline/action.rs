@@ -70,7 +70,7 @@ fn checked(precheck: &str) -> Lines {
     lines
 }
 
-fn folder_word(folder: &str) -> String {
+pub(super) fn folder_word(folder: &str) -> String {
     match folder.strip_prefix("~/") {
         Some(rest) => format!("\"$HOME\"/{}", word(rest)),
         None if folder == "~" => "\"$HOME\"".to_owned(),

@@ -9,7 +9,7 @@ use crate::sys::shell::quote;
 /// One `if` block, which a run by hand can pass over; or nothing.
 pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     let mut checks = Lines::default();
-    let for_slot = platform.sets_slot(job);
+    let for_slot = platform.finds_slot(job);
     if !platform.translation.exact || for_slot && platform.wake == Wake::Named {
         checks.append(&gate::lines(&job.timing, platform, for_slot)?);
     }

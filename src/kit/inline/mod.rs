@@ -24,6 +24,8 @@ pub use text::has_several_commands;
 pub const FORCE_VARIABLE: &str = "SCHEDPLAN_FORCE";
 /// Holds what the platform tells a run of its wake-up: see [`Wake`].
 pub const WAKE_VARIABLE: &str = "SCHEDPLAN_WAKE";
+/// For [`alert`]: the Unix time at which the job's own script began, if it did.
+pub const BEGAN_VARIABLE: &str = "SCHEDPLAN_BEGAN";
 
 /// How a script tells which wake-up started it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,11 +73,33 @@ pub struct Platform<'a> {
     pub clock: &'a Zone,
     pub wake: Wake,
     pub native: &'a [Native],
+    pub run: RunSite<'a>,
+}
+
+/// What a script needs to know of the place where a run happens.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunSite<'a> {
+    /// Where an alert's reader finds the run, as shell text for double quotes. It may expand to nothing.
+    pub link: &'a str,
+    /// A command to run once a failure has been told.
+    pub once_told: Option<&'a str>,
+    /// Whether its `date` is BSD's, as on macOS.
+    pub is_bsd: bool,
 }
 
 impl Platform<'_> {
     fn does(&self, what: Native) -> bool {
         self.native.contains(&what)
+    }
+
+    /// An alert goes without the slot where the shell can't work it out.
+    fn finds_slot(&self, job: &Job) -> bool {
+        self.sets_slot(job) || job.sends_alerts() && job.timing.zone.offsets().is_ok()
+    }
+
+    /// Our own lines, for the platform's `date`. BSD's takes a Unix time after `-r`.
+    fn with_its_date(&self, lines: text::Lines) -> text::Lines {
+        if self.run.is_bsd { lines.replaced(" -d \"@", " -r \"") } else { lines }
     }
 
     fn sets_slot(&self, job: &Job) -> bool {
@@ -101,20 +125,13 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
     if !job.enabled && !platform.does(Native::Enabled) {
         return Ok(Script { text: format!("echo schedplan: {} is disabled", job.name), ..Script::default() });
     }
-    let guard = guard::lines(job, platform)?;
-    let mut lines = text::Lines::default();
-    if let Some(export) = job.path_export(|text| text::word(text).into_owned()) {
-        lines.add(export);
-    }
-    lines.append(&notify::senders(job));
-    if platform.sets_slot(job) {
-        lines.append(&slot::functions(&job.timing)?);
-    }
+    let guard = platform.with_its_date(guard::lines(job, platform)?);
+    let mut lines = preamble(job, platform)?;
     lines.append(&guard);
-    lines.append(&notify::trap(job, platform.project));
+    lines.append(&notify::trap(job, platform));
     lines.append(&days::fail_if_unknown(job));
     if platform.sets_slot(job) {
-        lines.append(&slot::variables(job));
+        lines.append(&platform.with_its_date(slot::variables(job)));
     }
     lines.append(&action::lines(job, platform)?);
 
@@ -129,4 +146,46 @@ pub fn script(job: &Job, platform: &Platform) -> Result<Script, Fault> {
         guarded: !platform.translation.exact || !job.timing.filter.is_empty(),
         reads_wake: platform.wake != Wake::ByClock && !guard.is_empty(),
     })
+}
+
+/// What a script defines before it does anything.
+fn preamble(job: &Job, platform: &Platform) -> Result<text::Lines, Fault> {
+    let mut lines = text::Lines::default();
+    if let Some(export) = job.path_export(|text| text::word(text).into_owned()) {
+        lines.add(export);
+    }
+    lines.append(&notify::senders(job));
+    if platform.finds_slot(job) {
+        lines.append(&platform.with_its_date(slot::functions(&job.timing)?));
+    }
+    Ok(lines)
+}
+
+/// A script for `sh -e` that tells of a failure which the job's own [`script`] couldn't, unless the start was
+/// one to turn away. `how` it ended may expand variables. A notifying command runs in `folder`, if that exists.
+pub fn alert(job: &Job, platform: &Platform, how: &str, folder: Option<&str>) -> Result<Script, Fault> {
+    let guard = platform.with_its_date(guard::lines(&Job { jitter: None, ..job.clone() }, platform)?);
+    let (mut lines, mut tell) = (text::Lines::default(), text::Lines::default());
+    if let Some(folder) = folder.filter(|_| job.notify.command.is_some()) {
+        tell.add(format!("cd {} 2>/dev/null || :", action::folder_word(folder)));
+    }
+    tell.append(&notify::failure(job, platform, how, "''"));
+    if guard.is_empty() {
+        lines.append(&tell);
+    } else {
+        lines.block("sp_tell() {", &tell, "}");
+        lines.add("# If the gate itself fails, the run may well have been due.");
+        lines.add("trap '[ $? = 0 ] || sp_tell' EXIT");
+        lines.append(&guard);
+        lines.add("trap - EXIT");
+        lines.add("sp_tell");
+    }
+    let now = format!("${{{BEGAN_VARIABLE}:-$(date +%s)}}");
+    let mut whole = preamble(job, platform)?;
+    whole.append(&lines);
+    let text = ["sp_now", "sp_slot"]
+        .iter()
+        .fold(whole, |all, name| all.replaced(&format!("{name}=$(date +%s)"), &format!("{name}={now}")))
+        .text();
+    Ok(Script { text, reads_wake: !guard.is_empty(), ..Script::default() })
 }

@@ -1,5 +1,6 @@
 //! The variables that tell a job its slot, with the values that the runner gives them.
 
+use super::Platform;
 use super::text::{Lines, word};
 use super::wall::{UTC_DATE, Wall, plus};
 use crate::model::Fault;
@@ -78,6 +79,14 @@ fn times_by_days(timing: &Timing) -> Vec<Times> {
         sets = halves.chain([new]).filter(|times| !times.is_empty()).collect();
     }
     sets
+}
+
+/// Sets `sp_for` to the slot, or to nothing. It is sought only after a failure, so it can't cause one.
+pub(super) fn for_alert(platform: &Platform) -> Lines {
+    let mut lines = Lines::default();
+    lines.add(format!("sp_for=$({UTC_DATE} -d \"@${{sp_wake:-$sp_slot}}\" +%s) &&"));
+    lines.add("  sp_for=$(sp_stamp \"$(sp_before $((sp_for + 1)))\") || sp_for=");
+    platform.with_its_date(lines)
 }
 
 /// Sets the variables, for `sp_wake` if the start has one.

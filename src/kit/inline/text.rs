@@ -60,6 +60,10 @@ impl Lines {
         lines
     }
 
+    pub fn replaced(self, from: &str, to: &str) -> Self {
+        Self(self.0.iter().map(|line| line.replace(from, to)).collect())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -39,7 +39,7 @@ pub fn text(config: &BackendConfig, job: &Job, timetable: &Timetable) -> Result<
     module.constant("COMMAND", &python::long_string(&command));
     functions::shell(job, timetable, &mut module);
 
-    let tasks = tasks(job, timetable, &mut module);
+    let tasks = tasks(&config.project, job, timetable, &mut module);
     let dag = call("DAG", &arguments(config, job, timetable, &mut module));
     module.define(&format!("with {dag}:\n{}", indent(&tasks, 4)));
     // The description is no comment here: Python and its tools obey some comments.
@@ -62,6 +62,7 @@ fn request(config: &BackendConfig, job: &Job) -> Result<String, Fault> {
         translation: &Translation { expressions: Vec::new(), exact: true },
         clock: &job.timing.zone,
         wake: Wake::ByClock,
+        run: Default::default(),
         native: &[
             Native::Enabled,
             Native::Errexit,
@@ -144,8 +145,8 @@ fn timedelta(period: Period, module: &mut Module) -> String {
 }
 
 /// The tasks, in their order.
-fn tasks(job: &Job, timetable: &Timetable, module: &mut Module) -> String {
-    let callbacks = notify::callbacks(job, module);
+fn tasks(project: &str, job: &Job, timetable: &Timetable, module: &mut Module) -> String {
+    let callbacks = notify::callbacks(project, job, module);
     let mut order = Vec::from_iter(functions::due(job, timetable, module).then_some("due()"));
     let timeout = job.timeout.map(|limit| ("execution_timeout", timedelta(limit, module)));
     let strings = |words: Vec<String>| words.iter().map(|word| string(word)).collect::<Vec<_>>();

@@ -42,14 +42,24 @@ def ping_failure(_: Context) -> None:
     send({fail})
 "#;
 
+const MESSAGE: &str = r#"
+def message(context: Context) -> str:
+    run = context["dag_run"]
+    at = before((run.logical_date or run.run_after).timestamp() // 60 * 60 + 60)
+    slot = datetime.fromtimestamp(at, ZONE).isoformat()
+    return f"schedplan: {TITLE} failed, for {slot}; see {context['ti'].log_url}"
+"#;
+
 const WEBHOOK: &str = r#"
 def post_failure(context: Context) -> None:
-    run = context["dag_run"]
-    text = f"schedplan: {run.dag_id} failed in the run {run.run_id}"
+    text = message(context)
     url = {url}
-    # Google Chat refuses the field that Discord reads.
-    more = {} if "/v1/spaces/" in url else {"content": text}
-    send(url, body=json.dumps({"text": text, **more}).encode())
+    # Slack reads the first field, and Discord the others, which Google Chat refuses.
+    slack = html.escape(text, quote=False)
+    fields = {"text": slack, "content": text, "allowed_mentions": {"parse": []}}
+    if "/v1/spaces/" in url:
+        fields = {"text": text.replace("<users/", "< users/")}
+    send(url, body=json.dumps(fields).encode())
 "#;
 
 const COMMAND: &str = r#"
@@ -58,6 +68,8 @@ def run_on_failure(context: Context) -> None:
     process = shell.subprocess_hook.sub_process
     status = (process.returncode or 124) if process else 1
     own = {"SCHEDPLAN_JOB": JOB, "SCHEDPLAN_EXIT_CODE": str(status)}
+    own |= {"SCHEDPLAN_OWNER": OWNER, "SCHEDPLAN_TAGS": TAGS}
+    own["SCHEDPLAN_MESSAGE"] = message(context)
     env = {**os.environ, **(shell.env or {}), **own}
     words = ["sh", "-ec", ON_FAILURE]
     subprocess.run(words, cwd=WORKDIR.expanduser(), env=env, timeout=60, check=False)
@@ -91,7 +103,7 @@ fn ping(job: &Job, step: &str) -> Option<String> {
 }
 
 /// Defines the callbacks that the job needs.
-pub fn callbacks(job: &Job, module: &mut Module) -> Callbacks {
+pub fn callbacks(project: &str, job: &Job, module: &mut Module) -> Callbacks {
     let Notify { command, webhook_env, heartbeat_env, .. } = &job.notify;
     // Each is a callback of its own, so that one's missing secret doesn't silence the others.
     let (mut callbacks, mut on_failure) = (Callbacks::default(), Vec::new());
@@ -115,14 +127,20 @@ pub fn callbacks(job: &Job, module: &mut Module) -> Callbacks {
         callbacks.precheck.push(("on_skipped_callback", "ping_success".to_owned()));
         callbacks.run.push(("on_success_callback", "ping_success".to_owned()));
     }
+    if job.sends_alerts() {
+        module.constant("TITLE", &python::string(&job.alert_title(project)));
+        module.define(MESSAGE);
+    }
     if let Some(url) = webhook_env.as_ref().map(url) {
-        module.import(&["json"]);
+        module.import(&["html", "json"]);
         module.define(&WEBHOOK.replace("{url}", &url));
         on_failure.push("post_failure".to_owned());
     }
     if let Some(command) = command {
         module.import(&["os", "subprocess", "typing:cast"]);
         module.constant("ON_FAILURE", &python::long_string(command));
+        module.constant("OWNER", &python::string(job.owner.as_deref().unwrap_or("")));
+        module.constant("TAGS", &python::string(&job.tags.join(",")));
         module.define(COMMAND);
         on_failure.push("run_on_failure".to_owned());
     }

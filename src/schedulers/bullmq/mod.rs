@@ -17,8 +17,8 @@ use self::entry::Entry;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler,
-    Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Runs,
+    Scheduler, Support, Triggered, Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -214,6 +214,13 @@ impl Live for BullMq {
     fn status(&self, host: &Host) -> Result<Answer> {
         match host.var(&self.url_env) {
             Some(url) => status::read(self, host, url.trim()).map(Answer::Known),
+            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
+        }
+    }
+
+    fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
+        match host.var(&self.url_env) {
+            Some(url) => status::history(self, host, url.trim(), job).map(Answer::Known),
             None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
         }
     }

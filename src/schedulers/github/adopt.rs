@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::wakes::DIALECT;
-use super::{FOLDER, KIND, read};
+use super::{FOLDER, KIND, alert, read};
 use crate::kit::inline::WAKE_VARIABLE;
 use crate::kit::{clock, recover};
 use crate::model::is_identifier;
@@ -60,6 +60,10 @@ pub(super) fn workflow(file: &File, adoption: &mut Adoption) -> Result<()> {
 }
 
 fn generated(adoption: &mut Adoption, mut job: Candidate, top: &Map, file: &File, text: &str) {
+    if let Some(owner) = job.owner.clone().filter(|_| text.contains(alert::NOTE_TOLD)) {
+        // Its `notify` is spread over two steps of shell.
+        return recover::take(adoption, None, owner, &job.from);
+    }
     let inner =
         top.map("jobs").iter().next().and_then(|entry| entry.value.as_map().cloned()).unwrap_or_default();
     let steps = inner.items("steps");

@@ -1,6 +1,7 @@
 //! GitHub Actions: a workflow for each job, or the `on.schedule` of one that somebody wrote.
 
 mod adopt;
+mod alert;
 mod api;
 mod attach;
 mod live;
@@ -120,7 +121,7 @@ impl GitHub {
         let text = if BackendConfig::attachment(job).is_some() {
             attach::wanted(&self.config, job, &wakes, diagnostics)
         } else {
-            options::check(job, &options, diagnostics);
+            options::check(job, &options, wakes.translation.exact, diagnostics);
             // A job with nothing to run is already reported.
             job.action.as_ref()?;
             diagnostics.take(workflow::text(&self.config, job, &options, &wakes), job.span_of("schedule"))?

@@ -2,11 +2,11 @@
 
 use super::api::{self, TOKEN};
 use crate::model::{Diagnostic, Diagnostics, is_identifier};
-use crate::spec::{Job, Key, Shape};
+use crate::spec::{Job, Key, Notify, Shape};
 use crate::yaml::{Map, Node};
 
 /// The default limit of a job, and the most that GitHub's own runners or a step allow.
-pub(super) const LONGEST_MINUTES: u64 = 360;
+const LONGEST_MINUTES: u64 = 360;
 
 pub(super) const BACKEND: &[Key] = &[
     Key::new(
@@ -73,7 +73,7 @@ pub(super) fn check_repository(options: &Map, diagnostics: &mut Diagnostics) {
     }
 }
 
-pub(super) fn check(job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
+pub(super) fn check(job: &Job, options: &Map, exact: bool, diagnostics: &mut Diagnostics) {
     let mut refuse = |node: &Node, message: &str, help: &str| {
         diagnostics.push(Diagnostic::error(message, help).at(&node.span));
     };
@@ -94,6 +94,9 @@ pub(super) fn check(job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
         refuse(&entry.key, "schedplan writes the job's steps itself", help);
     }
 
+    if is_on_macos(options) {
+        check_macos(job, options, exact, diagnostics);
+    }
     if long_run(job).is_some() && options.get("runs_on").is_none() {
         let message =
             format!("job `{}` may take longer than the 6 hours after which GitHub stops it", job.name);
@@ -126,4 +129,43 @@ pub(super) fn check(job: &Job, options: &Map, diagnostics: &mut Diagnostics) {
 pub(super) fn long_run(job: &Job) -> Option<u64> {
     let jitter = job.jitter.map(|jitter| jitter.duration()).unwrap_or_default();
     Some(job.longest_run()?.saturating_add(jitter).as_secs().div_ceil(60)).filter(|it| *it > LONGEST_MINUTES)
+}
+
+/// Whether a label of the job's runner names macOS, which has BSD's `date` and no `timeout`.
+pub(super) fn is_on_macos(options: &Map) -> bool {
+    let job = options.map("job");
+    let labels = job.get("runs-on").or(options.get("runs_on")).map(|it| it.to_json().to_string());
+    let is_matrix = labels.as_ref().is_some_and(|it| it.contains("matrix."));
+    let matrix = job.get("strategy").filter(|_| is_matrix).map(|it| it.to_json().to_string());
+    labels.into_iter().chain(matrix).any(|text| text.to_lowercase().contains("macos"))
+}
+
+/// The timeout as GitHub's own, where the step is one attempt at a command and nothing else. Elsewhere than on
+/// macOS, a job that notifies times itself, to say that it was the timeout.
+pub(super) fn step_minutes(job: &Job, is_macos: bool) -> Option<u64> {
+    let is_bare = job.command().is_some()
+        && job.retry.attempts == 1
+        && job.precheck.is_none()
+        && job.jitter.is_none()
+        && (is_macos || job.notify == Notify::default());
+    let seconds = job.timeout.filter(|_| is_bare)?.duration().as_secs();
+    Some(seconds / 60).filter(|minutes| minutes * 60 == seconds && *minutes <= LONGEST_MINUTES)
+}
+
+/// `exact` says that the job needs no gate.
+fn check_macos(job: &Job, options: &Map, exact: bool, diagnostics: &mut Diagnostics) {
+    if job.timeout.is_some() && job.command().is_some() && step_minutes(job, true).is_none() {
+        let message = format!("job `{}` needs the `timeout` program, which macOS runners lack", job.name);
+        let help = "GitHub times a step itself if `timeout` is whole minutes, up to 6 hours, with no `retry`, \
+            `precheck` or `jitter`; or remove `timeout`, and set `job: {timeout-minutes: N}` on the backend";
+        diagnostics.push(Diagnostic::error(message, help).at(job.span_of("timeout")));
+    }
+    let is_chosen_later = |node: &&Node| node.to_json().to_string().contains("${{");
+    if let Some(node) = options.get("runs_on").filter(is_chosen_later) {
+        let message = format!("job `{}` may run on macOS or elsewhere, and their `date` differs", job.name);
+        let help = "name one kind of runner in `runs_on`, with a job for each kind";
+        if !job.timing.filter.is_empty() || job.wants_slot() || !exact {
+            diagnostics.push(Diagnostic::error(message, help).at(&node.span));
+        }
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::options::{LONGEST_MINUTES, long_run, secret_name};
+use super::alert;
+use super::options::{is_on_macos, long_run, secret_name, step_minutes};
 use super::wakes::Wakes;
 use crate::kit::caption::DISABLED;
-use crate::kit::inline::{self, Native, Platform, WAKE_VARIABLE, Wake};
+use crate::kit::inline::{self, BEGAN_VARIABLE, Native, Platform, RunSite, WAKE_VARIABLE, Wake};
 use crate::model::Fault;
 use crate::scheduler::BackendConfig;
 use crate::spec::{Job, Notify, Overlap};
@@ -53,7 +54,8 @@ fn job_keys(config: &BackendConfig, job: &Job, options: &Map, wakes: &Wakes) -> 
     let folder = checkout.as_ref().map(|inputs| {
         Path::new(inputs.text("path").unwrap_or("")).join(fs::relative(&config.repository, &config.dir))
     });
-    let (command, may_skip) = command_step(config, job, options, wakes, &folder.unwrap_or_default())?;
+    let OwnSteps { command, may_skip, alert } =
+        own_steps(config, job, options, wakes, &folder.unwrap_or_default())?;
 
     let mut steps: Vec<Node> = checkout.iter().map(checkout_step).collect();
     steps.extend(options.items("setup").iter().cloned());
@@ -61,6 +63,7 @@ fn job_keys(config: &BackendConfig, job: &Job, options: &Map, wakes: &Wakes) -> 
     steps.extend(
         options.items("after").iter().map(|step| if may_skip { if_it_ran(step) } else { step.clone() }),
     );
+    steps.extend(alert.map(Node::from));
     let keys = Map::new()
         .with("name", &*job.name)
         .with("runs-on", options.get("runs_on").cloned().unwrap_or_else(|| "ubuntu-latest".into()))
@@ -75,20 +78,28 @@ fn checkout_step(inputs: &Map) -> Node {
     step.with("with", Map::new().with("persist-credentials", false).overlaid(&inputs)).into()
 }
 
-/// The step, and whether later steps must ask it if the command ran.
-fn command_step(
+struct OwnSteps {
+    command: Map,
+    /// Whether later steps must ask if the command ran.
+    may_skip: bool,
+    alert: Option<Map>,
+}
+
+fn own_steps(
     config: &BackendConfig,
     job: &Job,
     options: &Map,
     wakes: &Wakes,
     folder: &Path,
-) -> Result<(Map, bool), Fault> {
+) -> Result<OwnSteps, Fault> {
     let workdir = Some(job.workdir.as_deref().unwrap_or("")).filter(|workdir| !workdir.starts_with('~'));
-    let minutes = step_minutes(job);
+    let (is_macos, alerts) = (is_on_macos(options), alert::is_needed(job));
+    let minutes = step_minutes(job, is_macos);
     let mut native = vec![Native::Enabled, Native::Errexit];
     native.extend(workdir.map(|_| Native::Workdir).into_iter().chain(minutes.map(|_| Native::Timeout)));
     let (project, Wakes { translation, clock }) = (&*config.project, wakes);
-    let platform = Platform { project, translation, clock, wake: Wake::Named, native: &native };
+    let run = RunSite { link: alert::LINK, once_told: alerts.then_some(alert::NOTE_TOLD), is_bsd: is_macos };
+    let platform = Platform { project, translation, clock, wake: Wake::Named, native: &native, run };
     let mut script = inline::script(job, &platform)?;
     let may_skip = (script.guarded || job.precheck.is_some()) && !options.items("after").is_empty();
     if may_skip {
@@ -98,15 +109,30 @@ fn command_step(
         script.text.push_str("\necho ran=true >> \"$GITHUB_OUTPUT\"");
     }
 
+    if is_macos && job.notify != Notify::default() {
+        // bash, which is `sh` there, would take the signal that ends a step for a success.
+        script.text.insert_str(0, "trap 'exit 124' INT TERM\n");
+    }
+    if alerts {
+        script.text.insert_str(0, &format!("{}\n", alert::NOTE_START));
+    }
+
     let mut env: Map = job.fixed_env().map(|(name, value)| (name, literal(value))).collect();
     for variable in job.supplied() {
         env.set(variable, expression(&format!("secrets.{}", secret_name(variable, options))));
     }
     env = env.with_some(WAKE_VARIABLE, script.reads_wake.then(|| expression("github.event.schedule")));
     let folder = workdir.map(|workdir| fs::join(Path::new(""), folder.join(workdir)).display().to_string());
+    let alert = || {
+        let place = folder.as_deref().filter(|it| !it.is_empty()).or(job.workdir.as_deref());
+        let script = inline::alert(job, &platform, alert::HOW, place)?;
+        let began = expression(&format!("steps.{}.outputs.began", alert::COMMAND));
+        Ok::<_, Fault>(alert::step(env.clone().with(BEGAN_VARIABLE, began), literal(&script.text)))
+    };
+    let alert = alerts.then(alert).transpose()?;
     let step = Map::new()
         .with("name", format!("Run {}", job.name))
-        .with_some("id", may_skip.then_some("schedplan"))
+        .with_some("id", (may_skip || alerts).then_some(alert::COMMAND))
         .with("shell", "sh")
         .with_some(
             "working-directory",
@@ -114,18 +140,7 @@ fn command_step(
         )
         .with_some("timeout-minutes", minutes.map(Node::plain))
         .with_some("env", (!env.is_empty()).then_some(env));
-    Ok((step.with("run", literal(&script.text)), may_skip))
-}
-
-/// The timeout as GitHub's own, where the step is one attempt at a command and nothing else.
-fn step_minutes(job: &Job) -> Option<u64> {
-    let is_bare = job.command().is_some()
-        && job.retry.attempts == 1
-        && job.precheck.is_none()
-        && job.jitter.is_none()
-        && job.notify == Notify::default();
-    let seconds = job.timeout.filter(|_| is_bare)?.duration().as_secs();
-    Some(seconds / 60).filter(|minutes| minutes * 60 == seconds && *minutes <= LONGEST_MINUTES)
+    Ok(OwnSteps { command: step.with("run", literal(&script.text)), may_skip, alert })
 }
 
 fn if_it_ran(step: &Node) -> Node {

@@ -2,7 +2,7 @@
 
 use super::clock_changes;
 use crate::kit::clock;
-use crate::kit::inline::{self, Native, Platform, Wake};
+use crate::kit::inline::{self, Native, Platform, RunSite, WAKE_VARIABLE, Wake};
 use crate::model::{Diagnostics, Fault};
 use crate::runner::LATENESS;
 use crate::schedule::{Target, Translation, Zone, native_single, translate};
@@ -55,6 +55,12 @@ pub fn wake_ups(job: &Job) -> Result<(Translation, Zone), Fault> {
     Ok((own, job.timing.zone.clone()))
 }
 
+/// A Job has no page to link to, so alerts give the command that shows its output.
+fn logs_command(config: &BackendConfig, job: &Job) -> String {
+    let namespace = config.options_for(job).text("namespace").map(|name| format!(" -n {}", name.trim()));
+    format!("${{{WAKE_VARIABLE}:+kubectl{} logs job/${WAKE_VARIABLE}}}", namespace.unwrap_or_default())
+}
+
 impl Run {
     pub fn of(config: &BackendConfig, job: &Job) -> Result<Self, Fault> {
         let (translation, clock) = wake_ups(job)?;
@@ -62,12 +68,14 @@ impl Run {
         let mut native = vec![Native::Enabled, Native::Errexit];
         native.extend(working_dir.is_some().then_some(Native::Workdir));
         native.extend(is_one_attempt(job).then_some(Native::Timeout));
+        let link = logs_command(config, job);
         let platform = Platform {
             project: &config.project,
             translation: &translation,
             clock: &clock,
             wake: Wake::Numbered,
             native: &native,
+            run: RunSite { link: &link, ..RunSite::default() },
         };
         let script = inline::script(job, &platform)?;
         let (name, backend, filter) = (&job.name, &config.name, &job.timing.filter);

@@ -9,13 +9,15 @@ use super::command::Start;
 use super::options::{self, typed};
 use super::variables::{self, Removed};
 use crate::kit::attached;
-use crate::kit::inline::{self, FORCE_VARIABLE, Platform, Script, Wake};
+use crate::kit::inline::{self, FORCE_VARIABLE, Platform, RunSite, Script, Wake};
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::schedule::{Translation, Zone, split};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
 use crate::yaml::{self, Map, Node};
 
+/// A run has no page of its own, so alerts link to its service.
+const LINK: &str = "${RENDER_SERVICE_ID:+https://dashboard.render.com/cron/$RENDER_SERVICE_ID}";
 /// Render stops a run after this long.
 const LONGEST_RUN: Duration = Duration::from_secs(12 * 3600);
 
@@ -109,10 +111,11 @@ impl Render {
     }
 
     pub(super) fn script(&self, job: &Job, service: &CronService) -> Result<Script, Fault> {
+        let run = RunSite { link: LINK, ..RunSite::default() };
         let (project, clock) = (&*self.config.project, &Zone::utc());
         inline::script(
             job,
-            &Platform { project, translation: &service.wakes, clock, wake: Wake::ByClock, native: &[] },
+            &Platform { project, translation: &service.wakes, clock, wake: Wake::ByClock, native: &[], run },
         )
     }
 

@@ -98,3 +98,18 @@ fn a_refused_job_file_is_told_of_once_for_each_slot_and_its_slots_stay_owed() {
     job.wake("2026-11-02T02:10").ok();
     assert_eq!(job.lines("ran").len(), 2);
 }
+
+#[test]
+fn an_alert_names_the_owner_and_the_tags() {
+    let server = Server::start(|_| Response::status(200));
+    let notify =
+        "notify: {on_failure: {webhook_env: URL, command: 'echo $SCHEDPLAN_OWNER $SCHEDPLAN_TAGS > told'}}";
+    let mut job = aimed(&format!("command: exit 3\nowner: R&D\ntags: [a, b]\n{notify}"), &server, "/");
+    job.wake(FIRST).exits(3);
+    let sent = server.requests()[0].json();
+    assert!(
+        sent["content"].as_str().unwrap().contains("p/job (owner: R&D; tags: a, b) for 2026-11-01"),
+        "{sent}"
+    );
+    assert_eq!(job.read("told"), "R&D a,b\n");
+}

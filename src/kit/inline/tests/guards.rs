@@ -60,7 +60,14 @@ impl Scheduler {
             return;
         }
         let Self { translation, clock, daemon, wake } = self;
-        let platform = Platform { project: "p", translation, clock: &clock.zone, wake: *wake, native: &[] };
+        let platform = Platform {
+            project: "p",
+            translation,
+            clock: &clock.zone,
+            wake: *wake,
+            native: &[],
+            run: Default::default(),
+        };
         let text = script(job, &platform).unwrap().text;
         let (mut starts, mut wanted) = (Vec::new(), Vec::new());
         for span in spans {
@@ -186,8 +193,14 @@ fn split_wake_ups_run_each_slot_once_at_the_latest_start_allowed() {
         let span = slots.first().map_or(0..0, |first| *first..spans[0].end.min(first + 90));
         let mut ran = Vec::new();
         for translation in &each {
-            let platform =
-                Platform { project: "p", translation, clock: &utc.zone, wake: Wake::ByClock, native: &[] };
+            let platform = Platform {
+                project: "p",
+                translation,
+                clock: &utc.zone,
+                wake: Wake::ByClock,
+                native: &[],
+                run: Default::default(),
+            };
             let woken = wake_ups(&translation.expressions, utc, Daemon::Literal, &span);
             let starts: Vec<_> = woken.iter().map(|it| (it.minute * 60 + late, String::new())).collect();
             let got = replay(&script(&job_of(&case), &platform).unwrap().text, case.place, &starts);
@@ -231,8 +244,18 @@ fn a_start_runs_unless_the_latest_wake_up_of_twelve_hours_is_a_spare() {
 fn a_named_wake_up_may_be_hours_late_and_a_dispatch_passes() {
     let job = job("schedule: last day 23:00\ncommand: echo ran");
     let (translation, clock) = (&native(&job.timing), &job.timing.zone);
-    let script =
-        script(&job, &Platform { project: "p", translation, clock, wake: Wake::Named, native: &[] }).unwrap();
+    let script = script(
+        &job,
+        &Platform {
+            project: "p",
+            translation,
+            clock,
+            wake: Wake::Named,
+            native: &[],
+            run: Default::default(),
+        },
+    )
+    .unwrap();
     assert!(script.reads_wake);
     let woken = "SCHEDPLAN_WAKE='0 23 28-31 * *'";
     let starts =
@@ -256,7 +279,14 @@ fn a_start_that_is_late_across_a_midnight_jump_keeps_its_date() {
             format!("schedule: {schedule}\ntimezone: Asia/Beirut\nexcept: 2027-03-28\ncommand: echo ran");
         let job = job(&keys);
         let (translation, clock) = (&Translation { exact: true, ..native(&job.timing) }, &Zone::utc());
-        let platform = Platform { project: "p", translation, clock, wake: Wake::ByClock, native: &[] };
+        let platform = Platform {
+            project: "p",
+            translation,
+            clock,
+            wake: Wake::ByClock,
+            native: &[],
+            run: Default::default(),
+        };
         let starts = [at("2027-03-28T01:05+03", ""), at("2027-03-28T01:30+03", "")];
         let got = replay(&script(&job, &platform).unwrap().text, Place::named("Asia/Beirut"), &starts);
         assert_eq!(got, ["ran", "exit 0"], "{schedule}");

@@ -28,7 +28,10 @@ fn job(keys: &str) -> Job {
 fn on_utc(job: &Job, native: &[Native]) -> Result<Script, crate::model::Fault> {
     let clock = &Zone::utc();
     let translation = &translate(&job.timing, &Target::single(Zone::utc())).unwrap();
-    script(job, &Platform { project: "p", translation, clock, wake: Wake::ByClock, native })
+    script(
+        job,
+        &Platform { project: "p", translation, clock, wake: Wake::ByClock, native, run: Default::default() },
+    )
 }
 
 /// Runs a script in an empty folder, which is also its home, and gives its status, stdout and stderr.

@@ -29,8 +29,12 @@ fn a_late_start_and_a_run_by_hand_get_the_runners_values() {
         let (timing, clock) = (&job.timing, &Zone::utc());
         let translation = &translate(timing, &Target::single(Zone::utc())).unwrap();
         for (wake, forced) in [(Wake::Numbered, ""), (Wake::ByClock, "SCHEDPLAN_FORCE=1")] {
-            let text =
-                script(&job, &Platform { project: "p", translation, clock, wake, native: &[] }).unwrap().text;
+            let text = script(
+                &job,
+                &Platform { project: "p", translation, clock, wake, native: &[], run: Default::default() },
+            )
+            .unwrap()
+            .text;
             // One line for each start, which `replay` needs.
             let text = format!("{text} | tr '\\n' ' '");
             let (mut starts, mut wanted) = (Vec::new(), Vec::new());
