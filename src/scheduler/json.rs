@@ -10,7 +10,7 @@ use crate::model::{Diagnostic, Source, Span};
 use crate::yaml::{Form, Map, Node};
 
 /// It takes comments and final commas, as most tools that read settings do.
-pub(super) fn parse_json(source: &Arc<Source>) -> Result<Node, Diagnostic> {
+pub fn parse_json(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     let options = ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,

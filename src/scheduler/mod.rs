@@ -24,6 +24,7 @@ pub use candidate::{
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
 pub use entry::{Entry, Starts, zone_named};
+pub use json::parse_json;
 pub use lingering::{Declared, Lingering};
 pub use live::{Answer, Live, Status, Triggered};
 pub use machine::{Finding, Machine};

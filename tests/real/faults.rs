@@ -28,6 +28,8 @@ fn holdings(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let mut files = sandbox.files(&sandbox.root);
     let passed_over = ["tmp/", "bin/", "start/", "/backups/", "/.schedplan-", "ledger", "stand-ins/"];
     files.retain(|name, _| !passed_over.iter().any(|part| name.contains(part)));
+    // The record beside a wrangler.json lists both the old and the new triggers while that file is replaced.
+    files.retain(|name, _| !name.ends_with(".json.schedplan"));
     files.insert("crontab".to_owned(), sandbox.sh("crontab -l").stdout);
     files
 }
@@ -162,4 +164,16 @@ fn bullmq() {
         "enqueue: {queue: mail}",
         "mkdir out && echo '// theirs' > out/worker.mjs",
     );
+}
+
+#[test]
+fn cloudflare() {
+    let others = "printf '[triggers]\\ncrons = [\"1 2 * * *\"] # theirs\\n' > wrangler.toml";
+    survives("cloudflare: {module: src/due.mjs}", "enabled: true", others);
+}
+
+#[test]
+fn cloudflare_in_plain_json() {
+    let others = r#"echo '{"triggers": {"crons": ["1 2 * * *"]}}' > wrangler.json"#;
+    survives("cloudflare: {}", "enabled: true", others);
 }

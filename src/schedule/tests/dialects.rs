@@ -5,13 +5,6 @@ use std::str::FromStr;
 use super::{assert_rows, instant, joined, timing};
 use crate::schedule::{BothDays, Cron, Dialect, Presence, Sunday, Unread};
 
-const KUBERNETES: Dialect = Dialect {
-    name: "Kubernetes",
-    sunday: Sunday::Zero,
-    question_mark: true,
-    both_days: BothDays::Either,
-    ..Dialect::VIXIE
-};
 const VERCEL: Dialect = Dialect {
     name: "Vercel",
     sunday: Sunday::Zero,
@@ -19,14 +12,6 @@ const VERCEL: Dialect = Dialect {
     macros: false,
     both_days: BothDays::OneIsStar,
     ..Dialect::VIXIE
-};
-pub const CLOUDFLARE: Dialect = Dialect {
-    name: "Cloudflare",
-    seconds: Presence::Never,
-    year: Presence::Never,
-    question_mark: false,
-    both_days: BothDays::Either,
-    ..Dialect::QUARTZ
 };
 const EVENTBRIDGE: Dialect =
     Dialect { name: "EventBridge", seconds: Presence::Never, year: Presence::Always, ..Dialect::QUARTZ };
@@ -43,6 +28,12 @@ fn read(text: &str, dialect: &Dialect) -> String {
     }
 }
 
+/// Each row has an expression, and what it means as a spec's cron or why it means nothing.
+#[track_caller]
+pub fn assert_reads(dialect: &Dialect, rows: &[(&str, &str)]) {
+    assert_rows(rows.iter().map(|(text, wanted)| (read(text, dialect), *wanted)));
+}
+
 #[test]
 fn an_expression_means_what_its_scheduler_makes_of_it() {
     let rows = [
@@ -52,16 +43,9 @@ fn an_expression_means_what_its_scheduler_makes_of_it() {
         (Dialect::VIXIE, "0 9 * * fri-mon", "cron doesn't take `fri-mon`"),
         (Dialect::VIXIE, "0 9 31 2 *", "never"),
         (Dialect::VIXIE, "@reboot", "unsupported"),
-        (KUBERNETES, "0 9 */15 * 1", "0 9 1,16,31 * 1"),
-        (KUBERNETES, "0 9 ? * 7", "`7` is not a day of the week"),
-        (KUBERNETES, "@daily", "@daily"),
         (VERCEL, "0 9 * * MON", "Vercel doesn't take `MON`"),
         (VERCEL, "0 9 1 * 1", "Vercel doesn't take `1` and `1` as the two day fields"),
         (VERCEL, "@daily", "Vercel doesn't take `@daily`"),
-        (CLOUDFLARE, "0 9 * * 1-5", "0 9 * * 0-4"),
-        (CLOUDFLARE, "0 9 * * 6L,2#1", "0 9 * * 1#1,5L"),
-        (CLOUDFLARE, "0 9 * * 0", "`0` is not a day of the week"),
-        (CLOUDFLARE, "0 9 ? * 2", "Cloudflare doesn't take `?`"),
         (EVENTBRIDGE, "0 9 ? * 2 *", "0 9 * * 1"),
         (EVENTBRIDGE, "0 9 1 * ? 2027-2029/2", "0 9 1 * * in 2027;2029"),
         (EVENTBRIDGE, "0 9 * * * *", "EventBridge doesn't take `*` and `*` as the two day fields"),
@@ -75,13 +59,12 @@ fn an_expression_means_what_its_scheduler_makes_of_it() {
 #[test]
 fn a_rule_is_written_in_the_dialect_or_not_at_all() {
     let rows = [
-        (CLOUDFLARE, "0 22 * * 0-4", "0 22 * * SUN-THU"),
-        (CLOUDFLARE, "0 9 * * 1#2,5L", "0 9 * * 2#2,6L"),
         (EVENTBRIDGE, "0 9 * * *", "0 9 * * ? *"),
+        (Dialect::QUARTZ, "0 9 * * 1#2,5L", "0 0 9 ? * 2#2,6L"),
         (Dialect::QUARTZ, "0 9 * * 1", "0 0 9 ? * MON"),
         (VERCEL, "0 9 * * mon", "0 9 * * 1"),
         (VERCEL, "0 9 13 * 5", ""),
-        (KUBERNETES, "0 9 L * *", ""),
+        (VERCEL, "0 9 L * *", ""),
     ];
     assert_rows(rows.map(|(dialect, text, wanted)| {
         (dialect.write(&timing(text, "UTC").pattern.rules()[0]).unwrap_or_default(), wanted)

@@ -1,6 +1,6 @@
 //! Examples with known answers, and seeded properties against a naive reading.
 
-mod dialects;
+pub mod dialects;
 mod instants;
 mod manual;
 pub mod naive;

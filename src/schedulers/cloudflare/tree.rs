@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use toml_edit::{Item, TableLike, Value};
 
 use crate::model::{Diagnostic, Source, Span};
+use crate::scheduler::parse_json;
+use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -54,45 +54,31 @@ pub(super) enum Shape {
 impl Tree {
     pub fn parse(source: &Arc<Source>, format: Format) -> Result<Self, Diagnostic> {
         // The faulty line may hold a variable's value.
-        let refusal = |language: &str, why: &str, range: Range<usize>| {
-            let message = format!("this is not valid {language}: {}", why.lines().next().unwrap_or(""));
-            Diagnostic::error(message, "mend the file, which Wrangler can't read either")
-                .at(&Span::new(source, range))
-                .unquoted()
+        let refusal = |message: String, range: Range<usize>| {
+            let help = "mend the file, which Wrangler can't read either";
+            Diagnostic::error(message, help).at(&Span::new(source, range)).unquoted()
         };
-        if format == Format::Toml {
-            let document = toml_edit::Document::parse(source.text.as_str())
-                .map_err(|error| refusal("TOML", error.message(), error.span().unwrap_or_default()))?;
-            return Ok(Self::of_item(document.as_item()));
+        if format != Format::Toml {
+            let root = Some(Self::of_json(&parse_json(source)?)).filter(Self::is_table);
+            return root.ok_or_else(|| refusal("this must be one object, in `{` and `}`".to_owned(), 0..0));
         }
-        let options = ParseOptions {
-            allow_comments: true,
-            allow_trailing_commas: true,
-            allow_loose_object_property_names: false,
-            allow_missing_commas: false,
-            allow_single_quoted_strings: false,
-            ..ParseOptions::default()
-        };
-        let parsed = jsonc_parser::parse_to_ast(&source.text, &CollectOptions::default(), &options)
-            .map_err(|it| refusal("JSON", &it.kind().to_string(), it.range().start..it.range().end))?;
-        match parsed.value.as_ref().map(Self::of_json) {
-            Some(root) if root.is_table() => Ok(root),
-            _ => Err(refusal("configuration", "it must be one object, in `{` and `}`", 0..0)),
-        }
+        let document = toml_edit::Document::parse(source.text.as_str()).map_err(|error| {
+            let why = error.message().lines().next().unwrap_or("");
+            refusal(format!("this isn't valid TOML: {why}"), error.span().unwrap_or_default())
+        })?;
+        Ok(Self::of_item(document.as_item()))
     }
 
-    fn of_json(value: &ast::Value) -> Self {
-        let member = |it: &ast::ObjectProp| {
-            let key = Some(it.name.start()..it.name.end());
-            (it.name.as_str().to_owned(), Self { key, ..Self::of_json(&it.value) })
+    fn of_json(node: &Node) -> Self {
+        let member = |it: &Entry| {
+            (it.name().to_owned(), Self { key: Some(it.key.span.range()), ..Self::of_json(&it.value) })
         };
-        let shape = match value {
-            ast::Value::StringLit(text) => Shape::Text(text.value.to_string()),
-            ast::Value::Array(list) => Shape::List(list.elements.iter().map(Self::of_json).collect()),
-            ast::Value::Object(table) => Shape::Table(table.properties.iter().map(member).collect()),
-            _ => Shape::Other,
+        let shape = match (node.as_map(), node.as_list(), node.text()) {
+            (Some(table), ..) => Shape::Table(table.iter().map(member).collect()),
+            (_, Some(list), _) => Shape::List(list.iter().map(Self::of_json).collect()),
+            (.., text) => text.map_or(Shape::Other, |text| Shape::Text(text.to_owned())),
         };
-        Self { shape, range: value.start()..value.end(), key: None }
+        Self { shape, range: node.span.range(), key: None }
     }
 
     fn of_item(item: &Item) -> Self {

@@ -79,3 +79,19 @@ fn with_counted_days(timing: &Timing) -> Option<Vec<String>> {
     };
     rules.iter().map(|rule| DIALECT.write(rule).filter(|it| apart && is_taken(it))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::schedule::tests::dialects::assert_reads;
+
+    #[test]
+    fn sunday_is_one() {
+        let rows = [
+            ("0 9 * * 1-5", "0 9 * * 0-4"),
+            ("0 9 * * 6L,2#1", "0 9 * * 1#1,5L"),
+            ("0 9 * * 0", "`0` is not a day of the week"),
+            ("0 9 ? * 2", "Cloudflare doesn't take `?`"),
+        ];
+        assert_reads(&super::DIALECT, &rows);
+    }
+}

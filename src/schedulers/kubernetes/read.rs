@@ -106,3 +106,18 @@ impl<'a> CronJob<'a> {
         Some(Entry { marker, enabled, dst_policy: Some(DST_POLICY), ..entry })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::schedule::tests::dialects::assert_reads;
+
+    #[test]
+    fn a_step_in_a_day_field_is_one_of_two_alternatives() {
+        let rows = [
+            ("0 9 */15 * 1", "0 9 1,16,31 * 1"),
+            ("0 9 ? * 7", "`7` is not a day of the week"),
+            ("@daily", "@daily"),
+        ];
+        assert_reads(&super::DIALECT, &rows);
+    }
+}
