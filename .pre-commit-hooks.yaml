@@ -5,3 +5,10 @@
   language: rust
   pass_filenames: false
   always_run: true
+- id: schedplan-audit
+  name: schedplan audit
+  description: Fails if a schedule in the repository is wrong. It needs no schedules.yaml.
+  entry: schedplan audit
+  language: rust
+  pass_filenames: false
+  always_run: true

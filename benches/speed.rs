@@ -70,6 +70,54 @@ fn main() {
     let against = format!("{:.1}× the time, {:.1}× the memory", large.ms / small.ms, large.mb / small.mb);
     row("the same, 10,000 jobs", large, &against, "12× at most");
     runner();
+    audit();
+}
+
+/// 2,500 folders of source code, data and settings. Every fifth has a schedule, with a comment that is true.
+fn audit() {
+    const ENDINGS: [&str; 10] = ["ts", "tsx", "py", "go", "rs", "md", "png", "css", "js", "json"];
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "dist/\n*.log\n");
+    for index in 0..2500 {
+        let folder = format!("apps/a{}/m{}/p{index}", index / 250, index / 25);
+        for file in 0..19 {
+            sandbox.write(format!("{folder}/f{file}.{}", ENDINGS[file % ENDINGS.len()]), "{}\n".repeat(100));
+        }
+        let (hour, minute) = (index / 60 % 15, index % 60);
+        let (cron, comment) =
+            (format!("{minute} {hour} * * 1-5"), format!("# Weekdays at {:02}:{minute:02} KST", hour + 9));
+        let (name, text) = match index % 25 {
+            0 => (
+                format!(".github/workflows/w{index}.yml"),
+                format!("on:\n  schedule:\n    - cron: '{cron}' {comment}\n"),
+            ),
+            5 => (
+                format!("{folder}/render.yaml"),
+                format!("services:\n  - type: cron\n    name: a\n    schedule: {cron} {comment}\n"),
+            ),
+            10 => (format!("{folder}/crontab"), format!("{comment}\n{cron} run\n")),
+            15 => (
+                format!("{folder}/a.timer"),
+                format!("[Timer]\n{comment}\nOnCalendar=Mon..Fri {hour}:{minute} UTC\n"),
+            ),
+            20 => (
+                format!("{folder}/vercel.json"),
+                format!(r#"{{"crons": [{{"path": "/a", "schedule": "{cron}"}}]}}"#),
+            ),
+            _ => (format!("{folder}/settings.yaml"), "key: value\n".repeat(50)),
+        };
+        sandbox.write(name, text);
+    }
+    sandbox.sh("git init -q").ok();
+    sandbox.run("audit").ok().says("Found 500 schedules");
+    let ours = measure(&sandbox, 21, |_| sandbox.command("audit"));
+    let find = measure(&sandbox, 21, |_| {
+        let mut find = sandbox.tool("find");
+        find.args([".", "-type", "f"]);
+        find
+    });
+    let against = format!("{:.1}× the {:.0} ms of `find . -type f`", ours.ms / find.ms, find.ms);
+    row("`audit` of 50,000 files with 500 schedules", ours, &against, "3× at most");
 }
 
 fn row(work: &str, cost: Cost, against: &str, target: &str) {

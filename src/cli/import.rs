@@ -291,10 +291,13 @@ fn summary(draft: &Draft, findings: &[Finding], format: Format) -> String {
             }
         };
     }
-    out + &if format == Format::Markdown {
-        audit::findings_markdown(findings)
-    } else {
-        audit::findings_text(findings)
+    match format {
+        _ if findings.is_empty() => out,
+        Format::Markdown => out + &audit::findings_markdown(findings),
+        _ => {
+            let title = "Findings: each job keeps the times that it has today, so mend these in the spec";
+            format!("{out}{}\n{}", paint(BOLD, title), audit::findings_text(findings, false))
+        }
     }
 }
 

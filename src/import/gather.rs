@@ -48,16 +48,18 @@ pub fn read(
         }
         let count = |found: &Candidates| found.jobs.len() + found.left.len();
         let before = count(&adoption.found);
+        let audit = auditor.file(&claimed);
         match reader.adopt.map(|adopt| adopt(file, &mut adoption)) {
             Some(Err(error)) if file.is_template(&error) => adoption.leave(name, "it is a template"),
             Some(outcome) => outcome?,
+            None if audit.schedules.is_empty() => {}
             None => adoption.leave(name, format!("schedplan has no backend for {}", scheduler.name)),
         }
         if source.search.is_none() && !file.is_installed() && count(&adoption.found) == before {
             adoption.leave(name, "it schedules nothing");
         }
         adoption.within_limit(0)?;
-        findings.extend(auditor.file(&claimed).findings);
+        findings.extend(audit.findings);
     }
     adoption.faults.check()?;
     Ok((adoption.found, findings))

@@ -49,12 +49,17 @@ fn cut(text: &str) -> String {
 
 pub fn text(all: &Diagnostics) -> String {
     let (shown, more) = chosen(all);
-    shown.into_iter().map(|one| with_code(one, code(one))).chain(more).map(|text| text + "\n\n").collect()
+    shown
+        .into_iter()
+        .map(|one| with_code(one, one.is_error(), code(one)))
+        .chain(more)
+        .map(|text| text + "\n\n")
+        .collect()
 }
 
 /// With its own line alone: a neighbour may hold a secret.
-pub(super) fn with_code(diagnostic: &Diagnostic, code: Option<&'static str>) -> String {
-    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+pub(super) fn with_code(diagnostic: &Diagnostic, is_error: bool, code: Option<&'static str>) -> String {
+    let level = if is_error { Level::ERROR } else { Level::WARNING };
     let title = level.secondary_title(super::style::paint(super::style::BOLD, cut(&diagnostic.message)));
     let mut group = Group::with_title(code.into_iter().fold(title, |title, code| title.id(code)));
     if let Some(source) = diagnostic.span.source() {

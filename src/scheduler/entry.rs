@@ -56,6 +56,11 @@ impl Starts {
     }
 
     pub fn read(cron: &str, dialect: &Dialect, span: &Span) -> Self {
+        if let Some(odd) = cron.chars().find(|c| c.is_whitespace() && !c.is_ascii()) {
+            let message =
+                format!("the schedule holds U+{:04X}, which only looks like a space", u32::from(odd));
+            return Self::Refused(Diagnostic::error(message, "type it with plain spaces").at(span));
+        }
         match Cron::read(cron, dialect) {
             Ok(cron) => Self::At(cron),
             Err(Unread::Refused(fault)) => Self::Refused(fault.at(span)),

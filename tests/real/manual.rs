@@ -36,12 +36,15 @@ fn the_json_schema_accepts_every_example_and_refuses_a_misspelt_key() {
 }
 
 #[test]
-fn the_pre_commit_hook_is_valid_and_its_command_fails_on_drift() {
+fn the_pre_commit_hooks_are_valid_and_their_commands_fail_on_drift_and_findings() {
     let (sandbox, hooks) = (Sandbox::new(), repository(".pre-commit-hooks.yaml"));
     judge(&sandbox, "pre-commit", &["validate-manifest", hooks.to_str().unwrap()]).ok();
     sandbox.copy("examples/pynews");
     let entry = yaml(&page(".pre-commit-hooks.yaml"))[0]["entry"].as_str().unwrap().to_owned();
     sandbox.run(entry.strip_prefix("schedplan ").unwrap()).exits(1);
+    sandbox.write("crontab", "0 0 31 2 * run\n");
+    let entry = yaml(&page(".pre-commit-hooks.yaml"))[1]["entry"].as_str().unwrap().to_owned();
+    sandbox.run(entry.strip_prefix("schedplan ").unwrap()).exits(1).says("never-runs");
 }
 
 #[test]

@@ -53,11 +53,12 @@ fn rows(audit: &Audit, reader: &Zone) -> Vec<Vec<String>> {
 /// `3 schedules, 1 finding.`
 fn tally(audit: &Audit) -> String {
     let count = |count, noun| if count == 0 { format!("no {noun}s") } else { counted(count, noun) };
-    format!(
-        "Found {}, with {}.\n",
-        count(audit.schedules.len(), "schedule"),
-        count(audit.findings.len(), "finding")
-    )
+    match (audit.schedules.len(), audit.findings.len()) {
+        (0, 0) => "Found no schedules.\n".to_owned(),
+        (schedules, findings) => {
+            format!("Found {}, with {}.\n", count(schedules, "schedule"), count(findings, "finding"))
+        }
+    }
 }
 
 /// `reader` is the zone in which next runs are shown.
@@ -67,11 +68,15 @@ pub fn text(audit: &Audit, reader: &Zone) -> String {
     } else {
         table::text(&HEADER, &rows(audit, reader)) + "\n"
     };
-    list + &findings_text(&audit.findings) + &tally(audit)
+    list + &findings_text(&audit.findings, true) + &tally(audit)
 }
 
-pub fn findings_text(findings: &[Finding]) -> String {
-    findings.iter().map(|it| diagnostics::with_code(&it.diagnostic, Some(it.code)) + "\n\n").collect()
+/// They are errors where they make the command fail, and else warnings.
+pub fn findings_text(findings: &[Finding], as_errors: bool) -> String {
+    findings
+        .iter()
+        .map(|it| diagnostics::with_code(&it.diagnostic, as_errors, Some(it.code)) + "\n\n")
+        .collect()
 }
 
 pub fn markdown(audit: &Audit, reader: &Zone) -> String {

@@ -30,22 +30,24 @@ const BY_THE_WALL_CLOCK: DstPolicy =
 pub(super) const READER: Reader = Reader {
     files: "a crontab, a cron.d file",
     types: &[&["crontab"], &[WITH_USERS]],
-    by_name: |name| if is_named(name) { Match::Perhaps } else { Match::No },
+    by_name,
     has_sign: |text| !text.starts_with("#!") && has_entry(text),
     resembles: |name, text| {
         let is_other = name.is_yaml() || ["json", "service", "plist", "md"].contains(&name.extension);
-        is_named(name) || (!is_other && has_entry(text))
+        by_name(name) != Match::No || (!is_other && has_entry(text))
     },
     installed: Some(store::read_installed),
     read: entries,
     adopt: Some(adopt::table),
 };
 
-fn is_named(name: &FileName) -> bool {
+fn by_name(name: &FileName) -> Match {
     match (name.stem, name.extension) {
-        ("crontab", "" | "txt") | (_, "cron" | "crontab") => true,
-        (stem, "") => stem != "readme" && name.folder.ends_with("cron.d"),
-        _ => false,
+        ("crontab", "" | "txt") | (_, "crontab") => Match::Surely,
+        // Packages give the scripts of cron.daily this ending too.
+        (_, "cron") => Match::Perhaps,
+        (stem, "") if stem != "readme" && name.folder.ends_with("cron.d") => Match::Perhaps,
+        _ => Match::No,
     }
 }
 
@@ -59,6 +61,10 @@ fn has_entry(text: &str) -> bool {
 }
 
 fn entries(file: &File, host: &Host) -> Result<Vec<Entry>> {
+    let is_script = file.bytes.starts_with(b"#!") && !has_entry(&String::from_utf8_lossy(&file.bytes));
+    if is_script || file.bytes.starts_with(b"\x7fELF") {
+        return Ok(Vec::new());
+    }
     // Images often install a file in a folder called cron.d as a user's table, so there the lines decide.
     let tab = Tab::read(file, has_users(file, host).unwrap_or(false))?;
     let is_here = file.is_installed() || is_of_system(file, host);
@@ -198,6 +204,12 @@ impl<'a> Tab<'a> {
         let mut signs = text.match_indices('%').map(|(at, _)| at).filter(|at| !text[..*at].ends_with('\\'));
         let cut_at = signs.next().map_or(0..text.len(), |at| at..at + 1);
         let start = span.range().start;
+        // What follows `+%` is meant as a date's format, and is judged as part of the command.
+        let meant = if is_cut && text[..cut_at.start].ends_with('+') {
+            text.replace('%', "\\%")
+        } else {
+            text.to_owned()
+        };
         Entry {
             // Cron makes up for a clock change only where both the minute and the hour are fixed.
             dst_policy: times
@@ -205,7 +217,7 @@ impl<'a> Tab<'a> {
                 .take(2)
                 .any(|field| field.starts_with('*'))
                 .then_some(BY_THE_WALL_CLOCK),
-            quotable: secrets::hide_cron_line(text, self.has_users) == text,
+            quotable: secrets::hide_cron_line(&meant, self.has_users) == meant,
             cut_at: is_cut.then(|| Span::new(&self.source, start + cut_at.start..start + cut_at.end)),
             ..Entry::new(&line.command, times, &Dialect::VIXIE, starts, &span)
         }

@@ -27,7 +27,8 @@ pub(super) fn entry(job: &str, text: &str, service: Service, span: &Span) -> Ent
     let other =
         |when: Option<String>, help| when.map_or_else(|| refused(help), |it| Starts::otherwise(it, ""));
     let starts = match text.trim().strip_suffix(')').and_then(|it| it.split_once('(')) {
-        Some(("cron", fields)) => Starts::read(fields, &DIALECT, span),
+        // Some of Amazon's own samples put a comma after each field.
+        Some(("cron", fields)) => Starts::read(&fields.replace(", ", " "), &DIALECT, span),
         Some(("rate", words)) => other(
             rate(words, service),
             "write minutes, hours or days, singular for 1: `rate(1 hour)`, `rate(5 minutes)`",

@@ -47,6 +47,11 @@ fn entries(file: &File, _: &Host) -> Result<Vec<Entry>> {
     let documents = if is_json { file.json()? } else { file.yaml_documents()?.root().clone() };
     let mut all = Vec::new();
     for top in documents.items().iter().filter_map(Node::as_map) {
+        // The framework deploys to other clouds too, which have dialects of their own.
+        let provider = top.get("provider").and_then(|it| it.get("name").unwrap_or(it).text());
+        if provider.is_some_and(|name| name != "aws") {
+            continue;
+        }
         let template = Template { parameters: top.map("Parameters") };
         let own = top.items("resources").iter().filter_map(Node::as_map).map(|it| it.map("Resources"));
         for resources in own.chain([top.map("Resources")]) {

@@ -76,7 +76,8 @@ fn each_scheduler_is_read_in_its_own_dialect_and_zone() {
             function("schedule: {rate: [cron(0 9 ? * 3 *)], method: scheduler, timezone: Asia/Seoul}"),
             "2027-01-05T00:00:00Z",
         ),
-        ("serverless.yml", function("schedule: rate(5 minutes)"), ""),
+        ("serverless.yml", function("schedule: cron(0, 9, ?, *, 2, *)"), "2027-01-04T09:00:00Z"),
+("serverless.yml", function("schedule: rate(5 minutes)"), ""),
         ("serverless.yml", function("schedule: {rate: cron(0 9 ? * 2 *), enabled: false}"), ""),
         ("a.timer", "[Timer]\nOnUnitActiveSec=5min\n".into(), ""),
         ("crontab", "@reboot run\n".into(), ""),
@@ -157,7 +158,7 @@ fn the_installed_crontab_is_read_on_this_machines_clock_and_its_secrets_stay_uns
 fn import_shows_the_findings_and_leaves_what_has_no_backend() {
     let sandbox = wrong_report();
     sandbox.write("vercel.json", r#"{"crons": [{"path": "/a", "schedule": "0 9 * * 2"}]}"#);
-    sandbox.run("import --dry-run").ok().says("error[wrong-comment]").says("no backend for vercel");
+    sandbox.run("import --dry-run").ok().says("warning[wrong-comment]").says("no backend for vercel");
     assert_eq!(
         column(&sandbox.run("import --yes --format json").ok().json(), "findings", "code"),
         ["wrong-comment"]
