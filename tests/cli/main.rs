@@ -43,4 +43,5 @@ mod runner;
 mod snapshots;
 mod spec;
 mod systemd;
+mod teams;
 mod workdays;
