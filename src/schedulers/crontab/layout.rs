@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::line::{Line, assignment};
-use super::reader::Row;
+use super::rows::Row;
 use super::table::{Placed, Table};
 use crate::model::{Fault, Marker};
 

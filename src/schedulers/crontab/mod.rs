@@ -7,10 +7,10 @@ mod layout;
 mod limits;
 mod line;
 mod managers;
+mod observe;
 mod on_machine;
 mod read;
-mod reader;
-mod reading;
+mod rows;
 mod store;
 mod table;
 
@@ -22,10 +22,10 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use self::line::{Entry, Line, Prefix};
-use self::reader::Row;
+use self::rows::Row;
 use self::table::Table;
 
-use self::reading::Document;
+use self::observe::Document;
 use self::store::Store;
 use crate::kit::local::{self, Local};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::reading::Document;
+use super::observe::Document;
 use super::store::{Store, read_installed};
 use super::{Crontab, Line, SYSTEM_FOLDER, Table};
 use crate::model::{Marker, Observed, Resource};

@@ -5,9 +5,9 @@ mod calendar;
 mod health;
 mod install;
 mod manager;
+mod observe;
 mod on_calendar;
 mod read;
-mod reading;
 mod unit;
 mod units;
 
@@ -220,7 +220,7 @@ impl Machine for Systemd {
 
     fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
         let mut copies =
-            self.local.copies_in(host, &unit_folder(host, self.local.system)?, reading::is_unit)?;
+            self.local.copies_in(host, &unit_folder(host, self.local.system)?, observe::is_unit)?;
         let names: Vec<_> = copies.iter().map(|copy| name_of(copy).to_owned()).collect();
         // A manager that doesn't answer is a finding of its own.
         let states =
