@@ -2,9 +2,10 @@ project: shop
 timezone: America/New_York
 backends:
   crontab:
-  systemd: {default: false}
+  systemd:
 defaults:
   command: ./job
+  backends: [crontab]
 jobs:
   payroll: {schedule: day 25 10:00, calendar: US, on_day_off: before, owner: finance, tags: [money]}
   invoices: {schedule: weekdays 09:00, calendar: US, on_day_off: skip, owner: finance}
