@@ -67,10 +67,11 @@ fn from_a_wheel() {
     run(Command::new("python3").args(["-m", "venv"]).arg(&python));
     let uvx = run(Command::new("sh").args(["-c", "command -v uvx"])).stdout;
 
-    sandbox.set("PATH", python.join("bin")).set("WHEELS", &wheels);
+    sandbox.set("PATH", python.join("bin")).set("WHEELS", &wheels).set("UVX", uvx.trim());
     let without_rust = |script: &str| run(sandbox.tool("/bin/sh").args(["-ec", script]));
     let version = concat!("schedplan ", env!("CARGO_PKG_VERSION"));
-    without_rust(&format!("{} --offline --from \"$WHEELS\"/*.whl schedplan -V", uvx.trim())).says(version);
+    without_rust(r#""$UVX" --offline --python "$(command -v python)" --from "$WHEELS"/*.whl schedplan -V"#)
+        .says(version);
     without_rust("pip install --no-index --find-links \"$WHEELS\" schedplan; schedplan -V").says(version);
 
     sandbox.set("PATH", "/usr/bin:/bin");
