@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result};
 
 use super::placeholders::{self, Earlier, Wanted};
-use super::{Plan, Section, copies, past_slots};
+use super::{Aim, Goal, Plan, Section, copies, past_slots};
 use crate::kit::caption;
 use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
@@ -14,30 +14,6 @@ use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
 use crate::sys::{Host, threads};
-
-/// What a plan leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
-    /// The spec. What is in the way is shown as taken over, with a warning that this needs `--adopt`.
-    Spec,
-    /// The spec, with hand-written twins removed too.
-    Adopting,
-    /// Nothing owned.
-    Nothing,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Aim {
-    pub goal: Goal,
-    /// Whether placeholders that have been committed are dropped.
-    pub prune: bool,
-}
-
-impl From<Goal> for Aim {
-    fn from(goal: Goal) -> Self {
-        Self { goal, prune: false }
-    }
-}
 
 /// What each backend wants. Two resources that are one are an error.
 pub fn compile(

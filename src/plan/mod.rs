@@ -9,7 +9,6 @@ mod deployed;
 mod diff;
 mod doubles;
 mod lock;
-mod meaning;
 mod namesakes;
 mod orphans;
 mod past_slots;
@@ -20,14 +19,13 @@ mod summary;
 pub use adoption::check_adoption;
 pub use apply::{Progress, apply};
 pub use checkout::{check_checkout, note_checkout};
-pub use diff::{Aim, Goal, against_base, compile, make, make_for};
+pub use diff::{against_base, compile, make, make_for};
 pub use doubles::check_together;
 pub use lock::Lock;
-pub use meaning::Meaning;
 pub use namesakes::check_namesakes;
 pub use orphans::{owners, warn_of_orphans};
 pub use past_slots::PastSlots;
-pub use summary::{Counts, JobPlan, Verb};
+pub use summary::{Counts, JobPlan};
 
 use std::collections::HashMap;
 
@@ -35,6 +33,52 @@ use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource};
 use crate::schedulers::Instance;
 use crate::spec::Spec;
 use crate::sys::Host;
+
+/// What a plan leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// The spec. What is in the way is shown as taken over, with a warning that this needs `--adopt`.
+    Spec,
+    /// The spec, with hand-written twins removed too.
+    Adopting,
+    /// Nothing owned.
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Aim {
+    pub goal: Goal,
+    /// Whether placeholders that have been committed are dropped.
+    pub prune: bool,
+}
+
+impl From<Goal> for Aim {
+    fn from(goal: Goal) -> Self {
+        Self { goal, prune: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verb {
+    Add,
+    Change,
+    Remove,
+}
+
+impl Verb {
+    pub fn of(change: &Change) -> Self {
+        Self::between(change.before.is_some(), change.after.is_some())
+    }
+
+    fn between(before: bool, after: bool) -> Self {
+        match (before, after) {
+            (false, _) => Self::Add,
+            (true, true) => Self::Change,
+            (true, false) => Self::Remove,
+        }
+    }
+}
 
 /// Plain data: making a plan writes nothing, and showing one reads nothing.
 #[derive(Debug)]

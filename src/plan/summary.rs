@@ -4,30 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{PastSlots, Plan, Section};
+use super::{PastSlots, Plan, Section, Verb};
 use crate::model::{Change, Name, Resource, Summary};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verb {
-    Add,
-    Change,
-    Remove,
-}
-
-impl Verb {
-    pub fn of(change: &Change) -> Self {
-        Self::between(change.before.is_some(), change.after.is_some())
-    }
-
-    fn between(before: bool, after: bool) -> Self {
-        match (before, after) {
-            (false, _) => Self::Add,
-            (true, true) => Self::Change,
-            (true, false) => Self::Remove,
-        }
-    }
-}
 
 /// All that changes for one job on one backend.
 #[derive(Debug)]
