@@ -33,6 +33,9 @@ pub struct Args {
     /// Drop the placeholders that stop removed jobs, once they are committed and deployed
     #[arg(long)]
     prune: bool,
+    /// Say what changes, and leave the lines out
+    #[arg(long)]
+    summary: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -43,7 +46,14 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     note_ended(cx, &backends);
     let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
     let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
-    reconcile(cx, owner, &backends, Aim { goal, prune: args.prune }, project.warnings_for(&backends))
+    reconcile(
+        cx,
+        owner,
+        &backends,
+        Aim { goal, prune: args.prune },
+        project.warnings_for(&backends),
+        !args.summary,
+    )
 }
 
 /// Names the backends that `default: false` left out.
@@ -80,11 +90,12 @@ pub fn reconcile(
     backends: &[&Instance],
     aim @ Aim { goal, .. }: Aim,
     mut diagnostics: Diagnostics,
+    lines: bool,
 ) -> Result<u8> {
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
-    let plan = ManuallyDrop::new(match owner {
+    let mut plan = ManuallyDrop::new(match owner {
         Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, aim, &mut diagnostics)?,
         Owner::Project(name) => plan::make(&cx.host, name, backends, aim, &mut diagnostics)?,
     });
@@ -92,7 +103,10 @@ pub fn reconcile(
         plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
         plan::check_namesakes(&cx.host, &plan, &spec.path, backends)?;
     }
-    let view = View::new(&plan, &diagnostics);
+    if let Owner::Spec { spec, .. } = owner {
+        super::diff::name_edits(&cx.host, spec, &mut plan, backends);
+    }
+    let view = View { lines, ..View::new(&plan, &diagnostics) };
     let as_json = cx.flags.format == Format::Json;
     if !as_json {
         cx.print_plan(&view)?;

@@ -23,6 +23,9 @@ pub struct Args {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Say what changes, and leave the lines out
+    #[arg(long)]
+    summary: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -43,12 +46,18 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     plan::compile(&cx.host, &live, &mut elsewhere)?;
     found.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
 
-    let plan = ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut found)?);
+    let mut plan =
+        ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut found)?);
+    super::diff::name_edits(&cx.host, &project.spec, &mut plan, &backends);
     let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
     let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
-    cx.print_plan(&View { mend: mend.clone(), ..View::new(&plan, &found).about(&backends) })?;
+    cx.print_plan(&View {
+        mend: mend.clone(),
+        lines: !args.summary,
+        ..View::new(&plan, &found).about(&backends)
+    })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {
         let names: Vec<_> = live.iter().map(|it| &*it.config.name).collect();

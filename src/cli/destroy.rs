@@ -34,7 +34,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         note_unchosen(cx, &project);
         let backends = cx.present(cx.chosen(&project)?)?;
         let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
-        return reconcile(cx, owner, &backends, aim, Diagnostics::default());
+        return reconcile(cx, owner, &backends, aim, Diagnostics::default(), true);
     };
     // A spec, if there is one that loads, only adds places to look in.
     let known = cx.load().map(|project| project.backends).unwrap_or_default();
@@ -45,7 +45,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     if chosen.is_empty() {
         cx.note(&format!("nothing of project `{name}` was found in the usual places"));
     }
-    let code = reconcile(cx, Owner::Project(&name), &chosen, aim, Diagnostics::default())?;
+    let code = reconcile(cx, Owner::Project(&name), &chosen, aim, Diagnostics::default(), true)?;
     unread.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
     Ok(if unread.is_empty() { code } else { ERROR })
 }

@@ -12,7 +12,8 @@ use crate::report::plan::{Runs, View};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Files;
-use crate::sys::{fs, git};
+use crate::spec::Spec;
+use crate::sys::{Host, fs, git};
 
 const NEXT_RUNS: usize = 3;
 
@@ -21,6 +22,7 @@ const NEXT_RUNS: usize = 3;
 #[command(after_help = "\
 Examples:
   schedplan diff
+  schedplan diff --summary
   schedplan diff --backend crontab --exit-code
   schedplan diff --base origin/main --format markdown")]
 pub struct Args {
@@ -36,48 +38,40 @@ pub struct Args {
     /// Show what `apply --prune` would do
     #[arg(long, conflicts_with = "base")]
     prune: bool,
+    /// Say what changes, and leave the lines out
+    #[arg(long)]
+    summary: bool,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = cx.load()?;
     let plan = match &args.base {
-        Some(revision) => against_commit(cx, &project, revision)?,
+        Some(revision) => against_commit(cx, &project, revision, !args.summary)?,
         None => {
             let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
-            against_schedulers(cx, &project, Aim { goal, prune: args.prune })?
+            against_schedulers(cx, &project, Aim { goal, prune: args.prune }, !args.summary)?
         }
     };
     Ok(if args.exit_code && !plan.is_empty() { AMISS } else { FINE })
 }
 
-fn against_schedulers(cx: &Context, project: &Project, aim: Aim) -> Result<Plan> {
+fn against_schedulers(cx: &Context, project: &Project, aim: Aim, lines: bool) -> Result<Plan> {
     let backends = cx.present(cx.chosen(project)?)?;
     let mut found = project.warnings_for(&backends);
-    let plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut found)?;
+    let mut plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut found)?;
+    name_edits(&cx.host, &project.spec, &mut plan, &backends);
     let reach = [Reach::Repository, Reach::Machine];
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
-    cx.print_plan(&View::new(&plan, &found).about(&backends))?;
+    cx.print_plan(&View { lines, ..View::new(&plan, &found).about(&backends) })?;
     notes.iter().for_each(|note| cx.note(note));
     super::apply::note_unchosen(cx, project);
     super::apply::note_ended(cx, &backends);
     Ok(plan)
 }
 
-fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Plan> {
-    let (host, path) = (&cx.host, &project.spec.path);
-    let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let read = |bytes| -> Result<Project> {
-        let name = format!("{revision}:{file}");
-        let source = Source::new(&name, fs::text(bytes, &name)?);
-        let dir = project.spec.dir();
-        let files = Files {
-            read: &|file| git::show(host, dir, revision, file),
-            list: &|pattern| git::list(host, dir, revision, pattern),
-        };
-        Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
-    };
-    let base = git::show(host, project.spec.dir(), revision, &file)?.map(read).transpose()?;
+fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) -> Result<Plan> {
+    let (host, base) = (&cx.host, project_at(&cx.host, &project.spec, revision)?);
     // A reviewer sees every backend: nothing here needs the scheduler.
     let backends = cx.named_or_all(project)?;
     let earlier = base.iter().flat_map(|base| &base.backends);
@@ -97,7 +91,31 @@ fn against_commit(cx: &Context, project: &Project, revision: &str) -> Result<Pla
             }
         }
     }
-    cx.print_plan(&View { runs, ..View::new(&plan, &found).about(&earlier).about(&backends) })?;
+    cx.print_plan(&View { runs, lines, ..View::new(&plan, &found).about(&earlier).about(&backends) })?;
     super::apply::note_ended(cx, &backends);
     Ok(plan)
+}
+
+/// Has a plan name the keys that changed, with the help of the spec's commits.
+pub fn name_edits(host: &Host, spec: &Spec, plan: &mut Plan, backends: &[&Instance]) {
+    plan.name_edits(host, backends, &|revision| {
+        project_at(host, spec, revision).ok().flatten().map(|project| project.backends).unwrap_or_default()
+    });
+}
+
+/// The project as a commit has it, if it does.
+fn project_at(host: &Host, spec: &Spec, revision: &str) -> Result<Option<Project>> {
+    let path = &spec.path;
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let read = |bytes| -> Result<Project> {
+        let name = format!("{revision}:{file}");
+        let source = Source::new(&name, fs::text(bytes, &name)?);
+        let dir = spec.dir();
+        let files = Files {
+            read: &|file| git::show(host, dir, revision, file),
+            list: &|pattern| git::list(host, dir, revision, pattern),
+        };
+        Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
+    };
+    git::show(host, spec.dir(), revision, &file)?.map(read).transpose()
 }

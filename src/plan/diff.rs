@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
+use super::earlier::continues;
 use super::placeholders::{self, Earlier, Wanted};
 use super::{Aim, Goal, Plan, Section, copies, past_slots};
 use crate::kit::caption;
@@ -134,7 +135,7 @@ pub fn against_base(
 ) -> Result<Plan> {
     let mut earlier: Vec<_> = base.iter().zip(compile(host, base, &mut Diagnostics::default())?).collect();
     let mut sections = Vec::new();
-    let mut add = |instance: &Instance, owned, desired: Vec<Resource>, diagnostics: &mut Diagnostics| {
+    let add = |instance: &Instance, owned, desired: Vec<Resource>, diagnostics: &mut Diagnostics| {
         let renamed = |it: Resource| Resource {
             job: it.job.as_ref().map(|job| instance.config.present_name(job)),
             ..it
@@ -149,21 +150,20 @@ pub fn against_base(
         if instance.backend.reach() != Reach::Machine {
             instance.backend.review(host, &changes, diagnostics);
         }
-        sections.push(section(host, instance, changes, wanted, observed));
+        section(host, instance, changes, wanted, observed)
     };
     for (instance, desired) in backends.iter().zip(compile(host, backends, diagnostics)?) {
-        let same = earlier.iter().position(|(old, _)| {
-            (old.config.name == instance.config.name
-                || instance.config.lineage.backend_was.contains(&old.config.name))
-                && old.kind.name == instance.kind.name
-        });
-        add(instance, same.map(|at| earlier.remove(at).1).unwrap_or_default(), desired, diagnostics);
+        let same = earlier.iter().position(|(old, _)| continues(instance, old));
+        let (old, owned) = same.map(|at| earlier.remove(at)).unzip();
+        let mut section = add(instance, owned.unwrap_or_default(), desired, diagnostics)?;
+        old.inspect(|old| section.name_edits(&old.config, &instance.config));
+        sections.push(section);
     }
     for (instance, owned) in earlier {
-        add(instance, owned, Vec::new(), diagnostics);
+        sections.push(add(instance, owned, Vec::new(), diagnostics)?);
     }
     diagnostics.check()?;
-    Ok(Plan { project: project.clone(), sections: sections.into_iter().collect::<Result<_>>()? })
+    Ok(Plan { project: project.clone(), sections })
 }
 
 fn section(
@@ -183,6 +183,7 @@ fn section(
         changes,
         notes,
         past_slots,
+        edits: HashMap::new(),
         doubles: Vec::new(),
         desired,
         observed,

@@ -8,6 +8,8 @@ mod copies;
 mod deployed;
 mod diff;
 mod doubles;
+mod earlier;
+mod edits;
 mod lock;
 mod namesakes;
 mod orphans;
@@ -21,6 +23,7 @@ pub use apply::{Progress, apply};
 pub use checkout::{check_checkout, note_checkout};
 pub use diff::{against_base, compile, make, make_for};
 pub use doubles::check_together;
+pub use edits::Edit;
 pub use lock::Lock;
 pub use namesakes::check_namesakes;
 pub use orphans::{owners, warn_of_orphans};
@@ -97,6 +100,7 @@ pub struct Section {
     /// What the user should know even where nothing changes, such as that a placeholder can be dropped.
     pub notes: Vec<String>,
     past_slots: HashMap<Name, PastSlots>,
+    edits: HashMap<Name, Vec<Edit>>,
     /// The jobs that another backend has installed on this machine too.
     doubles: Vec<Diagnostic>,
     desired: Vec<Resource>,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{PastSlots, Plan, Section, Verb};
+use super::{Edit, PastSlots, Plan, Section, Verb};
 use crate::model::{Change, Name, Resource, Summary};
 
 /// All that changes for one job on one backend.
@@ -15,6 +15,8 @@ pub struct JobPlan<'a> {
     pub verb: Verb,
     pub before: Option<Summary>,
     pub after: Option<Summary>,
+    /// What has changed in a job that was there before.
+    pub edits: &'a [Edit],
     pub past_slots: Option<PastSlots>,
     pub changes: Vec<&'a Change>,
 }
@@ -45,6 +47,7 @@ impl Section {
                     verb,
                     before: summary(&before),
                     after: summary(&after),
+                    edits: job.and_then(|job| self.edits.get(job)).map_or(&[], Vec::as_slice),
                     past_slots: job.and_then(|job| self.past_slots.get(job)).copied(),
                     changes: Vec::new(),
                 });

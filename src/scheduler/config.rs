@@ -11,7 +11,7 @@ use crate::spec::{BackendSpec, Job};
 use crate::sys::{Host, fs, git};
 use crate::yaml::Map;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct BackendConfig {
     pub project: Name,
     /// The backend's name.

@@ -84,6 +84,18 @@ pub fn has_held_value(host: &Host, file: &Path, key: &str, value: &str) -> bool 
     host.run_ok(&mut log, b"").is_ok_and(|commit| !commit.is_empty())
 }
 
+/// The last commit that changed any of these files, among those in the repository that holds `folder`.
+pub fn last_commit(host: &Host, folder: &Path, files: &[&Path]) -> Option<String> {
+    const MOST_FILES: usize = 200;
+    let root = Some(root(folder)).filter(|root| root.join(".git").exists())?;
+    let mut files = files.iter().filter(|file| file.starts_with(root)).take(MOST_FILES).peekable();
+    files.peek()?;
+    let mut list = git(root);
+    list.args(["--literal-pathspecs", "rev-list", "-1", "HEAD", "--"]).args(files);
+    Some(String::from_utf8_lossy(&host.run_ok(&mut list, b"").ok()?).trim().to_owned())
+        .filter(|it| !it.is_empty())
+}
+
 /// The address of the remote `origin`, which may hold a token.
 pub fn origin(host: &Host, folder: &Path) -> Option<String> {
     let url = host.run_ok(git(folder).args(["remote", "get-url", "origin"]), b"").ok()?;

@@ -1,5 +1,7 @@
 //! `diff`, `check`, `apply` and `destroy`: what they share for every backend.
 
+mod headline;
+
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;

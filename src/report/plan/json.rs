@@ -31,18 +31,19 @@ fn job(view: &View, section: &Section, plan: &JobPlan) -> Value {
         "action": plan.verb,
         "before": plan.before,
         "after": plan.after,
+        "edits": plan.edits,
         "past_slots": plan.past_slots.map_or(0, |slots| slots.count),
         "next_runs": view.runs(section, plan).map(|[before, after]| json!({"before": times(before), "after": times(after)})),
-        "resources": plan.changes.iter().copied().map(resource).collect::<Vec<_>>(),
+        "resources": plan.changes.iter().map(|change| resource(view, change)).collect::<Vec<_>>(),
     })
 }
 
-fn resource(change: &Change) -> Value {
+fn resource(view: &View, change: &Change) -> Value {
     json!({
         "id": change.id,
         "action": Verb::of(change),
         "adopts": change.adopts,
         "defect": change.before.as_ref().and_then(|before| before.defect.as_ref()),
-        "diff": lines::plain(&lines::of(change)),
+        "diff": view.lines.then(|| lines::plain(&lines::of(change))),
     })
 }

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Runs, View, doubtful, name, remark, when};
+use super::{Runs, View, doubtful, edits, name, remark, when};
 use crate::plan::{JobPlan, Section, Verb};
-use crate::report::style::{printable, wall_time};
+use crate::report::style::{counted, printable, wall_time};
 use crate::report::table::{self, escaped, fenced};
 use crate::report::{diagnostics, lines};
 
@@ -20,21 +20,31 @@ pub fn markdown(view: &View) -> String {
             fenced("sh", command)
         );
     }
-    let warnings = notes(view) + &diagnostics::markdown(view.warnings);
-    let changed = view.plan.sections.iter().filter(|section| !section.changes.is_empty());
+    let warnings =
+        fitted(&(notes(view) + &diagnostics::markdown(view.warnings)), ROOM / 4).unwrap_or_default();
+    let changed: Vec<_> = view.plan.sections.iter().filter(|section| !section.changes.is_empty()).collect();
     let (mut room, mut parts) = (ROOM.saturating_sub(head.len() + warnings.len()), Vec::new());
-    for section in changed {
+    for section in &changed {
         let jobs = section.jobs();
-        let table = fitted(&overview(view, section, &jobs), room);
+        let Some(table) = fitted(&overview(view, section, &jobs), room) else { break };
         room = room.saturating_sub(table.len());
-        parts.push((table, details(view, &jobs)));
+        parts.push((table, jobs));
     }
-    for (table, details) in parts {
+    let (left_out, mut lacks_lines) = (changed.len() - parts.len(), false);
+    for (table, jobs) in parts {
         head += &table;
+        let details = if view.lines { details(view, &jobs) } else { String::new() };
         match room.checked_sub(details.len()) {
             Some(left) => (room, head) = (left, head + &details),
-            None => head += "\nThe lines are too many to show here: `schedplan diff` shows them.\n",
+            None => lacks_lines = true,
         }
+    }
+    if left_out > 0 {
+        let _ =
+            write!(head, "\nThere is no room for the changes on {}.\n", counted(left_out, "more backend"));
+    }
+    if lacks_lines {
+        head += "\nThe lines are too many to show here: `schedplan diff` shows them.\n";
     }
     head + &warnings
 }
@@ -52,18 +62,16 @@ fn notes(view: &View) -> String {
     all.iter().take(MOST).map(paragraph).chain(more).collect()
 }
 
-/// An overview with as many of its rows as there is room for.
-fn fitted(overview: &str, room: usize) -> String {
+/// A table or a list with as many of its lines as there is room for. None if that is not even its title.
+fn fitted(text: &str, room: usize) -> Option<String> {
     const TITLE_LINES: usize = 5;
-    let (mut lines, mut out) = (overview.split_inclusive('\n').enumerate().peekable(), String::new());
-    while let Some((_, line)) =
-        lines.next_if(|(at, line)| *at < TITLE_LINES || out.len() + line.len() <= room)
-    {
+    let (mut lines, mut out) = (text.split_inclusive('\n').peekable(), String::new());
+    while let Some(line) = lines.next_if(|line| out.len() + line.len() <= room) {
         out += line;
     }
     match lines.count() {
-        0 => out,
-        more => format!("{out}\nAnd {more} more.\n"),
+        0 => Some(out),
+        more => (out.lines().count() >= TITLE_LINES).then(|| format!("{out}\nAnd {more} more.\n")),
     }
 }
 
@@ -71,6 +79,16 @@ fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
     let times = |runs: &Runs| {
         runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect::<Vec<_>>().join("\n")
     };
+    let what = |job: &JobPlan| {
+        // With the lines, the remarks stand above them.
+        let remarks = job
+            .changes
+            .iter()
+            .filter(|_| !view.lines)
+            .filter_map(|it| Some(format!("{} {}", it.id, remark(it)?)));
+        Some(edits(job)).filter(|it| !it.is_empty()).into_iter().chain(remarks).collect::<Vec<_>>().join("\n")
+    };
+    let has_edits = jobs.iter().any(|job| !what(job).is_empty());
     let row = |job: &JobPlan| {
         let verb = match job.verb {
             Verb::Add => "add",
@@ -85,15 +103,17 @@ fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
                 + &converted.map(|time| format!("\n({time})")).unwrap_or_default()
                 + &job.past_slots.map(|slots| format!("\n{slots}")).unwrap_or_default(),
         ];
+        cells.extend(has_edits.then(|| what(job)));
         if !view.runs.is_empty() {
             let runs = view.runs(section, job).map(|both| both.each_ref().map(times)).unwrap_or_default();
             cells.extend(runs.map(|cell| if cell.is_empty() { "none".to_owned() } else { cell }));
         }
         cells
     };
-    let header = ["", "Job", "Schedule", "Next runs before", "Next runs after"];
-    let header = header.get(..if view.runs.is_empty() { 3 } else { 5 }).unwrap_or_default();
-    let table = table::markdown(header, &jobs.iter().map(row).collect::<Vec<_>>());
+    let mut header = vec!["", "Job", "Schedule"];
+    header.extend(has_edits.then_some("What changes"));
+    header.extend(["Next runs before", "Next runs after"].iter().filter(|_| !view.runs.is_empty()));
+    let table = table::markdown(&header, &jobs.iter().map(row).collect::<Vec<_>>());
     format!("\n#### {} ({})\n\n{table}", escaped(&section.backend), escaped(&section.location))
 }
 
@@ -128,8 +148,8 @@ mod tests {
     fn rows_that_dont_fit_are_counted() {
         const TITLE: &str = "\n#### a\n\n| Job |\n|---|\n";
         let table = format!("{TITLE}| 1 |\n| 2 |\n| 3 |\n");
-        assert_eq!(fitted(&table, table.len()), table);
-        assert_eq!(fitted(&table, TITLE.len() + 6), format!("{TITLE}| 1 |\n\nAnd 2 more.\n"));
-        assert_eq!(fitted(&table, 0), format!("{TITLE}\nAnd 3 more.\n"));
+        assert_eq!(fitted(&table, table.len()), Some(table.clone()));
+        assert_eq!(fitted(&table, TITLE.len() + 6).unwrap(), format!("{TITLE}| 1 |\n\nAnd 2 more.\n"));
+        assert_eq!(fitted(&table, 0), None);
     }
 }

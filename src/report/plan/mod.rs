@@ -29,6 +29,8 @@ pub struct View<'a> {
     pub mend: Option<String>,
     /// The jobs on both sides, whose doubtful values Markdown hides.
     pub jobs: Vec<&'a Job>,
+    /// Whether the lines that change are shown.
+    pub lines: bool,
 }
 
 /// A job's next runs, before a change or after it.
@@ -36,7 +38,7 @@ pub type Runs = Vec<(Timestamp, Zone)>;
 
 impl<'a> View<'a> {
     pub fn new(plan: &'a Plan, warnings: &'a Diagnostics) -> Self {
-        Self { plan, warnings, runs: HashMap::new(), mend: None, jobs: Vec::new() }
+        Self { plan, warnings, runs: HashMap::new(), mend: None, jobs: Vec::new(), lines: true }
     }
 
     /// Adds the jobs of these backends to those that the plan is about.
@@ -84,6 +86,17 @@ fn when<'a>(job: &'a JobPlan) -> (String, Option<&'a str>) {
         (None, None) => String::new(),
     };
     (local, job.after.as_ref().and_then(|after| after.converted.as_deref()))
+}
+
+/// `disabled; timeout 10m → 30m`, less what the arrow of [`when`] says.
+fn edits(job: &JobPlan) -> String {
+    let said = match job.before.as_ref().zip(job.after.as_ref()) {
+        Some((before, after)) if before.local != after.local => "schedule",
+        Some((before, after)) if before.zone != after.zone => "timezone",
+        _ => "",
+    };
+    let edits = job.edits.iter().filter(|edit| edit.key.as_deref() != Some(said));
+    edits.map(|edit| edit.text.as_str()).collect::<Vec<_>>().join("; ")
 }
 
 /// What the lines alone wouldn't tell about a change.

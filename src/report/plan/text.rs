@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{View, name, remark, sign, when};
+use super::{View, edits, name, remark, sign, when};
 use crate::plan::{JobPlan, Plan, Progress, Section};
 use crate::report::lines;
 use crate::report::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, printable, wall_time};
@@ -49,7 +49,7 @@ fn colour(sign: char) -> anstyle::Style {
 fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
     let (sign, (local, converted)) = (sign(job.verb), when(job));
     let converted = converted.map(|time| format!("   ({time})")).unwrap_or_default();
-    let meaning = format!("   {local}{converted}");
+    let meaning = format!("   {local}{converted}   {}", edits(job));
     let _ = writeln!(
         out,
         "  {}{}",
@@ -72,10 +72,11 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
             change.file().is_some_and(|file| file.ends_with(change.id.rsplit('/').next().unwrap_or("")));
         match remark(change) {
             Some(remark) => _ = writeln!(out, "    {} {}", printable(&change.id), paint(YELLOW, remark)),
+            None if !view.lines => {}
             None if is_file || job.changes.len() > 1 => _ = writeln!(out, "    {}", printable(&change.id)),
             None => {}
         }
-        for (sign, text) in lines::of(change) {
+        for (sign, text) in if view.lines { lines::of(change) } else { Vec::new() } {
             let line = if sign == '@' { "  …".to_owned() } else { format!("{sign} {text}") };
             let _ = writeln!(out, "      {}", paint(colour(sign), line.trim_end()));
         }

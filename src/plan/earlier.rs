@@ -1,0 +1,167 @@
+//! Finding what a changed job was, so that a plan can name the keys that changed.
+//!
+//! There is no state file, so its job file, a commit or its caption must tell. None is believed unless it
+//! compiles to the very text that is there: a plan must never say that less changed than did.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::edits::{self, Edit};
+use super::{Plan, Section};
+use crate::kit::caption;
+use crate::model::{Diagnostics, Name, Resource};
+use crate::runner::JobFile;
+use crate::schedule::Timing;
+use crate::scheduler::BackendConfig;
+use crate::schedulers::Instance;
+use crate::spec::Job;
+use crate::sys::{Host, git};
+
+/// A job's texts, by id.
+type Texts<'a> = BTreeMap<&'a str, &'a str>;
+
+impl Plan {
+    /// Names the keys that changed in each job. `spec_at` gives the backends of the spec in a commit.
+    pub fn name_edits(
+        &mut self,
+        host: &Host,
+        backends: &[&Instance],
+        spec_at: &dyn Fn(&str) -> Vec<Instance>,
+    ) {
+        let head = OnceCell::new();
+        for (section, instance) in
+            self.sections.iter_mut().zip(backends).filter(|it| !it.0.changes.is_empty())
+        {
+            let mut search = Search::new(host, instance, section);
+            search.guess(from_job_file);
+            // A job file still tells some keys when something else has changed too.
+            let installed = search.edits.clone();
+            if !search.open.is_empty() {
+                search.in_spec(head.get_or_init(|| spec_at("HEAD")));
+            }
+            search.guess(from_caption);
+            search.guess(|job, texts| Some(Job { enabled: !job.enabled, ..from_caption(job, texts)? }));
+            // The spec may have been committed since, without its generated files.
+            let open = section
+                .changes
+                .iter()
+                .filter(|it| it.job.as_ref().is_some_and(|job| search.open.contains_key(job)));
+            let files: Vec<&Path> = open.filter_map(|change| change.file()).map(AsRef::as_ref).collect();
+            if let Some(commit) = git::last_commit(host, &instance.config.dir, &files) {
+                search.in_spec(&spec_at(&commit));
+            }
+            let Search { mut edits, open, .. } = search;
+            for name in open.into_keys() {
+                let mut known = installed.get(name).cloned().unwrap_or_default();
+                known.push(Edit::unexplained(!known.is_empty()));
+                edits.insert(name.clone(), known);
+            }
+            section.edits = edits;
+        }
+    }
+}
+
+impl Section {
+    /// As [`Plan::name_edits`], for a plan that compares two specs.
+    pub(super) fn name_edits(&mut self, old: &BackendConfig, new: &BackendConfig) {
+        let earlier: HashMap<_, _> = old.jobs.iter().map(|job| (new.present_name(&job.name), job)).collect();
+        let mut jobs: HashMap<_, _> = new.jobs.iter().map(|job| (&job.name, job)).collect();
+        for job in self.changes.iter().filter_map(|change| jobs.remove(change.job.as_ref()?)) {
+            let edits = earlier.get(&job.name).map(|was| explained(edits::between((old, was), (new, job))));
+            self.edits.extend(edits.map(|edits| (job.name.clone(), edits)));
+        }
+    }
+}
+
+/// Whether a backend is what one of an earlier spec has become.
+pub(super) fn continues(new: &Instance, old: &Instance) -> bool {
+    let (config, name) = (&new.config, &old.config.name);
+    (config.name == *name || config.lineage.backend_was.contains(name)) && new.kind.name == old.kind.name
+}
+
+/// For a job whose lines are known to change.
+fn explained(edits: Vec<Edit>) -> Vec<Edit> {
+    if edits.is_empty() { vec![Edit::unexplained(false)] } else { edits }
+}
+
+struct Search<'a> {
+    host: &'a Host,
+    instance: &'a Instance,
+    /// The changed jobs that nothing has explained yet, each with what is there of it.
+    open: HashMap<&'a Name, (&'a Job, Texts<'a>)>,
+    /// From the last version that was tried, which holds only for a job that is no longer open.
+    edits: HashMap<Name, Vec<Edit>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(host: &'a Host, instance: &'a Instance, section: &'a Section) -> Self {
+        let (mut there, wanted) = (by_job(&section.observed.owned), by_job(&section.desired));
+        let changed = instance.config.jobs.iter().filter_map(|job| {
+            let texts = there.remove(&job.name).filter(|texts| wanted.get(&job.name) != Some(texts))?;
+            Some((&job.name, (&**job, texts)))
+        });
+        Self { host, instance, open: changed.collect(), edits: HashMap::new() }
+    }
+
+    /// Tries a version of each open job, under the backend's present options.
+    fn guess(&mut self, version: impl Fn(&Job, &Texts) -> Option<Job>) {
+        let jobs = self.open.values().filter_map(|(job, texts)| version(job, texts)).map(Arc::new).collect();
+        self.try_jobs(&self.instance.config, jobs);
+    }
+
+    fn in_spec(&mut self, backends: &[Instance]) {
+        let Instance { config, .. } = self.instance;
+        if let Some(old) = backends.iter().find(|old| continues(self.instance, old)) {
+            let jobs =
+                old.config.jobs.iter().filter(|job| self.open.contains_key(&config.present_name(&job.name)));
+            self.try_jobs(&old.config, jobs.cloned().collect());
+        }
+    }
+
+    fn try_jobs(&mut self, backend: &BackendConfig, jobs: Vec<Arc<Job>>) {
+        if jobs.is_empty() {
+            return;
+        }
+        let (mut old, new, ignored) = (backend.clone(), &*self.instance.config, &mut Diagnostics::default());
+        old.jobs = jobs;
+        let old = Arc::new(old);
+        let resources =
+            (self.instance.kind.build)(old.clone(), self.host, ignored).desired(self.host, ignored);
+        let compiled = by_job(&resources);
+        for was in &old.jobs {
+            let name = new.present_name(&was.name);
+            let Some((job, there)) = self.open.get(&name) else { continue };
+            let mut edits = edits::between((&old, was), (new, job));
+            if compiled.get(&was.name) == Some(there) {
+                self.open.remove(&name);
+                edits = explained(edits);
+            }
+            self.edits.insert(name, edits);
+        }
+    }
+}
+
+fn by_job(resources: &[Resource]) -> HashMap<&Name, Texts<'_>> {
+    let mut jobs = HashMap::<_, Texts>::new();
+    for resource in resources.iter().filter(|resource| !resource.is_placeholder()) {
+        if let Some(job) = &resource.job {
+            jobs.entry(job).or_default().insert(&resource.id, &resource.text);
+        }
+    }
+    jobs
+}
+
+fn from_job_file(job: &Job, texts: &Texts) -> Option<Job> {
+    let file = texts.values().find_map(|text| JobFile::parse(text).ok())?;
+    Some(Job { origin: job.origin.clone(), ..file.job })
+}
+
+/// The job as it is now, at the times that its caption gives.
+fn from_caption(job: &Job, texts: &Texts) -> Option<Job> {
+    let Timing { pattern, zone, .. } = texts.values().find_map(|text| caption::timing(text))?;
+    let timing = Timing { pattern, zone, filter: job.timing.filter.clone() };
+    let is_same = timing.summary() == job.timing.summary();
+    Some(if is_same { job.clone() } else { Job { timing, ..job.clone() } })
+}
