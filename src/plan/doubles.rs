@@ -23,17 +23,14 @@ pub fn check_together(backends: &[&Instance], diagnostics: &mut Diagnostics) {
         let machine = (!is_installed).then(|| (instance.kind.name, instance.backend.location()));
         for job in local_jobs(instance) {
             let others = earlier.entry((machine.clone(), &job.lineage.stage, &job.name)).or_default();
-            if let Some(other) = others.iter().find(|other| can_share_a_machine(other, instance)) {
+            if let Some(other) =
+                others.iter().find(|other| other.kind.can_share_a_machine_with(instance.kind))
+            {
                 diagnostics.push(twice(job, instance, &other.config.name, CHOOSE.to_owned()));
             }
             others.push(instance);
         }
     }
-}
-
-/// No machine has both systemd and launchd.
-fn can_share_a_machine(one: &Instance, other: &Instance) -> bool {
-    !matches!([one.kind.name, other.kind.name], ["systemd", "launchd"] | ["launchd", "systemd"])
 }
 
 fn local_jobs(instance: &Instance) -> impl Iterator<Item = &Arc<Job>> {

@@ -99,6 +99,11 @@ impl Instance {
 }
 
 impl Kind {
+    /// No machine has both systemd and launchd.
+    pub fn can_share_a_machine_with(&self, other: &Self) -> bool {
+        !matches!([self.name, other.name], ["systemd", "launchd"] | ["launchd", "systemd"])
+    }
+
     /// The keys that a backend of this type takes.
     pub fn backend_keys(&self) -> Vec<&'static [Key]> {
         [&[BACKEND_KEYS], self.options, self.job_options].concat()

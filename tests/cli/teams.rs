@@ -6,10 +6,12 @@ use crate::harness::Sandbox;
 use crate::harness::installed::Installed;
 
 const HEAD: &str = "project: p\ntimezone: UTC\nbackends: {github: }\ninclude: [teams/*.yaml]\n";
-const OWN: &str = "defaults: {tags: all, timeout: 5m}\njobs:\n  own: {schedule: daily 01:00, command: ./own}\n";
+const OWN: &str =
+    "defaults: {tags: all, timeout: 5m}\njobs:\n  own: {schedule: daily 01:00, command: ./own}\n";
 const DATA: &str = "defaults: {owner: data, tags: [etl], timezone: Asia/Seoul}\n\
     jobs:\n  load: {schedule: daily 03:00, command: ./load, tags: [nightly]}\n";
-const WEB: &str = "jobs:\n  purge: {schedule: mon 04:00, command: ./purge, owner: 'web | <b>', enabled: false}\n";
+const WEB: &str =
+    "jobs:\n  purge: {schedule: mon 04:00, command: ./purge, owner: 'web | <b>', enabled: false}\n";
 
 fn team() -> Sandbox {
     let mut sandbox = Sandbox::with_spec(&format!("{HEAD}{OWN}"));
@@ -48,7 +50,10 @@ fn a_files_defaults_lie_over_the_specs_and_reach_only_its_own_jobs() {
 fn owners_and_tags_select_jobs_and_a_misspelt_one_is_an_error() {
     let sandbox = team();
     assert_eq!(listed(&sandbox, "list --owner Data", "jobs"), ["load"]);
-    assert_eq!(listed(&sandbox, "list --owner data --owner 'web | <b>' --tag all", "jobs"), ["load", "purge"]);
+    assert_eq!(
+        listed(&sandbox, "list --owner data --owner 'web | <b>' --tag all", "jobs"),
+        ["load", "purge"]
+    );
     assert_eq!(listed(&sandbox, "next --tag etl,nightly", "runs"), ["load"]);
     sandbox.run("calendar --tag etl").ok().says("load").never_says("own");
     sandbox.run("list --owner dta").exits(2).says("did you mean `data`");
@@ -136,7 +141,8 @@ fn status_selects_by_owner_and_gives_figures_for_prometheus() {
     job.run("status --project p --owner nobody").exits(2).says("no job has the owner");
     let text = job.run("status --project p --tag etl --format prometheus").ok().stdout;
     let sample = |name: &str| {
-        let start = format!(r#"schedplan_{name}{{project="p",job="job",backend="crontab",owner="a \"b\" \\"}} "#);
+        let start =
+            format!(r#"schedplan_{name}{{project="p",job="job",backend="crontab",owner="a \"b\" \\"}} "#);
         text.lines().find_map(|line| line.strip_prefix(&start)).expect(&text).parse::<f64>().unwrap()
     };
     assert_eq!((sample("healthy"), sample("next_run_timestamp_seconds")), (0.0, 1_793_671_200.0));
