@@ -156,3 +156,12 @@ fn a_bullmq_module_remembers_each_prefix_that_it_has_left() {
         assert!(sandbox.read("schedulers.mjs").contains(&format!("formerPrefixes = {former};")));
     }
 }
+
+#[test]
+fn a_bullmq_module_that_has_moved_leaves_none_that_would_remove_its_schedulers() {
+    let sandbox = applied("bullmq: {}");
+    sandbox.spec(&spec("bullmq: {path: moved.mjs}", &["j"]));
+    sandbox.run("apply --yes").ok();
+    sandbox.run("destroy --project p --backend bullmq --yes").ok();
+    assert_eq!(Vec::from_iter(sandbox.files(".").into_keys()), ["moved.mjs", "schedules.yaml"]);
+}

@@ -356,3 +356,19 @@ fn bullmq_gives_our_instants_unless_the_plan_objects() {
         }
     }
 }
+
+#[test]
+fn a_sync_clears_an_earlier_prefix_and_what_was_destroyed() {
+    for app in App::each() {
+        app.apply("a: {}").sync();
+        assert_eq!(app.schedulers().len(), 1);
+        app.sandbox.edit("schedules.yaml", "bullmq: ", "bullmq: {prefix: other}");
+        app.sandbox.run("apply --yes").ok();
+        app.sync();
+        let under_other = || app.redis.ask::<Vec<String>>(&["ZRANGE", "other:push:repeat", "0", "-1"]).len();
+        assert_eq!((app.schedulers().len(), under_other()), (0, 1));
+        app.sandbox.run("destroy --yes").ok();
+        app.sync();
+        assert_eq!(under_other(), 0);
+    }
+}

@@ -5,8 +5,11 @@ use crate::kit::js;
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::scheduler::{Declared, Lingering};
 
-fn schedulers_thing(module: &str) -> String {
-    format!("the schedulers of {module}")
+impl BullMq {
+    /// A sync goes by their owner, so a module that has moved to another `path` has the same ones.
+    fn schedulers_thing(&self) -> String {
+        format!("the schedulers of {}/{}", self.config.project, self.config.name)
+    }
 }
 
 fn prefix_thing(prefix: &str) -> String {
@@ -16,16 +19,15 @@ fn prefix_thing(prefix: &str) -> String {
 impl Lingering for BullMq {
     /// A job's section leaves nothing behind, since each sync removes what the module has lost.
     fn thing(&self, resource: &Resource) -> Option<String> {
-        resource.job.is_none().then(|| schedulers_thing(&resource.id))
+        let is_ours = resource.file.as_ref() == Some(&self.path)
+            || Marker::find(&resource.text).is_some_and(|marker| self.config.owns(&marker).unwrap_or(false));
+        (resource.job.is_none() && is_ours).then(|| self.schedulers_thing())
     }
 
     fn declared_in(&self, text: &str) -> Vec<Declared> {
         let Some(marker) = Marker::find(text) else { return Vec::new() };
         let prefixes = module::prefixes(text);
-        let things = prefixes
-            .iter()
-            .map(|it| prefix_thing(it))
-            .chain([schedulers_thing(&self.config.show(&self.path))]);
+        let things = prefixes.iter().map(|it| prefix_thing(it)).chain([self.schedulers_thing()]);
         things.map(|thing| Declared { thing, is_stopped: marker.stopped }).collect()
     }
 
