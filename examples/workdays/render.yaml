@@ -7,7 +7,7 @@ services: # added by schedplan, with this file
     schedule: "0 1 21-25 * *"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-payroll.sh bb835735
+    startCommand: sh examples/workdays/render-jobs/company-payroll.sh 98617421
 
   - # schedplan:v1 company/render/close (generated: edit the spec, then run schedplan apply)
     # Report on the month's last workday
@@ -17,7 +17,7 @@ services: # added by schedplan, with this file
     schedule: "0 9 26-31 * *"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-close.sh db1f82f4
+    startCommand: sh examples/workdays/render-jobs/company-close.sh d11d382c
 
   - # schedplan:v1 company/render/market (generated: edit the spec, then run schedplan apply)
     # Fetch prices while the Korea Exchange is open
@@ -27,7 +27,7 @@ services: # added by schedplan, with this file
     schedule: "*/10 0-6 * * 1-5"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-market.sh e2457a1a
+    startCommand: sh examples/workdays/render-jobs/company-market.sh 324c5ec5
 
   - # schedplan:v1 company/render/digest (generated: edit the spec, then run schedplan apply)
     # Send the digest every other Monday, for a year
@@ -37,4 +37,4 @@ services: # added by schedplan, with this file
     schedule: "0 23 * * 0"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-digest.sh aa71fd17
+    startCommand: sh examples/workdays/render-jobs/company-digest.sh 5214df95

@@ -14,7 +14,7 @@ spec:
   timeZone: Europe/Berlin
   suspend: false
   concurrencyPolicy: Forbid
-  startingDeadlineSeconds: 600
+  startingDeadlineSeconds: 1800
   jobTemplate:
     spec:
       backoffLimit: 0
@@ -27,34 +27,28 @@ spec:
               command: [sh, "-ec"]
               args:
                 - |-
+                  # The name of a scheduled run ends in its wake-up, in minutes. Any other is a run by hand.
+                  sp_wake=${SCHEDPLAN_WAKE:?}
+                  case ${sp_wake##*-} in
+                    *[!0-9]*) sp_wake= ;;
+                    29?????? | [3-9]???????) sp_wake=$$((${sp_wake##*-} * 60)) ;;
+                    *) sp_wake= ;;
+                  esac
                   # The scheduler can't say "Last day 23:00 CET/CEST", so spare wake-ups stop here.
-                  if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
+                  if [ -n "$sp_wake" ] && [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
                     sp_stop() { echo "schedplan: $2; SCHEDPLAN_FORCE=1 runs it anyway" >&2; exit "$1"; }
-                    sp_now=$$(date +%s) || sp_stop 1 'date failed'
                     # The seconds by which Europe/Berlin is ahead of UTC at a Unix time.
                     sp_offset() { case $$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$1" +%z) in +0200) echo 7200 ;; *) echo 3600 ;; esac; }
-                    # Find the wake-up that started this run, by day@time in Europe/Berlin.
-                    sp_wake=$$((sp_now - sp_now % 3600))
-                    while :; do
-                      sp_time=$$(TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "@$sp_wake" +%d@%H:%M) || sp_stop 1 'date failed'
-                      case $sp_time in
-                        2[89]@23:00 | 3[01]@23:00) break ;;
+                    date -u -d "@$sp_wake" +%s >/dev/null || sp_stop 1 'date failed'
+                    # Go on if it is due, by time in Europe/Berlin.
+                    # After a + comes tomorrow's date, which is 01 on the month's last day.
+                    sp_due() {
+                      case $$(date -u -d "@$1" +%H:%M)+$$(date -u -d "@$$(($1 + 86400))" +%d) in
+                        23:00+01) ;;
+                        *) false ;;
                       esac
-                      sp_wake=$$((sp_wake - 3600))
-                      # With none in 12 hours, this is a run by hand.
-                      [ $$((sp_now - sp_wake)) -lt 43200 ] || { sp_wake=; break; }
-                    done
-                    if [ -n "$sp_wake" ]; then
-                      # Go on if it is due, by time in Europe/Berlin.
-                      # After a + comes tomorrow's date, which is 01 on the month's last day.
-                      sp_due() {
-                        case $$(date -u -d "@$1" +%H:%M)+$$(date -u -d "@$$(($1 + 86400))" +%d) in
-                          23:00+01) ;;
-                          *) false ;;
-                        esac
-                      }
-                      sp_due $$((sp_wake + $$(sp_offset "$sp_wake"))) || sp_stop 0 'not due at this wake-up'
-                    fi
+                    }
+                    sp_due $$((sp_wake + $$(sp_offset "$sp_wake"))) || sp_stop 0 'not due at this wake-up'
                   fi
                   sp_attempt=1
                   until sh -ec 'python manage.py send_invoices'; do
@@ -72,3 +66,7 @@ spec:
                     secretKeyRef:
                       name: shop-db
                       key: url
+                - name: SCHEDPLAN_WAKE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.labels['batch.kubernetes.io/job-name']

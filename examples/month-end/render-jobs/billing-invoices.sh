@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 billing/render/invoices (generated: edit the spec, then run schedplan apply)
 # 1st 00:30 KST (Asia/Seoul) = last day 15:30 UTC
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "1st 00:30 KST", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then

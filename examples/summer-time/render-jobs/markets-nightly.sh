@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 markets/render/nightly (generated: edit the spec, then run schedplan apply)
 # Daily 02:30 EST/EDT (America/New_York) = daily 07:30 or 06:30 UTC
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "Daily 02:30 EST/EDT", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then

@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 markets/render/opening-bell (generated: edit the spec, then run schedplan apply)
 # Mon-Fri 09:30 EST/EDT (America/New_York) = Mon-Fri 14:30 or 13:30 UTC
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "Mon-Fri 09:30 EST/EDT", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then

@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 company/render/close (generated: edit the spec, then run schedplan apply)
 # Last workday 18:00 KST (Asia/Seoul) = last workday 09:00 UTC
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "Last workday 18:00 KST", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then

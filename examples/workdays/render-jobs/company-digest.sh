@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 company/render/digest (generated: edit the spec, then run schedplan apply)
 # Every 2 weeks Mon 08:00 KST (Asia/Seoul) = 23:00 UTC the day before
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "Every 2 weeks Mon 08:00 KST", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
@@ -26,7 +26,7 @@ if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
         08:00)
           case $sp_day in
             # The first 7 days of every 14, counted from 2027-01-04, which is day 20822.
-            ????-??-??,1) [ $((($1 / 86400 - 20822) % 14)) -ge 7 ] || return 0 ;;
+            ????-??-??,1) [ $((($1 / 86400 - 20822 % 14) % 14)) -ge 7 ] || return 0 ;;
           esac ;;
       esac
       return 1

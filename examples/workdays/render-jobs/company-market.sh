@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 company/render/market (generated: edit the spec, then run schedplan apply)
 # Workdays 09:00-15:30 every 10m KST (Asia/Seoul) = workdays 00:00-06:30 every 10m UTC
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "Workdays 09:00-15:30 every 10m KST", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then

@@ -1,7 +1,7 @@
 #!/bin/sh
 # schedplan:v1 company/render/payroll (generated: edit the spec, then run schedplan apply)
 # 25th 10:00 KST (Asia/Seoul) = 25th 01:00 UTC
-set --
+set -- # The script's argument is its checksum, which the job must not see.
 set -e
 # The scheduler can't say "25th 10:00 KST", so spare wake-ups stop here.
 if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
