@@ -1,7 +1,7 @@
 name: digest
 on:
   schedule:
-    - cron: "0 22 * * 1-5"
+    - cron: "0 22 * * 1-5" # Weekdays at 07:00 in Seoul
   workflow_dispatch:
 
 permissions:
