@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde_json::json;
 
 use super::context::tell;
-use super::project::Project;
+use super::project::{Project, name_edits};
 use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::model::{Diagnostics, Fault, Name};
 use crate::plan::{self, Aim, Counts, Goal, Lock, Plan, Progress};
@@ -104,7 +104,7 @@ pub fn reconcile(
         plan::check_namesakes(&cx.host, &plan, &spec.path, backends)?;
     }
     if let Owner::Spec { spec, .. } = owner {
-        super::diff::name_edits(&cx.host, spec, &mut plan, backends);
+        name_edits(&cx.host, spec, &mut plan, backends);
     }
     let view = View { lines, ..View::new(&plan, &diagnostics) };
     let as_json = cx.flags.format == Format::Json;

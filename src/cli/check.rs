@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::Result;
 
-use super::project::Project;
+use super::project::{Project, name_edits};
 use super::{AMISS, Context, FINE};
 use crate::model::{Diagnostic, Diagnostics};
 use crate::plan::{self, Goal, Plan, Verb};
@@ -48,7 +48,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
 
     let mut plan =
         ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut found)?);
-    super::diff::name_edits(&cx.host, &project.spec, &mut plan, &backends);
+    name_edits(&cx.host, &project.spec, &mut plan, &backends);
     let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
     let notes =
         plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);

@@ -2,18 +2,15 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
-use super::project::Project;
+use super::project::{Project, name_edits, project_at};
 use super::{AMISS, Context, FINE};
-use crate::model::{Name, Source};
+use crate::model::Name;
 use crate::plan::{self, Aim, Goal, Plan};
 use crate::report::plan::{Runs, View};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
-use crate::spec::Files;
-use crate::spec::Spec;
-use crate::sys::{Host, fs, git};
 
 const NEXT_RUNS: usize = 3;
 
@@ -94,28 +91,4 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
     cx.print_plan(&View { runs, lines, ..View::new(&plan, &found).about(&earlier).about(&backends) })?;
     super::apply::note_ended(cx, &backends);
     Ok(plan)
-}
-
-/// Has a plan name the keys that changed, with the help of the spec's commits.
-pub fn name_edits(host: &Host, spec: &Spec, plan: &mut Plan, backends: &[&Instance]) {
-    plan.name_edits(host, backends, &|revision| {
-        project_at(host, spec, revision).ok().flatten().map(|project| project.backends).unwrap_or_default()
-    });
-}
-
-/// The project as a commit has it, if it does.
-fn project_at(host: &Host, spec: &Spec, revision: &str) -> Result<Option<Project>> {
-    let path = &spec.path;
-    let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let read = |bytes| -> Result<Project> {
-        let name = format!("{revision}:{file}");
-        let source = Source::new(&name, fs::text(bytes, &name)?);
-        let dir = spec.dir();
-        let files = Files {
-            read: &|file| git::show(host, dir, revision, file),
-            list: &|pattern| git::list(host, dir, revision, pattern),
-        };
-        Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
-    };
-    git::show(host, spec.dir(), revision, &file)?.map(read).transpose()
 }

@@ -8,9 +8,10 @@ use anyhow::{Context as _, Result, bail};
 
 use super::Context;
 use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
+use crate::plan::Plan;
 use crate::schedulers::{self, Instance};
 use crate::spec::{FILE_NAME, Files, Job, Spec};
-use crate::sys::{Host, fs, shell};
+use crate::sys::{Host, fs, git, shell};
 
 /// A valid spec, with its backends built.
 pub struct Project {
@@ -187,4 +188,28 @@ impl Project {
         all.extend(backends.iter().flat_map(|instance| instance.warnings.iter().cloned()));
         all
     }
+}
+
+/// Has a plan name the keys that changed, with the help of the spec's commits.
+pub fn name_edits(host: &Host, spec: &Spec, plan: &mut Plan, backends: &[&Instance]) {
+    plan.name_edits(host, backends, &|revision| {
+        project_at(host, spec, revision).ok().flatten().map(|project| project.backends).unwrap_or_default()
+    });
+}
+
+/// The project as a commit has it, if it does.
+pub fn project_at(host: &Host, spec: &Spec, revision: &str) -> Result<Option<Project>> {
+    let path = &spec.path;
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let read = |bytes| -> Result<Project> {
+        let name = format!("{revision}:{file}");
+        let source = Source::new(&name, fs::text(bytes, &name)?);
+        let dir = spec.dir();
+        let files = Files {
+            read: &|file| git::show(host, dir, revision, file),
+            list: &|pattern| git::list(host, dir, revision, pattern),
+        };
+        Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
+    };
+    git::show(host, spec.dir(), revision, &file)?.map(read).transpose()
 }

@@ -35,7 +35,7 @@ pub fn read(
             ensure!(source.search.is_some(), scan::unknown(&host.show(&source.path)));
             continue;
         };
-        let Claimed { scheduler, reader, file } = &claimed;
+        let Claimed { scheduler, file, .. } = &claimed;
         let name = &file.name;
         if file.is_installed() && file.path.is_file() {
             adoption.note(
@@ -49,7 +49,7 @@ pub fn read(
         let count = |found: &Candidates| found.jobs.len() + found.left.len();
         let before = count(&adoption.found);
         let audit = auditor.file(&claimed);
-        match reader.adopt.map(|adopt| adopt(file, &mut adoption)) {
+        match scheduler.adopt.map(|adopt| adopt(file, &mut adoption)) {
             Some(Err(error)) if file.is_template(&error) => adoption.leave(name, "it is a template"),
             Some(outcome) => outcome?,
             None if audit.schedules.is_empty() => {}

@@ -17,6 +17,8 @@ pub struct Scheduler {
     pub name: &'static str,
     pub backend: Option<&'static Kind>,
     pub reader: Option<&'static Reader>,
+    /// Makes a candidate of each job in a file, or says why it is left.
+    pub adopt: Option<fn(&File, &mut Adoption) -> Result<()>>,
     /// By what `init` can tell that it is in use.
     pub sign: Option<Sign>,
     /// The options of its backend in a first spec, given the spec's folder and the top of the repository.
@@ -33,7 +35,7 @@ pub enum Sign {
 
 impl Scheduler {
     pub const fn named(name: &'static str) -> Self {
-        Self { name, backend: None, reader: None, sign: None, first_options: |_, _| Map::new() }
+        Self { name, backend: None, reader: None, adopt: None, sign: None, first_options: |_, _| Map::new() }
     }
 
     pub const fn of(backend: &'static Kind) -> Self {
@@ -55,8 +57,6 @@ pub struct Reader {
     /// Reads what is installed on this machine, for the source that is the scheduler's bare name.
     pub installed: Option<fn(&Host) -> Result<Vec<u8>>>,
     pub read: fn(&File, &Host) -> Result<Vec<Entry>>,
-    /// Makes a candidate of each job in a file, or says why it is left.
-    pub adopt: Option<fn(&File, &mut Adoption) -> Result<()>>,
 }
 
 /// Whether a file of some name is a scheduler's.

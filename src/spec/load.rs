@@ -1,4 +1,4 @@
-//! The whole spec: its backends, and each job's layers merged for each of them.
+//! Reading the whole spec: its backends, and each job's layers merged for each of them.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -10,47 +10,14 @@ use super::calendars::{Calendars, read_file};
 use super::include::{self, Files, MAX_JOBS};
 use super::read_job::{ACTIONS, read_job};
 use super::read_timing::check_calendar_is_used;
-use super::{JOB_KEYS, Job, Origin, SPEC_KEYS, check_keys};
-use crate::model::{Diagnostic, Diagnostics, Fault, Lineage, Name, Source, Span, did_you_mean};
+use super::{BackendSpec, JOB_KEYS, Job, Origin, SPEC_KEYS, Spec, check_keys};
+use crate::model::{Diagnostic, Diagnostics, Fault, Name, Source, Span, did_you_mean};
 use crate::schedule::Zone;
 use crate::yaml::{self, Entry, Map, Node, Value};
 
 pub const FILE_NAME: &str = "schedules.yaml";
 const VERSION: u32 = 1;
 const MAX_BACKENDS: usize = 100;
-
-#[derive(Clone, Debug)]
-pub struct Spec {
-    /// Absolute.
-    pub path: PathBuf,
-    pub project: Name,
-    /// Whether `was: []` says that the project had no other name.
-    pub is_new: bool,
-    /// The top-level `timezone`.
-    pub zone: Option<Zone>,
-    pub backends: Vec<BackendSpec>,
-    /// The jobs without their overrides, in the spec's order.
-    pub jobs: Vec<Arc<Job>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct BackendSpec {
-    pub name: Name,
-    pub span: Span,
-    /// Unchecked, with `type`, `default` and `name_prefix` among them.
-    pub options: Map,
-    /// The jobs that it runs, with their overrides.
-    pub jobs: Vec<Arc<Job>>,
-    /// What its jobs' lineages share.
-    pub lineage: Lineage,
-}
-
-impl BackendSpec {
-    /// One that no spec holds, with no jobs.
-    pub fn bare(name: Name, options: Map) -> Self {
-        Self { name, span: Span::default(), options, jobs: Vec::new(), lineage: Lineage::default() }
-    }
-}
 
 impl Spec {
     /// The spec in the current folder or the nearest one above it.

@@ -20,14 +20,16 @@ mod shell;
 mod slot;
 mod synonyms;
 mod variables;
+mod whole;
 
 pub use include::Files;
 pub use job::{Action, Backoff, CatchUp, Enqueue, Job, Lock, Log, Notify, Origin, Overlap, Pings, Retry};
 pub use keys::{BACKEND_KEYS, CALENDAR_KEYS, INCLUDED_KEYS, JOB_KEYS, NAME_KEY, SPEC_KEYS};
-pub use load::{BackendSpec, FILE_NAME, Spec};
+pub use load::FILE_NAME;
 pub use mail::{Mail, MailOn};
 pub use neighbours::{find_spec_of, project_of};
 pub use quantity::Period;
 pub use request::{Http, Part};
 pub use shape::{Key, Shape, check_keys};
 pub use shell::{PIPE_HELP, PipeShell, has_pipe, piped_command};
+pub use whole::{BackendSpec, Spec};

@@ -35,7 +35,8 @@ use crate::scheduler::{
 use crate::spec::Job;
 use crate::sys::{Host, fs};
 
-pub const SCHEDULER: Scheduler = Scheduler { reader: Some(&read::READER), ..Scheduler::of(&KIND) };
+pub const SCHEDULER: Scheduler =
+    Scheduler { reader: Some(&read::READER), adopt: Some(adopt::triggers), ..Scheduler::of(&KIND) };
 
 const KIND: Kind = Kind {
     name: "cloudflare",

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use super::record;
 use super::tree::{Format, Tree};
 use super::wakes::DIALECT;
 use super::wrangler::{Trigger, Wrangler};
-use super::{adopt, record};
 use crate::scheduler::{Entry, File, FileName, Match, Reader};
 
 pub(super) const READER: Reader = Reader {
@@ -27,7 +27,6 @@ pub(super) const READER: Reader = Reader {
         entries.sort_by_key(|entry| entry.span.range().start);
         Ok(entries)
     },
-    adopt: Some(adopt::triggers),
 };
 
 fn has_format(name: &FileName) -> bool {

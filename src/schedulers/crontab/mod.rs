@@ -38,8 +38,12 @@ use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, threads};
 
-pub const SCHEDULER: Scheduler =
-    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Program("crontab")), ..Scheduler::of(&KIND) };
+pub const SCHEDULER: Scheduler = Scheduler {
+    reader: Some(&read::READER),
+    adopt: Some(adopt::table),
+    sign: Some(Sign::Program("crontab")),
+    ..Scheduler::of(&KIND)
+};
 
 const KIND: Kind = Kind {
     name: "crontab",

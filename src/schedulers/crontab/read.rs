@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use self::zone::Named;
 use super::layout::BETWEEN_JOBS;
-use super::{Line, Row, SYSTEM_FOLDER, Table, adopt, line, store};
+use super::{Line, Row, SYSTEM_FOLDER, Table, line, store};
 use crate::kit::words;
 use crate::model::script::Script;
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
@@ -38,7 +38,6 @@ pub(super) const READER: Reader = Reader {
     },
     installed: Some(store::read_installed),
     read: entries,
-    adopt: Some(adopt::table),
 };
 
 fn by_name(name: &FileName) -> Match {

@@ -16,7 +16,6 @@ pub(super) const READER: Reader = Reader {
     resembles: |name, text| ["json", "yaml", "yml"].contains(&name.extension) && has_sign(text),
     installed: None,
     read: entries,
-    adopt: None,
 };
 
 fn by_name(name: &FileName) -> Match {

@@ -33,8 +33,12 @@ use crate::sys::{Host, fs};
 const FOLDER: &str = ".github/workflows";
 const EXTENSIONS: [&str; 2] = ["yml", "yaml"];
 
-pub const SCHEDULER: Scheduler =
-    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Path(FOLDER)), ..Scheduler::of(&KIND) };
+pub const SCHEDULER: Scheduler = Scheduler {
+    reader: Some(&read::READER),
+    adopt: Some(adopt::workflow),
+    sign: Some(Sign::Path(FOLDER)),
+    ..Scheduler::of(&KIND)
+};
 
 const KIND: Kind = Kind {
     name: "github",

@@ -1,7 +1,7 @@
 //! The entries of a workflow's `on.schedule`.
 
+use super::FOLDER;
 use super::wakes::DIALECT;
-use super::{FOLDER, adopt};
 use crate::scheduler::{Entry, Match, Reader, has_top_key};
 use crate::yaml::Node;
 use crate::yaml::edit::Document;
@@ -14,7 +14,6 @@ pub(super) const READER: Reader = Reader {
     resembles: |_, text| has_top_key(text, "jobs") && has_top_key(text, "on"),
     installed: None,
     read: |file, _| Ok(entries(&file.yaml()?)),
-    adopt: Some(adopt::workflow),
 };
 
 pub(super) fn schedule(workflow: &Document) -> Option<&Node> {

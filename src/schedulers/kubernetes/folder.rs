@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::manifest::Identity;
+use super::identity::Identity;
 use super::{Kubernetes, read};
 use crate::kit::files;
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource, Source};

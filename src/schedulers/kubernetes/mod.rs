@@ -4,6 +4,7 @@ mod adopt;
 mod attach;
 mod clock_changes;
 mod folder;
+mod identity;
 mod manifest;
 mod options;
 mod placeholder;
@@ -24,13 +25,14 @@ use crate::scheduler::{
 };
 use crate::spec::Job;
 use crate::sys::Host;
-use manifest::Identity;
+use identity::Identity;
 use options::Options;
 use run::Run;
 
 const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 
-pub const SCHEDULER: Scheduler = Scheduler { reader: Some(&read::READER), ..Scheduler::of(&KIND) };
+pub const SCHEDULER: Scheduler =
+    Scheduler { reader: Some(&read::READER), adopt: Some(adopt::manifests), ..Scheduler::of(&KIND) };
 
 const KIND: Kind = Kind {
     name: "kubernetes",

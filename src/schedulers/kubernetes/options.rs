@@ -1,6 +1,6 @@
 //! The backend's options, and Kubernetes' rules for names.
 
-use super::manifest::Identity;
+use super::identity::Identity;
 use crate::model::{Diagnostic, Diagnostics};
 use crate::scheduler::BackendConfig;
 use crate::spec::Shape::{AnyMap, Text, TextMap};

@@ -1,7 +1,7 @@
 //! `kubectl apply` deletes nothing, so a CronJob that is removed stays in the folder, suspended.
 
 use super::Kubernetes;
-use super::manifest::Identity;
+use super::identity::Identity;
 use crate::kit::files;
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
 use crate::scheduler::{Declared, Lingering};

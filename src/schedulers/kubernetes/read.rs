@@ -1,6 +1,5 @@
 //! The CronJobs in a file of manifests.
 
-use super::adopt;
 use super::clock_changes::DST_POLICY;
 use crate::model::{Diagnostic, Marker};
 use crate::schedule::{BothDays, Dialect, Sunday};
@@ -24,7 +23,6 @@ pub(super) const READER: Reader = Reader {
     resembles: |_, text| has_sign(text),
     installed: None,
     read: |file, _| Ok(cron_jobs(&file.yaml_documents()?).iter().filter_map(CronJob::entry).collect()),
-    adopt: Some(adopt::manifests),
 };
 
 /// Whether it says `kind: CronJob`, in any quotes.

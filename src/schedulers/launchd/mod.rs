@@ -26,8 +26,12 @@ use crate::spec::Shape::{AnyMap, Text};
 use crate::spec::{Job, Key};
 use crate::sys::{Host, fs};
 
-pub const SCHEDULER: Scheduler =
-    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Program("launchctl")), ..Scheduler::of(&KIND) };
+pub const SCHEDULER: Scheduler = Scheduler {
+    reader: Some(&read::READER),
+    adopt: Some(adopt::agent),
+    sign: Some(Sign::Program("launchctl")),
+    ..Scheduler::of(&KIND)
+};
 
 const KIND: Kind = Kind {
     name: "launchd",

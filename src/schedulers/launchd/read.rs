@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use plist::Value;
 
+use super::AGENTS;
 use super::agent::{self, CALENDAR, FIELDS};
-use super::{AGENTS, adopt};
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
 use crate::schedule::{Cron, Dialect, Rule, Schedule};
 use crate::scheduler::{Entry, File, Match, Reader, Starts, host_zone};
@@ -22,7 +22,6 @@ pub(super) const READER: Reader = Reader {
     },
     installed: None,
     read: entries,
-    adopt: Some(adopt::agent),
 };
 
 fn entries(file: &File, host: &Host) -> anyhow::Result<Vec<Entry>> {

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::service::CronService;
 use super::variables::{self, PREVIEW, Removed};
-use super::{Render, options, placeholder};
+use super::{CronService, Render, options};
 use crate::kit::files;
 use crate::kit::inline::{FORCE_VARIABLE, Script};
 use crate::model::{Fault, Marker, Resource, fnv1a};
@@ -16,6 +15,8 @@ use crate::sys::fs;
 use crate::sys::shell::quote;
 use crate::yaml::{self, Map};
 
+/// A placeholder's command.
+pub(super) const STOPPED: &str = "echo schedplan: this job is removed";
 const NO_ARGUMENTS: &str = "set -- # The script's argument is its checksum, which the job must not see.\n";
 const PREVIEW_NOTE: &str = "# A preview environment copies this service, and must not run the job.\n";
 
@@ -153,7 +154,7 @@ pub(super) fn script_path(command: &str) -> Option<PathBuf> {
 
 /// Whether a command runs a generated script, or is a placeholder's.
 pub(super) fn is_ours(command: &str) -> bool {
-    script_path(command).is_some() || command == placeholder::COMMAND
+    script_path(command).is_some() || command == STOPPED
 }
 
 /// The inline shell or the plain command of a generated service, for a lost spec. None if its script isn't to be

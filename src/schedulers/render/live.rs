@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::api::{Client, KEY, Service};
-use super::command::command_of;
-use super::service::CronService;
 use super::variables::Removed;
-use super::{Render, placeholder, runs};
+use super::{CronService, Render, command, placeholder, runs};
 use crate::model::{Diagnostics, Fault, Found, Leftover};
 use crate::scheduler::{Answer, Live, Runs, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
+use command::command_of;
 
 pub(super) const SYNC: &str = "run `schedplan apply`, push, and sync the Blueprint in Render's dashboard";
 
@@ -108,7 +107,7 @@ impl Live for Render {
                 name: service.name.clone(),
                 link: service.dashboard_url.clone(),
                 found: Found::ByPlaceholder {
-                    is_deployed: service.command().is_some_and(|it| it.trim() == placeholder::COMMAND),
+                    is_deployed: service.command().is_some_and(|it| it.trim() == command::STOPPED),
                 },
             }));
         }

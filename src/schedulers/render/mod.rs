@@ -25,7 +25,7 @@ use self::blueprint::Blueprint;
 use self::variables::Removed;
 use crate::kit::{files, host_date};
 use crate::model::{Change, Diagnostics, Observed, Resource};
-use crate::schedule::Zone;
+use crate::schedule::{Translation, Zone};
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler, Sign,
     Support, Work,
@@ -37,6 +37,7 @@ use crate::yaml::edit::Document;
 
 pub const SCHEDULER: Scheduler = Scheduler {
     reader: Some(&read::READER),
+    adopt: Some(adopt::blueprint),
     sign: Some(Sign::Path("render.yaml")),
     first_options: starter::options,
     ..Scheduler::of(&KIND)
@@ -90,6 +91,21 @@ struct Render {
     scripts: PathBuf,
     /// Whether the Blueprint has Render make preview environments.
     has_previews: OnceLock<bool>,
+}
+
+/// One of a job's services. A job has several where one expression would wake it too close to a run.
+struct CronService {
+    pub name: String,
+    /// Counted from 1.
+    pub part: usize,
+    /// One expression, in UTC.
+    pub wakes: Translation,
+}
+
+impl CronService {
+    pub fn expression(&self) -> String {
+        self.wakes.expressions.first().map(ToString::to_string).unwrap_or_default()
+    }
 }
 
 impl Render {

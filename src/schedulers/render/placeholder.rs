@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::variables::{self, Removed};
-use super::{Render, blueprint, options};
+use super::{Render, blueprint, command, options};
 use crate::model::{Diagnostic, Diagnostics, Fault, Resource};
 use crate::scheduler::{Backend, Declared, Lingering};
 use crate::yaml::edit::Document;
@@ -11,7 +11,6 @@ use crate::yaml::{self, Map, Node};
 
 /// As seldom as an expression can be, which may limit the harm if the placeholder's deploy fails.
 const SELDOM: &str = "0 0 29 2 *";
-pub(super) const COMMAND: &str = "echo schedplan: this job is removed";
 
 fn service_thing(name: &str) -> String {
     format!("the service {name}")
@@ -71,7 +70,7 @@ impl Lingering for Render {
                 key => item.set(key, entry.value.clone()),
             }
         }
-        item = item.with(options::command_key(&service), COMMAND);
+        item = item.with(options::command_key(&service), command::STOPPED);
         // If the job comes back, they will still be there.
         let held = held_variables(&service, &old.text);
         if !held.is_empty() {

@@ -1,6 +1,5 @@
 //! The schedules of a Blueprint's cron services.
 
-use super::adopt;
 use super::blueprint::services;
 use crate::model::Diagnostic;
 use crate::schedule::Dialect;
@@ -17,7 +16,6 @@ pub(super) const READER: Reader = Reader {
     resembles: |_, text| ["services:", "projects:", "ungrouped:"].iter().any(|key| has_top_key(text, key)),
     installed: None,
     read: |file, _| Ok(services(&file.yaml()?).iter().filter_map(|(_, item)| entry(item)).collect()),
-    adopt: Some(adopt::blueprint),
 };
 
 /// A service's schedule, if it is a cron job and no placeholder.

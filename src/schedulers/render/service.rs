@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Render;
 use super::command::Start;
 use super::options::{self, typed};
 use super::variables::{self, Removed};
+use super::{CronService, Render};
 use crate::kit::attached;
 use crate::kit::inline::{self, FORCE_VARIABLE, Platform, RunSite, Script, Wake};
 use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
-use crate::schedule::{Translation, Zone, split};
+use crate::schedule::{Zone, split};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
 use crate::yaml::{self, Map, Node};
@@ -20,21 +20,6 @@ use crate::yaml::{self, Map, Node};
 const LINK: &str = "${RENDER_SERVICE_ID:+https://dashboard.render.com/cron/$RENDER_SERVICE_ID}";
 /// Render stops a run after this long.
 const LONGEST_RUN: Duration = Duration::from_secs(12 * 3600);
-
-/// One of a job's services. A job has several where one expression would wake it too close to a run.
-pub(super) struct CronService {
-    pub name: String,
-    /// Counted from 1.
-    pub part: usize,
-    /// One expression, in UTC.
-    pub wakes: Translation,
-}
-
-impl CronService {
-    pub fn expression(&self) -> String {
-        self.wakes.expressions.first().map(ToString::to_string).unwrap_or_default()
-    }
-}
 
 impl Render {
     /// The first has the job's own name, however many there are.

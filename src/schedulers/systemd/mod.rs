@@ -33,8 +33,12 @@ use crate::spec::Shape::{AnyMap, OneOf, Text};
 use crate::spec::{Job, Key};
 use crate::sys::Host;
 
-pub const SCHEDULER: Scheduler =
-    Scheduler { reader: Some(&read::READER), sign: Some(Sign::Program("systemctl")), ..Scheduler::of(&KIND) };
+pub const SCHEDULER: Scheduler = Scheduler {
+    reader: Some(&read::READER),
+    adopt: Some(adopt::timer),
+    sign: Some(Sign::Program("systemctl")),
+    ..Scheduler::of(&KIND)
+};
 
 const KIND: Kind = Kind {
     name: "systemd",

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
+use super::Unit;
 use super::calendar::{self, DST_POLICY};
 use super::manager::unit_folder;
 use super::on_calendar::{self, Event};
-use super::{Unit, adopt};
 use crate::model::{Fault, Marker, Source, Span};
 use crate::schedule::Dialect;
 use crate::scheduler::{Entry, File, Match, Reader, Starts, has_top_key, host_zone};
@@ -33,7 +33,6 @@ pub(super) const READER: Reader = Reader {
     resembles: |_, text| has_top_key(text, "[Timer]"),
     installed: None,
     read: entries,
-    adopt: Some(adopt::timer),
 };
 
 fn entries(file: &File, host: &Host) -> Result<Vec<Entry>> {

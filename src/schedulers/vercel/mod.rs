@@ -25,7 +25,6 @@ const READER: Reader = Reader {
     resembles: |name, text| name.stem.contains("vercel") && text.contains("\"schedule\""),
     installed: None,
     read: entries,
-    adopt: None,
 };
 
 /// `crons` is a list. `schedules`, which succeeds it, is a map by name and takes a zone.
