@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use super::{Document, Edit, ListEdit};
+use super::{Document, Edit, ListEdit, Step};
 use crate::yaml::{Map, Node, emit};
 
 const THEIRS: [&str; 12] = [
