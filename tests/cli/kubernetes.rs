@@ -362,7 +362,7 @@ fn an_alert_has_the_stage_the_jobs_own_slot_and_the_way_to_its_output() {
     let manifest = crate::harness::yaml(&sandbox.read("k8s/p-staging-j.yaml"));
     let container = &manifest["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0];
     assert!(container["env"].to_string().contains("SCHEDPLAN_WAKE"));
-    sandbox.write("script", container["args"][0].as_str().unwrap());
+    sandbox.write("script", expanded(&container["args"][0]));
     let date = include_str!("../../src/kit/inline/tests/date.sh");
     let clock = "NOW=1799999999 RULE=KST-9; zone_offset() { offset=540; }";
     let told = sandbox

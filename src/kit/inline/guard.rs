@@ -10,7 +10,8 @@ use crate::sys::shell::quote;
 pub(super) fn lines(job: &Job, platform: &Platform) -> Result<Lines, Fault> {
     let mut checks = Lines::default();
     let for_slot = platform.finds_slot(job);
-    if !platform.translation.exact || for_slot && platform.wake == Wake::Named {
+    // An alert does without the search for its wake-up, which would fail a run that is run again days later.
+    if !platform.translation.exact || platform.sets_slot(job) && platform.wake == Wake::Named {
         checks.append(&gate::lines(&job.timing, platform, for_slot)?);
     }
     dates(job, platform, &mut checks);

@@ -41,7 +41,7 @@ fn sender(lines: &mut Lines) {
     body.add("shift");
     // Silent, because curl's messages quote the URL, which is a secret.
     let curl = "sp_reply=$(curl -fsgL -o /dev/null -D - -w 'status %{http_code}' --max-time 10 \"$@\")";
-    body.block(format!("until {curl} && return; do"), &again, "done");
+    body.block(format!("until {curl} && return 0; do"), &again, "done");
     body.add(say(UNDELIVERED));
     lines.add("# Makes up to $1 tries, while the server is out of reach or answers 429 or 5xx.");
     lines.block("sp_send() {", &body, "}");

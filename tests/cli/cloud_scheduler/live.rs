@@ -16,6 +16,7 @@ fn status_shows_what_is_deployed_and_how_the_last_run_went() {
     sandbox.run("status").ok().says("0 7 * * * Asia/Seoul");
 
     cloud.edit("shop-report", "lastAttemptTime", json!("2027-01-01T22:00:00.123456Z"));
+    cloud.edit("shop-report", "status", json!({}));
     sandbox.at("2027-01-03T12:00:00Z").run("status").exits(1).says("2027-01-03T07:00:00+09:00 is overdue");
     sandbox.run("history report").ok().says("2027-01-02 07:00").says("missed");
     sandbox.at("2027-01-02T12:00:00Z");

@@ -93,6 +93,15 @@ fn a_failure_in_any_step_is_told_exactly_once() {
 }
 
 #[test]
+fn a_failed_run_can_be_run_again_days_later() {
+    let (sandbox, workflow) = applied("", &format!("schedule: mon 09:00, command: ./job, {TELLS}"));
+    clock(&sandbox, "-d", "@");
+    sandbox.write("job", "exit 3");
+    let told = play(&sandbox, &workflow, MONDAY + 3 * 86_400, Command::Ends);
+    assert_eq!(told, format!("{TITLE} failed with status 3{WHERE}"));
+}
+
+#[test]
 fn a_spare_start_whose_setup_fails_is_not_told_on_linux_or_macos() {
     for (runner, flag, prefix) in [("ubuntu-latest", "-d", "@"), ("[self-hosted, macOS]", "-r", "")] {
         let keys = format!("schedule: last day 09:00, command: ./job, timeout: 5m, {TELLS}");
