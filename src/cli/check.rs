@@ -39,24 +39,30 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     let (chosen, live): (Vec<_>, Vec<_>) =
         cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.backend.reach()));
     let backends = cx.present(chosen)?;
-    let mut found = project.warnings_for(&backends);
+    let mut diagnostics = project.warnings_for(&backends);
 
     // The others aren't looked at, but a spec that they can't compile is faulty all the same.
     let mut elsewhere = Diagnostics::default();
     plan::compile(&cx.host, &live, &mut elsewhere)?;
-    found.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
+    diagnostics.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
 
     let mut plan =
-        ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut found)?);
+        ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut diagnostics)?);
     name_edits(&cx.host, &project.spec, &mut plan, &backends);
     let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
-    let notes =
-        plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
+    let notes = plan::warn_of_orphans(
+        &cx.host,
+        &plan,
+        project.spec.dir(),
+        &project.backends,
+        &reach,
+        &mut diagnostics,
+    );
     let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
     cx.print_plan(&View {
         mend: mend.clone(),
         lines: !args.summary,
-        ..View::new(&plan, &found).about(&backends)
+        ..View::new(&plan, &diagnostics).about(&backends)
     })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {
@@ -69,12 +75,12 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     super::apply::note_unchosen(cx, &project);
     super::apply::note_ended(cx, &backends);
 
-    let warned = args.strict && !found.is_empty();
+    let warned = args.strict && !diagnostics.is_empty();
     if warned {
         cx.note("--strict fails on warnings");
     }
-    found.extend(drift(&project, &plan, mend.as_deref().unwrap_or("")));
-    annotate(cx, &found);
+    diagnostics.extend(drift(&project, &plan, mend.as_deref().unwrap_or("")));
+    annotate(cx, &diagnostics);
     Ok(if plan.is_empty() && !warned { FINE } else { AMISS })
 }
 

@@ -54,13 +54,19 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 
 fn against_schedulers(cx: &Context, project: &Project, aim: Aim, lines: bool) -> Result<Plan> {
     let backends = cx.present(cx.chosen(project)?)?;
-    let mut found = project.warnings_for(&backends);
-    let mut plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut found)?;
+    let mut diagnostics = project.warnings_for(&backends);
+    let mut plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut diagnostics)?;
     name_edits(&cx.host, &project.spec, &mut plan, &backends);
     let reach = [Reach::Repository, Reach::Machine];
-    let notes =
-        plan::warn_of_orphans(&cx.host, &plan, project.spec.dir(), &project.backends, &reach, &mut found);
-    cx.print_plan(&View { lines, ..View::new(&plan, &found).about(&backends) })?;
+    let notes = plan::warn_of_orphans(
+        &cx.host,
+        &plan,
+        project.spec.dir(),
+        &project.backends,
+        &reach,
+        &mut diagnostics,
+    );
+    cx.print_plan(&View { lines, ..View::new(&plan, &diagnostics).about(&backends) })?;
     notes.iter().for_each(|note| cx.note(note));
     super::apply::note_unchosen(cx, project);
     super::apply::note_ended(cx, &backends);
@@ -74,8 +80,8 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
     let earlier = base.iter().flat_map(|base| &base.backends);
     let earlier: Vec<_> =
         earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.config.name)).collect();
-    let mut found = project.warnings_for(&backends);
-    let plan = plan::against_base(host, &project.spec.project, &earlier, &backends, &mut found)?;
+    let mut diagnostics = project.warnings_for(&backends);
+    let plan = plan::against_base(host, &project.spec.project, &earlier, &backends, &mut diagnostics)?;
 
     let (now, mut runs) = (host.now(), HashMap::<(Name, Name), [Runs; 2]>::new());
     for (is_base, instances) in [(true, &earlier), (false, &backends)] {
@@ -88,7 +94,7 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
             }
         }
     }
-    cx.print_plan(&View { runs, lines, ..View::new(&plan, &found).about(&earlier).about(&backends) })?;
+    cx.print_plan(&View { runs, lines, ..View::new(&plan, &diagnostics).about(&earlier).about(&backends) })?;
     super::apply::note_ended(cx, &backends);
     Ok(plan)
 }

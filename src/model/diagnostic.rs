@@ -99,7 +99,7 @@ impl Diagnostics {
         }
     }
 
-    /// The value, or nothing once its fault is recorded at `place`.
+    /// The value, or nothing once its fault is recorded at `span`.
     pub fn take<T>(&mut self, result: Result<T, Fault>, span: &Span) -> Option<T> {
         result.map_err(|fault| self.push(fault.at(span))).ok()
     }

@@ -47,7 +47,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// Builds a backend. Errors go to `found`.
+    /// Builds a backend. Errors go to `diagnostics`.
     pub fn new(
         host: &Host,
         kind: &'static Kind,

@@ -32,7 +32,7 @@ impl Spec {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    /// Reads as much as it can, and adds every fault to `found`. Nothing may be written from the
+    /// Reads as much as it can, and adds every fault to `diagnostics`. Nothing may be written from the
     /// result while `found` has errors.
     pub fn read(path: &Path, source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
         let dir = path.parent().unwrap_or(path);

@@ -16,7 +16,7 @@ const MAX_VALUES: usize = 1_000_000;
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// Reads one document; an empty one is null. Faults that leave a usable tree, such as a key given
-/// twice, go to `found`.
+/// twice, go to `diagnostics`.
 pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Node, Diagnostic> {
     let documents = parse_several(source, diagnostics)?;
     if let Some(second) = documents.items().get(1) {

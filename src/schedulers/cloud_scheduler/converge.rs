@@ -7,8 +7,8 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::api::Client;
-use super::compile::Wanted;
 use super::text;
+use super::write::Wanted;
 use crate::model::{Fault, Resource};
 use crate::spec::Job;
 use crate::sys::Host;

@@ -1,10 +1,10 @@
 //! The `cloud-scheduler` backend: marked HTTP jobs in Google Cloud Scheduler, over REST.
 
 mod api;
-mod compile;
 mod converge;
 mod status;
 mod text;
+mod write;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, bail};
 
 use self::api::Client;
-use self::compile::{Wanted, compile};
 use self::converge::{converge, defect, is_paused, reread};
+use self::write::{Wanted, compile};
 use crate::kit::clock;
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
@@ -132,11 +132,11 @@ impl Backend for CloudScheduler {
     }
 
     fn platform_name(&self, job: &Job) -> Option<String> {
-        Some(format!("the job {}/jobs/{}", self.location(), compile::first_id(&self.config, job)))
+        Some(format!("the job {}/jobs/{}", self.location(), write::first_id(&self.config, job)))
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
-        for job in self.config.jobs.iter().filter(|job| compile::timing(job).zone == job.timing.zone) {
+        for job in self.config.jobs.iter().filter(|job| write::timing(job).zone == job.timing.zone) {
             clock::check(&self.config, host, job, CLOCK_CHANGES, clock::ANOTHER_TIME, diagnostics);
         }
         let resource = |(job, it): (&Job, Wanted)| {
@@ -180,8 +180,8 @@ impl Backend for CloudScheduler {
     }
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
-        let lines = compile::lines(&self.config, job)?;
-        let zone = compile::timing(job).zone;
+        let lines = write::lines(&self.config, job)?;
+        let zone = write::timing(job).zone;
         let is_own = zone == job.timing.zone;
         let reasons = [
             (is_own, "Cloud Scheduler takes the zone itself."),
@@ -224,7 +224,7 @@ impl Live for CloudScheduler {
     }
 
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let id = compile::first_id(&self.config, job);
+        let id = write::first_id(&self.config, job);
         self.with_client(host, |client| {
             let ours = Some(self.config.marker(Some(&job.name)));
             let Some(there) = client.get(&id)?.filter(|there| text::marker(there, &id) == ours) else {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::compile::compile;
 use super::converge::{defect, is_paused};
+use super::write::compile;
 use super::{CloudScheduler, api, text};
 use crate::model::{Diagnostics, Fault, Name};
 use crate::scheduler::{HostedRun, RunState, Runs, Status};

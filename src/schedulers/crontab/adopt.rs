@@ -7,9 +7,9 @@ mod job;
 
 use anyhow::{Result, ensure};
 
-use super::entry::is_simple;
 use super::read::{self, Tab, too_many};
 use super::store::read_installed;
+use super::write::is_simple;
 use super::{Entry, KIND, Line, Row, Table, limits};
 use crate::kit::words;
 use crate::model::{Diagnostic, Span, is_login_name};

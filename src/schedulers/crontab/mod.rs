@@ -2,7 +2,6 @@
 
 mod adopt;
 mod daemon;
-mod entry;
 mod layout;
 mod limits;
 mod line;
@@ -13,6 +12,7 @@ mod read;
 mod rows;
 mod store;
 mod table;
+mod write;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -243,7 +243,7 @@ impl Backend for Crontab {
         let clock = self.local.clock_or_report(host, diagnostics);
         self.local.desired(host, diagnostics, |paths, job| {
             let summary = job.timing.summary_on(&clock);
-            let text = entry::text(&self.local, paths, job, &clock, &summary)?;
+            let text = write::text(&self.local, paths, job, &clock, &summary)?;
             let entry = self.resource(Some(&job.name), text).summarised(summary);
             Ok((vec![entry], Some(Clock::Machine(clock.clone()))))
         })
@@ -276,7 +276,7 @@ impl Backend for Crontab {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let clock = self.local.clock(host)?;
-        let (expressions, exact) = entry::wake_ups(&self.local, job, &clock)?;
+        let (expressions, exact) = write::wake_ups(&self.local, job, &clock)?;
         let mut explanation = self.local.explanation(job, expressions, &clock, exact);
         if !self.local.uses_runner(job) {
             let reason = match exact {

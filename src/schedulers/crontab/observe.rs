@@ -193,8 +193,8 @@ impl Crontab {
                 }
                 let count = taken.entry(shown.clone()).and_modify(|count| *count += 1).or_insert(1);
                 let again = if *count > 1 { format!(" ({count})") } else { String::new() };
-                let span = document.neighbour.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-                let id = format!("the line `{shown}`{again}{span}");
+                let place = document.neighbour.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+                let id = format!("the line `{shown}`{again}{place}");
                 let resource = Resource::new(id, job, document.file.cloned(), format!("{text}\n"));
                 duplicates.push(Duplicate { number, resource, manager: manager.filter(|_| named.is_none()) });
             }

@@ -8,7 +8,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 use super::manager::State;
-use super::units::attached;
+use super::write::attached;
 use super::{Systemd, Unit, name_of};
 use crate::kit::local::{self, Concern};
 use crate::model::Fault;

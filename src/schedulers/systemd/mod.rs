@@ -9,7 +9,7 @@ mod observe;
 mod on_calendar;
 mod read;
 mod unit;
-mod units;
+mod write;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -98,7 +98,7 @@ fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics)
     let options = &config.options;
     let system =
         options.is("scope", "system") || (options.get("user").is_some() && !options.is("scope", "user"));
-    units::check(&config, diagnostics);
+    write::check(&config, diagnostics);
     let export = config.path();
     let home = export.clone().or_else(|| unit_folder(host, system).ok());
     let local = Local::new(config, export, system, diagnostics);
@@ -157,8 +157,8 @@ impl Backend for Systemd {
                 |ending, text| config.file(Some(&job.name), home.join(format!("{name}.{ending}")), text);
             let summary = job.enabled.then(|| job.timing.summary_on(&calendar.clock));
             let timer =
-                summary.map(|it| unit("timer", units::timer(local, job, &calendar, &it)).summarised(it));
-            let service = local.uses_runner(job).then(|| unit("service", units::service(local, paths, job)));
+                summary.map(|it| unit("timer", write::timer(local, job, &calendar, &it)).summarised(it));
+            let service = local.uses_runner(job).then(|| unit("service", write::service(local, paths, job)));
             let clock = (!calendar.clock.is_utc()).then_some(Clock::Named(calendar.clock));
             Ok((timer.into_iter().chain(service).collect(), clock))
         })
@@ -190,7 +190,7 @@ impl Backend for Systemd {
         }
         explanation
             .reasons
-            .extend(units::attached(job).map(|service| format!("The timer starts {service}.")));
+            .extend(write::attached(job).map(|service| format!("The timer starts {service}.")));
         Ok(explanation)
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::read::service_of;
-use super::units::{attached, unit_name};
+use super::write::{attached, unit_name};
 use super::{Systemd, Unit, name_of, words};
 use crate::kit::files;
 use crate::kit::local::duplicates::{Finder, Start, replaced};
