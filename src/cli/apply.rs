@@ -27,7 +27,7 @@ Examples:
   schedplan apply --backend render --yes
   schedplan apply --adopt            after `import`: replace the hand-written jobs")]
 pub struct Args {
-    /// Take over what is in the way or was applied from another folder, and remove hand-written twins
+    /// Take over what is in the way or was applied from another folder, and remove hand-written duplicates
     #[arg(long)]
     adopt: bool,
     /// Drop the placeholders that stop removed jobs, once they are committed and deployed

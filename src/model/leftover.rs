@@ -55,8 +55,8 @@ impl Leftover {
                 format!("apply and deploy its placeholder, or stop it now with `{}`", command("suspend")),
             ),
             Found::ByCommand { of } => Fault::new(
-                format!("{of} has a hand-written twin, {name}, so it will run twice"),
-                format!("`{}` removes the twin", command("apply --adopt")),
+                format!("{of} has a hand-written duplicate, {name}, so it will run twice"),
+                format!("`{}` removes the duplicate", command("apply --adopt")),
             ),
         }
     }

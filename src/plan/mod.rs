@@ -42,7 +42,7 @@ use crate::sys::Host;
 pub enum Goal {
     /// The spec. What is in the way is shown as taken over, with a warning that this needs `--adopt`.
     Spec,
-    /// The spec, with hand-written twins removed too.
+    /// The spec, with hand-written duplicates removed too.
     Adopting,
     /// Nothing owned.
     Nothing,

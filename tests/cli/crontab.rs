@@ -161,7 +161,7 @@ fn duplicates_stop_apply_and_adoption_removes_them_alone() {
     sandbox
         .run("apply --yes --adopt")
         .ok()
-        .says("hand-written twin")
+        .says("hand-written duplicate")
         .never_says("s3cr3t")
         .never_says("MAILTO");
     assert!(table(&sandbox).starts_with(&format!("{kept}# BEGIN")));

@@ -35,7 +35,7 @@ fn each_fault_is_named_with_its_remedy() {
         ("crontab", "crontab -r", "job `j`", "schedplan apply --backend crontab"),
         ("crontab", "echo OTHER=1 >.env", "no value for TOKEN", "to .env"),
         ("crontab", "rm .env", ".env doesn't exist", "create it"),
-        ("crontab", "echo '@daily ls' >>../stand-ins/crontab", "hand-written twin", "--adopt"),
+        ("crontab", "echo '@daily ls' >>../stand-ins/crontab", "hand-written duplicate", "--adopt"),
         (
             "crontab",
             "echo '# END schedplan p/x' >>../stand-ins/crontab",

@@ -54,7 +54,7 @@ impl Pattern<'_> {
 }
 
 impl<'a> Finder<'a> {
-    /// Finds a job's command, with no more arguments. A job with `replaces` has said what its twins are.
+    /// Finds a job's command, with no more arguments. A job with `replaces` has said what its duplicates are.
     pub fn of_commands(config: &'a BackendConfig) -> Result<Self> {
         let jobs = config.jobs.iter().filter(|job| replaced(job).next().is_none());
         Self::new(
@@ -129,7 +129,7 @@ fn is_word(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '-')
 }
 
-/// `--adopt` removes a twin, so a line that merely mentions the command must not count as one.
+/// `--adopt` removes a duplicate, so a line that merely mentions the command must not count as one.
 fn is_whole_command(before: &str, command: &str, after: &str) -> bool {
     let rest = after.trim_start();
     let redirects = after.starts_with(' ') && (rest.starts_with("1>") || rest.starts_with("2>"));

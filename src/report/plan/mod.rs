@@ -102,7 +102,7 @@ fn edits(job: &JobPlan) -> String {
 /// What the lines alone wouldn't tell about a change.
 fn remark(change: &crate::model::Change) -> Option<&str> {
     match (&change.before, &change.after) {
-        (_, None) if change.adopts => Some("is a hand-written twin, and is removed"),
+        (_, None) if change.adopts => Some("is a hand-written duplicate, and is removed"),
         _ if change.adopts => Some("is hand-written, and is taken over"),
         (Some(before), None) if before.is_placeholder() => Some("is a placeholder, and is dropped"),
         (_, Some(after)) if after.is_placeholder() => Some("is stopped, and stays as a placeholder"),

@@ -1,4 +1,4 @@
-//! What a table holds for one backend: its entries, their twins, and other owners' blocks.
+//! What a table holds for one backend: its entries, their duplicates, and other owners' blocks.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -165,7 +165,7 @@ impl Crontab {
 
     /// For each table, its hand-written lines that run one of our jobs.
     ///
-    /// A twin is known by its text, because its number changes when another backend writes above it.
+    /// A duplicate is known by its text, because its number changes when another backend writes above it.
     pub(super) fn duplicates(&self, documents: &[Document]) -> Result<Vec<Vec<Duplicate>>> {
         const SHOWN: usize = 60;
         let (config, mut finders, mut all) = (&self.local.config, None, Vec::new());

@@ -114,7 +114,7 @@ fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics)
     Box::new(Systemd { local, home })
 }
 
-/// A unit's name. A twin that is only to be switched off has no file.
+/// A unit's name. A duplicate that is only to be switched off has no file.
 fn name_of(resource: &Resource) -> &str {
     resource.file.as_deref().map_or(&resource.id, folder::name)
 }
