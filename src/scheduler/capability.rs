@@ -15,6 +15,7 @@ pub enum Feature {
     Env,
     Secrets,
     PassEnv,
+    SlotVariables,
     Disabled,
     Except,
     Start,
@@ -67,7 +68,7 @@ pub struct Profile {
 
 impl Feature {
     /// Each feature, as the spec writes it.
-    pub const ALL: [(Self, &'static str); 28] = [
+    pub const ALL: [(Self, &'static str); 29] = [
         (Self::Command, "command"),
         (Self::Http, "http"),
         (Self::Enqueue, "enqueue"),
@@ -76,6 +77,7 @@ impl Feature {
         (Self::Env, "env"),
         (Self::Secrets, "secrets"),
         (Self::PassEnv, "pass_env"),
+        (Self::SlotVariables, "slot_variables"),
         (Self::Disabled, "enabled: false"),
         (Self::Except, "except"),
         (Self::Start, "start"),
@@ -103,6 +105,7 @@ impl Feature {
         match self {
             Self::Env => !job.env.is_empty(),
             Self::Secrets => !job.secrets.is_empty(),
+            Self::SlotVariables => job.origin.keys.flag(key) == Some(true),
             Self::Disabled => !job.enabled,
             Self::Except => !job.timing.filter.except.is_empty(),
             Self::Calendar => job.timing.filter.calendar.is_some() && job.timing.filter.on_day_off.is_run(),
@@ -121,8 +124,8 @@ impl Feature {
 
     /// Whether it says what to run, which an attached file does for itself.
     fn describes_action(self) -> bool {
-        use Feature::{Command, Enqueue, Env, Http, PassEnv, Secrets, Shell, Workdir};
-        matches!(self, Command | Http | Enqueue | Shell | Workdir | Env | Secrets | PassEnv)
+        use Feature::{Command, Enqueue, Env, Http, PassEnv, Secrets, Shell, SlotVariables, Workdir};
+        matches!(self, Command | Http | Enqueue | Shell | Workdir | Env | Secrets | PassEnv | SlotVariables)
     }
 
     /// A job's features, each with its words and whether the spec sets it.
@@ -138,6 +141,10 @@ fn key_of(words: &str) -> &str {
 
 impl Profile {
     pub fn support(&self, feature: Feature) -> Option<Support> {
+        if feature == Feature::SlotVariables {
+            // They come from what stands between the scheduler and the command, as a jitter does.
+            return self.support(Feature::Command).and(self.support(Feature::Jitter));
+        }
         if feature == Feature::PassEnv {
             // Only the runner keeps variables from a command.
             return self

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::Sandbox;
 use crate::harness::inline::service;
+use crate::harness::{Sandbox, yaml};
 
 fn project(backend: &str, keys: &str) -> Sandbox {
     let mut sandbox = Sandbox::with_spec(&format!(
@@ -65,4 +65,19 @@ fn cron_with_no_runner_takes_a_skipped_time_only_if_that_is_accepted() {
         table.lines().filter(|it| it.ends_with("make")).collect::<Vec<_>>(),
         ["30 2 * * * cd /srv && make"]
     );
+}
+
+#[test]
+fn slot_variables_are_refused_where_nothing_can_set_them() {
+    let sandbox = project("crontab: {runner: false}", "command: make, slot_variables: true");
+    sandbox.run("validate").exits(2).says("sets `slot_variables`");
+}
+
+#[test]
+fn a_lost_spec_gets_its_list_back() {
+    let sandbox = project("crontab: {path: out/crontab}", "command: [make, two words]");
+    sandbox.run("apply --yes").ok();
+    sandbox.sh("rm schedules.yaml").ok();
+    sandbox.run("import --yes out/crontab").ok();
+    assert_eq!(yaml(&sandbox.read("schedules.yaml"))["jobs"]["j"]["command"], json!(["make", "two words"]));
 }

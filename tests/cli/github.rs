@@ -283,9 +283,11 @@ fn a_write_that_fails_midway_is_reported_and_the_next_apply_converges() {
 }
 
 #[test]
-fn two_entries_that_meet_at_a_jump_of_the_clocks_are_warned_of() {
+fn two_entries_that_meet_at_a_jump_of_the_clocks_give_way_to_utc() {
     let mut sandbox = Sandbox::with_spec(
         "{project: p, timezone: America/New_York, backends: {github: }, jobs: {j: {schedule: '0 2,3 * * 0#2', command: a}}}",
     );
-    sandbox.at("2027-01-01T00:00:00Z").run("diff").ok().says("adds a run for the skipped hour on 2027-03-14");
+    sandbox.at("2027-01-01T00:00:00Z").run("diff").ok().never_says("timezone:");
+    sandbox.edit("schedules.yaml", "github: ", "github: {clock: native}");
+    sandbox.run("diff").exits(2).says("adds a run for the skipped hour on 2027-03-14");
 }

@@ -275,6 +275,8 @@ fn shellcheck_finds_nothing() {
     let actions = [
         "command: make",
         "command: dump | gzip",
+        "command: make\nslot_variables: true\nschedule: workdays 09:00\ncalendar: US\ntimezone: America/Denver",
+        "command: make\nslot_variables: true\nschedule: every 15m\ntimezone: America/Denver",
         "http: {url: 'http://127.0.0.1/${TOKEN}', method: POST, body: x}",
     ];
     let gates =

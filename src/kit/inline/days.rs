@@ -26,7 +26,7 @@ pub(super) fn function(timing: &Timing, lines: &mut Lines) {
         lines.add("sp_off='' sp_unknown=''");
         body.add("sp_year=${sp_day%%-*}");
         body.add(format!(
-            "[ \"$sp_year\" -ge {first} ] && [ \"$sp_year\" -le {last} ] || {{ sp_unknown=1; return 0; }}"
+            "if [ \"$sp_year\" -lt {first} ] || [ \"$sp_year\" -gt {last} ]; then sp_unknown=1; return 0; fi"
         ));
     }
     for rule in &rules {

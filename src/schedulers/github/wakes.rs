@@ -30,9 +30,13 @@ impl Wakes {
     pub fn of(job: &Job, options: &Map) -> Result<Self, Fault> {
         let (timing, utc) = (&job.timing, Zone::utc());
         let is_attached = BackendConfig::attachment(job).is_some();
+        // A run may start hours late, so its script must tell the wake-up from the expression alone.
+        let as_entries = |it: Translation| {
+            if !it.exact || job.wants_slot() && !is_attached { it.by_hour(timing) } else { it }
+        };
         let own = || {
             let exact = Some(schedule::native(timing)).filter(|native| native.exact);
-            exact.unwrap_or_else(|| schedule::native_overlapping(timing))
+            as_entries(exact.unwrap_or_else(|| schedule::native_overlapping(timing)))
         };
         // GitHub's own way with clock changes is avoided wherever a gate can run.
         let departs =
@@ -40,12 +44,12 @@ impl Wakes {
         let converted = || schedule::translate(timing, &Target::several(utc.clone()));
         let converted = (!options.is("clock", "native")).then(converted).transpose()?;
         let (translation, clock) = match converted {
-            Some(converted) if converted.exact || options.is("clock", "utc") || departs() => (converted, utc),
+            Some(converted) if converted.exact || options.is("clock", "utc") || departs() => {
+                (as_entries(converted), utc)
+            }
             _ => (own(), if timing.zone.is_utc() { utc } else { timing.zone.clone() }),
         };
-        // A run may start hours late, so its script must tell the wake-up from the expression alone.
-        let needs_wake_up = !translation.exact || job.wants_slot() && !is_attached;
-        Ok(Self { translation: if needs_wake_up { translation.by_hour(timing) } else { translation }, clock })
+        Ok(Self { translation, clock })
     }
 
     /// None for a disabled job.
