@@ -75,7 +75,7 @@ fn slot_variables_are_refused_where_nothing_can_set_them() {
 
 #[test]
 fn a_lost_spec_gets_its_list_back() {
-    let sandbox = project("crontab: {path: out/crontab}", "command: [make, two words]");
+    let sandbox = project("crontab: {path: out/crontab, root: /srv}", "command: [make, two words]");
     sandbox.run("apply --yes").ok();
     sandbox.sh("rm schedules.yaml").ok();
     sandbox.run("import --yes out/crontab").ok();
