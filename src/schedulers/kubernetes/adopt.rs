@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
+use super::clock_changes::DST_POLICY;
 use super::folder::KUSTOMIZATIONS;
 use super::{EXTENSIONS, KIND, read};
-use crate::kit::recover;
+use crate::kit::{clock, recover};
 use crate::scheduler::{Adoption, Candidate, File, Starts};
 
 pub(super) fn manifests(file: &File, adoption: &mut Adoption) -> Result<()> {
@@ -52,6 +53,7 @@ pub(super) fn manifests(file: &File, adoption: &mut Adoption) -> Result<()> {
             "namespace",
             cron_job.namespace.filter(|it| Some(*it) != known.as_deref()).unwrap_or_default(),
         );
+        clock::accept_as_found(&mut job, DST_POLICY);
         adoption.found.jobs.push(job);
     }
     Ok(())
