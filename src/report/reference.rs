@@ -1,5 +1,6 @@
 //! The spec's keys and the backends' capabilities, as a JSON Schema and as a page of the manual.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
@@ -114,16 +115,42 @@ pub fn markdown() -> String {
         keys(&[&[NAME_KEY]])
     );
     for kind in kinds() {
-        let _ = write!(out, "\n## {0}\n\n{1} See [its page](backends/{0}.md).\n", kind.name, kind.summary);
-        let groups = [
-            ("", kind.options),
-            ("On the backend, or in a job's override:\n\n", kind.job_options),
-            ("In a job's override:\n\n", &[kind.override_options]),
-        ];
-        for (title, group) in
-            groups.into_iter().filter(|(_, group)| group.iter().any(|keys| !keys.is_empty()))
-        {
-            let _ = write!(out, "\n{title}{}", keys(group));
+        let shared: BTreeSet<_> = groups(kind).map(takers).filter(|names| names.len() > 1).collect();
+        for names in shared.iter().filter(|names| names[0] == kind.name) {
+            let _ = write!(out, "\n## {}\n{}", names.join(", "), options(kind, names));
+        }
+        let _ = write!(out, "\n## {0}\n\n{1} See [its page](backends/{0}.md)", kind.name, kind.summary);
+        for names in &shared {
+            let _ = write!(out, " and [the options that it shares](#{})", names.join("-"));
+        }
+        let _ = write!(out, ".\n{}", options(kind, &[kind.name]));
+    }
+    out
+}
+
+fn groups(kind: &Kind) -> impl Iterator<Item = &'static [Key]> {
+    let all = [kind.options, kind.job_options, &[kind.override_options]].concat();
+    all.into_iter().filter(|group| !group.is_empty())
+}
+
+/// The types that have this group of options, word for word.
+fn takers(group: &[Key]) -> Vec<&'static str> {
+    let words = |group: &[Key]| group.iter().map(|key| (key.name, key.doc)).collect::<Vec<_>>();
+    kinds().filter(|kind| groups(kind).any(|it| words(it) == words(group))).map(|kind| kind.name).collect()
+}
+
+/// The tables of the options that exactly these types have, so that a shared group is given once.
+fn options(kind: &Kind, names: &[&str]) -> String {
+    let places = [
+        ("", kind.options),
+        ("On the backend, or in a job's override:\n\n", kind.job_options),
+        ("In a job's override:\n\n", &[kind.override_options]),
+    ];
+    let mut out = String::new();
+    for (title, all) in places {
+        let chosen: Vec<_> = all.iter().copied().filter(|group| takers(group) == names).collect();
+        if !chosen.is_empty() {
+            let _ = write!(out, "\n{title}{}", keys(&chosen));
         }
     }
     out
