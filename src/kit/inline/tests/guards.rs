@@ -308,5 +308,5 @@ fn a_zone_with_no_regular_rule_is_refused_only_where_it_needs_a_gate() {
 fn the_usual_gate_reads_like_this() {
     let job = job("schedule: weekdays 09:00\ntimezone: America/New_York\ncommand: make report");
     let text = on_utc(&job, &[]).unwrap().text;
-    assert!(include_str!("../../../../docs/inline-shell.md").contains(&text), "the manual lacks:\n{text}");
+    assert_eq!(text.trim_end(), include_str!("usual-gate.txt").trim_end());
 }
