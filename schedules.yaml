@@ -38,6 +38,9 @@ backends:
     root: /opt/pynews
   bullmq:
     path: backends/bullmq/schedulers.mjs
+  cloudflare:
+    path: backends/cloudflare/wrangler.toml
+    module: backends/cloudflare/src/schedules.mjs
   cloud-scheduler:
     default: false # it lives behind an API, so it has no files here
     gcp_project: my-project
@@ -67,6 +70,13 @@ jobs:
     enqueue: {queue: push, name: send, data: {topic: headlines}}
     backends: [bullmq]
     retry: {attempts: 3, delay: 30s, backoff: exponential}
+
+  warmup:
+    description: Warm the cache for readers in New York
+    schedule: workdays 06:45
+    timezone: America/New_York
+    calendar: US
+    backends: [cloudflare]
 
   report:
     description: Yesterday's report

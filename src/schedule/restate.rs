@@ -50,6 +50,21 @@ impl Timing {
     }
 }
 
+impl Schedule {
+    /// The one rule with both day fields that says the same, as `0 9 13 * 5` does for `day 13 09:00` and
+    /// `fri 09:00`.
+    pub fn as_either_day(&self) -> Option<Rule> {
+        let [a, b] = self.parts() else { return None };
+        let (by_date, by_weekday) = if a.days.restricts_dates() { (a, b) } else { (b, a) };
+        let Days { dates, last_date, .. } = by_date.days;
+        let rule =
+            Rule::factor(Days { either: true, dates, last_date, ..by_weekday.days }, &a.times).next()?;
+        let fingerprint = |pattern: Self| Timing::new(pattern, Zone::utc()).fingerprint();
+        let is_same = fingerprint(Self::parse(&[rule.to_string()]).ok()?) == fingerprint(self.clone());
+        (is_same && [a, b].iter().all(|part| part.days.pick == Pick::All)).then_some(rule)
+    }
+}
+
 fn texts(part: &Part) -> Vec<String> {
     const MOST_LISTED: usize = 4;
     let Part { days, times } = part;

@@ -105,11 +105,20 @@ fn what_cannot_be_attached_is_refused() {
     for (job, said) in [
         (attached("reprot", "schedule: mon 08:00"), "did you mean `report`?"),
         (attached("sweep", "schedule: mon 08:00"), "2 CronJobs named `sweep`"),
-        (attached("report", "schedule: last day 08:00"), "without a gate"),
+        (attached("report", "schedule: last day 12:00"), "without a gate"),
         (attached("report", "schedule: mon 08:00, except: [2027-05-03]"), "owns only its schedule"),
     ] {
         sandbox.spec(&spec(&job));
         sandbox.run("apply --yes").exits(2).says(said);
     }
     assert_eq!(sandbox.read(FILE), MANIFESTS);
+}
+
+#[test]
+fn a_schedule_that_is_one_expression_only_in_utc_stays_there() {
+    let sandbox = shop();
+    sandbox.edit(FILE, "0 23 * * 0", "0 */6 * * 1");
+    sandbox.run("import --yes --project p --timezone Asia/Seoul").ok();
+    sandbox.run("apply --yes").ok();
+    assert!(sandbox.read(FILE).contains("schedule: \"0 */6 * * 1\" # mine\n  timeZone: UTC\n"));
 }

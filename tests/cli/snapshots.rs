@@ -23,6 +23,7 @@ fn portable(sandbox: &Sandbox, text: &str) -> String {
 /// The repository's own spec, which uses every backend, with nothing applied.
 fn every_backend() -> Sandbox {
     let mut sandbox = Sandbox::with_spec(&std::fs::read_to_string(repository("schedules.yaml")).unwrap());
+    sandbox.write("backends/cloudflare/wrangler.toml", "name = \"pynews\"\n");
     sandbox.at(NOW);
     sandbox
 }

@@ -27,10 +27,11 @@ use self::tree::Format;
 use self::wakes::Wakes;
 use self::wrangler::{Environment, Wrangler};
 use crate::kit::files;
-use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource, Summary};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Name, Observed, Resource, Summary};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Profile, Reach, Scheduler, Support, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
+    Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -44,7 +45,7 @@ const KIND: Kind = Kind {
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: &[],
-    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, BY_MODULE)] }],
+    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Native, BY_MODULE)] }],
     usual_places: &[&[]],
     build: |config, _, diagnostics| {
         let module = options::module(&config, diagnostics);
@@ -228,5 +229,23 @@ impl Backend for Cloudflare {
             reasons,
             secrets: Vec::new(),
         })
+    }
+
+    fn live(&self) -> Option<&dyn Live> {
+        Some(self)
+    }
+}
+
+impl Live for Cloudflare {
+    fn status(&self, _: &Host) -> Result<Answer> {
+        Ok(Answer::Unknown("see the Worker's Cron Events in Cloudflare's dashboard".to_owned()))
+    }
+
+    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
+        let cron =
+            Wakes::of(&job.timing)?.expressions.first().map(|it| it.replace(' ', "+").replace('#', "%23"));
+        let path = format!("/cdn-cgi/handler/scheduled?cron={}&time=MILLISECONDS", cron.unwrap_or_default());
+        let help = format!("to try the job here, start `wrangler dev` and request `{path}`");
+        Err(Fault::new("schedplan doesn't talk to Cloudflare", help).into())
     }
 }

@@ -69,7 +69,7 @@ fn with_counted_days(timing: &Timing) -> Option<Vec<String>> {
         true => timing.pattern.clone(),
         false => Schedule::parse(&timing.restate(&utc)?).ok()?,
     };
-    let rules = pattern.rules();
+    let rules = pattern.as_either_day().map_or_else(|| pattern.rules().to_vec(), |rule| vec![rule]);
     let meet = |a: &Rule, b: &Rule| !(a.minutes & b.minutes).is_empty() && !(a.hours & b.hours).is_empty();
     let apart = rules.iter().enumerate().all(|(at, a)| rules.iter().take(at).all(|b| !meet(a, b)));
     // Cloudflare takes these signs only alone in their field.

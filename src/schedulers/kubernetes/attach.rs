@@ -11,7 +11,7 @@ use super::{clock_changes, run};
 use crate::kit::attached;
 use crate::kit::clock::{ANOTHER_TIME, Departure};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource, did_you_mean};
-use crate::schedule::Zone;
+use crate::schedule::{Target, Translation, Zone, translate};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
 use crate::sys::Host;
@@ -34,12 +34,15 @@ struct Starts {
 impl Starts {
     fn of(host: &Host, job: &Job) -> Result<Self, Fault> {
         let ((wake_ups, clock), timing) = (run::wake_ups(job)?, &job.timing);
-        let expression = match (&wake_ups.expressions[..], timing.pattern.rules()) {
-            ([one], _) if wake_ups.exact => Some(one.to_string()),
-            // Both day fields.
-            (_, [rule]) if !timing.picks_days() => DIALECT.write(rule),
-            _ => None,
-        };
+        let only = |it: &Translation| it.expressions.first().filter(|_| it.exact).map(ToString::to_string);
+        let either_day = || DIALECT.write(&timing.pattern.as_either_day().filter(|_| !timing.picks_days())?);
+        let expression = only(&wake_ups).or_else(either_day);
+        // What takes two expressions on the job's own clock may take one in UTC, where it was first written.
+        if expression.is_none()
+            && let Some(in_utc) = only(&translate(timing, &Target::single(Zone::utc()))?)
+        {
+            return Ok(Self { expression: Some(in_utc), clock: Zone::utc(), departure: None });
+        }
         let departure = (clock == timing.zone).then(|| clock_changes::first(host, job, &wake_ups)).flatten();
         Ok(Self { expression, clock, departure })
     }

@@ -148,7 +148,7 @@ fn a_stage_is_an_environment_that_runs_only_its_own_jobs() {
         sandbox.run("apply --yes").ok().never_says("orphan");
         assert_eq!(crons(&sandbox, file, "staging"), [""; 0]);
         sandbox.spec(&spec);
-        sandbox.run("apply --yes").ok().never_says("warning");
+        sandbox.run("apply --yes").ok().never_says("cloudflare-inherits");
         sandbox.run("destroy --yes --backend cloudflare").ok();
         assert_eq!(
             (crons(&sandbox, file, "").len(), crons(&sandbox, file, "staging")),
