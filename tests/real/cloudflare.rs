@@ -11,7 +11,7 @@ use std::process::{Child, Command, Stdio};
 use chrono::{DateTime, Days, Utc};
 use serde_json::{Map, Value, json};
 
-use crate::harness::{Sandbox, repository};
+use crate::harness::{Sandbox, repository, yaml};
 use crate::naive::{cases, printed};
 
 type Span = Range<DateTime<Utc>>;
@@ -103,7 +103,7 @@ fn saffron_fires_our_triggers_when_the_spec_says() {
         "first mon 12:00",
         "0 12 13 * 5",
         "0 12 */2 * *",
-        "5 3/12 * 2-11/3 *",
+        "5 10/4 * 2-11/3 *",
         "*/25 10 * * */2",
         "0 12 15W * *",
         "0 12 LW * *",
@@ -129,7 +129,7 @@ fn we_read_hand_written_triggers_as_saffron_does() {
         "0 9 * * 1",
         "1 9 * * 2-6",
         "2 9 * * 7",
-        "3 9 * * 6-2",
+        "3 9 * * 6-7,1-2",
         "4 9 * * */2",
         "5 9 * * 2/3",
         "6 9 */2 * 2",
@@ -156,8 +156,7 @@ fn we_read_hand_written_triggers_as_saffron_does() {
 fn the_module_runs_what_a_naive_reader_finds() {
     let (sandbox, cases) = (worker(), cases(60, true));
     let spec = crate::naive::spec(&cases, json!({"cloudflare": {"module": "due.mjs"}}));
-    let mut spec: Value = serde_json::from_str(&spec).unwrap();
-    spec.as_object_mut().unwrap().remove("defaults");
+    let mut spec = yaml(&spec);
     for job in spec["jobs"].as_object_mut().unwrap().values_mut() {
         job.as_object_mut().unwrap().remove("command");
     }

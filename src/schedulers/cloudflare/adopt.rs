@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::owner::Owner;
 use super::tree::Tree;
-use super::wakes::{self, Wakes};
+use super::wakes::{self, DIALECT, Wakes};
 use super::wrangler::{Environment, Trigger};
 use super::{KIND, read};
 use crate::kit::recover;
+use crate::schedule::{Cron, Dialect};
 use crate::scheduler::{Adoption, Candidate, File};
 use crate::yaml::Node;
 
@@ -35,6 +36,13 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
         let Some(timing) = trigger.owners.is_empty().then(|| adoption.timing(&entry)).flatten() else {
             continue;
         };
+        // Cloudflare's parser begins `FRI-MON` on Thursday, so nobody can tell what was meant to be kept.
+        if Cron::read(&trigger.expression, &Dialect { backward_ranges: false, ..DIALECT }).is_err() {
+            let why =
+                "Cloudflare may misread a range that runs backwards; write it as a list, and import again";
+            adoption.leave(&entry.origin(), why);
+            continue;
+        }
         if !Wakes::of(&timing).is_ok_and(|wakes| wakes.exact) {
             adoption.leave(&entry.origin(), "Cloudflare takes `L`, `W` and `#` only alone in their field");
             continue;

@@ -6,7 +6,8 @@ use super::record;
 use super::tree::{Format, Tree};
 use super::wakes::DIALECT;
 use super::wrangler::{Trigger, Wrangler};
-use crate::scheduler::{Entry, File, FileName, Match, Reader};
+use crate::model::Diagnostic;
+use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts};
 
 pub(super) const READER: Reader = Reader {
     files: "a Wrangler configuration",
@@ -47,6 +48,10 @@ pub(super) fn entry(
     Trigger { environment, expression, owners, span, .. }: &Trigger,
 ) -> Entry {
     let mut entry = Entry::cron(&environment.to_string(), expression, &DIALECT, span);
+    if !expression.is_ascii() {
+        let message = "Cloudflare refuses a character outside ASCII, such as a no-break space";
+        entry.starts = Starts::Refused(Diagnostic::error(message, "type the expression again").at(span));
+    }
     if file.list(environment).and_then(Tree::list).is_some_and(|list| list.len() == 1) {
         let holders = [file.list(environment), file.root.at(&environment.route(&["triggers"]))];
         let keys = holders.into_iter().filter_map(|holder| holder?.key.clone());

@@ -65,6 +65,11 @@ impl Wrangler {
     pub fn parse(name: &str, text: &str, format: Format) -> Result<Self, Diagnostic> {
         let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
         let source = Source::new(name, body);
+        if let Some((at, _)) = body.match_indices('\r').find(|(at, _)| !body[*at..].starts_with("\r\n")) {
+            let error =
+                Diagnostic::error("a line ends with a lone CR", "save the file with LF or CRLF line ends");
+            return Err(error.at(&Span::new(&source, at..at)).unquoted());
+        }
         let file = Self { format, root: Tree::parse(&source, format)?, source, bom };
         file.environments().try_for_each(|environment| file.check(&environment))?;
         Ok(file)

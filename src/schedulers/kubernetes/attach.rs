@@ -94,7 +94,7 @@ fn text(note: &str, schedule: Option<&Node>, zone: Option<&str>, is_suspended: b
 
 /// What stands in a CronJob, in the form of [`wanted`].
 fn found(cron_job: &CronJob) -> String {
-    let (note, spec) = (cron_job.note.as_ref().map_or("", |note| &note.text), cron_job.spec);
+    let (note, spec) = (cron_job.note.as_ref().map_or("", |note| &note.text), &cron_job.spec);
     text(note, spec.get(SCHEDULE), spec.get(ZONE).and_then(Node::text), cron_job.is_suspended())
 }
 

@@ -4,8 +4,8 @@ use super::clock_changes::DST_POLICY;
 use crate::model::{Diagnostic, Marker};
 use crate::schedule::{BothDays, Dialect, Sunday};
 use crate::scheduler::{Entry, Match, Reader, Starts};
-use crate::yaml::Node;
 use crate::yaml::edit::{Document, Note, Step};
+use crate::yaml::{Map, Node};
 
 pub const DIALECT: Dialect = Dialect {
     name: "Kubernetes",
@@ -35,7 +35,7 @@ pub(super) struct CronJob<'a> {
     pub name: &'a str,
     pub namespace: Option<&'a str>,
     pub object: &'a Node,
-    pub spec: &'a Node,
+    pub spec: Map,
     /// The way to its `spec`.
     pub route: Vec<Step>,
     /// What marks its schedule as attached.
@@ -69,13 +69,13 @@ impl<'a> CronJob<'a> {
         let keys = object.as_map().filter(|it| it.text("kind") == Some("CronJob"))?;
         // Other products have a kind of this name, with a cron of their own.
         keys.text("apiVersion").is_none_or(|version| version.starts_with("batch/")).then_some(())?;
-        let spec = keys.entry("spec")?;
         let field = |key| Some(object.get("metadata")?.get(key)?.text()?.trim());
-        let note = file.note_within(spec).filter(|note| note.marker.attached);
+        let note =
+            keys.entry("spec").and_then(|spec| file.note_within(spec)).filter(|note| note.marker.attached);
         let marker = note.as_ref().map(|note| &note.marker).or(banner).cloned();
         route.push(Step::Key("spec"));
         let (name, namespace) = (field("name").unwrap_or_default(), field("namespace"));
-        Some(Self { name, namespace, object, spec: &spec.value, route, note, marker })
+        Some(Self { name, namespace, object, spec: keys.map("spec"), route, note, marker })
     }
 
     /// `NAMESPACE/NAME`, or just its name.

@@ -34,3 +34,12 @@ fn a_lost_spec_comes_back_unless_the_module_knew_more() {
         sandbox.run("import --yes").says("restore the spec from git");
     }
 }
+
+#[test]
+fn a_trigger_that_cloudflare_may_read_otherwise_is_left() {
+    for (cron, said) in [("0 9 * * FRI-MON", "runs backwards"), ("0\u{a0}9 * * *", "no-break space")] {
+        let sandbox = worker(JSON, &json!({"triggers": {"crons": [cron]}}).to_string());
+        sandbox.run("import --yes").says(said);
+        assert!(!sandbox.path("schedules.yaml").exists());
+    }
+}

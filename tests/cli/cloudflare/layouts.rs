@@ -62,6 +62,7 @@ fn a_faulty_file_is_named_by_its_line_and_left_alone() {
         (TOML, "[vars]\nKEY = hunter2\n", "wrangler.toml:2"),
         (TOML, "[triggers]\ncrons = \"0 1 * * *\"\n", "list of expressions"),
         (JSONC, "{\n\"KEY\": \"hunter2\" \"a\": 1}", "wrangler.jsonc:2"),
+        (JSONC, "{\r// mine\r}", "lone CR"),
         (JSON, "", "one object"),
     ] {
         let sandbox = worker(file, text);
