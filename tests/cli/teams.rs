@@ -145,8 +145,8 @@ fn status_selects_by_owner_and_gives_figures_for_prometheus() {
             format!(r#"schedplan_{name}{{project="p",job="job",backend="crontab",owner="a \"b\" \\"}} "#);
         text.lines().find_map(|line| line.strip_prefix(&start)).expect(&text).parse::<f64>().unwrap()
     };
-    assert_eq!((sample("healthy"), sample("next_run_timestamp_seconds")), (0.0, 1_793_671_200.0));
-    assert!((0.0..60.0).contains(&(sample("last_success_timestamp_seconds") - 1_793_498_400.0)), "{text}");
+    assert_eq!((sample("healthy"), sample("next_run_timestamp_seconds")), (0.0, 1_793_638_800.0));
+    assert!((0.0..60.0).contains(&(sample("last_success_timestamp_seconds") - 1_793_466_000.0)), "{text}");
     assert!(sample("last_duration_seconds") < 60.0);
 
     let sandbox = team();
