@@ -288,7 +288,7 @@ fn airflow_runs_the_example_and_every_kind_of_task() {
     let alert = notices[2].json()["text"].as_str().unwrap().to_owned();
     let start =
         "schedplan: app/failing (owner: data; tags: a) failed, for 2026-12-01T02:00:00+09:00; see http";
-    assert!(alert.starts_with(start) && alert.contains("/dags/app-failing/runs/"), "{alert}");
+    assert!(alert.starts_with(start) && alert.contains("/dags/failing/runs/"), "{alert}");
 }
 
 #[test]
