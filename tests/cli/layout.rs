@@ -1,6 +1,6 @@
 //! The rules of docs/architecture.md.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::harness::pages::sources;
 
@@ -63,4 +63,52 @@ fn outside_its_folder_a_scheduler_is_named_only_in_the_registry() {
             assert!(!names.iter().any(|it| text.contains(it)), "{name} names {scheduler}");
         }
     }
+}
+
+/// The names that follow each `super::` in a file's code.
+fn imports(text: &str) -> Vec<&str> {
+    let paths = text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| {
+        // A list goes on past its line.
+        let from = line.as_ptr() as usize - text.as_ptr() as usize;
+        line.match_indices("super::").map(move |(at, found)| &text[from + at + found.len()..])
+    });
+    paths
+        .flat_map(|path| match path.strip_prefix('{') {
+            Some(list) => words(list.split(';').next().unwrap()).collect::<Vec<_>>(),
+            None => words(path).take(1).collect(),
+        })
+        .collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// A folder's `mod.rs` is its front: it may use every file, and every file what it defines.
+#[test]
+fn the_files_of_a_folder_import_each_other_in_no_circle() {
+    let files: BTreeMap<_, _> =
+        product().map(|(name, text)| (name.replace("/mod.rs", "").replace(".rs", ""), text)).collect();
+    let used_by = |(module, text): (&String, &String)| {
+        let folder = module.rsplit_once('/').unwrap().0;
+        let exports = files.get(folder).map_or("", String::as_str).split(';');
+        let exports: Vec<_> = exports
+            .filter_map(|it| it.split_once("use ")?.1.trim_start_matches("self::").split_once("::"))
+            .collect();
+        let homes = imports(text).into_iter().flat_map(|name| {
+            let home = exports.iter().find(|(_, names)| words(names).any(|it| it == name));
+            [name].into_iter().chain(home.map(|(home, _)| *home)).map(|it| format!("{folder}/{it}"))
+        });
+        (module.clone(), homes.filter(|home| home != module).collect::<Vec<_>>())
+    };
+    let mut left: BTreeMap<_, _> = files.iter().map(used_by).collect();
+    assert!(left["src/plan/apply"].contains(&"src/plan/diff".to_owned()));
+    // A file that uses none of the rest, or that none of them uses, is in no circle.
+    while let Some(free) = left.iter().find_map(|(module, used)| {
+        let is_used = || left.values().any(|used| used.contains(module));
+        (!used.iter().any(|it| left.contains_key(it)) || !is_used()).then(|| module.clone())
+    }) {
+        left.remove(&free);
+    }
+    assert!(left.is_empty(), "there is a circle among {:?}", left.keys());
 }

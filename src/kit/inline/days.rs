@@ -1,8 +1,7 @@
 //! Workdays, counted days and moved runs, as a shell function that the gate calls.
 
 use super::glob::{digits, two_digits};
-use super::notify;
-use super::text::{Lines, say, word};
+use super::text::{Lines, excused, say, word};
 use crate::schedule::{Count, DayPattern, DayRule, DayRules, Timing, Values};
 use crate::spec::Job;
 
@@ -103,7 +102,7 @@ pub(super) fn rest(job: &Job, lines: &mut Lines) {
     if job.timing.filter.calendar.is_some() {
         lines.add(format!(
             "[ -z \"$sp_off\" ] || {}",
-            notify::excused(job, "sp_stop 0 \"no run on a day off: $sp_off\"")
+            excused(job, "sp_stop 0 \"no run on a day off: $sp_off\"")
         ));
     }
 }

@@ -1,7 +1,7 @@
 //! What decides whether and when a scheduled start goes on: the gate, `start`, `end`, `except` and `jitter`.
 
-use super::text::{Lines, say};
-use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, days, gate, notify};
+use super::text::{Lines, excused, say};
+use super::{FORCE_VARIABLE, Platform, WAKE_VARIABLE, Wake, days, gate};
 use crate::model::Fault;
 use crate::spec::Job;
 use crate::sys::shell::quote;
@@ -71,7 +71,7 @@ fn dates(job: &Job, platform: &Platform, lines: &mut Lines) {
         return;
     }
     lines.add(format!("# No run on these dates in {zone}.{remark}"));
-    let stop = notify::excused(job, "sp_stop 0 \"no run on $1\"");
+    let stop = excused(job, "sp_stop 0 \"no run on $1\"");
     lines.add(format!("sp_except() {{ [ {now} -lt \"$2\" ] || [ {now} -ge \"$3\" ] || {stop}; }}"));
     for range in job.timing.filter.except.ranges() {
         let (from, to) = (border(range.from.instant(zone)), border(range.to.beyond(zone)));

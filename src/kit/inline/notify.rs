@@ -47,11 +47,6 @@ fn sender(lines: &mut Lines) {
     lines.block("sp_send() {", &body, "}");
 }
 
-/// `stop`, after telling the heartbeat not to wait for a run that isn't wanted.
-pub(super) fn excused(job: &Job, stop: &str) -> String {
-    if job.notify.heartbeat_env.is_some() { format!("{{ sp_ping ''; {stop}; }}") } else { stop.to_owned() }
-}
-
 /// Defines what is sent when the script ends, however that comes about.
 pub(super) fn trap(job: &Job, platform: &Platform) -> Lines {
     let (mut lines, mut body) = (Lines::default(), Lines::default());

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::spec::Job;
 use crate::sys::shell::quote;
 
 /// Lines of a script. One may hold a user's text with newlines of its own, which are never indented.
@@ -109,4 +110,9 @@ pub fn has_several_commands(text: &str) -> bool {
 /// A command that hands `text` to a shell of its own.
 pub(super) fn in_shell(shell: &[impl AsRef<str>], text: &str) -> String {
     shell.iter().map(AsRef::as_ref).chain([text]).map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// `stop`, after telling the heartbeat not to wait for a run that isn't wanted.
+pub(super) fn excused(job: &Job, stop: &str) -> String {
+    if job.notify.heartbeat_env.is_some() { format!("{{ sp_ping ''; {stop}; }}") } else { stop.to_owned() }
 }
