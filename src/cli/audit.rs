@@ -54,7 +54,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         found
             .findings
             .iter()
-            .map(|it| diagnostics::annotation(&it.diagnostic, Some(it.code), from_top))
+            .map(|it| diagnostics::annotation(&it.diagnostic, Some(it.code.as_str()), from_top))
             .collect()
     });
     match cx.flags.format {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
-use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Severity};
 use crate::plan::{self, Goal, Plan, Section, Verb};
 use crate::report::diagnostics;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, paint, printable};
@@ -130,7 +130,7 @@ fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> 
             }
             // The backend's own checks repeat the plan's other warnings.
             let in_conflict = |it: &Diagnostic| {
-                matches!(it.severity, Severity::Warning("twin" | "in-the-way" | "installed-twice"))
+                matches!(it.severity, Severity::Warning(Code::Twin | Code::InTheWay | Code::InstalledTwice))
             };
             findings.extend(diagnostics.into_iter().filter(in_conflict).map(problem));
             whole.sections.extend(plan.sections);

@@ -1,6 +1,6 @@
 //! Owning only the `schedule` in a YAML file that somebody wrote.
 
-use crate::model::{Diagnostic, Diagnostics, Marker};
+use crate::model::{Code, Diagnostic, Diagnostics, Marker};
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::yaml::edit::Document;
@@ -48,7 +48,7 @@ pub fn warn_of_options(config: &BackendConfig, job: &Job, used: &[&str], diagnos
         let (name, backend, key) = (&job.name, &config.name, entry.name());
         let message = format!("job `{name}` is attached on `{backend}`, so its `{key}` has no effect");
         let help = "set it in the attached file, and remove it here";
-        diagnostics.push(Diagnostic::warning("attach-ignores", message, help).at(&entry.key.span));
+        diagnostics.push(Diagnostic::warning(Code::AttachIgnores, message, help).at(&entry.key.span));
     }
 }
 

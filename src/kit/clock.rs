@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::{Code, Diagnostic, Diagnostics};
 use crate::schedule::{Difference, DstPolicy, Target, Zone, clock_change_difference, translate};
 use crate::scheduler::{BackendConfig, Candidate};
 use crate::spec::{CatchUp, Job};
@@ -40,7 +40,7 @@ impl Departure {
         let help =
             format!("{remedy}, or give the job a zone without clock changes, or `clock_changes: accept`");
         let diagnostic = match self.is_delay {
-            true => Diagnostic::warning("clock-change", message, help),
+            true => Diagnostic::warning(Code::ClockChange, message, help),
             false => Diagnostic::error(message, help),
         };
         diagnostics.push(diagnostic.at(job.span_of("schedule")));

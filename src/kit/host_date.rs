@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::{Code, Diagnostic, Diagnostics};
 use crate::schedule::Zone;
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
@@ -29,7 +29,7 @@ pub fn warn(config: &BackendConfig, host: &Host, clock: &Zone, diagnostics: &mut
         let help = format!(
             "set `env: {{TZ: {zone}}}`, or use $SCHEDPLAN_SCHEDULED_AT or $SCHEDPLAN_DATA_DATE; write `date -u` if you mean UTC"
         );
-        diagnostics.push(Diagnostic::warning("host-date", message, help).at(job.span_of(key)).unquoted());
+        diagnostics.push(Diagnostic::warning(Code::HostDate, message, help).at(job.span_of(key)).unquoted());
     }
 }
 

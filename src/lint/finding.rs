@@ -1,25 +1,25 @@
 //! What a rule finds, and the comment that silences it.
 
-use crate::model::{Diagnostic, silenced_codes};
+use crate::model::{Code, Diagnostic, silenced_codes};
 use crate::scheduler::Entry;
 
 /// Each code, and what it means.
-pub const FINDINGS: [(&str, &str); 10] = [
-    ("wrong-comment", "The comment beside a schedule is not true."),
-    ("seasonal-comment", "The comment beside a schedule is true for only part of the year."),
-    ("never-runs", "The schedule has no run."),
-    ("refused", "The scheduler doesn't take the schedule."),
-    ("uneven-step", "A step doesn't divide its field."),
-    ("either-day", "Both day fields are set, and one match is enough."),
-    ("clock-change", "A run is skipped or doubled when the clocks change."),
-    ("bare-percent", "Cron ends the command at a bare %."),
-    ("ignored-zone", "Cron may ignore CRON_TZ."),
-    ("unreadable", "A scheduler's file can't be parsed."),
+pub const FINDINGS: [(Code, &str); 10] = [
+    (Code::WrongComment, "The comment beside a schedule is not true."),
+    (Code::SeasonalComment, "The comment beside a schedule is true for only part of the year."),
+    (Code::NeverRuns, "The schedule has no run."),
+    (Code::Refused, "The scheduler doesn't take the schedule."),
+    (Code::UnevenStep, "A step doesn't divide its field."),
+    (Code::EitherDay, "Both day fields are set, and one match is enough."),
+    (Code::ClockChange, "A run is skipped or doubled when the clocks change."),
+    (Code::BarePercent, "Cron ends the command at a bare %."),
+    (Code::IgnoredZone, "Cron may ignore CRON_TZ."),
+    (Code::Unreadable, "A scheduler's file can't be parsed."),
 ];
 
 pub struct Finding {
     /// It has a section in docs/audit.md.
-    pub code: &'static str,
+    pub code: Code,
     pub diagnostic: Diagnostic,
 }
 
@@ -36,6 +36,6 @@ impl Finding {
         let own = span.text().lines().next().unwrap_or_default();
         [own, &span.comments(), &entry.comment]
             .iter()
-            .any(|text| silenced_codes(text).any(|it| it == self.code))
+            .any(|text| silenced_codes(text).any(|it| it == self.code.as_str()))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use super::Span;
+use super::{Code, Span};
 
 /// What is wrong with a value and how to mend it, from code that doesn't know where it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,8 +34,7 @@ impl std::error::Error for Fault {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Error,
-    /// With its stable code, which has a section in docs/warnings.md.
-    Warning(&'static str),
+    Warning(Code),
 }
 
 /// An error or a warning, ready to show.
@@ -55,7 +54,7 @@ impl Diagnostic {
         Self { severity: Severity::Error, message, help, span: Span::default(), quotable: true }
     }
 
-    pub fn warning(code: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
+    pub fn warning(code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { severity: Severity::Warning(code), ..Self::error(message, help) }
     }
 

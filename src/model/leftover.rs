@@ -1,6 +1,6 @@
 //! Something that still runs and shouldn't.
 
-use super::{Diagnostic, Fault, Name};
+use super::{Code, Diagnostic, Fault, Name};
 
 #[derive(Clone, Debug)]
 pub struct Leftover {
@@ -61,7 +61,7 @@ impl Leftover {
         }
     }
 
-    pub fn warning(&self, code: &'static str) -> Diagnostic {
+    pub fn warning(&self, code: Code) -> Diagnostic {
         let Fault { message, help } = self.fault(|words| format!("schedplan {words}"));
         Diagnostic::warning(code, message, help)
     }

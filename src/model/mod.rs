@@ -1,6 +1,7 @@
 //! The plain data that every layer shares.
 
 mod checksum;
+mod code;
 mod comments;
 mod diagnostic;
 mod identity;
@@ -12,6 +13,7 @@ pub mod script;
 mod span;
 
 pub use checksum::fnv1a;
+pub use code::Code;
 pub use comments::{silenced_codes, without_silencing};
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use identity::{Identity, Lineage};

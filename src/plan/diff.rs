@@ -9,7 +9,7 @@ use super::placeholders::{self, Earlier, Wanted};
 use super::{Aim, Goal, Plan, Section, copies, past_slots};
 use crate::kit::caption;
 use crate::model::{
-    Change, Claim, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
+    Change, Claim, Code, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
 };
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
@@ -256,11 +256,11 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
         }
         _ if goal == Goal::Adopting => return None,
         Claim::InTheWay => Diagnostic::warning(
-            "in-the-way",
+            Code::InTheWay,
             format!("{whose} needs {id}, which schedplan didn't write"),
             format!("replace it with `schedplan apply --adopt`, or {rename}"),
         ),
-        Claim::Duplicate => Leftover::new(id.clone(), Found::ByCommand { of: whose }).warning("twin"),
+        Claim::Duplicate => Leftover::new(id.clone(), Found::ByCommand { of: whose }).warning(Code::Twin),
     };
     Some(diagnostic.at(span_of(instance, resource.job.as_ref())))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Plan, Section};
-use crate::model::{Diagnostic, Diagnostics, Lineage, Name, Resource, Severity};
+use crate::model::{Code, Diagnostic, Diagnostics, Lineage, Name, Resource, Severity};
 use crate::runner::JobFile;
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
@@ -79,7 +79,7 @@ pub(super) fn check(
             let error = twice(job, instance, &other, help);
             if elsewhere.is_installed {
                 diagnostics
-                    .push(Diagnostic { severity: Severity::Warning("installed-twice"), ..error.clone() });
+                    .push(Diagnostic { severity: Severity::Warning(Code::InstalledTwice), ..error.clone() });
                 left.push((at, error));
             } else {
                 diagnostics.push(error);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Plan;
 use super::diff::observe;
-use crate::model::{Diagnostics, Found, Leftover, Marker, Name};
+use crate::model::{Code, Diagnostics, Found, Leftover, Marker, Name};
 use crate::scheduler::{Kind, Reach};
 use crate::schedulers::{Instance, kinds};
 use crate::spec::BackendSpec;
@@ -74,7 +74,7 @@ pub fn warn_of_orphans(
             }
             let jobs = jobs.into_iter().cloned().collect();
             let found = Found::ByMarker { project: project.clone(), backend: name.clone(), jobs };
-            diagnostics.push(Leftover::new(place.backend.location(), found).warning("orphan"));
+            diagnostics.push(Leftover::new(place.backend.location(), found).warning(Code::Orphan));
         }
     };
     let mut planned = Vec::new();

@@ -39,7 +39,7 @@ fn chosen(all: &Diagnostics) -> (Vec<&Diagnostic>, Vec<String>) {
 }
 
 fn code(diagnostic: &Diagnostic) -> Option<&'static str> {
-    if let Severity::Warning(code) = diagnostic.severity { Some(code) } else { None }
+    if let Severity::Warning(code) = diagnostic.severity { Some(code.as_str()) } else { None }
 }
 
 fn cut(text: &str) -> String {

@@ -9,7 +9,7 @@ use super::pick::Pick;
 use super::reading::Reading;
 use super::rule::Rule;
 use super::sets::Values;
-use crate::model::Fault;
+use crate::model::{Code, Fault};
 
 const FIELDS: &str =
     "write minute, hour, day of month, month and day of week (`0 9 * * 1`), or words (`mon 09:00`)";
@@ -75,7 +75,7 @@ pub(super) fn parse(dialect: &Dialect, text: &str) -> Result<Reading, Fault> {
         (Field::Month, month, days.months),
         (Field::Weekday, weekday, days.weekdays),
     ] {
-        warnings.extend(uneven_step(field, text, values).map(|fault| ("uneven-step", fault)));
+        warnings.extend(uneven_step(field, text, values).map(|fault| (Code::UnevenStep, fault)));
     }
     if days.either {
         let all: Vec<_> = with_picks(rule, &picks).iter().map(|rule| describe::days(&rule.days)).collect();
@@ -83,7 +83,7 @@ pub(super) fn parse(dialect: &Dialect, text: &str) -> Result<Reading, Fault> {
             format!("both day fields are set, so one match is enough: this runs {}", all.join(", and also "));
         let help = "if that is meant, list the two as separate schedules; for a weekday's place in the month, \
                     write `first mon 09:00` or `1#1`";
-        warnings.push(("either-day", Fault::new(message, help)));
+        warnings.push((Code::EitherDay, Fault::new(message, help)));
     }
     let years = year.map(read_years).transpose()?.flatten();
     Ok(Reading { rules: with_picks(rule, &picks), years, warnings, ..Reading::default() })

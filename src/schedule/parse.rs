@@ -10,7 +10,7 @@ use super::reading::{Assumption, Reading};
 use super::rule::{Part, Rule};
 use super::sets::Values;
 use super::{cron, describe, words};
-use crate::model::Fault;
+use crate::model::{Code, Fault};
 
 const MAX_TEXTS: usize = 200;
 const MAX_TEXT_BYTES: usize = 2000;
@@ -24,7 +24,7 @@ struct Parsed {
     texts: Vec<String>,
     rules: Vec<Rule>,
     parts: Vec<Part>,
-    warnings: Vec<(usize, &'static str, Fault)>,
+    warnings: Vec<(usize, Code, Fault)>,
     assumptions: Vec<(usize, Assumption)>,
     follows_elapsed_time: bool,
 }
@@ -97,7 +97,7 @@ impl Schedule {
     }
 
     /// What is legal and probably not meant: the text's index, the warning's code and its words.
-    pub fn warnings(&self) -> Vec<(usize, &'static str, Fault)> {
+    pub fn warnings(&self) -> Vec<(usize, Code, Fault)> {
         self.0.warnings.clone()
     }
 

@@ -2,14 +2,14 @@
 
 use super::rule::Rule;
 use super::sets::Values;
-use crate::model::Fault;
+use crate::model::{Code, Fault};
 
 #[derive(Default)]
 pub(super) struct Reading {
     pub rules: Vec<Rule>,
     pub years: Option<Vec<i16>>,
     /// The warnings that it earns, each with its code.
-    pub warnings: Vec<(&'static str, Fault)>,
+    pub warnings: Vec<(Code, Fault)>,
     /// Set if the text has a second reading, so that `rules` are a guess.
     pub doubt: Option<Fault>,
     pub assumptions: Vec<Assumption>,

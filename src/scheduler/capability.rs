@@ -1,7 +1,7 @@
 //! How each backend honours each job key. What a profile doesn't list, the backend can't do.
 
 use super::BackendConfig;
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::{Code, Diagnostic, Diagnostics};
 use crate::spec::{CatchUp, Job, MailOn, Overlap};
 
 /// A job key, or one value of it where backends differ by value.
@@ -183,7 +183,7 @@ impl Profile {
                 let message =
                     format!("job `{name}` is attached on `{backend}`, so its `{key}` has no effect");
                 Diagnostic::warning(
-                    "attach-ignores",
+                    Code::AttachIgnores,
                     message,
                     format!("set it in the attached file, and {}", clear()),
                 )

@@ -10,7 +10,7 @@ use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 
 use super::{CALENDAR_KEYS, Spec, check_keys};
-use crate::model::{Diagnostic, Diagnostics, Fault, Name};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Name};
 use crate::schedule::{Calendar, Range, Schedule};
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
@@ -98,7 +98,7 @@ impl Spec {
                 let message = format!("calendar `{name}` is known only until the end of {last}, {effect}");
                 let help = "upgrade schedplan, which brings later holidays, and run `schedplan apply`";
                 diagnostics
-                    .push(Diagnostic::warning("calendar-ends", message, help).at(job.span_of("calendar")));
+                    .push(Diagnostic::warning(Code::CalendarEnds, message, help).at(job.span_of("calendar")));
             }
         }
     }

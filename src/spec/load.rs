@@ -11,7 +11,7 @@ use super::include::{self, Files, MAX_JOBS};
 use super::read_job::{ACTIONS, read_job};
 use super::read_timing::check_calendar_is_used;
 use super::{BackendSpec, JOB_KEYS, Job, Origin, SPEC_KEYS, Spec, check_keys};
-use crate::model::{Diagnostic, Diagnostics, Fault, Name, Source, Span, did_you_mean};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Name, Source, Span, did_you_mean};
 use crate::schedule::Zone;
 use crate::yaml::{self, Entry, Map, Node, Value};
 
@@ -164,7 +164,7 @@ impl Spec {
             let names = self.backends.iter().map(|backend| &*backend.name).collect::<Vec<_>>().join(", ");
             let message = format!("job `{name}` names no backends, so each of these will run it: {names}");
             let help = "say where it runs with `backends: [NAME]`, on the job or in `defaults`";
-            diagnostics.push(Diagnostic::warning("every-backend", message, help).at(&entry.key.span));
+            diagnostics.push(Diagnostic::warning(Code::EveryBackend, message, help).at(&entry.key.span));
         }
         for backend in &mut self.backends {
             let layers: Vec<_> = defaults
@@ -179,7 +179,8 @@ impl Spec {
                     let message =
                         format!("job `{name}` has an override for `{}`, which doesn't run it", backend.name);
                     let help = "add the backend to the job's `backends`, or remove the override";
-                    diagnostics.push(Diagnostic::warning("unused-override", message, help).at(&unused.span));
+                    diagnostics
+                        .push(Diagnostic::warning(Code::UnusedOverride, message, help).at(&unused.span));
                 }
             } else if layers.is_empty() {
                 backend.jobs.push(job.clone());

@@ -99,24 +99,6 @@ fn the_schema_and_the_reference_are_in_step() {
 }
 
 #[test]
-fn every_warning_has_its_section_and_every_section_its_warning() {
-    let (code, manual) = (sources("src", "rs"), page("docs/warnings.md"));
-    let sections: BTreeSet<_> = manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
-    for (name, text) in &code {
-        let calls = text.split("#[cfg(test)]").next().unwrap().split("warning(").skip(1);
-        for warning in calls.filter_map(|call| call.trim_start().strip_prefix('"')?.split('"').next()) {
-            assert!(sections.contains(warning), "{name} warns of `{warning}`");
-        }
-    }
-    for section in sections {
-        assert!(
-            code.iter().any(|(_, text)| text.contains(&format!("\"{section}\""))),
-            "nothing warns of `{section}`"
-        );
-    }
-}
-
-#[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     let anchor = |heading: &str| {
         heading

@@ -8,7 +8,7 @@ use super::deployed::expanded;
 use super::job_files::account;
 use super::program::{self, Program};
 use super::{HostPaths, Local};
-use crate::model::{Change, Diagnostic, Diagnostics, Fault};
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault};
 use crate::runner::{Environment, JobFile};
 use crate::scheduler::{Backend, BackendConfig, Finding};
 use crate::spec::Job;
@@ -20,7 +20,7 @@ const PROTECTED: [&str; 5] =
 
 pub struct Concern<'a> {
     /// Its code as a warning.
-    code: &'static str,
+    code: Code,
     fault: Fault,
     /// Whether it will stop a job, rather than may.
     certain: bool,
@@ -28,15 +28,15 @@ pub struct Concern<'a> {
 }
 
 impl<'a> Concern<'a> {
-    pub fn problem(code: &'static str, message: String, help: impl Into<String>) -> Self {
+    pub fn problem(code: Code, message: String, help: impl Into<String>) -> Self {
         Self { code, fault: Fault::new(message, help), certain: true, job: None }
     }
 
-    pub fn doubt(code: &'static str, message: String, help: impl Into<String>) -> Self {
+    pub fn doubt(code: Code, message: String, help: impl Into<String>) -> Self {
         Self { certain: false, ..Self::problem(code, message, help) }
     }
 
-    fn of(code: &'static str, fault: Fault) -> Self {
+    fn of(code: Code, fault: Fault) -> Self {
         Self { code, fault, certain: true, job: None }
     }
 
@@ -83,19 +83,20 @@ impl Local {
     pub(super) fn job_findings(&self, host: &Host, backend: &dyn Backend) -> Vec<Finding> {
         let jobs = self.enabled_jobs();
         let concerns = self.concerns(host, backend, &jobs);
-        let clear = |codes: &[&str]| !concerns.iter().any(|concern| codes.contains(&concern.code));
+        let clear = |codes: &[Code]| !concerns.iter().any(|concern| codes.contains(&concern.code));
         let mut passed = Vec::new();
         if let Ok(paths) = self.paths(host)
             && jobs.iter().any(|job| self.uses_runner(job))
-            && clear(&["binary-missing", "binary-short-lived"])
+            && clear(&[Code::BinaryMissing, Code::BinaryShortLived])
         {
             passed.push(format!("the runner is at {}", paths.binary.display()));
         }
-        if jobs.iter().any(|job| job.command().is_some()) && clear(&["command-not-found", "workdir-missing"])
+        if jobs.iter().any(|job| job.command().is_some())
+            && clear(&[Code::CommandNotFound, Code::WorkdirMissing])
         {
             passed.push("no job's folder or program is missing".to_owned());
         }
-        if jobs.iter().any(|job| !job.supplied().is_empty()) && clear(&["secret-missing", "env-file"]) {
+        if jobs.iter().any(|job| !job.supplied().is_empty()) && clear(&[Code::SecretMissing, Code::EnvFile]) {
             passed.push("every secret has a value".to_owned());
         }
         passed.into_iter().map(Finding::Fine).chain(distinct(concerns).map(Concern::finding)).collect()
@@ -118,10 +119,10 @@ impl Local {
             own.extend(
                 self.user(job)
                     .and_then(|user| account(user).err())
-                    .map(|fault| Concern::of("user-missing", fault)),
+                    .map(|fault| Concern::of(Code::UserMissing, fault)),
             );
             own.extend(
-                self.check_trust(host, &paths, job).err().map(|fault| Concern::of("root-unsafe", fault)),
+                self.check_trust(host, &paths, job).err().map(|fault| Concern::of(Code::RootUnsafe, fault)),
             );
             concerns.extend(own.into_iter().map(|concern| Concern { job: Some(job), ..concern }));
         }
@@ -139,7 +140,7 @@ impl Local {
         };
         concerns.extend(match read {
             Ok(()) => missing_secrets(file, &environment).filter(|_| knowable(file.env_file.as_deref())),
-            Err(error) => Some(Concern::of("env-file", super::fault(error, "let the job's user read it"))),
+            Err(error) => Some(Concern::of(Code::EnvFile, super::fault(error, "let the job's user read it"))),
         });
         if !knowable(file.job.workdir.as_deref()) {
             return concerns;
@@ -147,7 +148,7 @@ impl Local {
         if let Some(folder) = file.workdir(host).ok().filter(|folder| !folder.is_dir()) {
             let message = format!("job `{name}` runs in {}, which doesn't exist", folder.display());
             concerns.push(Concern::problem(
-                "workdir-missing",
+                Code::WorkdirMissing,
                 message,
                 "create it, or correct `workdir` or `root`",
             ));
@@ -170,7 +171,7 @@ impl Local {
                 ),
             };
             let concern = Concern::problem(
-                "command-not-found",
+                Code::CommandNotFound,
                 format!("job `{name}` runs `{word}`, which {lack}"),
                 help,
             );
@@ -196,7 +197,7 @@ fn missing_secrets(file: &JobFile, environment: &Environment) -> Option<Concern<
         ),
     };
     let message = format!("job `{}` has no value for {} on this machine", file.job.name, missing.join(", "));
-    (!missing.is_empty()).then(|| Concern::problem("secret-missing", message, help))
+    (!missing.is_empty()).then(|| Concern::problem(Code::SecretMissing, message, help))
 }
 
 fn binary_concern(binary: &Path) -> Option<Concern<'static>> {
@@ -204,7 +205,7 @@ fn binary_concern(binary: &Path) -> Option<Concern<'static>> {
     if process::find(&shown, "/").is_none() {
         let message = format!("the scheduler is to start {shown}, which is missing or not executable");
         return Some(Concern::problem(
-            "binary-missing",
+            Code::BinaryMissing,
             message,
             "install schedplan there, or correct `binary`",
         ));
@@ -215,7 +216,7 @@ fn binary_concern(binary: &Path) -> Option<Concern<'static>> {
         binary.iter().any(|part| ["target", "Downloads", ".cache"].iter().any(|name| part == *name));
     (fleeting || temporary.iter().any(|folder| binary.starts_with(folder))).then(|| {
         Concern::doubt(
-            "binary-short-lived",
+            Code::BinaryShortLived,
             format!("the scheduler is to start {shown}, and jobs stop when that is cleaned away"),
             "install schedplan somewhere lasting, as `cargo install` does, and apply with that one; or set `binary`",
         )
@@ -240,7 +241,7 @@ fn protected_folder(host: &Host, paths: &HostPaths, file: &JobFile) -> Option<Co
     let folder =
         paths.find_map(|path| PROTECTED.into_iter().find(|folder| path.starts_with(home.join(folder))))?;
     Some(Concern::doubt(
-        "protected-folder",
+        Code::ProtectedFolder,
         format!("job `{}` uses ~/{folder}, which macOS keeps background jobs out of", file.job.name),
         "move the files to a folder such as ~/src, or grant Full Disk Access in System Settings",
     ))

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 
 use super::{Concern, Local};
-use crate::model::{Diagnostics, Fault, Resource};
+use crate::model::{Code, Diagnostics, Fault, Resource};
 use crate::runner::{CLOCK_NOTE, Clock, noted_clock};
 use crate::schedule::{TZDB_VERSION, Zone};
 use crate::scheduler::Finding;
@@ -71,7 +71,7 @@ impl Local {
             } else {
                 "set `host_timezone` to this machine's zone, and deploy the export again"
             };
-            Concern::problem("host-timezone", message, help)
+            Concern::problem(Code::HostTimezone, message, help)
         })
     }
 
@@ -108,7 +108,7 @@ pub fn tzdata_concern(host: &Host, zone: &Zone) -> Option<Concern<'static>> {
     match Clock::data_for(host, zone) {
         Some(theirs) => Some(outdated(zone, first_difference(host, zone, &theirs)?)),
         None => Some(Concern::problem(
-            "host-tzdata",
+            Code::HostTzdata,
             format!("this machine has no time-zone data for {zone}"),
             "install its `tzdata` package; an old name of a zone may need `tzdata-legacy`",
         )),
@@ -117,7 +117,7 @@ pub fn tzdata_concern(host: &Host, zone: &Zone) -> Option<Concern<'static>> {
 
 fn outdated(zone: &Zone, date: jiff::civil::Date) -> Concern<'static> {
     Concern::problem(
-        "host-tzdata",
+        Code::HostTzdata,
         format!(
             "from {date}, this machine's data for {zone} disagrees with schedplan's ({TZDB_VERSION}), so jobs would be woken at the wrong time and missed"
         ),

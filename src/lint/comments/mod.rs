@@ -16,7 +16,7 @@ mod zones;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::model::Fault;
+use crate::model::{Fault, Code};
 use crate::schedule::{Rule, Schedule, Timing, Zone};
 use claims::Comment;
 use judge::Judge;
@@ -49,10 +49,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         match self {
-            Self::Wrong(_) => "wrong-comment",
-            Self::Seasonal(_) => "seasonal-comment",
+            Self::Wrong(_) => Code::WrongComment,
+            Self::Seasonal(_) => Code::SeasonalComment,
         }
     }
 

@@ -32,7 +32,7 @@ fn each_comment_gets_its_verdict() {
             panic!("{line}")
         };
         let verdict = judge(scheduler, expressions, comment);
-        if verdict.as_ref().map_or("-", |it| it.code().trim_end_matches("-comment")) != wanted {
+        if verdict.as_ref().map_or("-", |it| it.code().as_str().trim_end_matches("-comment")) != wanted {
             wrong.push(format!("{line}\n  got {verdict:?}"));
         }
     }

@@ -1,6 +1,7 @@
 //! The scheduler skips or doubles a run when the clocks change.
 
 use super::{Finding, Subject};
+use crate::model::Code;
 use crate::schedule::{Timing, clock_change_difference};
 
 /// A job that runs in so many hours of a day is polling, and a run more or less does no harm.
@@ -18,5 +19,5 @@ pub(super) fn check(it: &Subject) -> Option<Finding> {
     let help = "choose a time outside the hour that is skipped or repeated, or a zone without clock changes";
     years
         .is_none_or(|years| years.contains(&difference.date.year()))
-        .then(|| it.finding("clock-change", message, help))
+        .then(|| it.finding(Code::ClockChange, message, help))
 }

@@ -1,8 +1,9 @@
 //! Both day fields are set, and one match is enough.
 
 use super::{Finding, Subject};
+use crate::model::Code;
 
-const CODE: &str = "either-day";
+const CODE: Code = Code::EitherDay;
 
 pub(super) fn check(it: &Subject) -> Option<Finding> {
     let help =

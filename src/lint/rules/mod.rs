@@ -15,7 +15,7 @@ use jiff::Timestamp;
 pub use unreadable::unreadable;
 
 use super::finding::Finding;
-use crate::model::{Diagnostic, Fault};
+use crate::model::{Code, Diagnostic, Fault};
 use crate::schedule::{Schedule, Zone};
 use crate::scheduler::Entry;
 
@@ -48,12 +48,12 @@ impl Subject<'_> {
     }
 
     /// The message of a warning that its expression would earn in a spec.
-    fn warning(&self, wanted: &str) -> Option<String> {
+    fn warning(&self, wanted: Code) -> Option<String> {
         let mut all = self.schedule()?.warnings().into_iter();
         all.find(|(_, code, _)| *code == wanted).map(|(.., fault)| fault.message)
     }
 
-    fn finding(&self, code: &'static str, message: impl Into<String>, help: impl Into<String>) -> Finding {
+    fn finding(&self, code: Code, message: impl Into<String>, help: impl Into<String>) -> Finding {
         Finding { code, diagnostic: Fault::new(message, help).at(&self.entry.span) }
     }
 }

@@ -1,9 +1,10 @@
 //! The scheduler takes the schedule, and no run comes of it.
 
 use super::{Finding, Subject};
+use crate::model::Code;
 use crate::scheduler::Starts;
 
-const CODE: &str = "never-runs";
+const CODE: Code = Code::NeverRuns;
 
 pub(super) fn check(it: &Subject) -> Option<Finding> {
     match &it.entry.starts {

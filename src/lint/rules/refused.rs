@@ -1,9 +1,10 @@
 //! The scheduler doesn't take the schedule.
 
 use super::{Finding, Subject};
+use crate::model::Code;
 use crate::scheduler::Starts;
 
-const CODE: &str = "refused";
+const CODE: Code = Code::Refused;
 
 pub(super) fn check(it: &Subject) -> Option<Finding> {
     if let Starts::Refused(diagnostic) = &it.entry.starts {

@@ -1,7 +1,7 @@
 //! A scheduler's file can't be parsed, so nothing in it can be checked.
 
 use super::Finding;
-use crate::model::{Diagnostic, Fault, Source, Span};
+use crate::model::{Code, Diagnostic, Fault, Source, Span};
 
 pub fn unreadable(name: &str, error: &anyhow::Error) -> Finding {
     let diagnostic = match (error.downcast_ref::<Diagnostic>(), error.downcast_ref::<Fault>()) {
@@ -13,5 +13,5 @@ pub fn unreadable(name: &str, error: &anyhow::Error) -> Finding {
         Some(_) => diagnostic,
         None => diagnostic.at(&Span::new(&Source::new(name, ""), 0..0)).unquoted(),
     };
-    Finding { code: "unreadable", diagnostic }
+    Finding { code: Code::Unreadable, diagnostic }
 }

@@ -75,7 +75,7 @@ pub fn text(audit: &Audit, reader: &Zone) -> String {
 pub fn findings_text(findings: &[Finding], as_errors: bool) -> String {
     findings
         .iter()
-        .map(|it| diagnostics::with_code(&it.diagnostic, as_errors, Some(it.code)) + "\n\n")
+        .map(|it| diagnostics::with_code(&it.diagnostic, as_errors, Some(it.code.as_str())) + "\n\n")
         .collect()
 }
 
@@ -92,7 +92,11 @@ pub fn findings_markdown(findings: &[Finding]) -> String {
     let item = |it: &Finding| {
         let ((file, line), prose) = (it.place(), |text: &str| table::prose(&printable(text)));
         let (message, help) = (prose(&it.diagnostic.message), prose(&it.diagnostic.help));
-        format!("- `{}` at {}:{line}: {message}<br>{help}\n", it.code, table::escaped(&printable(&file)))
+        format!(
+            "- `{}` at {}:{line}: {message}<br>{help}\n",
+            it.code.as_str(),
+            table::escaped(&printable(&file))
+        )
     };
     if findings.is_empty() {
         String::new()
@@ -113,7 +117,7 @@ pub fn json(audit: &Audit) -> Value {
 pub fn findings_json(findings: &[Finding]) -> Value {
     let one = |it: &Finding| {
         let (file, line) = it.place();
-        json!({"code": it.code, "file": file, "line": line, "message": it.diagnostic.message, "help": it.diagnostic.help})
+        json!({"code": it.code.as_str(), "file": file, "line": line, "message": it.diagnostic.message, "help": it.diagnostic.help})
     };
     findings.iter().map(one).collect()
 }

@@ -3,15 +3,16 @@
 use serde_json::{Value, json};
 
 use crate::lint::{FINDINGS, Finding};
+use crate::model::Code;
 
 /// `path` gives a file's path from the top of the repository.
 pub fn sarif(findings: &[Finding], path: impl Fn(&str) -> String) -> Value {
-    let rule = |(code, summary): &(&str, &str)| json!({"id": code, "shortDescription": {"text": summary}});
+    let rule = |(code, summary): &(Code, &str)| json!({"id": code.as_str(), "shortDescription": {"text": summary}});
     let result = |it: &Finding| {
         let (file, line) = it.place();
         let location = json!({"artifactLocation": {"uri": uri(&path(&file))}, "region": {"startLine": line}});
         let text = format!("{}\nhelp: {}", it.diagnostic.message, it.diagnostic.help);
-        json!({"ruleId": it.code, "level": "error", "message": {"text": text}, "locations": [{"physicalLocation": location}]})
+        json!({"ruleId": it.code.as_str(), "level": "error", "message": {"text": text}, "locations": [{"physicalLocation": location}]})
     };
     let rules: Value = FINDINGS.iter().map(rule).collect();
     let driver = json!({"name": "schedplan", "version": env!("CARGO_PKG_VERSION"), "rules": rules});

@@ -141,7 +141,7 @@ fn each_faulty_entry_of_a_list_is_reported() {
 fn a_warning_says_what_really_happens() {
     let warnings = |text| {
         let warnings = timing(text, "UTC").pattern.warnings();
-        joined(warnings.iter().map(|(_, code, fault)| format!("{code}: {}", fault.message)))
+        joined(warnings.iter().map(|(_, code, fault)| format!("{}: {}", code.as_str(), fault.message)))
     };
     let rows = [
         (

@@ -2,7 +2,7 @@
 
 use super::{BullMq, module};
 use crate::kit::js;
-use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::scheduler::{Declared, Lingering};
 
 impl BullMq {
@@ -42,7 +42,7 @@ impl Lingering for BullMq {
 
     fn if_deployed_anyway(&self, Resource { id, .. }: &Resource) -> Option<Diagnostic> {
         Some(Diagnostic::warning(
-            "bullmq-keeps-running",
+            Code::BullmqKeepsRunning,
             format!("git never held {id}, but a Redis that it was synced to keeps its schedulers"),
             format!("if there is one, first run `node {id} --remove` against it"),
         ))

@@ -8,7 +8,7 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::{CLOCK_CHANGES, text};
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::{Code, Diagnostic, Diagnostics};
 use crate::schedule::{Dialect, Rule, Schedule, Timing, Zone, ungated};
 use crate::scheduler::BackendConfig;
 use crate::secrets::looks_secret;
@@ -157,7 +157,7 @@ fn check_request(config: &BackendConfig, job: &Job, http: &Http, diagnostics: &m
         return;
     }
     if looks_secret("", &http.url) {
-        report(Diagnostic::warning("stored-secret", stored("a URL that may hold a secret"), use_token));
+        report(Diagnostic::warning(Code::StoredSecret, stored("a URL that may hold a secret"), use_token));
     }
     let mut seen = std::collections::HashSet::new();
     for header in http.headers.keys() {
@@ -170,7 +170,7 @@ fn check_request(config: &BackendConfig, job: &Job, http: &Http, diagnostics: &m
             report(Diagnostic::error(message, "remove it, or use a header of your own"));
         } else if looks_secret(header, "") {
             report(Diagnostic::warning(
-                "stored-secret",
+                Code::StoredSecret,
                 stored(&format!("the header `{header}`")),
                 use_token,
             ));

@@ -27,7 +27,7 @@ use self::tree::Format;
 use self::wakes::Wakes;
 use self::wrangler::{Environment, Wrangler};
 use crate::kit::files;
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Name, Observed, Resource, Summary};
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Name, Observed, Resource, Summary};
 use crate::schedule::Zone;
 use crate::scheduler::{
     Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
@@ -206,7 +206,7 @@ impl Backend for Cloudflare {
         for heir in file.environments().filter(|it| file.inherits(it)) {
             let name = heir.0.as_deref().unwrap_or_default();
             diagnostics.push(Diagnostic::warning(
-                "cloudflare-inherits",
+                Code::CloudflareInherits,
                 format!(
                     "environment `{name}` of {} has no triggers of its own, so it runs these jobs too",
                     file.name()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::kit::local::Concern;
-use crate::model::Fault;
+use crate::model::{Code, Fault};
 use crate::scheduler::Finding;
 use crate::sys::{Host, fs};
 
@@ -27,7 +27,7 @@ pub(super) fn finding(host: &Host) -> Finding {
 /// Only where it is certain that none runs.
 pub(super) fn concern(host: &Host) -> Option<Concern<'static>> {
     let Finding::Problem(Fault { message, help }) = finding(host) else { return None };
-    Some(Concern::problem("no-daemon", message, help))
+    Some(Concern::problem(Code::NoDaemon, message, help))
 }
 
 fn is_daemon(process: &Path) -> bool {

@@ -1,7 +1,7 @@
 //! The backend's options, and their checks.
 
 use super::api::{self, TOKEN};
-use crate::model::{Diagnostic, Diagnostics, is_identifier};
+use crate::model::{Code, Diagnostic, Diagnostics, is_identifier};
 use crate::spec::{Job, Key, Notify, Shape};
 use crate::yaml::{Map, Node};
 
@@ -101,7 +101,7 @@ pub(super) fn check(job: &Job, options: &Map, exact: bool, diagnostics: &mut Dia
         let message =
             format!("job `{}` may take longer than the 6 hours after which GitHub stops it", job.name);
         let help = "shorten `timeout`, make fewer attempts, or name a runner of your own in `runs_on`";
-        diagnostics.push(Diagnostic::warning("run-limit", message, help).at(job.span_of("timeout")));
+        diagnostics.push(Diagnostic::warning(Code::RunLimit, message, help).at(job.span_of("timeout")));
     }
 
     // A value written here by mistake would be committed, so anything unlike a name is refused unseen.

@@ -10,7 +10,7 @@ use super::read::{self, CronJob, DIALECT};
 use super::{clock_changes, run};
 use crate::kit::attached;
 use crate::kit::clock::{ANOTHER_TIME, Departure};
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource, did_you_mean};
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource, did_you_mean};
 use crate::schedule::{Target, Translation, Zone, translate};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
@@ -262,7 +262,7 @@ pub(super) fn review(changes: &[Change], diagnostics: &mut Diagnostics) {
     let was_attached = |it: &&Change| it.before.as_ref().is_some_and(|it| attached::is_attached(&it.text));
     for change in changes.iter().filter(|change| change.after.is_none()).filter(was_attached) {
         diagnostics.push(Diagnostic::warning(
-            "cronjob-keeps-running",
+            Code::CronjobKeepsRunning,
             format!("{} stays there, and keeps its last schedule", change.id),
             "to stop it, remove it from the file, and delete it from the cluster",
         ));

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::identity::Identity;
 use super::{Kubernetes, read};
 use crate::kit::files;
-use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
 use crate::sys::fs;
 use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
@@ -82,7 +82,7 @@ impl Kubernetes {
         if !names.is_empty() {
             let them = if names.len() == 1 { "it" } else { "they" };
             diagnostics.push(Diagnostic::warning(
-                "not-in-kustomization",
+                Code::NotInKustomization,
                 format!(
                     "{} doesn't list {}, so {them} won't be deployed",
                     self.config.show(&path),

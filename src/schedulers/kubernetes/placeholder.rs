@@ -3,7 +3,7 @@
 use super::Kubernetes;
 use super::identity::Identity;
 use crate::kit::files;
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
 use crate::scheduler::{Declared, Lingering};
 use crate::yaml::{self, Map};
 
@@ -60,7 +60,7 @@ impl Lingering for Kubernetes {
     fn if_deployed_anyway(&self, old: &Resource) -> Option<Diagnostic> {
         let old = Identity::read(&old.text)?;
         Some(Diagnostic::warning(
-            "cronjob-keeps-running",
+            Code::CronjobKeepsRunning,
             format!(
                 "git never held CronJob `{}`, but a cluster that was given it keeps running it",
                 old.name
@@ -82,7 +82,7 @@ pub(super) fn warn_of_default_namespace(change: &Change) -> Option<Diagnostic> {
         (Identity::read(&change.before.as_ref()?.text)?, Identity::read(&change.after.as_ref()?.text)?);
     (old != new && old.in_words() == new.in_words()).then(|| {
         Diagnostic::warning(
-            "cronjob-keeps-running",
+            Code::CronjobKeepsRunning,
             format!(
                 "CronJob `{}` will run twice if manifests with no namespace go to another than `default`",
                 old.name

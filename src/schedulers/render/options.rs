@@ -1,6 +1,6 @@
 //! The backend's options, and the checks of what is passed through to Render.
 
-use crate::model::{Diagnostic, Diagnostics, Span, did_you_mean};
+use crate::model::{Code, Diagnostic, Diagnostics, Span, did_you_mean};
 use crate::spec::{Key, Shape};
 use crate::yaml::{Entry, Map, Node, Value};
 
@@ -94,7 +94,7 @@ pub(super) fn check_service(service: &Map, span: &Span, diagnostics: &mut Diagno
                 let help =
                     if name == "env" { "write `runtime`".to_owned() } else { did_you_mean(name, PASSED) };
                 Diagnostic::warning(
-                    "render-service",
+                    Code::RenderService,
                     format!("Render's cron services have no `{name}`"),
                     help,
                 )
@@ -108,7 +108,7 @@ pub(super) fn check_service(service: &Map, span: &Span, diagnostics: &mut Diagno
         return diagnostics.push(Diagnostic::error("Render needs each service's `runtime`", help).at(span));
     };
     let mut warn = |message: String, help: &str, span: &Span| {
-        diagnostics.push(Diagnostic::warning("render-service", message, help).at(span));
+        diagnostics.push(Diagnostic::warning(Code::RenderService, message, help).at(span));
     };
     let word = runtime.text().unwrap_or("");
     if !RUNTIMES.contains(&word) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::variables::{self, Removed};
 use super::{Render, blueprint, command, options};
-use crate::model::{Diagnostic, Diagnostics, Fault, Resource};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Resource};
 use crate::scheduler::{Backend, Declared, Lingering};
 use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
@@ -108,7 +108,7 @@ impl Lingering for Render {
                         let message = format!(
                             "Render keeps the old {name} of {id}, which hides the value that the job should get"
                         );
-                        diagnostics.push(Diagnostic::warning("render-keeps-variable", message, &step));
+                        diagnostics.push(Diagnostic::warning(Code::RenderKeepsVariable, message, &step));
                     }
                     let undone = if variables::can_unset(job, name) { ", so each run unsets it" } else { "" };
                     notes.push(format!(
@@ -147,7 +147,7 @@ impl Render {
                 let message =
                     format!("Render may keep the group `{group}` linked to {}, with its variables", old.id);
                 diagnostics.push(Diagnostic::warning(
-                    "render-keeps-variable",
+                    Code::RenderKeepsVariable,
                     message,
                     "unlink it in Render's dashboard",
                 ));

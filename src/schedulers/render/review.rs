@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::service::why_several;
 use super::{Render, options};
 use crate::kit::attached;
-use crate::model::{Change, Diagnostic, Diagnostics, Marker, Resource};
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Marker, Resource};
 use crate::spec::Job;
 use crate::sys::{Host, git};
 use crate::yaml::edit::Document;
@@ -38,20 +38,20 @@ impl Render {
             }
         };
         warn(
-            "render-keeps-running",
+            Code::RenderKeepsRunning,
             released,
             "this service stays in the Blueprint, and keeps running on its last schedule",
             "to stop it, remove it from the file, and suspend or delete it in Render's dashboard",
         );
         warn(
-            "render-sync-false",
+            Code::RenderSyncFalse,
             unsynced,
             "Render asks for `sync: false` variables only when a Blueprint is first created, so this may be unset",
             "set it in the service's environment in Render's dashboard, or give it a source under the backend's \
              `secrets`: fromGroup, fromDatabase or fromService",
         );
         warn(
-            "render-script",
+            Code::RenderScript,
             scripts,
             "the image, repository or branch that the service runs from must hold this script",
             "put it there; if it isn't at this path from the working folder, set `scripts_in_image`",

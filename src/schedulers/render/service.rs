@@ -10,7 +10,7 @@ use super::variables::{self, Removed};
 use super::{CronService, Render};
 use crate::kit::attached;
 use crate::kit::inline::{self, FORCE_VARIABLE, Platform, RunSite, Script, Wake};
-use crate::model::{Diagnostic, Diagnostics, Fault, Marker, Resource};
+use crate::model::{Code, Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::schedule::{Zone, split};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
@@ -112,7 +112,7 @@ impl Render {
             let message =
                 format!("job `{}` may take longer than the 12 hours after which Render stops it", job.name);
             let help = "shorten `timeout`, or make fewer attempts";
-            diagnostics.push(Diagnostic::warning("run-limit", message, help).at(job.span_of("timeout")));
+            diagnostics.push(Diagnostic::warning(Code::RunLimit, message, help).at(job.span_of("timeout")));
         }
     }
 

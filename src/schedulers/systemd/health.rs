@@ -11,7 +11,7 @@ use super::manager::State;
 use super::write::attached;
 use super::{Systemd, Unit, name_of};
 use crate::kit::local::{self, Concern};
-use crate::model::Fault;
+use crate::model::{Code, Fault};
 use crate::scheduler::{Answer, Finding, HostedRun, Live, RunState, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
@@ -101,7 +101,7 @@ impl Systemd {
             let message =
                 format!("linger is off for {user}, so these timers run only while {user} is logged in");
             concerns.push(Concern::problem(
-                "linger",
+                Code::Linger,
                 message,
                 format!("run `loginctl enable-linger {user}`"),
             ));
