@@ -10,7 +10,6 @@ use crate::model::Name;
 use crate::plan::{self, Aim, Goal, Plan};
 use crate::report::plan::{Runs, View};
 use crate::scheduler::Reach;
-use crate::schedulers::Instance;
 
 const NEXT_RUNS: usize = 3;
 
@@ -85,11 +84,15 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
 
     let (now, mut runs) = (host.now(), HashMap::<(Name, Name), [Runs; 2]>::new());
     for (is_base, instances) in [(true, &earlier), (false, &backends)] {
-        for Instance { config, .. } in instances {
-            for job in &config.jobs {
+        for instance in instances {
+            // What was renamed is shown under its present name.
+            let present = backends.iter().find(|new| is_base && plan::continues(new, instance));
+            let config = &present.unwrap_or(instance).config;
+            for job in &instance.config.jobs {
                 let next =
                     job.runs_after(now).take(NEXT_RUNS).map(|instant| (instant, job.timing.zone.clone()));
-                let [before, after] = runs.entry((config.name.clone(), job.name.clone())).or_default();
+                let [before, after] =
+                    runs.entry((config.name.clone(), config.present_name(&job.name))).or_default();
                 *(if is_base { before } else { after }) = next.collect();
             }
         }

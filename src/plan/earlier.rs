@@ -4,7 +4,7 @@
 //! compiles to the very text that is there: a plan must never say that less changed than did.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -76,7 +76,7 @@ impl Section {
 }
 
 /// Whether a backend is what one of an earlier spec has become.
-pub(super) fn continues(new: &Instance, old: &Instance) -> bool {
+pub fn continues(new: &Instance, old: &Instance) -> bool {
     let (config, name) = (&new.config, &old.config.name);
     (config.name == *name || config.lineage.backend_was.contains(name)) && new.kind.name == old.kind.name
 }
@@ -134,7 +134,9 @@ impl<'a> Search<'a> {
             let name = new.present_name(&was.name);
             let Some((job, there)) = self.open.get(&name) else { continue };
             let mut edits = edits::between((&old, was), (new, job));
-            if compiled.get(&was.name) == Some(there) {
+            // An id may hold the job's name, and what is there is filed under the present one.
+            let is_there = |texts: &Texts| BTreeSet::from_iter(texts.values()) == there.values().collect();
+            if compiled.get(&was.name).is_some_and(is_there) {
                 self.open.remove(&name);
                 edits = explained(edits);
             }

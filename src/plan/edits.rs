@@ -7,7 +7,7 @@ use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 
 /// The keys whose values a plan repeats. Any other may hold a secret, or be long.
-const SHOWN: &str = "name project backend stage timezone start end on_day_off calendar timeout jitter overlap \
+const SHOWN: &str = "project backend stage timezone start end on_day_off calendar timeout jitter overlap \
     catch_up mail_on owner retry.attempts retry.delay retry.backoff lock.at_most_for lock.at_least_for log.keep";
 /// A map with more changed entries than this is named as a whole.
 const MOST_ENTRIES: usize = 5;
@@ -29,6 +29,7 @@ impl Edit {
 /// The edits from one version of a job to another, each with the backend that runs it.
 pub(super) fn between(old: (&BackendConfig, &Job), new: (&BackendConfig, &Job)) -> Vec<Edit> {
     let mut edits = in_maps("", &keys(old), &keys(new));
+    edits.retain(|edit| edit.key.as_deref() != Some("was") || old.1.name == new.1.name);
     // This follows from the command and the shell, and differs alone only where `shell` gains or loses flags.
     let is_cause =
         |edit: &Edit| matches!(edit.key.as_deref(), Some("command" | "precheck" | "http" | "shell"));
@@ -89,6 +90,8 @@ fn in_values(key: String, old: &Value, new: &Value) -> Vec<Edit> {
     let text = match (old, new) {
         _ if old == new => return Vec::new(),
         (_, Value::Bool(on)) if key == "enabled" => if *on { "enabled" } else { "disabled" }.to_owned(),
+        (Value::String(old), _) if key == "name" => format!("renamed from {old}"),
+        _ if key == "was" => "former names changed".to_owned(),
         // The names inside a payload are as private as its values.
         (Value::Object(old), Value::Object(new)) if !["calendar", "enqueue.data"].contains(&key.as_str()) => {
             match in_maps(&format!("{key}."), old, new) {

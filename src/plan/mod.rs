@@ -23,6 +23,7 @@ pub use apply::{Progress, apply};
 pub use checkout::{check_checkout, note_checkout};
 pub use diff::{against_base, compile, make, make_for};
 pub use doubles::check_together;
+pub use earlier::continues;
 pub use edits::Edit;
 pub use lock::Lock;
 pub use namesakes::check_namesakes;

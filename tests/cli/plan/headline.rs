@@ -114,3 +114,12 @@ fn markdown_fits_in_a_comment() {
         sandbox.run("diff --base HEAD --format markdown").ok().says("600 to change").says(" more.").stdout;
     assert!(comment.len() < 65_536, "{}", comment.len());
 }
+
+#[test]
+fn a_renamed_job_keeps_its_earlier_runs() {
+    let sandbox = applied();
+    sandbox.commit();
+    sandbox.edit("schedules.yaml", "  payroll:", "  wages:\n    was: payroll");
+    assert_eq!(edits(&sandbox, "diff"), ["renamed from payroll"; 3]);
+    sandbox.run("diff --base HEAD").ok().says("next runs before: Mon 2027-01-04").never_says("before: none");
+}
