@@ -71,7 +71,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let zone = args.timezone.as_deref().map(Zone::parse).transpose()?;
     let clock = args.host_timezone.as_deref().map(Zone::parse).transpose()?;
     let path = cx.spec_path()?.map_or_else(|| cx.folder().map(|here| here.join(FILE_NAME)), Ok)?;
-    let (file, before) = (cx.host.show(&path), fs::read_text(&path)?);
+    let (file, before) = (cx.host.show(&path), fs::read_verbatim(&path)?);
     let read = |text: &str| Project::read(&cx.host, &path, &Source::new(&file, text));
     let old = before.as_deref().map(read).transpose().context("can't add to a faulty spec")?;
     let existing = old.as_ref().zip(before.as_deref());
@@ -128,7 +128,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         }
         let stale =
             Fault::new(format!("{file} changed meanwhile, so nothing was written"), "run import again");
-        ensure!(fs::read_text(&path)? == before, stale);
+        ensure!(fs::read_verbatim(&path)? == before, stale);
         draft.save_secrets()?;
         fs::write(&path, text.as_bytes(), Access::Shared)?;
     }

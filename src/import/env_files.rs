@@ -133,8 +133,8 @@ impl EnvFile {
 
     /// Adds those of these variables that the file lacks. It changes none that is there.
     pub fn save<'a>(&self, host: &Host, names: impl Iterator<Item = &'a String>) -> Result<()> {
-        let mut text = fs::read_text(&self.path)?.unwrap_or_default();
-        let held = env_file::parse(&text).0;
+        let mut text = fs::read_verbatim(&self.path)?.unwrap_or_default();
+        let held = env_file::parse(fs::split_mark(&text).1).0;
         let wanted: Variables =
             names.filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone()))).collect();
         if !text.is_empty() && !text.ends_with('\n') {
@@ -146,7 +146,7 @@ impl EnvFile {
                 .filter(|(name, _)| !held.contains_key(*name))
                 .map(|(name, value)| line(name, value)),
         );
-        let (all, fault) = env_file::parse(&text);
+        let (all, fault) = env_file::parse(fs::split_mark(&text).1);
         let stale = Fault::new(
             format!("{} changed meanwhile, so nothing was written", self.written),
             "run import again",
@@ -204,7 +204,7 @@ fn keep_from_git(host: &Host, path: &Path) -> Result<()> {
     }
     let (list, name) =
         (path.with_file_name(".gitignore"), path.file_name().unwrap_or_default().to_string_lossy());
-    let (old, rule) = (fs::read_text(&list)?.unwrap_or_default(), format!("/{name}"));
+    let (old, rule) = (fs::read_verbatim(&list)?.unwrap_or_default(), format!("/{name}"));
     if !old.lines().any(|line| line == rule) {
         let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
         fs::write(&list, format!("{old}{gap}{rule}\n").as_bytes(), Access::Shared)?;

@@ -12,9 +12,8 @@ use crate::sys::threads;
 
 /// Text as a resource holds it, however an editor or a checkout saved it.
 pub fn normalised(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
-    let mut text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
+    let text = fs::lossy(bytes);
+    let mut text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() };
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }

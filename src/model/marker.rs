@@ -62,7 +62,7 @@ impl Marker {
 
     /// Reads a line that holds a marker, bare or in a comment. A note may follow it.
     pub fn parse(line: &str) -> Option<Self> {
-        let line = line.trim_start_matches('\u{feff}').trim();
+        let line = line.trim();
         let bare = LEADERS.iter().find_map(|leader| line.strip_prefix(leader)).unwrap_or(line);
         let mut words =
             bare.trim_start().strip_prefix(TAG)?.split([' ', '\t', '"']).filter(|w| !w.is_empty());

@@ -10,7 +10,7 @@ use crate::runner::JobFile;
 use crate::scheduler::{BackendConfig, Reach};
 use crate::schedulers::Instance;
 use crate::spec::{Spec, find_spec_of};
-use crate::sys::{Host, git};
+use crate::sys::{Host, fs, git};
 
 /// Reports each other project in the backend's place that is this one under an earlier name.
 pub(super) fn check_project(
@@ -86,7 +86,7 @@ fn was_ours(
 
 /// The project's folder, as the job files or the plain crontab lines behind these markers have it.
 fn installed_root(host: &Host, section: &Section, markers: &[&Marker]) -> Option<PathBuf> {
-    let table = String::from_utf8_lossy(section.observed.shared.as_deref().unwrap_or_default());
+    let table = fs::lossy(section.observed.shared.as_deref().unwrap_or_default());
     markers.iter().find_map(|marker| {
         let (name, project, backend) =
             (format!("{}.json", marker.job.as_ref()?), &marker.project, &marker.backend);

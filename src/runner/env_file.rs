@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> (Variables, Result<()>) {
         Ok(bytes) => bytes,
         Err(error) => return (Variables::new(), Err(error)),
     };
-    let (variables, fault) = parse(&String::from_utf8_lossy(&bytes));
+    let (variables, fault) = parse(&fs::lossy(&bytes));
     let fault = fault.map(|(line, it)| Fault::new(format!("{shown}:{line}: {}", it.message), it.help));
     (variables, fs::text(bytes, &shown).and(fault.map_or(Ok(()), |fault| Err(fault.into()))))
 }
@@ -38,7 +38,7 @@ fn bytes(path: &Path, shown: &str) -> Result<Vec<u8>> {
 
 /// The variables in a text, and the first faulty line's number and fault. The last of a name wins.
 pub fn parse(text: &str) -> (Variables, Option<(usize, Fault)>) {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (mut variables, mut first) = (Variables::new(), None);
     let mut rest = text.trim_start();
     while !rest.is_empty() {
@@ -140,7 +140,7 @@ mod tests {
             ("A=1\rA=한글", "한글"),
             ("A=it's", "it's"),
         ] {
-            let (variables, fault) = parse(text);
+            let (variables, fault) = parse(&fs::lossy(text.as_bytes()));
             assert!(variables["A"] == value && fault.is_none(), "{text:?}");
         }
     }

@@ -75,7 +75,6 @@ impl JobFile {
     }
 
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        let text = text.trim_start_matches('\u{feff}');
         let damaged = |error| {
             Fault::new(format!("this is no valid job file: {error}"), "write it again with `schedplan apply`")
         };

@@ -37,7 +37,7 @@ pub(super) fn clock_of(host: &Host, file: &JobFile, path: &Path) -> Option<Clock
 }
 
 fn clock_in(bytes: &[u8], marker: &Marker) -> Option<Clock> {
-    let text = String::from_utf8_lossy(bytes);
+    let text = fs::lossy(bytes);
     let from_marker = text.lines().skip_while(|line| Marker::parse(line).as_ref() != Some(marker)).skip(1);
     let lines: Vec<_> = from_marker.take_while(|line| Marker::parse(line).is_none()).collect();
     if let Some(calendar) = lines.iter().find_map(|line| line.strip_prefix("OnCalendar=")) {

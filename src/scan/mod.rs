@@ -78,7 +78,7 @@ impl Source {
         }
         let claim = match given_type {
             Some(given) => readers().find(|(_, it)| it.types.iter().any(|names| names.contains(&given))),
-            None => FileName::with(&path, |name| self.claim(name, &String::from_utf8_lossy(&bytes))),
+            None => FileName::with(&path, |name| self.claim(name, &fs::lossy(&bytes))),
         };
         let Some((scheduler, reader)) = claim else { return Ok(None) };
         if bytes.len() > MAX_BYTES {

@@ -89,7 +89,7 @@ impl FileName<'_> {
 
 /// Whether a line begins with this key, perhaps in quotes.
 pub fn has_top_key(text: &str, key: &str) -> bool {
-    text.lines().any(|line| line.trim_start_matches(['\u{feff}', '"', '\'']).starts_with(key))
+    text.lines().any(|line| line.trim_start_matches(['"', '\'']).starts_with(key))
 }
 
 /// A file that is offered to a reader.
@@ -138,7 +138,7 @@ impl File {
     }
 
     pub fn json(&self) -> Result<Node> {
-        Ok(parse_json(&Source::new(&self.name, self.text()?.trim_start_matches('\u{feff}')))?)
+        Ok(parse_json(&Source::new(&self.name, self.text()?))?)
     }
 
     /// As one document of YAML.

@@ -1,5 +1,6 @@
-//! Reading within a limit, and writing all or nothing.
+//! Reading within a limit, making text of bytes, and writing all or nothing.
 
+use std::borrow::Cow;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -11,6 +12,8 @@ use crate::model::Fault;
 
 /// The largest file that schedplan reads whole.
 pub const MAX_FILE_BYTES: u64 = 32 << 20;
+/// The byte-order mark, which editors on Windows put first.
+pub const MARK: &str = "\u{feff}";
 
 /// Who may read a new file. An existing file keeps its mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,8 +48,27 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     read(path)?.map(|bytes| text(bytes, &path.display().to_string())).transpose()
 }
 
-/// Bytes as UTF-8 text, or an error that names their origin and the line.
+/// As [`read_text`], for a file that is to be edited, and so must keep its byte-order mark.
+pub fn read_verbatim(path: &Path) -> Result<Option<String>> {
+    read(path)?.map(|bytes| verbatim(bytes, &path.display().to_string())).transpose()
+}
+
+/// Bytes as UTF-8 text with no byte-order mark, or an error that names their origin and the line.
 pub fn text(bytes: Vec<u8>, origin: &str) -> Result<String> {
+    Ok(split_mark(&verbatim(bytes, origin)?).1.to_owned())
+}
+
+/// As [`text`], for bytes that may be in another encoding.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix(MARK.as_bytes()).unwrap_or(bytes))
+}
+
+/// A [`verbatim`] text's byte-order mark or nothing, and the rest.
+pub fn split_mark(text: &str) -> (&'static str, &str) {
+    text.strip_prefix(MARK).map_or(("", text), |rest| (MARK, rest))
+}
+
+pub fn verbatim(bytes: Vec<u8>, origin: &str) -> Result<String> {
     String::from_utf8(bytes).map_err(|error| {
         let good = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
         let line = good.filter(|byte| **byte == b'\n').count() + 1;

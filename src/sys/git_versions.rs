@@ -67,7 +67,7 @@ impl<'a> Versions<'a> {
         while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
             let (size, after) = rest.split_at(end + 1);
             let (text, after) = after.split_at_checked(str::from_utf8(size).ok()?.trim().parse().ok()?)?;
-            texts.push(String::from_utf8_lossy(text).into_owned());
+            texts.push(fs::lossy(text).into_owned());
             rest = after.get(1..)?;
         }
         Some(texts)

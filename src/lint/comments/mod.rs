@@ -16,7 +16,7 @@ mod zones;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::model::{Fault, Code};
+use crate::model::{Code, Fault};
 use crate::schedule::{Rule, Schedule, Timing, Zone};
 use claims::Comment;
 use judge::Judge;

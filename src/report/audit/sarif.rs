@@ -7,7 +7,8 @@ use crate::model::Code;
 
 /// `path` gives a file's path from the top of the repository.
 pub fn sarif(findings: &[Finding], path: impl Fn(&str) -> String) -> Value {
-    let rule = |(code, summary): &(Code, &str)| json!({"id": code.as_str(), "shortDescription": {"text": summary}});
+    let rule =
+        |(code, summary): &(Code, &str)| json!({"id": code.as_str(), "shortDescription": {"text": summary}});
     let result = |it: &Finding| {
         let (file, line) = it.place();
         let location = json!({"artifactLocation": {"uri": uri(&path(&file))}, "region": {"startLine": line}});

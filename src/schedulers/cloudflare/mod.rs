@@ -88,7 +88,7 @@ impl Cloudflare {
 
     fn open(&self) -> Result<Option<Wrangler>> {
         let (name, format) = (self.location(), Format::of(self.path()).unwrap_or(Format::Toml));
-        Ok(fs::read_text(self.path())?.map(|text| Wrangler::parse(&name, &text, format)).transpose()?)
+        Ok(fs::read_verbatim(self.path())?.map(|text| Wrangler::parse(&name, &text, format)).transpose()?)
     }
 
     fn wanted(&self) -> &[Result<Wanted, Diagnostic>] {

@@ -10,8 +10,7 @@ use super::brackets::{Addition, Brackets, newline};
 use super::owner::Owner;
 use super::tree::{Format, Tree};
 use crate::model::{Diagnostic, Source, Span};
-
-const BOM: &str = "\u{feff}";
+use crate::sys::fs::split_mark;
 
 /// The name under `env`, or None for the top level. Each is a Worker of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,7 +62,7 @@ pub(super) struct Wrangler {
 impl Wrangler {
     /// `name` is for messages.
     pub fn parse(name: &str, text: &str, format: Format) -> Result<Self, Diagnostic> {
-        let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
+        let (bom, body) = split_mark(text);
         let source = Source::new(name, body);
         if let Some((at, _)) = body.match_indices('\r').find(|(at, _)| !body[*at..].starts_with("\r\n")) {
             let error =

@@ -182,7 +182,7 @@ mod tests {
     fn as_cron_reads(bytes: &[u8]) -> Vec<(String, BTreeMap<String, String>)> {
         let mut variables = BTreeMap::from([("MAILTO".to_owned(), "me".to_owned())]);
         let mut entries = Vec::new();
-        for line in String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').lines() {
+        for line in crate::sys::fs::lossy(bytes).lines() {
             match Line::parse(line, false) {
                 Line::Variable { name, value } => drop(variables.insert(name, value)),
                 Line::Entry(entry) => entries.push((entry.command, variables.clone())),

@@ -6,7 +6,7 @@ use super::observe::Document;
 use super::store::{Store, read_installed};
 use super::{Crontab, Line, SYSTEM_FOLDER, Table};
 use crate::model::{Marker, Observed, Resource};
-use crate::sys::Host;
+use crate::sys::{Host, fs};
 
 /// What cron gives a line unless the table sets another.
 const CRONS_PATH: &str = "/usr/bin:/bin";
@@ -35,7 +35,7 @@ impl Crontab {
     /// The last `PATH` that is set above the backend's lines, or above where they would go.
     pub(super) fn path_for_lines(&self, host: &Host) -> String {
         let is_ours = |line: &str| Marker::parse(line).is_some_and(|it| it.has_owner_of(&self.owner));
-        let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
+        let text = |bytes: &Vec<u8>| fs::lossy(bytes).into_owned();
         let running = if self.local.installs() { Ok(Vec::new()) } else { self.running_tables(host) };
         let deployed = running.iter().flatten().map(text).find(|table| table.lines().any(is_ours));
         let table = deployed.or_else(|| self.store.read(host).as_ref().map(text).ok()).unwrap_or_default();

@@ -15,7 +15,7 @@ use crate::model::{Diagnostic, Fault, Marker, Source, Span};
 use crate::schedule::{Cron, Dialect, DstPolicy, Missing, Repeated, Schedule};
 use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts, host_zone};
 use crate::secrets;
-use crate::sys::Host;
+use crate::sys::{Host, fs};
 
 const MAX_LINES: usize = 20_000;
 /// The value of `--type` for a table with a user before each command.
@@ -55,12 +55,12 @@ fn has_entry(text: &str) -> bool {
     let is_field = |word: &str| word.chars().all(|c| c.is_ascii_digit() || "*/,-~".contains(c));
     let is_timed =
         |it: line::Entry| it.schedule.starts_with('@') || it.schedule.split(' ').take(2).all(is_field);
-    let text = text.replace(['\0', '\u{feff}', char::REPLACEMENT_CHARACTER], "");
+    let text = text.replace(['\0', char::REPLACEMENT_CHARACTER], "");
     text.split(['\n', '\r']).any(|line| Line::parse(line, false).entry().is_some_and(is_timed))
 }
 
 fn entries(file: &File, host: &Host) -> Result<Vec<Entry>> {
-    let is_script = file.bytes.starts_with(b"#!") && !has_entry(&String::from_utf8_lossy(&file.bytes));
+    let is_script = file.bytes.starts_with(b"#!") && !has_entry(&fs::lossy(&file.bytes));
     if is_script || file.bytes.starts_with(b"\x7fELF") {
         return Ok(Vec::new());
     }
@@ -104,7 +104,7 @@ pub(super) fn has_users(file: &File, host: &Host) -> Result<bool, Fault> {
     } else if !starts().all(|(word, rest)| is_name(word) && !rest.is_empty()) {
         return Ok(false);
     }
-    let text = String::from_utf8_lossy(&file.bytes).to_lowercase();
+    let text = fs::lossy(&file.bytes).to_lowercase();
     let is_header = |line: &str| {
         line.starts_with('#') && line.split_whitespace().skip_while(|it| *it != "dow").nth(1) == Some("user")
     };
@@ -139,7 +139,7 @@ pub(super) struct Tab<'a> {
 
 impl<'a> Tab<'a> {
     pub fn read(file: &'a File, has_users: bool) -> Result<Self> {
-        let source = Source::new(&file.name, String::from_utf8_lossy(&file.bytes));
+        let source = Source::new(&file.name, fs::lossy(&file.bytes));
         let starts: Vec<_> =
             [0].into_iter().chain(source.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         ensure!(starts.len() <= MAX_LINES + 1, too_many(&file.name, "lines", MAX_LINES));

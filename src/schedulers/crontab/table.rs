@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::model::{Fault, Marker, Name};
-
-const BOM: &[u8] = "\u{feff}".as_bytes();
+use crate::sys::fs::MARK;
 
 pub struct Table<'a> {
     bom: &'a [u8],
@@ -65,7 +64,7 @@ impl<'a> Table<'a> {
             let message = format!("{origin} ends its lines with CR alone, so cron reads it as one line");
             return Err(Fault::new(message, "save it with LF line ends"));
         }
-        let (bom, body) = bytes.split_at(if bytes.starts_with(BOM) { BOM.len() } else { 0 });
+        let (bom, body) = bytes.split_at(if bytes.starts_with(MARK.as_bytes()) { MARK.len() } else { 0 });
         let rows: Vec<_> = body.split_inclusive(|byte| *byte == b'\n').collect();
         let unbalanced = |at: usize, owner: &Marker, has: &str, lacks: &str, side: &str| {
             let (has, lacks) = (fence_line(has, owner), fence_line(lacks, owner));

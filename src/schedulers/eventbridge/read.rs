@@ -42,7 +42,7 @@ fn is_timed(text: &str) -> bool {
 }
 
 fn entries(file: &File, _: &Host) -> Result<Vec<Entry>> {
-    let is_json = file.text()?.trim_start_matches('\u{feff}').trim_start().starts_with('{');
+    let is_json = file.text()?.trim_start().starts_with('{');
     let documents = if is_json { file.json()? } else { file.yaml_documents()?.root().clone() };
     let mut all = Vec::new();
     for top in documents.items().iter().filter_map(Node::as_map) {

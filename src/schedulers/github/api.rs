@@ -13,7 +13,7 @@ use super::FOLDER;
 use crate::model::Fault;
 use crate::scheduler::BackendConfig;
 use crate::sys::http::Api;
-use crate::sys::{Host, git};
+use crate::sys::{Host, fs, git};
 
 /// The one secret that GitHub makes itself.
 pub(super) const TOKEN: &str = "GITHUB_TOKEN";
@@ -80,7 +80,7 @@ impl Client {
         };
         let bytes =
             BASE64_STANDARD.decode(content.replace('\n', "")).with_context(|| format!("can't {what}"))?;
-        Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+        Ok(Some(fs::lossy(&bytes).into_owned()))
     }
 
     /// When a workflow's file last changed on the default branch.

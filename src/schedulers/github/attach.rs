@@ -70,7 +70,7 @@ fn check_conditions(workflow: &Document, entries: &Node) -> Result<(), Diagnosti
 /// A change to a schedule, as a change to its whole file.
 pub(super) fn edited(change: &Change) -> Result<Change> {
     let (name, file) = (&change.id, change.file().cloned());
-    let text = file.as_deref().map(fs::read_text).transpose()?.flatten();
+    let text = file.as_deref().map(fs::read_verbatim).transpose()?.flatten();
     let text = text.with_context(|| format!("{name} is gone"))?;
     let wanted = change.after.as_ref().map(|after| attached::parts(&after.text)).transpose()?;
     let (note, entries) = wanted.unwrap_or_default();

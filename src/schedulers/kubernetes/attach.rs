@@ -189,7 +189,7 @@ pub(super) fn apply(
     }
     let mut edited = Vec::new();
     for (path, changes) in by_file {
-        let text = fs::read_text(path)?.with_context(|| format!("{} is gone", config.show(path)))?;
+        let text = fs::read_verbatim(path)?.with_context(|| format!("{} is gone", config.show(path)))?;
         edited.push((path, rewritten(config, path, text, &changes)?, changes));
     }
     for (path, text, changes) in edited {

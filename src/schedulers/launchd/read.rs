@@ -10,7 +10,7 @@ use super::agent::{self, CALENDAR, FIELDS};
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
 use crate::schedule::{Cron, Dialect, Rule, Schedule};
 use crate::scheduler::{Entry, File, Match, Reader, Starts, host_zone};
-use crate::sys::Host;
+use crate::sys::{Host, fs};
 
 pub(super) const READER: Reader = Reader {
     files: "a launchd plist",
@@ -68,7 +68,7 @@ impl Agent {
     /// Reads XML or Apple's binary form.
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         const MOST_COLLECTIONS: usize = 2_000;
-        let source = Source::new(name, String::from_utf8_lossy(bytes));
+        let source = Source::new(name, fs::lossy(bytes));
         let invalid = |at: usize, why: &str| {
             let help = "mend it; on a Mac, `plutil -lint` checks it";
             let fault = Diagnostic::error(format!("this isn't a valid plist: {why}"), help);

@@ -72,7 +72,7 @@ impl Group {
 impl<'a> Blueprint<'a> {
     pub fn read(render: &'a Render, bytes: Option<Vec<u8>>) -> Result<Self> {
         let name = render.config.show(&render.file);
-        let text = bytes.map(|bytes| fs::text(bytes, &name)).transpose()?;
+        let text = bytes.map(|bytes| fs::verbatim(bytes, &name)).transpose()?;
         let document = Document::read(&name, text.as_deref())?;
         let jobs = render.config.jobs.iter().map(|job| (&*job.name, &**job)).collect();
         Ok(Self { render, groups: groups(document.root()), document, jobs })

@@ -72,8 +72,7 @@ impl Files {
         {
             sources.push(source(file, fs::read_text(file)?.unwrap_or_default(), host)?);
         }
-        let text =
-            sources.iter().map(|it| it.text.trim_start_matches('\u{feff}')).collect::<Vec<_>>().join("\n\n");
+        let text = sources.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join("\n\n");
         Ok(Self { sources, unit: Unit::parse(&text), text })
     }
 

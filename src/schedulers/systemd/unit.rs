@@ -7,7 +7,7 @@ impl Unit {
     /// Lines that systemd would ignore are ignored.
     pub fn parse(text: &str) -> Self {
         let (mut entries, mut section, mut whole) = (Vec::new(), String::new(), String::new());
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let lines = text.lines().map(str::trim);
         for line in lines.filter(|line| !line.starts_with(['#', ';'])).chain([""]) {
             whole.push_str(line);
             if (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
@@ -117,7 +117,7 @@ mod tests {
 
     #[test]
     fn a_unit_is_read_as_systemd_reads_it() {
-        let text = "\u{feff}[Timer]\r\nOnCalendar=daily\nOnCalendar=\n OnCalendar = Mon \\\n# why\n 09:00\n[Unit]\nA=b\\\\\nC=d\\";
+        let text = "[Timer]\r\nOnCalendar=daily\nOnCalendar=\n OnCalendar = Mon \\\n# why\n 09:00\n[Unit]\nA=b\\\\\nC=d\\";
         let unit = Unit::parse(text);
         assert_eq!(unit.all("Timer", "OnCalendar"), ["Mon  09:00"]);
         assert_eq!((unit.last("Unit", "A"), unit.last("Unit", "C")), (Some("b\\\\"), Some("d")));

@@ -22,6 +22,7 @@ use self::text::Text;
 use super::Node;
 use super::parse::{parse, parse_several};
 use crate::model::{Diagnostic, Diagnostics, Source, Span};
+use crate::sys::fs::split_mark;
 
 /// One step on the way from the top of a document to a map in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +74,7 @@ pub struct Document {
     root: Node,
     /// Without a BOM, and with a final line break even if the file has none.
     text: Text,
-    bom: bool,
+    bom: &'static str,
     unterminated: bool,
     exists: bool,
     /// Whether the root is the list of the file's documents.
@@ -132,7 +133,7 @@ impl Document {
 
     fn new(name: &str, text: Option<&str>, several: bool) -> Result<Self, Diagnostic> {
         let whole = text.unwrap_or("");
-        let body = whole.strip_prefix('\u{feff}').unwrap_or(whole);
+        let (bom, body) = split_mark(whole);
         let (source, mut faults) = (Source::new(name, body), Diagnostics::default());
         if let Some((at, _)) = body.match_indices('\r').find(|(at, _)| !body[*at..].starts_with("\r\n")) {
             let (message, help) = ("a line ends with a lone CR", "save the file with LF or CRLF line ends");
@@ -145,7 +146,7 @@ impl Document {
             name: name.to_owned(),
             root,
             text: Text::terminated(body),
-            bom: body.len() < whole.len(),
+            bom,
             unterminated: !body.is_empty() && !body.ends_with('\n'),
             exists: text.is_some(),
             several,
@@ -248,7 +249,7 @@ impl Document {
         if self.unterminated {
             text.truncate(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).len());
         }
-        if self.bom { format!("\u{feff}{text}") } else { text }
+        format!("{}{text}", self.bom)
     }
 
     fn means(&self, text: &str, mut wanted: Json, edits: &[Edit]) -> bool {

@@ -37,8 +37,7 @@ pub(super) fn pass_on(job: &mut Candidate, timer: &Unit, service: &str) -> Resul
 
 /// The words of a unit's comments, a line each.
 pub(super) fn comments(text: &str) -> String {
-    let lines =
-        text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|it| it.starts_with(['#', ';']));
+    let lines = text.lines().map(str::trim).filter(|it| it.starts_with(['#', ';']));
     let words = lines.map(|line| line.trim_start_matches(['#', ';']).replace('\t', " "));
     words.filter(|line| !line.contains(char::is_control)).collect::<Vec<_>>().join("\n")
 }
