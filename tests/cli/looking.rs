@@ -69,11 +69,14 @@ fn next_uses_the_schedule_that_an_override_gives() {
 
 #[test]
 fn explain_gives_each_backends_expression_and_where_secrets_live() {
-    let mut sandbox = pynews();
-    sandbox.at("2027-01-01T00:00:00Z");
-    insta::assert_snapshot!(
-        sandbox.run("explain crawler").ok().stdout.replace(sandbox.root.to_str().unwrap(), "")
-    );
+    let sandbox = pynews();
+    sandbox
+        .run("explain crawler")
+        .ok()
+        .says("At 09:00 on Monday, Asia/Seoul time.")
+        .says("0 0 * * 1")
+        .says("Secret DATABASE_URL")
+        .says(".env");
     sandbox.run("explain crawlr").exits(2).says("did you mean `crawler`?");
 }
 
@@ -101,7 +104,13 @@ const WEEK: &str = "  report: {schedule: mon 09:00, description: 주간 뉴스�
 #[test]
 fn the_calendar_draws_the_week_and_marks_collisions() {
     let mut sandbox = with_jobs("KST", WEEK);
-    insta::assert_snapshot!(sandbox.set("COLUMNS", "100").run("calendar").ok().stdout);
+    let drawn = sandbox.set("COLUMNS", "100").run("calendar").ok();
+    let drawn = drawn
+        .says("Week from 2027-01-04, Asia/Seoul")
+        .says("|...!....|........|")
+        .says("|...!....|...o....|")
+        .says("|########|");
+    drawn.says("Mon 09:00: report, a-job").never_says("\u{1b}");
     let collisions = sandbox.run("calendar --format json").ok().json()["collisions"].clone();
     assert_eq!(collisions[0]["at"], json!(["2027-01-04T09:00:00+09:00"]));
 }

@@ -1,6 +1,5 @@
 //! The README and the manual, held against the binary.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::harness::pages::{blocks, page, sources};
