@@ -28,9 +28,13 @@ impl Span {
         }
         let part = |range| source.text.get(range).unwrap_or_default();
         let depth = |line: &str| line.len() - line.trim_start().len();
-        // A comment that is indented further ends the item before.
-        let above = part(0..line.start).lines().rev().take_while(|it| depth(it) <= depth(part(line.clone())));
-        let mut lines: Vec<_> = above.map_while(words).collect();
+        let (own, above) = (part(line.clone()), || part(0..line.start).lines().rev());
+        // In a list, a comment that is indented further ends the item before.
+        let is_of_an_item = |it: &str| depth(it) >= depth(own) && !it.trim_end().ends_with(':');
+        let follows_item = own.trim_start().starts_with('-')
+            && above().find(|it| words(it).is_none()).is_some_and(is_of_an_item);
+        let mut lines: Vec<_> =
+            above().take_while(|it| !follows_item || depth(it) <= depth(own)).map_while(words).collect();
         lines.reverse();
         lines.extend(trailing(part(self.range().end.min(line.end)..line.end)));
         lines.join("\n")

@@ -42,9 +42,9 @@ pub(super) const READER: Reader = Reader {
 
 fn by_name(name: &FileName) -> Match {
     match (name.stem, name.extension) {
-        ("crontab", "" | "txt") | (_, "crontab") => Match::Surely,
-        // Packages give the scripts of cron.daily this ending too.
-        (_, "cron") => Match::Perhaps,
+        ("crontab", "") | (_, "crontab") => Match::Surely,
+        // Notes and the scripts of cron.daily have such names too.
+        ("crontab", "txt") | (_, "cron") => Match::Perhaps,
         (stem, "") if stem != "readme" && name.folder.ends_with("cron.d") => Match::Perhaps,
         _ => Match::No,
     }
