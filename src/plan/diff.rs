@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use super::earlier::continues;
 use super::placeholders::{self, Earlier, Wanted};
 use super::{Aim, Goal, Plan, Section, copies, past_slots};
-use crate::kit::caption;
 use crate::model::{
     Change, Claim, Code, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
 };
@@ -192,9 +191,7 @@ fn section(
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
     let unread = || format!("can't read {} ({})", instance.config.name, instance.backend.location());
-    let mut observed = instance.backend.observe(host, desired).with_context(unread)?;
-    observed.owned.iter_mut().for_each(|resource| resource.summary = caption::summary(&resource.text));
-    Ok(observed)
+    instance.backend.observe(host, desired).with_context(unread)
 }
 
 /// Additions and replacements in the spec's order, then removals.

@@ -98,7 +98,7 @@ fn reading(parts: &[Part], shift: i32) -> String {
                 Some(days) => moved.push(Part { days, times }),
                 None => {
                     let note = DAY_NOTES[(carry + if carry < 0 { 2 } else { 1 }).clamp(0, 3) as usize];
-                    noted.push(summed_up(print::times(&times, true), "", &times, WIDTH) + note);
+                    noted.push(summed_up(print::times(&times, true), String::new, &times, WIDTH) + note);
                 }
             }
         }
@@ -119,14 +119,16 @@ fn shortened(mut phrases: Vec<String>, width: usize) -> String {
 }
 
 /// `full`, or if that doesn't fit in `width`, its days and a count of its times.
-fn summed_up(full: String, days: &str, times: &Times, width: usize) -> String {
+fn summed_up(full: String, days: impl Fn() -> String, times: &Times, width: usize) -> String {
+    if full.len() <= width || !full.contains("minute") {
+        return full;
+    }
     let (first, last) = (clock(times.first().unwrap_or(0)), clock(times.last().unwrap_or(0)));
-    let fits = full.len() <= width || !full.contains("minute");
-    if fits { full } else { format!("{days} {} times {first}-{last}", times.len()).trim_start().to_owned() }
+    format!("{} {} times {first}-{last}", days(), times.len()).trim_start().to_owned()
 }
 
 fn phrase(part: &Part, width: usize) -> String {
-    summed_up(print::phrase(part), &print::days(&part.days), &part.times, width)
+    summed_up(print::phrase(part), || print::days(&part.days), &part.times, width)
 }
 
 /// What the zone's clocks are called in the window, standard time first: `EST` and `EDT`, or `UTC+0545`.
