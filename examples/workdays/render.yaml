@@ -7,7 +7,7 @@ services: # added by schedplan, with this file
     schedule: "0 1 21-25 * *"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-payroll.sh 98617421
+    startCommand: sh examples/workdays/render-jobs/company-payroll.sh 6608af3d
 
   - # schedplan:v1 company/render/close (generated: edit the spec, then run schedplan apply)
     # Report on the month's last workday
@@ -17,7 +17,7 @@ services: # added by schedplan, with this file
     schedule: "0 9 26-31 * *"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-close.sh d11d382c
+    startCommand: sh examples/workdays/render-jobs/company-close.sh 4d339195
 
   - # schedplan:v1 company/render/market (generated: edit the spec, then run schedplan apply)
     # Fetch prices while the Korea Exchange is open
@@ -27,7 +27,7 @@ services: # added by schedplan, with this file
     schedule: "*/10 0-6 * * 1-5"
     runtime: python
     buildCommand: pip install -r requirements.txt
-    startCommand: sh examples/workdays/render-jobs/company-market.sh 324c5ec5
+    startCommand: sh examples/workdays/render-jobs/company-market.sh 4f2da7b6
 
   - # schedplan:v1 company/render/digest (generated: edit the spec, then run schedplan apply)
     # Send the digest every other Monday, for a year

@@ -25,7 +25,7 @@ if [ "${SCHEDPLAN_FORCE:-}" != 1 ]; then
     sp_due() {
       sp_day=$(date -u -d "@$1" +%Y-%m-%d,%w)
       sp_year=${sp_day%%-*}
-      [ "$sp_year" -ge 2026 ] && [ "$sp_year" -le 2031 ] || { sp_unknown=1; return 0; }
+      if [ "$sp_year" -lt 2026 ] || [ "$sp_year" -gt 2031 ]; then sp_unknown=1; return 0; fi
       case $(date -u -d "@$1" +%H:%M) in
         18:00)
           case $sp_day in
