@@ -9,35 +9,35 @@ pub struct Leftover {
     /// What messages call it.
     pub name: String,
     pub link: Option<String>,
-    pub found: Found,
+    pub found: FoundBy,
 }
 
 /// How a leftover was found, which decides how it is stopped.
 #[derive(Clone, Debug)]
-pub enum Found {
+pub enum FoundBy {
     /// An orphan, by a marker that no backend of the spec leads to. `destroy` removes it.
-    ByMarker { project: Name, backend: Name, jobs: Vec<Name> },
+    Marker { project: Name, backend: Name, jobs: Vec<Name> },
     /// By the placeholder that is to stop it, and has if it is deployed. `suspend` stops it at once.
-    ByPlaceholder { is_deployed: bool },
+    Placeholder { is_deployed: bool },
     /// A hand-written duplicate, by the command of a job ("job `a` on `b`"). `apply --adopt` removes it.
-    ByCommand { of: String },
+    Command { of: String },
 }
 
 impl Leftover {
-    pub fn new(name: String, found: Found) -> Self {
+    pub fn new(name: String, found: FoundBy) -> Self {
         Self { id: name.clone(), name, link: None, found }
     }
 
     /// Whether it is still started, but does nothing.
     pub fn is_idle(&self) -> bool {
-        matches!(self.found, Found::ByPlaceholder { is_deployed: true })
+        matches!(self.found, FoundBy::Placeholder { is_deployed: true })
     }
 
     /// What runs, and how to stop it. `command` makes a command line of schedplan's arguments.
     pub fn fault(&self, command: impl Fn(&str) -> String) -> Fault {
         let name = &self.name;
         match &self.found {
-            Found::ByMarker { project, backend, jobs } => {
+            FoundBy::Marker { project, backend, jobs } => {
                 let listed = jobs.iter().take(5).map(|job| &**job).chain((jobs.len() > 5).then_some("…"));
                 let listed = listed.collect::<Vec<_>>().join(", ");
                 Fault::new(
@@ -50,11 +50,11 @@ impl Leftover {
                     ),
                 )
             }
-            Found::ByPlaceholder { .. } => Fault::new(
+            FoundBy::Placeholder { .. } => Fault::new(
                 format!("{name} still runs, though its job is gone from the spec"),
                 format!("apply and deploy its placeholder, or stop it now with `{}`", command("suspend")),
             ),
-            Found::ByCommand { of } => Fault::new(
+            FoundBy::Command { of } => Fault::new(
                 format!("{of} has a hand-written duplicate, {name}, so it will run twice"),
                 format!("`{}` removes the duplicate", command("apply --adopt")),
             ),

@@ -17,7 +17,7 @@ pub use code::Code;
 pub use comments::{silenced_codes, without_silencing};
 pub use diagnostic::{Diagnostic, Diagnostics, Fault, Severity, did_you_mean};
 pub use identity::{Identity, Lineage};
-pub use leftover::{Found, Leftover};
+pub use leftover::{FoundBy, Leftover};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
 pub use resource::{Change, Claim, Foreign, Observed, Resource, Summary};

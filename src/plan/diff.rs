@@ -8,7 +8,7 @@ use super::earlier::continues;
 use super::placeholders::{self, Earlier, Wanted};
 use super::{Aim, Goal, Plan, Section, copies, past_slots};
 use crate::model::{
-    Change, Claim, Code, Diagnostic, Diagnostics, Foreign, Found, Leftover, Name, Observed, Resource, Span,
+    Change, Claim, Code, Diagnostic, Diagnostics, Foreign, FoundBy, Leftover, Name, Observed, Resource, Span,
 };
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
@@ -257,7 +257,7 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
             format!("{whose} needs {id}, which schedplan didn't write"),
             format!("replace it with `schedplan apply --adopt`, or {rename}"),
         ),
-        Claim::Duplicate => Leftover::new(id.clone(), Found::ByCommand { of: whose }).warning(Code::Twin),
+        Claim::Duplicate => Leftover::new(id.clone(), FoundBy::Command { of: whose }).warning(Code::Twin),
     };
     Some(diagnostic.at(span_of(instance, resource.job.as_ref())))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Plan;
 use super::diff::observe;
-use crate::model::{Code, Diagnostics, Found, Leftover, Marker, Name};
+use crate::model::{Code, Diagnostics, FoundBy, Leftover, Marker, Name};
 use crate::scheduler::{Kind, Reach};
 use crate::schedulers::{Instance, kinds};
 use crate::spec::BackendSpec;
@@ -73,7 +73,7 @@ pub fn warn_of_orphans(
                 continue;
             }
             let jobs = jobs.into_iter().cloned().collect();
-            let found = Found::ByMarker { project: project.clone(), backend: name.clone(), jobs };
+            let found = FoundBy::Marker { project: project.clone(), backend: name.clone(), jobs };
             diagnostics.push(Leftover::new(place.backend.location(), found).warning(Code::Orphan));
         }
     };

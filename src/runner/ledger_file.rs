@@ -28,7 +28,7 @@ const ROOM: usize = 300;
 pub(super) enum Found {
     Nothing,
     Corrupt,
-    Ledger(Ledger),
+    Ledger(Box<Ledger>),
 }
 
 impl Found {
@@ -45,7 +45,7 @@ impl Found {
     }
 
     pub fn ledger(self) -> Option<Ledger> {
-        if let Self::Ledger(ledger) = self { Some(ledger) } else { None }
+        if let Self::Ledger(ledger) = self { Some(*ledger) } else { None }
     }
 }
 

@@ -73,7 +73,7 @@ impl JobFile {
         let mut ledger = match found {
             Found::Corrupt => return None,
             Found::Nothing => Ledger::unstarted(),
-            Found::Ledger(ledger) => ledger,
+            Found::Ledger(ledger) => *ledger,
         };
         match running {
             Some(_) if !ledger.is_started() => return None,

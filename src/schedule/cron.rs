@@ -137,9 +137,9 @@ fn split<'a>(dialect: &Dialect, text: &'a str) -> Result<([&'a str; 5], Option<&
     let fields: Vec<&str> = text.split_whitespace().collect();
     let seconds =
         dialect.seconds == Presence::Always || dialect.seconds == Presence::Optional && fields.len() == 6;
-    let found = match fields.get(usize::from(seconds)..).unwrap_or_default() {
-        &[a, b, c, d, e] if dialect.year != Presence::Always => ([a, b, c, d, e], None),
-        &[a, b, c, d, e, year] if dialect.year != Presence::Never => ([a, b, c, d, e], Some(year)),
+    let found = match *fields.get(usize::from(seconds)..).unwrap_or_default() {
+        [a, b, c, d, e] if dialect.year != Presence::Always => ([a, b, c, d, e], None),
+        [a, b, c, d, e, year] if dialect.year != Presence::Never => ([a, b, c, d, e], Some(year)),
         _ if dialect.seconds == Presence::Always || dialect.year == Presence::Always => {
             let message = format!("{} takes six fields, and `{text}` has {}", dialect.name, fields.len());
             let help = if seconds {

@@ -55,9 +55,11 @@ pub struct Reader {
     /// Whether a file that the user gave is this scheduler's, though its name doesn't settle it.
     pub resembles: fn(&FileName, &str) -> bool,
     /// Reads what is installed on this machine, for the source that is the scheduler's bare name.
-    pub installed: Option<fn(&Host) -> Result<Vec<u8>>>,
+    pub installed: Option<ReadInstalled>,
     pub read: fn(&File, &Host) -> Result<Vec<Entry>>,
 }
+
+type ReadInstalled = fn(&Host) -> Result<Vec<u8>>;
 
 /// Whether a file of some name is a scheduler's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -51,10 +51,11 @@ fn generated_files_for_a_zone_with_summer_time() {
     sandbox.edit("schedules.yaml", "\ntimezone: Asia/Seoul", "\ntimezone: America/New_York");
     sandbox.edit("schedules.yaml", "mon 08:00", "mon 08:00\n    except: [2027-07-05]\n    precheck: ./ready");
     let plan = sandbox.run("apply --yes").ok();
+    let warnings = plan.stderr.split_inclusive('\n').filter(|line| !line.contains("/backups/"));
     let files = sandbox.files("backends").into_iter().filter(|(name, _)| !name.contains("archive"));
     let shown =
         files.filter(|(name, _)| !name.ends_with(".mjs")).map(|(name, text)| format!("==> {name}\n{text}\n"));
-    insta::assert_snapshot!(portable(&sandbox, &(plan.stderr + &shown.collect::<String>())));
+    insta::assert_snapshot!(portable(&sandbox, &(warnings.collect::<String>() + &shown.collect::<String>())));
 }
 
 #[test]

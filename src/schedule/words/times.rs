@@ -88,9 +88,9 @@ pub(super) fn times_per(tokens: &[Token]) -> Parsed<'_, Term> {
 /// `0, 5 and 10 to 20`.
 fn numbers<'a>(tokens: &'a [Token], limit: u32) -> Parsed<'a, Values> {
     let item = |tokens: &'a [Token]| {
-        let (first, last, rest) = match tokens {
-            &[Number(first), To, Number(last), ref rest @ ..] => (first, last, rest),
-            &[Number(only), ref rest @ ..] => (only, only, rest),
+        let (first, last, rest) = match *tokens {
+            [Number(first), To, Number(last), ref rest @ ..] => (first, last, rest),
+            [Number(only), ref rest @ ..] => (only, only, rest),
             _ => return None,
         };
         (first <= last && last < limit).then(|| (Values::span(first as u8, last as u8), rest))

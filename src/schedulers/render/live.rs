@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::api::{Client, KEY, Service};
 use super::variables::Removed;
 use super::{CronService, Render, command, placeholder, runs};
-use crate::model::{Diagnostics, Fault, Found, Leftover};
+use crate::model::{Diagnostics, Fault, FoundBy, Leftover};
 use crate::scheduler::{Answer, Live, Runs, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -106,7 +106,7 @@ impl Live for Render {
                 id: service.id.clone(),
                 name: service.name.clone(),
                 link: service.dashboard_url.clone(),
-                found: Found::ByPlaceholder {
+                found: FoundBy::Placeholder {
                     is_deployed: service.command().is_some_and(|it| it.trim() == command::STOPPED),
                 },
             }));

@@ -157,7 +157,7 @@ fn specs_of_one_name_that_write_to_their_own_places_go_on() {
     sandbox.sh("git init -q").ok();
     for jobs in ["j: {}", "j: {timeout: 1h}"] {
         for folder in ["a", "b"] {
-            sandbox.write(&format!("{folder}/schedules.yaml"), spec("shop", backend, jobs));
+            sandbox.write(format!("{folder}/schedules.yaml"), spec("shop", backend, jobs));
             sandbox.run(&format!("apply --yes --file {folder}")).ok();
         }
     }

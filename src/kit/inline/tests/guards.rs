@@ -130,7 +130,7 @@ fn on_utc_the_command_runs_at_the_slots_and_only_then() {
         let case = Case::random(round, &mut rng);
         let scheduler = utc_scheduler(
             &case,
-            [Wake::Named, Wake::Numbered].get(round as usize % 5).copied().unwrap_or(Wake::ByClock),
+            [Wake::Named, Wake::Numbered].get(round % 5).copied().unwrap_or(Wake::ByClock),
         );
         let spans = case.spans(scheduler.clock, &mut rng);
         let slots: Vec<_> = spans.iter().flat_map(|span| case.slots(span)).collect();
@@ -161,8 +161,7 @@ fn on_the_jobs_own_clock_the_command_runs_on_its_days() {
 fn except_and_start_go_by_the_slots_local_date_however_late_it_starts() {
     for (round, mut rng) in rounds(60) {
         let case = Case::random(round, &mut rng);
-        let scheduler =
-            utc_scheduler(&case, [Wake::Named, Wake::Numbered, Wake::ByClock][round as usize % 3]);
+        let scheduler = utc_scheduler(&case, [Wake::Named, Wake::Numbered, Wake::ByClock][round % 3]);
         let spans = case.spans(scheduler.clock, &mut rng);
         let day = |minute: i64| (minute + case.place.offset(minute)).div_euclid(DAY);
         let date = |day: i64| timestamp(day * DAY).strftime("%F").to_string();
