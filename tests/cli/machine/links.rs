@@ -6,7 +6,7 @@ use crate::local::BINARY;
 
 #[test]
 fn a_project_that_is_applied_through_a_link_follows_it() {
-    let spec = "{project: p, timezone: UTC, backends: {crontab: {env_file: ../../shared/.env}}, \
+    let spec = "{project: p, timezone: UTC, backends: {crontab: {env_file: ../../common/.env}}, \
                 jobs: {j: {schedule: '02:00', command: echo $KEY $(cat release) >>~/ran}}}";
     for way in [
         "apply --file current",
@@ -21,7 +21,7 @@ fn a_project_that_is_applied_through_a_link_follows_it() {
             sandbox.write(format!("releases/{release}/release"), release);
             sandbox.write(format!("releases/{release}/deep/file"), "");
         }
-        sandbox.write("shared/.env", "KEY=k\n");
+        sandbox.write("common/.env", "KEY=k\n");
         let apply = way.replace("apply", &format!("'{BINARY}' apply --yes"));
         sandbox.at("2027-01-02T01:00Z").sh(&format!("ln -s releases/1 current; {apply}")).ok();
         sandbox.sh("rm -r current releases/1; ln -s releases/2 current").ok();
