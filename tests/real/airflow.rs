@@ -162,7 +162,7 @@ fn due_skips_late_runs_and_excepted_dates_but_never_a_run_by_hand() {
     let job = |catch_up| {
         json!({
             "schedule": "daily 02:00", "command": "true", "except": "2027-01-02", "catch_up": catch_up,
-            "env": {"PING": format!("{}/ping", monitor.url)}, "notify": {"heartbeat_env": "PING"},
+            "env": {"PING": format!("{}/{catch_up}", monitor.url)}, "notify": {"heartbeat_env": "PING"},
         })
     };
     apply(&sandbox, json!({"none": job("none"), "latest": job("latest")}));
@@ -183,8 +183,13 @@ fn due_skips_late_runs_and_excepted_dates_but_never_a_run_by_hand() {
         "latest": [true, true, false, true, true, false, false, true],
     });
     assert_eq!(probe(&sandbox, &["due", &cases.to_string()]).0, wanted);
-    let pings: Vec<_> = monitor.requests().into_iter().map(|it| it.path).collect();
-    assert_eq!(pings, ["/ping"; 4], "an excepted date pings the heartbeat, and a missed run doesn't");
+    let mut pings: Vec<_> = monitor.requests().into_iter().map(|it| it.path).collect();
+    pings.sort();
+    assert_eq!(
+        pings,
+        ["/latest", "/latest", "/none", "/none"],
+        "an excepted date pings the heartbeat, and a missed run doesn't"
+    );
 }
 
 const AWKWARD: &str = "{{ ds }} {% raw %} {# c #} {{.Names}} ${#x} $HOME `id` \\n \\\n'''\"\"\"\" \n\t한글 🌏 \u{202e}\r\n# type: x.sh";

@@ -62,7 +62,7 @@ fn prefixes_become_keys_and_are_no_part_of_the_command() {
     }
     assert_eq!(
         [&jobs["backup"]["mail_on"], &jobs["poll"]["mail_on"], &jobs["late"]["jitter"]],
-        ["failure", "failure", "300m"]
+        ["failure", "failure", "5h"]
     );
     assert!(jobs["index"]["precheck"].as_str().unwrap().contains("pmset"));
     let table = sandbox.read("crontab.txt");

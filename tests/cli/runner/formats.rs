@@ -1,4 +1,4 @@
-//! The files of version 1, which every later release must open. Add fixtures; never change these.
+//! The stored files of each version, which every later release must open. Add fixtures; never change these.
 
 use crate::harness::server::{Response, Server};
 use crate::harness::{Outcome, Sandbox, repository};
@@ -66,6 +66,20 @@ fn a_version_1_job_file_with_a_request_a_lock_and_notifications_opens() {
         server.requests().iter().map(|request| &request.path).collect::<Vec<_>>(),
         ["/beat/fail", "/hook"]
     );
+}
+
+#[test]
+fn the_job_file_and_ledger_of_version_2_carry_on() {
+    let mut sandbox = Sandbox::new();
+    let ledger = "stages/staging/runs/crontab/crawler/ledger.json";
+    for (name, place) in [FILES[0], ("ledger.json", ledger)] {
+        let bytes = std::fs::read(repository("tests/fixtures/v2").join(name)).unwrap();
+        sandbox.write(sandbox.home.join(STATE).join(place), bytes);
+    }
+    sandbox.write(sandbox.home.join("app/ran"), "");
+    exec(sandbox.at("2027-02-15T12:00+09:00")).ok();
+    // The ledger stands at the 4th, the lunar new year lasts until the 9th, and the job ends on the 11th.
+    assert_eq!(sandbox.read(sandbox.home.join("app/ran")), "2027-02-05\n2027-02-10\n2027-02-11\n");
 }
 
 #[test]
