@@ -265,7 +265,11 @@ impl Comment {
             let next = self.terms.get(index + 1).filter(|(term, _)| *term == Term::Unknown);
             let before_noun =
                 next.is_some_and(|(_, next)| self.text[next.clone()].starts_with(char::is_alphabetic));
-            let is_adverb = words.ends_with("ly") && !before_noun;
+            // `nightly` is also a kind of release: `against Rust nightly`, `the nightly image`.
+            let before = self.word_before(span.start);
+            let is_release = words == "nightly"
+                && (cues::ARTICLES.are_in(&before) || before == "latest" || !cues::THE_JOB.make_up(&before));
+            let is_adverb = words.ends_with("ly") && !before_noun && !is_release;
             // In Korean, so does a verb that ends in one of these: `매일 쌓인 로그`.
             let describes = next.is_some_and(|(_, next)| {
                 self.text[next.clone()].ends_with(['는', '인', '된', '한', '은', '던'])

@@ -28,6 +28,7 @@ pub const LEADS_ASIDE: Cues = Cues(
     "after|before|by|until|till|since|ahead|prior|following|past|than|ready|cover|covers|covering|cutoff|cut-off|\
      deadline|close|open|was|were|previously|formerly|originally|used to|instead|old|moved|changed|switch|change|\
      not|no|never|don't|doesn't|avoid|avoids|avoiding|except|excluding|skip|skips|skipping|unless|if|when|because|\
+     reduced from|increased from|lowered from|raised from|down from|up from|\
      would|could|should|e.g|eg|example|that|which|whose|so|as of|up to|within|outside|during|last updated|\
      nach|vor|bis|nicht|después|antes|hasta|tras|après|avant|jusqu|após|depois|até|dopo|prima|entro|после|до|\
      setelah|sebelum|sau|trước",
@@ -113,6 +114,9 @@ pub const OTHER_DAY: Cues = Cues(
     "next day|previous day|day before|day after|following day|prev day|next morning|+1|다음날|다음 날|익일|전날|전일|\
      翌|前日|次日|第二天|前一天|隔天",
 );
+
+/// These name a stretch of the month, which would be misread as one date.
+pub const STRETCHES: Cues = Cues("first week|1st week|second week|2nd week|third week|3rd week|last week of");
 
 /// What may stand between a time and its zone, or between two ways of writing one time.
 pub const BETWEEN: Cues = Cues(

@@ -70,7 +70,7 @@ pub fn check(it: &Commented, now: Timestamp) -> Option<Verdict> {
     let lines: Vec<_> = it.comment.lines().skip(last_example.map_or(0, |(index, _)| index + 1)).collect();
     let text = Some(lines.join("\n")).filter(|text| text.len() <= LONGEST && !has_date(text))?;
     let comment = Comment::read(&text);
-    if comment.claims.is_empty() && comment.paces.is_empty() {
+    if comment.claims.is_empty() && comment.paces.is_empty() || cues::STRETCHES.are_in(&text) {
         return None;
     }
     let leeway = Leeway {
