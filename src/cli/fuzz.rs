@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::project::Project;
 use crate::import::{self, Draft, Hints, ImportContext};
+use crate::lint::Auditor;
 use crate::model::{Diagnostics, Marker, Name, Source};
 use crate::plan::{self, Goal, Lock, Progress};
 use crate::report::{self, diagnostics, plan::View};
@@ -88,13 +89,17 @@ pub fn edit(bytes: &[u8]) {
 /// A scheduler's file, and after a NUL the service beside it. What is imported must be a valid spec.
 pub fn import(bytes: &[u8]) {
     let Some((kind, rest)) = bytes.split_first() else { return };
-    let (file_type, name) = match kind % 6 {
+    let (file_type, name) = match kind % 10 {
         0 => ("crontab", "crontab"),
         1 => ("cron.d", "cron.d/a"),
         2 => ("render", "render.yaml"),
         3 => ("github", ".github/workflows/a.yml"),
         4 => ("timer", "a.timer"),
-        _ => ("plist", "a.plist"),
+        5 => ("plist", "a.plist"),
+        6 => ("kubernetes", "a.yaml"),
+        7 => ("cloudflare", "wrangler.toml"),
+        8 => ("cloudflare", "wrangler.jsonc"),
+        _ => ("cloudflare", "wrangler.json"),
     };
     let (host, folder) = (Host::from_env().unwrap(), tempfile::tempdir().unwrap());
     let [file, service, path] = [name, "a.service", "schedules.yaml"].map(|name| folder.path().join(name));
@@ -111,6 +116,44 @@ pub fn import(bytes: &[u8]) {
         && let Err(faults) = read(&host, folder.path(), &text)
     {
         panic!("{faults}\n{text}");
+    }
+}
+
+/// A file's name, then its text, in which the schedules and their comments are judged.
+pub fn audit(bytes: &[u8]) {
+    const NAMES: [&str; 12] = [
+        "crontab",
+        "cron.d/a",
+        "render.yaml",
+        ".github/workflows/a.yml",
+        "a.timer",
+        "a.plist",
+        "a.yaml",
+        "wrangler.toml",
+        "wrangler.jsonc",
+        "vercel.json",
+        "serverless.yml",
+        "template.json",
+    ];
+    let named = |name: &'static str| Some((name, bytes.strip_prefix(name.as_bytes())?));
+    let Some((name, text)) = NAMES.into_iter().find_map(named) else { return };
+    let (host, folder) = (Host::from_env().unwrap(), tempfile::tempdir().unwrap());
+    let file = folder.path().join(name);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    std::fs::write(&file, text).unwrap();
+    if let Ok(found) = Auditor::new(&host, Some(Zone::utc())).paths(&[file], None) {
+        report::audit::text(&found, &Zone::utc());
+    }
+}
+
+/// A calendar's `.ics` file.
+pub fn ics(bytes: &[u8]) {
+    let (host, folder) = (Host::from_env().unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("a.ics"), bytes).unwrap();
+    let spec = "{project: p, timezone: KST, backends: {github: {}}, calendars: {c: {holidays: KR, file: a.ics}}, \
+        jobs: {j: {schedule: workdays 8:00, calendar: c, command: a}}}";
+    if let Err(faults) = read(&host, folder.path(), spec) {
+        diagnostics::text(&faults);
     }
 }
 
