@@ -175,6 +175,7 @@ fn section(
     notes.extend(instance.backend.notes(&changes));
     let (backend, location) = (instance.config.name.clone(), instance.backend.location());
     let past_slots = past_slots::count(host, instance, &changes)?;
+    notes.extend(past_slots::moved_runs(host, instance, &changes));
     Ok(Section {
         backend,
         kind: instance.kind.name,

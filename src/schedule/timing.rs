@@ -1,10 +1,11 @@
 //! The one answer to "when is this due?".
 
 use jiff::Timestamp;
-use jiff::civil::Date;
+use jiff::civil::{Date, DateTime};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Step;
+use super::days::Days;
 use super::filter::{Excuse, Filter};
 use super::parse::Schedule;
 use super::search::Search;
@@ -130,17 +131,28 @@ impl Timing {
         if self.pause_at(slot).is_some() {
             return Some(Excuse::Except);
         }
-        let (verdict, remark) = self.judged(slot)?;
-        (verdict == Verdict::Off).then(|| Excuse::DayOff(remark.unwrap_or_default()))
+        let (verdict, days, date) = self.judged(slot)?;
+        (verdict == Verdict::Off).then(|| Excuse::DayOff(self.filter.remark(days, date).unwrap_or_default()))
     }
 
     /// Why a run is on another day than usual: `moved from 2027-05-31 (Memorial Day)`.
     pub fn remark(&self, slot: Timestamp) -> Option<String> {
-        self.judged(slot).filter(|(verdict, _)| verdict.runs())?.1
+        let (_, days, date) = self.judged(slot).filter(|(verdict, ..)| verdict.runs())?;
+        self.filter.remark(days, date)
+    }
+
+    /// The latest run, if it would still be to come had the calendar not moved it: its time, and its usual date.
+    pub fn moved_into_the_past(&self, now: Timestamp) -> Option<(DateTime, Date)> {
+        self.filter.calendar.as_ref()?;
+        let slot = self.until(now).next()?;
+        let (_, days, date) = self.judged(slot)?;
+        let usual = self.filter.moved_from(days, date)?;
+        let local = self.zone.tz().to_datetime(slot);
+        (usual.to_datetime(local.time()) > self.zone.tz().to_datetime(now)).then_some((local, usual))
     }
 
     /// What the calendar makes of a slot, if it has a say.
-    fn judged(&self, slot: Timestamp) -> Option<(Verdict, Option<String>)> {
+    fn judged(&self, slot: Timestamp) -> Option<(Verdict, &Days, Date)> {
         let last_year = self.filter.calendar.as_ref()?.last_year;
         let walls = self.search(true).wall_times(floor(slot)).filter(|wall| wall.year() <= last_year);
         let verdicts = walls.flat_map(|wall| {
@@ -148,8 +160,7 @@ impl Timing {
             let parts = self.pattern.parts().iter().filter(move |part| part.times.contains(minute));
             parts.map(move |part| (self.filter.judge(&part.days, wall.date()), &part.days, wall.date()))
         });
-        let (verdict, days, date) = verdicts.max_by_key(|(verdict, ..)| *verdict)?;
-        Some((verdict, self.filter.remark(days, date)))
+        verdicts.max_by_key(|(verdict, ..)| *verdict)
     }
 
     /// The first instant of a local date.

@@ -81,6 +81,19 @@ impl Filter {
         }
     }
 
+    /// The date on which the run of `date` would have been but for the calendar, if that is another.
+    pub(super) fn moved_from(&self, days: &Days, date: Date) -> Option<Date> {
+        let calendar = self.calendar.as_deref()?;
+        match self.judge(days, date) {
+            Verdict::Idle | Verdict::Off => None,
+            Verdict::Moved(from) => Some(from),
+            Verdict::Due => {
+                let (nth, step) = place_in_month(days.pick)?;
+                nth_day(date, nth, step, |day| !calendar.is_weekend(day)).filter(|usual| *usual != date)
+            }
+        }
+    }
+
     /// What the calendar did to a date, in words that name the holiday.
     pub(super) fn remark(&self, days: &Days, date: Date) -> Option<String> {
         let calendar = self.calendar.as_deref()?;
@@ -95,11 +108,10 @@ impl Filter {
             }
             Verdict::Moved(from) => Some(moved(calendar, from, date, from)),
             Verdict::Due => match place_in_month(days.pick) {
-                Some((nth, step)) => {
-                    let usual = nth_day(date, nth, step, |day| !calendar.is_weekend(day));
+                Some((_, step)) => {
                     let edge =
                         if step == Step::Forward { date.first_of_month() } else { date.last_of_month() };
-                    usual.filter(|usual| *usual != date).map(|usual| moved(calendar, usual, date, edge))
+                    self.moved_from(days, date).map(|usual| moved(calendar, usual, date, edge))
                 }
                 None => (days.pick == Pick::Workdays && calendar.is_weekend(date)).then(|| WORKED.to_owned()),
             },

@@ -138,3 +138,18 @@ fn a_lost_spec_comes_back_with_its_calendar() {
 fn the_version_names_the_bundled_data() {
     project("", "").run("--version").ok().says("time zones: IANA 2026f").says("holidays 0.111");
 }
+
+#[test]
+fn the_plan_names_a_run_that_a_new_day_off_moves_into_the_past() {
+    for keys in ["schedule: day 31 10:00, on_day_off: before", "schedule: last workday 10:00"] {
+        let top = "calendars: {office: {days_off: [2027-06-01]}}";
+        let mut sandbox = project(top, &format!("{keys}, calendar: office, catch_up: none"));
+        sandbox.at("2027-03-01T00:00Z").run("apply --yes").ok();
+        sandbox.edit("schedules.yaml", "2027-06-01", "2027-03-31");
+        sandbox.at("2027-03-30T00:59Z").run("diff").ok().never_says("has passed");
+        sandbox.at("2027-03-31T01:01Z").run("diff").ok().never_says("has passed");
+        let late = sandbox.at("2027-03-30T05:00Z").run("apply --yes").ok();
+        late.says("won't run on 2027-03-31: that run moves to 2027-03-30 10:00").says("`schedplan run j`");
+        sandbox.run("diff").ok().never_says("has passed");
+    }
+}
