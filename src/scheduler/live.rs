@@ -103,7 +103,7 @@ impl Status {
             (Some(run), _) if age(run) > allowed => {
                 problem(format!("a run has gone on since {}", zone.rfc3339(run.started)), &run.see());
             }
-            (None, Some(run)) if run.state == RunState::Queued && age(run) > runs.patience => {
+            (None, Some(run)) if run.state == RunState::Queued && age(run) > runs.overdue_after => {
                 problem(format!("a run has waited to start since {}", zone.rfc3339(run.started)), &run.see());
             }
             _ => {}

@@ -86,7 +86,7 @@ pub struct Runs {
     /// From then on the job was deployed, and no run is lacking from `all`. Default: its first run.
     pub since: Option<Timestamp>,
     /// How late the scheduler may start a run when all is well.
-    pub patience: SignedDuration,
+    pub overdue_after: SignedDuration,
     /// Whether starts that a gate turned away are among them, as successes.
     pub has_spares: bool,
 }
@@ -104,8 +104,8 @@ pub enum Fate {
 
 impl Runs {
     /// The time from which runs are needed, for the latest `count` slots that have had their chance.
-    pub fn horizon(job: &Job, now: Timestamp, patience: SignedDuration, count: usize) -> Timestamp {
-        let settled = now.checked_sub(patience).unwrap_or(now);
+    pub fn horizon(job: &Job, now: Timestamp, overdue_after: SignedDuration, count: usize) -> Timestamp {
+        let settled = now.checked_sub(overdue_after).unwrap_or(now);
         job.timing.until(settled).take(count).last().unwrap_or(settled)
     }
 
@@ -146,7 +146,7 @@ impl Runs {
         let slots = job.timing.slots_until(now).take_while(|slot| *slot >= since).take(count);
         let fate = |slot: Timestamp| match job.timing.excuse(slot) {
             Some(_) => Fate::Excused,
-            None if now.duration_since(slot) <= self.patience => Fate::Due,
+            None if now.duration_since(slot) <= self.overdue_after => Fate::Due,
             None => Fate::Missed,
         };
         let mut all: Vec<_> = real.into_iter().rev().map(|(slot, run)| (slot, Fate::Ran(run))).collect();
@@ -159,7 +159,7 @@ impl Runs {
     /// The latest slot whose run should have begun by now, if none has since.
     pub fn overdue(&self, job: &Job, now: Timestamp) -> Option<Timestamp> {
         let (since, real) = (self.since().filter(|_| job.enabled)?, self.real(job));
-        let settled = now.checked_sub(self.patience).ok()?;
+        let settled = now.checked_sub(self.overdue_after).ok()?;
         let mut due = job.timing.until(settled).take_while(|slot| *slot >= since);
         let (latest, before) = (due.next()?, due.next());
         // A scheduler holds a run back, or leaves it out, while the one before goes on.

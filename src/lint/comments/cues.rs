@@ -115,8 +115,12 @@ pub const OTHER_DAY: Cues = Cues(
      翌|前日|次日|第二天|前一天|隔天",
 );
 
-/// These name a stretch of the month, which would be misread as one date.
-pub const STRETCHES: Cues = Cues("first week|1st week|second week|2nd week|third week|3rd week|last week of");
+/// These name a stretch of the month or a place in the hour, which would be misread as one date or an interval.
+pub const STRETCHES: Cues = Cues(
+    "first week|1st week|second week|2nd week|third week|3rd week|last week of|end of the month|end of month|\
+     start of the month|beginning of the month|th minute|째 주|째주|첫 주|마지막 주|월 초|월초|第1週|第2週|第3週|\
+     第4週|最終週|第一周|第二周|第三周|最后一周|月初|上旬|下旬",
+);
 
 /// What may stand between a time and its zone, or between two ways of writing one time.
 pub const BETWEEN: Cues = Cues(

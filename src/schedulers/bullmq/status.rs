@@ -158,7 +158,12 @@ fn runs(entry: &Entry, queue: &Queue, schedulers: &[Scheduler]) -> Runs {
         entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
     });
     let since = schedulers.iter().filter_map(|scheduler| scheduler.next).min();
-    Runs { all: all.collect(), since: since.or(Some(Timestamp::MAX)), patience: OVERDUE, has_spares: false }
+    Runs {
+        all: all.collect(),
+        since: since.or(Some(Timestamp::MAX)),
+        overdue_after: OVERDUE,
+        has_spares: false,
+    }
 }
 
 /// The runs of one job.

@@ -13,7 +13,7 @@ use crate::scheduler::{HostedRun, RunState, Runs, Status};
 use crate::spec::Job;
 
 /// The longest that an attempt may take, and a margin.
-const PATIENCE: SignedDuration = SignedDuration::from_mins(40);
+const OVERDUE_AFTER: SignedDuration = SignedDuration::from_mins(40);
 
 /// A status for each job that is wanted, or that is ours on the server.
 pub fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> Vec<Status> {
@@ -93,7 +93,7 @@ fn runs(backend: &CloudScheduler, parts: &[&Value]) -> Runs {
     Runs {
         all: parts.iter().filter_map(attempt).collect(),
         since: times.max().flatten(),
-        patience: PATIENCE,
+        overdue_after: OVERDUE_AFTER,
         has_spares: false,
     }
 }

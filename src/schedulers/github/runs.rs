@@ -9,7 +9,7 @@ use crate::spec::Job;
 
 pub(super) const DISPATCH: &str = "workflow_dispatch";
 /// Under load, GitHub starts scheduled runs an hour or two late.
-const PATIENCE: SignedDuration = SignedDuration::from_hours(3);
+const OVERDUE_AFTER: SignedDuration = SignedDuration::from_hours(3);
 
 /// The runs of at least the latest `count` slots. `exact` says that the job needs no gate.
 pub(super) fn read(
@@ -20,7 +20,7 @@ pub(super) fn read(
     now: Timestamp,
     count: usize,
 ) -> Result<Runs> {
-    let from = Runs::horizon(job, now, PATIENCE, count);
+    let from = Runs::horizon(job, now, OVERDUE_AFTER, count);
     let (scheduled, is_whole) = client.runs(file, "schedule", PAGE, from)?;
     let (by_hand, _) = client.runs(file, DISPATCH, count.min(PAGE), Timestamp::MAX)?;
     let oldest = scheduled.iter().map(|run| run.created_at).min();
@@ -29,7 +29,7 @@ pub(super) fn read(
     let mut runs = Runs {
         all: scheduled.into_iter().map(hosted).chain(by_hand).collect(),
         since: if is_whole { deployed.or(oldest) } else { deployed.max(oldest) },
-        patience: PATIENCE,
+        overdue_after: OVERDUE_AFTER,
         has_spares: !exact || !job.timing.filter.is_empty(),
     };
     // The schedule may be newer than the slot that seems lost.

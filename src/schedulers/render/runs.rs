@@ -12,7 +12,7 @@ use crate::schedule::{Schedule, Timing, Zone};
 use crate::scheduler::{HostedRun, RunState, Runs};
 use crate::spec::Job;
 
-const PATIENCE: SignedDuration = SignedDuration::from_mins(30);
+const OVERDUE_AFTER: SignedDuration = SignedDuration::from_mins(30);
 /// Render stops a run after this long, so no start waits behind another for longer.
 const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(12);
 
@@ -24,10 +24,10 @@ pub(super) fn read(
     now: Timestamp,
     count: usize,
 ) -> Result<Runs> {
-    let horizon = Runs::horizon(job, now, PATIENCE, count);
+    let horizon = Runs::horizon(job, now, OVERDUE_AFTER, count);
     // One slot more, since a run that began before the first event would seem to begin at its end.
-    let from = Runs::horizon(job, now, PATIENCE, count + 1);
-    let mut runs = Runs { since: Some(horizon), patience: PATIENCE, ..Runs::default() };
+    let from = Runs::horizon(job, now, OVERDUE_AFTER, count + 1);
+    let mut runs = Runs { since: Some(horizon), overdue_after: OVERDUE_AFTER, ..Runs::default() };
     for service in services {
         let mut events = client.events(service, from)?;
         if from_events(&events, service).is_empty() {
@@ -48,7 +48,7 @@ pub(super) fn read(
         let wakes = wakes.map(|pattern| Timing::new(pattern, Zone::utc()));
         // Render doesn't say when a schedule changed. It may have, at the service's last update, unless the last
         // run is at one of its times.
-        let fits = |run: &HostedRun| wake_before(wakes.as_ref(), run.started, PATIENCE * 4).is_some();
+        let fits = |run: &HostedRun| wake_before(wakes.as_ref(), run.started, OVERDUE_AFTER * 4).is_some();
         let changed = service.updated_at.filter(|_| !own.last().is_some_and(fits));
         runs.since = [runs.since, service.created_at, resumed, known, changed].into_iter().max().flatten();
         runs.all.extend(without_spares(job, wakes.as_ref(), own));
