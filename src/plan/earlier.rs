@@ -9,9 +9,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::edits::{self, Edit};
-use super::{Plan, Section};
+use super::{Plan, Section, doubles};
 use crate::kit::caption;
-use crate::model::{Diagnostics, Name, Resource};
+use crate::model::{Diagnostic, Diagnostics, Name, Resource};
 use crate::runner::JobFile;
 use crate::schedule::Timing;
 use crate::scheduler::BackendConfig;
@@ -52,13 +52,15 @@ impl Plan {
             if let Some(commit) = git::last_commit(host, &instance.config.dir, &files) {
                 search.in_spec(&spec_at(&commit));
             }
-            let Search { mut edits, open, .. } = search;
+            let Search { mut edits, open, repeats, .. } = search;
             for name in open.into_keys() {
                 let mut known = installed.get(name).cloned().unwrap_or_default();
                 known.push(Edit::unexplained(!known.is_empty()));
                 edits.insert(name.clone(), known);
             }
             section.edits = edits;
+            section.notes.extend(repeats.iter().map(|it| format!("Apply will stop, since {}.", it.message)));
+            section.doubles.extend(repeats);
         }
     }
 }
@@ -93,6 +95,8 @@ struct Search<'a> {
     open: HashMap<&'a Name, (&'a Job, Texts<'a>)>,
     /// From the last version that was tried, which holds only for a job that is no longer open.
     edits: HashMap<Name, Vec<Edit>>,
+    /// The runs that have been due already, and that the change would make due again.
+    repeats: Vec<Diagnostic>,
 }
 
 impl<'a> Search<'a> {
@@ -102,7 +106,7 @@ impl<'a> Search<'a> {
             let texts = there.remove(&job.name).filter(|texts| wanted.get(&job.name) != Some(texts))?;
             Some((&job.name, (&**job, texts)))
         });
-        Self { host, instance, open: changed.collect(), edits: HashMap::new() }
+        Self { host, instance, open: changed.collect(), edits: HashMap::new(), repeats: Vec::new() }
     }
 
     /// Tries a version of each open job, under the backend's present options.
@@ -137,6 +141,7 @@ impl<'a> Search<'a> {
             // An id may hold the job's name, and what is there is filed under the present one.
             let is_there = |texts: &Texts| BTreeSet::from_iter(texts.values()) == there.values().collect();
             if compiled.get(&was.name).is_some_and(is_there) {
+                self.repeats.extend(doubles::repeated_run(self.host, was, job));
                 self.open.remove(&name);
                 edits = explained(edits);
             }

@@ -102,7 +102,7 @@ pub struct Section {
     pub notes: Vec<String>,
     past_slots: HashMap<Name, PastSlots>,
     edits: HashMap<Name, Vec<Edit>>,
-    /// The jobs that another backend has installed on this machine too.
+    /// What would run twice: a job that another backend has installed too, or a run that a day off moves.
     doubles: Vec<Diagnostic>,
     desired: Vec<Resource>,
     observed: Observed,
@@ -125,7 +125,7 @@ impl Plan {
         past_slots::refuse_replays(self, backends, diagnostics);
     }
 
-    /// Refuses to install a job that another backend has installed already.
+    /// Refuses to make anything run twice.
     pub fn check_doubles(&self) -> Result<(), Diagnostics> {
         let mut errors = Diagnostics::default();
         errors.extend(self.sections.iter().flat_map(|section| section.doubles.iter().cloned()));

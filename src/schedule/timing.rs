@@ -1,7 +1,7 @@
 //! The one answer to "when is this due?".
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Step;
@@ -149,6 +149,27 @@ impl Timing {
         let usual = self.filter.moved_from(days, date)?;
         let local = self.zone.tz().to_datetime(slot);
         (usual.to_datetime(local.time()) > self.zone.tz().to_datetime(now)).then_some((local, usual))
+    }
+
+    /// A run that was due under `earlier`, and that a change of days off makes due again: both its local times.
+    pub fn repeats_run_of(&self, earlier: &Self, now: Timestamp) -> Option<(DateTime, DateTime)> {
+        /// No run moves as far as this.
+        const REACH: SignedDuration = SignedDuration::from_hours(45 * 24);
+        self.filter.calendar.as_ref().or(earlier.filter.calendar.as_ref())?;
+        let again = self.after(now).next().filter(|_| self.fingerprint() == earlier.fingerprint())?;
+        let usual = self.usual_time(again);
+        let mut recent = earlier.until(now).take_while(|slot| again.duration_since(*slot) < REACH);
+        let ran = recent.find(|slot| earlier.usual_time(*slot) == usual)?;
+        // An hour that the clocks repeat has two runs under either timing.
+        let [ran, again] = [ran, again].map(|slot| self.zone.tz().to_datetime(slot));
+        (ran.date() != again.date()).then_some((ran, again))
+    }
+
+    /// The local time that a run would have but for the calendar.
+    fn usual_time(&self, slot: Timestamp) -> DateTime {
+        let local = self.zone.tz().to_datetime(slot);
+        let moved = self.judged(slot).and_then(|(_, days, date)| self.filter.moved_from(days, date));
+        moved.map_or(local, |usual| usual.to_datetime(local.time()))
     }
 
     /// What the calendar makes of a slot, if it has a say.

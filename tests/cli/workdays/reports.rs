@@ -153,3 +153,24 @@ fn the_plan_names_a_run_that_a_new_day_off_moves_into_the_past() {
         sandbox.run("diff").ok().never_says("has passed");
     }
 }
+
+#[test]
+fn a_change_of_days_off_runs_no_past_run_again() {
+    // Each has run by the time of the change, at noon in Seoul.
+    for (keys, off_before, off_after, today, again) in [
+        ("schedule: day 25 10:00, on_day_off: before", "03-25", "06-01", "03-24", "03-25"),
+        ("schedule: day 25 10:00, on_day_off: after", "06-01", "03-25", "03-25", "03-26"),
+        ("schedule: last workday 10:00", "03-31", "06-01", "03-30", "03-31"),
+    ] {
+        let top = format!("calendars: {{office: {{days_off: [2027-{off_before}]}}}}");
+        let mut sandbox = project(&top, &format!("{keys}, calendar: office"));
+        sandbox.at("2027-03-01T00:00Z").run("apply --yes").ok();
+        sandbox.edit("schedules.yaml", off_before, off_after);
+        sandbox.at(&format!("2027-{today}T00:00Z")).run("diff").ok().never_says("run twice");
+        sandbox.at(&format!("2027-{today}T03:00Z")).run("diff").ok().says("run twice");
+        sandbox.run("apply --yes").exits(2).says(&format!("add `2027-{again} 10:00` to the job's `except`"));
+        sandbox.edit("schedules.yaml", "command:", &format!("except: [2027-{again} 10:00], command:"));
+        sandbox.run("apply --yes").ok();
+        sandbox.run("next -n 1").ok().says("2027-04-");
+    }
+}
