@@ -1,5 +1,7 @@
 //! Keeps a job's wake-ups far enough apart that a gate can tell which one a late start belongs to.
 
+use std::cell::LazyCell;
+
 use super::cover;
 use super::expression::Expression;
 use super::rule::Rule;
@@ -11,9 +13,11 @@ use super::window::{self, DaySet};
 use super::zone::Zone;
 use crate::model::Fault;
 
+const MOST_MINUTES_LATE: u16 = 30;
+
 /// How late a start may be and still be judged rightly: 30 minutes, or the job's own shortest gap.
 fn minutes_late(timing: &Timing) -> i32 {
-    (timing.shortest_gap().as_secs() / 60).min(30) as i32
+    (timing.shortest_gap().as_secs() / 60).min(MOST_MINUTES_LATE.into()) as i32
 }
 
 /// Wake-ups in UTC for a scheduler that takes one expression for each of its entries, and doesn't tell a run
@@ -21,7 +25,7 @@ fn minutes_late(timing: &Timing) -> i32 {
 /// one would put a spare wake-up so near a run that a late start could be taken for the other.
 pub fn split(timing: &Timing) -> Result<Vec<Translation>, Fault> {
     let whole = translate(timing, &Target::single(Zone::utc()))?;
-    if whole.exact {
+    if whole.exact || !whole.wakes_closer_than(MOST_MINUTES_LATE) {
         return Ok(vec![whole]);
     }
     let runs = Runs { table: timetable::in_utc(&timing.to_cover()), minutes_late: minutes_late(timing) };
@@ -96,10 +100,10 @@ impl Translation {
     /// The same wake-ups, for a scheduler that tells a run which expression woke it. Each hour has its own
     /// expression, and so has each minute where there are just two, or where they lie too close for a late start.
     pub fn by_hour(&self, timing: &Timing) -> Self {
-        let (mut expressions, minutes_late) = (Vec::new(), minutes_late(timing));
+        let (mut expressions, minutes_late) = (Vec::new(), LazyCell::new(|| minutes_late(timing)));
         for &Expression(rule) in &self.expressions {
             let gap = Times::product(rule.minutes, Values::one(0)).shortest_gap();
-            let apart = rule.minutes.len() == 2 || gap.is_some_and(|gap| gap < minutes_late);
+            let apart = rule.minutes.len() == 2 || gap.is_some_and(|gap| gap < *minutes_late);
             let minutes =
                 if apart { rule.minutes.iter().map(Values::one).collect() } else { vec![rule.minutes] };
             for hours in rule.hours.iter().map(Values::one) {

@@ -43,6 +43,7 @@ struct Loaded {
     tz: TimeZone,
     data: &'static [u8],
     periods: OnceLock<Vec<Period>>,
+    offsets: OnceLock<Option<Offsets>>,
 }
 
 /// A stretch of the window with one offset. It lasts until the next one starts.
@@ -95,7 +96,7 @@ impl Zone {
     }
 
     fn new(name: &'static str, tz: TimeZone, data: &'static [u8]) -> Self {
-        Self(Arc::new(Loaded { name, tz, data, periods: OnceLock::new() }))
+        Self(Arc::new(Loaded { name, tz, data, periods: OnceLock::new(), offsets: OnceLock::new() }))
     }
 
     pub fn utc() -> Self {
@@ -157,7 +158,7 @@ impl Zone {
         let actual = self.periods();
         let rule =
             self.0.data.rsplit(|&byte| byte == b'\n').nth(1).and_then(|line| str::from_utf8(line).ok());
-        let offsets = rule.and_then(|rule| {
+        let by_rule = |rule| {
             let regular = periods(&TimeZone::posix(rule).ok()?);
             let shared = actual.iter().rev().zip(regular.iter().rev()).take_while(|(a, b)| a == b).count();
             // The rule takes over at the first change that it gets right; a fixed one, at the last change.
@@ -172,8 +173,8 @@ impl Zone {
                 rule,
                 range,
             })
-        });
-        offsets.ok_or_else(|| {
+        };
+        self.0.offsets.get_or_init(|| rule.and_then(by_rule)).clone().ok_or_else(|| {
             Fault::new(
                 format!("{self} changes its clocks by no regular rule, so a shell script can't tell its local time"),
                 "give the job a zone with a regular rule or a fixed offset, or run it where it needs no gate, such as under cron or systemd",

@@ -27,7 +27,7 @@ use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support, Work,
 };
 use crate::spec::Job;
-use crate::sys::{Host, fs};
+use crate::sys::{Host, fs, threads};
 
 /// Where GitHub looks for workflows, from the top of a repository.
 const FOLDER: &str = ".github/workflows";
@@ -168,7 +168,8 @@ impl Backend for GitHub {
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
         host_date::warn(&self.config, host, &Zone::utc(), diagnostics);
-        self.config.jobs.iter().filter_map(|job| self.resource(host, job, diagnostics)).collect()
+        let resource = |job: &Arc<Job>, diagnostics: &mut _| self.resource(host, job, diagnostics);
+        threads::shared(&self.config.jobs, diagnostics, resource).flatten().collect()
     }
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {

@@ -31,8 +31,8 @@ use crate::scheduler::{
     Support, Work,
 };
 use crate::spec::Job;
-use crate::sys::Host;
 use crate::sys::fs::{self, Access};
+use crate::sys::{Host, threads};
 use crate::yaml::edit::Document;
 
 pub const SCHEDULER: Scheduler = Scheduler {
@@ -154,11 +154,9 @@ impl Backend for Render {
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
         host_date::warn(&self.config, host, &Zone::utc(), diagnostics);
-        let mut resources = Vec::new();
-        for job in &self.config.jobs {
-            resources.extend(self.resources(job, &Removed::new(), diagnostics).into_iter().flatten());
-        }
-        resources
+        let resources =
+            |job: &Arc<Job>, diagnostics: &mut _| self.resources(job, &Removed::new(), diagnostics);
+        threads::shared(&self.config.jobs, diagnostics, resources).flatten().flatten().collect()
     }
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
