@@ -47,7 +47,7 @@ struct Cost {
 fn main() {
     println!("| Work | Time | Memory | Against | Target |\n|---|---|---|---|---|");
     let mut whenever_1000 = 0.0;
-    for (count, target) in [(1, "20× faster"), (1000, "5× faster")] {
+    for (count, target) in [(1, "20× faster"), (1000, "8× faster")] {
         let (ours, theirs) = (measure_no_op(count, 1, CRONTAB, "apply --yes"), whenever(count));
         let against = format!("{:.1}× faster than whenever's {:.0} ms", theirs.ms / ours.ms, theirs.ms);
         row(&format!("no-op `apply` to crontab, {count} job(s)"), ours, &against, target);
