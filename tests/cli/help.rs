@@ -3,7 +3,7 @@
 use crate::harness::Sandbox;
 use crate::harness::pages::page;
 
-fn commands(sandbox: &Sandbox) -> Vec<String> {
+pub fn commands(sandbox: &Sandbox) -> Vec<String> {
     let help = sandbox.run("--help").ok().stdout;
     let listed =
         help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());

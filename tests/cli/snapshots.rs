@@ -1,23 +1,13 @@
 //! What users see, word for word. docs/development.md says how to record a change.
 
-use crate::harness::{Sandbox, repository};
+use crate::harness::{Sandbox, Transcript, repository, transcript};
 
 const NOW: &str = "2027-01-04T03:00:00Z";
 
-/// Each command with all that it printed, as a terminal would show them.
-fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
-    let step = |words: &&str| {
-        let outcome = sandbox.run(words);
-        let code = outcome.code.unwrap();
-        format!("$ schedplan {words}\n{}{}[exit {code}]\n\n", outcome.stdout, outcome.stderr)
-    };
-    portable(sandbox, &commands.iter().map(step).collect::<String>())
-}
-
-/// The text without the paths that differ from one run to the next.
-fn portable(sandbox: &Sandbox, text: &str) -> String {
-    text.replace(env!("CARGO_BIN_EXE_schedplan"), "/bin/schedplan")
-        .replace(sandbox.root.to_str().unwrap(), "")
+fn show(seen: &Transcript, sandbox: &Sandbox, commands: &[&str]) {
+    for words in commands {
+        sandbox.run(words).shown(seen);
+    }
 }
 
 /// The repository's own spec, which uses every backend, with nothing applied.
@@ -36,13 +26,13 @@ fn plans() {
     sandbox.edit("schedules.yaml", "  headlines:", "  morning:");
     let commands =
         ["diff", "diff -b render --format markdown", "diff -b render --format json", "check -b github"];
-    insta::assert_snapshot!(transcript(&sandbox, &commands));
+    show(&transcript!(), &sandbox, &commands);
 }
 
 #[test]
 fn explanations() {
     let commands = ["explain archive", "explain headlines", "explain report", "next --count 3", "calendar"];
-    insta::assert_snapshot!(transcript(&every_backend(), &commands));
+    show(&transcript!(), &every_backend(), &commands);
 }
 
 #[test]
@@ -50,12 +40,13 @@ fn generated_files_for_a_zone_with_summer_time() {
     let sandbox = every_backend();
     sandbox.edit("schedules.yaml", "\ntimezone: Asia/Seoul", "\ntimezone: America/New_York");
     sandbox.edit("schedules.yaml", "mon 08:00", "mon 08:00\n    except: [2027-07-05]\n    precheck: ./ready");
-    let plan = sandbox.run("apply --yes").ok();
-    let warnings = plan.stderr.split_inclusive('\n').filter(|line| !line.contains("/backups/"));
-    let files = sandbox.files("backends").into_iter().filter(|(name, _)| !name.contains("archive"));
-    let shown =
-        files.filter(|(name, _)| !name.ends_with(".mjs")).map(|(name, text)| format!("==> {name}\n{text}\n"));
-    insta::assert_snapshot!(portable(&sandbox, &(warnings.collect::<String>() + &shown.collect::<String>())));
+    let seen = transcript!();
+    sandbox.run("apply --yes").ok().warned(&seen);
+    for (name, text) in sandbox.files("backends") {
+        if !name.contains("archive") && !name.ends_with(".mjs") {
+            seen.file(&name, &text);
+        }
+    }
 }
 
 #[test]
@@ -80,7 +71,7 @@ jobs:
     backends: [render]
 ",
     );
-    insta::assert_snapshot!(transcript(&sandbox, &["validate", "validate --format json"]));
+    show(&transcript!(), &sandbox, &["validate", "validate --format json", "validate --format markdown"]);
 }
 
 #[test]
@@ -95,15 +86,23 @@ jobs:
 ",
     );
     sandbox.at("2027-01-01T03:00:00Z").run("apply --yes").ok();
-    insta::assert_snapshot!(transcript(
-        sandbox.at(NOW),
-        &["status", "history report", "status --format json"]
-    ));
+    let commands = [
+        "status",
+        "status --format markdown",
+        "status --format json",
+        "status --format prometheus",
+        "history report",
+        "history report --format markdown",
+        "history report -n 1 --format json",
+        "history backup",
+        "logs report",
+    ];
+    show(&transcript!(), sandbox.at(NOW), &commands);
 }
 
 #[test]
 fn imports() {
-    let mut shown = String::new();
+    let seen = transcript!();
     for (folder, command) in [
         ("crontabs", "import lived-in.crontab --yes --project shop"),
         ("hand-written", "import render.yaml backup.timer digest.plist --yes --project shop"),
@@ -111,8 +110,81 @@ fn imports() {
     ] {
         let mut sandbox = Sandbox::new();
         sandbox.at(NOW).copy(&format!("tests/samples/{folder}"));
-        shown += &transcript(&sandbox, &[command]);
-        shown += &portable(&sandbox, &sandbox.read("schedules.yaml"));
+        sandbox.run(command).shown(&seen);
+        seen.file("schedules.yaml", &sandbox.read("schedules.yaml"));
     }
-    insta::assert_snapshot!(shown);
+}
+
+#[test]
+fn a_first_plan_and_a_last() {
+    let sandbox = every_backend();
+    sandbox.init_git();
+    let commands = [
+        "validate",
+        "diff --summary",
+        "diff --summary --format markdown",
+        "apply -b kubernetes",
+        "apply -b kubernetes --yes --summary",
+        "apply -b kubernetes --yes",
+        "check -b kubernetes",
+        "check -b kubernetes --format markdown",
+        "check -b kubernetes --format json",
+        "destroy -b kubernetes --yes",
+    ];
+    show(&transcript!(), &sandbox, &commands);
+}
+
+#[test]
+fn looking_in_every_format() {
+    let (seen, sandbox) = (transcript!(), every_backend());
+    for words in ["list", "next -n 2", "explain warmup", "calendar -b bullmq -b cloud-scheduler"] {
+        for format in ["text", "markdown", "json"] {
+            sandbox.run(&format!("{words} --format {format}")).shown(&seen);
+        }
+    }
+}
+
+#[test]
+fn a_schedule_explained_for_every_scheduler() {
+    let mut sandbox = Sandbox::new();
+    let commands = [
+        "explain daily 02:30 --timezone America/New_York",
+        "explain 'last fri 18:00' --timezone Europe/Berlin",
+        "explain '*/7 9-17 1 * 1' --timezone Asia/Kolkata",
+    ];
+    show(&transcript!(), sandbox.at(NOW), &commands);
+}
+
+#[test]
+fn mistakes_on_the_command_line() {
+    let commands = [
+        "aply",
+        "diff --file nowhere.yaml",
+        "diff --format html",
+        "next --from soon",
+        "next crawlr --format json",
+        "explain",
+        "calendar --from 2027-02-30",
+        "run crawler",
+        "trigger nothing",
+        "history nothing",
+        "logs nothing",
+        "list --tag none",
+        "import nothing.crontab",
+        "init --yes",
+        "exec nothing.json",
+    ];
+    show(&transcript!(), &every_backend(), &commands);
+}
+
+#[test]
+fn help() {
+    let (seen, sandbox) = (transcript!(), Sandbox::new());
+    sandbox.run("--help").shown(&seen);
+    for command in crate::help::commands(&sandbox) {
+        // The options that all commands share are held once, above.
+        let help = sandbox.run(&format!("{command} --help")).ok().stdout;
+        let parts: Vec<_> = help.split("\n\n").filter(|part| !part.starts_with("Common options:")).collect();
+        seen.file(&format!("schedplan {command} --help"), &parts.join("\n\n"));
+    }
 }

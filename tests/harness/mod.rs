@@ -10,10 +10,13 @@ pub mod pages;
 mod sandbox;
 pub mod server;
 pub mod simulation;
+mod transcript;
 
 pub use outcome::Outcome;
 #[allow(unused_imports, reason = "each suite uses a part")]
 pub use sandbox::{Sandbox, repository};
+#[allow(unused_imports, reason = "each suite uses a part")]
+pub(crate) use transcript::{Transcript, transcript};
 
 /// One shell word that stands for exactly this text.
 pub fn quote(text: &str) -> String {

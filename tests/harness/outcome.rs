@@ -4,6 +4,8 @@ use std::fmt;
 use std::process::Output;
 
 pub struct Outcome {
+    /// As a transcript shows it.
+    pub command: String,
     /// None if a signal ended it.
     pub code: Option<i32>,
     pub stdout: String,
@@ -13,7 +15,8 @@ pub struct Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        let (stdout, stderr) = (text(output.stdout), text(output.stderr));
+        Self { command: "schedplan …".to_owned(), code: output.status.code(), stdout, stderr }
     }
 }
 

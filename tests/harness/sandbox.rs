@@ -136,11 +136,14 @@ impl Sandbox {
     }
 
     pub fn run(&self, words: &str) -> Outcome {
-        self.command(words).output().unwrap().into()
+        Outcome { command: format!("schedplan {words}"), ..self.command(words).output().unwrap().into() }
     }
 
     pub fn sh(&self, script: &str) -> Outcome {
-        self.tool("sh").args(["-c", script]).output().unwrap().into()
+        Outcome {
+            command: script.to_owned(),
+            ..self.tool("sh").args(["-c", script]).output().unwrap().into()
+        }
     }
 
     /// Makes the project's folder a repository with no commit, so that git knows that nothing was deployed.
