@@ -178,8 +178,8 @@ fn failed(error: &anyhow::Error, plan: &Plan, progress: &Progress) -> u8 {
 /// Shown on a terminal, where changes go over the network.
 fn progress_bar(plan: &Plan, backends: &[&Instance]) -> ProgressBar {
     let parts = || plan.sections.iter().zip(backends);
-    let slow = parts()
-        .any(|(section, instance)| !section.changes.is_empty() && instance.backend.reach() == Reach::Remote);
+    let slow =
+        parts().any(|(section, instance)| !section.changes.is_empty() && instance.reach == Reach::Remote);
     let count = parts().map(|(section, _)| section.changes.len() as u64).sum();
     ProgressBar::with_draw_target(
         Some(count),

@@ -37,7 +37,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     let project = ManuallyDrop::new(cx.load()?);
     let in_reach = |reach| reach == Reach::Repository || !cx.flags.backends.is_empty();
     let (chosen, live): (Vec<_>, Vec<_>) =
-        cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.backend.reach()));
+        cx.chosen(&project)?.into_iter().partition(|it| in_reach(it.reach));
     let backends = cx.present(chosen)?;
     let mut diagnostics = project.warnings_for(&backends);
 
@@ -49,7 +49,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     let mut plan =
         ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut diagnostics)?);
     name_edits(&cx.host, &project.spec, &mut plan, &backends);
-    let reach: Vec<_> = backends.iter().map(|it| it.backend.reach()).chain([Reach::Repository]).collect();
+    let reach: Vec<_> = backends.iter().map(|it| it.reach).chain([Reach::Repository]).collect();
     let notes = plan::warn_of_orphans(
         &cx.host,
         &plan,

@@ -35,9 +35,9 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
     let project = cx.load()?;
     let mut plan = Plan { project: project.spec.project.clone(), sections: Vec::new() };
     let backends = cx.named_or_all(&project)?;
-    let absences: Vec<_> = backends.iter().map(|instance| instance.backend.absent(&cx.host)).collect();
+    let absences: Vec<_> = backends.iter().map(|instance| instance.absent(&cx.host)).collect();
     let has_scheduler =
-        backends.iter().zip(&absences).any(|(it, why)| it.backend.reach() == Reach::Machine && why.is_none());
+        backends.iter().zip(&absences).any(|(it, why)| it.reach == Reach::Machine && why.is_none());
     let mut parts = Vec::new();
     for (instance, absence) in backends.into_iter().zip(absences) {
         let name = &instance.config.name;
@@ -50,10 +50,13 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
             Some(why) => {
                 vec![Finding::Problem(Fault::new(why, "install that scheduler, or use another backend"))]
             }
-            None if instance.backend.reach() == Reach::Machine => {
-                examine(cx, &project.spec, instance, &mut plan)
-            }
-            None => instance.backend.doctor(&cx.host).into_iter().chain(deployment(cx, instance)).collect(),
+            None if instance.reach == Reach::Machine => examine(cx, &project.spec, instance, &mut plan),
+            None => instance
+                .machine()
+                .into_iter()
+                .flat_map(|it| it.doctor(&cx.host))
+                .chain(deployment(cx, instance))
+                .collect(),
         };
         parts.extend((!findings.is_empty()).then_some(Part { instance: Some(instance), findings }));
     }
@@ -138,18 +141,18 @@ fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> 
         Err(error) => findings
             .extend(diagnostics::of_error(&error).into_iter().filter(Diagnostic::is_error).map(problem)),
     }
-    instance.backend.doctor(&cx.host).into_iter().chain(findings).collect()
+    instance.machine().into_iter().flat_map(|it| it.doctor(&cx.host)).chain(findings).collect()
 }
 
 /// Whether an export that is deployed on this machine is what the spec says.
 fn deployment(cx: &Context, instance: &Instance) -> Vec<Finding> {
-    if !instance.backend.deployed(&cx.host).is_ok_and(|copies| !copies.is_empty()) {
+    if instance.deployed(&cx.host).is_empty() {
         return Vec::new();
     }
-    let statuses = match instance.backend.live().map(|live| live.status(&cx.host)) {
-        Some(Ok(Answer::Known(statuses))) => statuses,
-        None | Some(Ok(Answer::Unknown(_))) => return Vec::new(),
-        Some(Err(error)) => return diagnostics::of_error(&error).into_iter().map(problem).collect(),
+    let statuses = match instance.backend.status(&cx.host) {
+        Ok(Answer::Known(statuses)) => statuses,
+        Ok(Answer::Unknown(_)) => return Vec::new(),
+        Err(error) => return diagnostics::of_error(&error).into_iter().map(problem).collect(),
     };
     let mut findings = Vec::new();
     for Status { job, problems, .. } in &statuses {

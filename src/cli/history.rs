@@ -72,13 +72,11 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 /// What a scheduler that doesn't use the runner remembers.
 fn hosted(cx: &Context, instance: &Instance, job: &Job, count: usize) -> Result<Answer<Vec<Row>>> {
     let name = &instance.config.name;
-    let Some(live) = instance.backend.live() else {
-        return Ok(Answer::Unknown("it keeps no history here, so look in the scheduler itself".to_owned()));
-    };
+
     if !cx.chooses(instance) {
         return Ok(Answer::Unknown(format!("it is asked only with --backend {name}")));
     }
-    Ok(match live.history(&cx.host, job, count)? {
+    Ok(match instance.backend.history(&cx.host, job, count)? {
         Answer::Unknown(why) => Answer::Unknown(why),
         Answer::Known(runs) => {
             let slots = runs.by_slot(job, cx.host.now(), count);

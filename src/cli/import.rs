@@ -230,7 +230,7 @@ fn next_step(cx: &Context, draft: &Draft, project: &Project) -> String {
     }
     let first =
         if draft.jobs.iter().any(|job| draft.needs_values(job)) { "set the secrets" } else { "read it" };
-    let last = if used().any(|it| it.backend.reach() == Reach::Repository) { ", and commit" } else { "" };
+    let last = if used().any(|it| it.reach == Reach::Repository) { ", and commit" } else { "" };
     format!("{first}, then run `{}`{last}.", cx.command_line(&words))
 }
 

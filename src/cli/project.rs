@@ -97,7 +97,7 @@ impl Context {
         let mut present = Vec::new();
         for instance in chosen {
             let name = &instance.config.name;
-            match instance.backend.absent(&self.host) {
+            match instance.absent(&self.host) {
                 None => present.push(instance),
                 Some(why) if self.names(name) => {
                     let help = "run this on a machine that has it, or give the backend a `path` to export to";

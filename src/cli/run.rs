@@ -83,11 +83,11 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         let Some(job) = instance.job(name) else { continue };
         let (mut file, has_runner) = cx.job_file(instance, job)?;
         if !has_runner {
-            file.root = instance.backend.hosted_folder(job).unwrap_or(file.root);
-            let path = instance.backend.machine().and_then(|machine| machine.plain_path(&cx.host));
+            file.root = instance.hosted().and_then(|hosted| hosted.folder_of(job)).unwrap_or(file.root);
+            let path = instance.machine().and_then(|machine| machine.plain_path(&cx.host));
             path.iter().for_each(|path| file.start_from_path(path));
         }
-        let here = instance.backend.reach() == Reach::Machine && instance.backend.absent(&cx.host).is_none();
+        let here = instance.reach == Reach::Machine && instance.absent(&cx.host).is_none();
         let idle = !matches!(job.action, Some(Action::Command(_) | Action::Http(_)));
         choices.push(((idle, !has_runner, !here, !instance.is_default()), file, &instance.config));
     }

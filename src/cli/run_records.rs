@@ -115,7 +115,7 @@ impl Context {
     /// An export that this machine's scheduler has is due to run, even if it never has.
     fn expect_deployed(&self, instance: &Instance, subjects: &mut [Subject]) {
         let config = &instance.config;
-        let deployed = LazyCell::new(|| instance.backend.deployed(&self.host).unwrap_or_default());
+        let deployed = LazyCell::new(|| instance.deployed(&self.host));
         for Subject { records, wanted, .. } in
             subjects.iter_mut().filter(|it| it.records.backend == config.name)
         {
@@ -145,10 +145,8 @@ impl Context {
             state: None,
             job: job.clone(),
         };
-        Ok(instance
-            .backend
-            .job_file(&self.host, job)?
-            .map_or_else(|| (stand_in(), false), |file| (file, true)))
+        let file = instance.machine().map_or(Ok(None), |machine| machine.job_file(&self.host, job))?;
+        Ok(file.map_or_else(|| (stand_in(), false), |file| (file, true)))
     }
 }
 

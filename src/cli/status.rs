@@ -178,32 +178,31 @@ fn ask(
     whole: bool,
     overview: &mut Overview,
 ) -> Result<()> {
-    let (name, backend) = (&instance.config.name, &instance.backend);
+    let name = &instance.config.name;
     let mut lines: Vec<_> = overview.lines.iter_mut().filter(|line| line.backend == *name).collect();
     let in_use = lines.iter().any(|line| line.installed == Some(true));
-    if backend.reach() == Reach::Repository {
+    if instance.reach == Reach::Repository {
         // An exported job is installed on some other machine.
         lines.iter_mut().for_each(|line| line.installed = line.installed.filter(|here| *here));
     }
-    if let Some(why) = backend.absent(&cx.host).filter(|_| !in_use) {
+    if let Some(why) = instance.absent(&cx.host).filter(|_| !in_use) {
         overview.notes.push((name.clone(), why));
         return Ok(());
     }
     if !cx.chooses(instance) && !in_use {
-        if backend.reach() != Reach::Machine {
+        if instance.reach != Reach::Machine {
             overview.notes.push((name.clone(), format!("it is asked only with --backend {name}")));
         }
         return Ok(());
     }
     if lines.iter().any(|line| line.last.as_ref().is_some_and(|last| last.outcome == Outcome::NeverWoken)) {
-        for finding in backend.doctor(&cx.host) {
+        for finding in instance.machine().into_iter().flat_map(|it| it.doctor(&cx.host)) {
             if let Finding::Problem(fault) = finding {
                 overview.problems.push((name.clone(), fault));
             }
         }
     }
-    let unknown = || Ok(Answer::Unknown("schedplan can't ask this scheduler".to_owned()));
-    let answer = backend.live().map_or_else(unknown, |live| live.status(&cx.host))?;
+    let answer = instance.backend.status(&cx.host)?;
     let may_have_leftovers = whole && matches!(answer, Answer::Known(_));
     let statuses = match answer {
         Answer::Known(statuses) => statuses,

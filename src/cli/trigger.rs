@@ -27,19 +27,15 @@ pub struct Args {
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = cx.load()?;
     let (instance, job) = choose(cx, &project, &args.job)?;
-    let help = format!("start it from the scheduler, or here with `schedplan run {}`", job.name);
-    let live = instance
-        .backend
-        .live()
-        .ok_or_else(|| Fault::new("schedplan can't trigger a job on this backend", help))?;
-    if let Some(warning) = live.trigger_warning(job) {
+
+    if let Some(warning) = instance.backend.trigger_warning(job) {
         cx.note(&warning);
         if !cx.confirm(&format!("Run {} now?", job.name))? {
             cx.note("nothing was started");
             return Ok(AMISS);
         }
     }
-    let (message, exit_code) = match live.trigger(&cx.host, job)? {
+    let (message, exit_code) = match instance.backend.trigger(&cx.host, job)? {
         Triggered::Started(message) => (message, None),
         Triggered::Ran(code) => (format!("`{}` ended with exit code {code}.", job.name), Some(code)),
     };

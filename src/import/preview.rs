@@ -13,14 +13,14 @@ impl Draft<'_> {
     pub fn preview(&mut self, backends: &[Instance]) -> Result<bool, Diagnostics> {
         let (mut notes, mut too_wide) = (Vec::new(), Vec::new());
         let (host, mut diagnostics) = (self.context.host, Diagnostics::default());
-        for Instance { config, backend, .. } in backends {
+        for instance @ Instance { config, backend, .. } in backends {
             let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == config.name).collect();
             let lines: Vec<_> =
                 jobs.iter().flat_map(|job| &job.candidate.lines).map(|it| it.trim()).collect();
             let exports = config.options.get("path").is_some() && config.options.get("binary").is_none();
             let has_runner = |job: &Imported| {
                 let own = config.jobs.iter().find(|it| it.name == job.name);
-                own.is_some_and(|own| backend.job_file(host, own).is_ok_and(|file| file.is_some()))
+                own.and_then(|own| instance.machine()?.job_file(host, own).ok()?).is_some()
             };
             if exports && jobs.iter().any(|job| has_runner(job)) {
                 let text =

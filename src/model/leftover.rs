@@ -9,7 +9,7 @@ pub struct Leftover {
     /// What messages call it.
     pub name: String,
     pub link: Option<String>,
-    pub found: FoundBy,
+    pub found_by: FoundBy,
 }
 
 /// How a leftover was found, which decides how it is stopped.
@@ -24,19 +24,19 @@ pub enum FoundBy {
 }
 
 impl Leftover {
-    pub fn new(name: String, found: FoundBy) -> Self {
-        Self { id: name.clone(), name, link: None, found }
+    pub fn new(name: String, found_by: FoundBy) -> Self {
+        Self { id: name.clone(), name, link: None, found_by }
     }
 
     /// Whether it is still started, but does nothing.
     pub fn is_idle(&self) -> bool {
-        matches!(self.found, FoundBy::Placeholder { is_deployed: true })
+        matches!(self.found_by, FoundBy::Placeholder { is_deployed: true })
     }
 
     /// What runs, and how to stop it. `command` makes a command line of schedplan's arguments.
     pub fn fault(&self, command: impl Fn(&str) -> String) -> Fault {
         let name = &self.name;
-        match &self.found {
+        match &self.found_by {
             FoundBy::Marker { project, backend, jobs } => {
                 let listed = jobs.iter().take(5).map(|job| &**job).chain((jobs.len() > 5).then_some("…"));
                 let listed = listed.collect::<Vec<_>>().join(", ");

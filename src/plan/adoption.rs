@@ -49,9 +49,11 @@ fn check_secrets(
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     let adopted: HashSet<_> = section.changes.iter().filter(|it| it.adopts).flat_map(|it| &it.job).collect();
-    let here = instance.backend.reach() == Reach::Machine;
-    for job in instance.config.jobs.iter().filter(|job| here && job.enabled && adopted.contains(&job.name)) {
-        let Some(mut file) = instance.backend.job_file(host, job)? else { continue };
+    let Some(machine) = instance.machine().filter(|_| instance.reach == Reach::Machine) else {
+        return Ok(());
+    };
+    for job in instance.config.jobs.iter().filter(|job| job.enabled && adopted.contains(&job.name)) {
+        let Some(mut file) = machine.job_file(host, job)? else { continue };
         // For a job of the system's, `~` is the home of the account that runs it.
         let account = file.user(host).filter(|user| *user != host.user()).and_then(uzers::get_user_by_name);
         if let Some((account, rest)) =

@@ -41,7 +41,7 @@ pub fn apply(
     progress: &mut Progress,
     tick: &mut dyn FnMut(&Change),
 ) -> Result<()> {
-    if backends.iter().any(|instance| instance.backend.reach() == Reach::Machine) {
+    if backends.iter().any(|instance| instance.reach == Reach::Machine) {
         host.check_home()?;
     }
     progress.backup = backup::save(host, plan, backends)?;

@@ -30,7 +30,7 @@ pub(super) fn applied_from(host: &Host, project: &Name, backend: &Name) -> Optio
 pub fn note_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance], adopt: bool) {
     for (section, instance) in plan.sections.iter().zip(backends) {
         let stays_theirs = !adopt && other_checkout(host, section, instance, spec).is_some();
-        let is_idle = section.changes.is_empty() && instance.backend.reach() != Reach::Machine;
+        let is_idle = section.changes.is_empty() && instance.reach != Reach::Machine;
         if stays_theirs || is_idle {
             continue;
         }
@@ -67,7 +67,7 @@ pub fn check_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instan
 /// The spec, or failing that the folder, that the installed jobs are from, if it is another and still there.
 fn other_checkout(host: &Host, section: &Section, instance: &Instance, spec: &Path) -> Option<PathBuf> {
     let (config, owned) = (&instance.config, &section.observed.owned);
-    if instance.backend.reach() != Reach::Machine || owned.is_empty() {
+    if instance.reach != Reach::Machine || owned.is_empty() {
         return None;
     }
     let owners = config.lineage.owners(&config.project, &config.name);

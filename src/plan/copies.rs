@@ -115,6 +115,6 @@ fn has_usual_name(instance: &Instance, resource: &Resource, marker: &Marker) -> 
 fn says_the_same(instance: &Instance, original: &Resource, copy: &Resource) -> bool {
     let label = |resource| format!(">{}<", stem(resource));
     original.text == copy.text
-        || (instance.backend.reach() == Reach::Machine
+        || (instance.reach == Reach::Machine
             && original.text == copy.text.replacen(&label(copy), &label(original), 1))
 }

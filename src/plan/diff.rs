@@ -112,14 +112,16 @@ pub fn make(
                 .map(|fault| fault.clone().at(&instance.config.span))
                 .filter(|_| goal != Goal::Nothing),
         );
-        instance.backend.review(host, &changes, diagnostics);
-        Ok((observed, changes, kept))
+        let notes = instance.backend.review(host, &changes, diagnostics);
+        Ok((observed, changes, kept, notes))
     });
     let seen: Vec<_> = seen.into_iter().collect::<Result<_>>()?;
     diagnostics.check()?;
     let parts = backends.iter().zip(compiled).zip(seen);
-    let sections = parts.map(|((instance, desired), (observed, changes, kept))| {
-        section(host, instance, changes, kept.unwrap_or(Wanted { desired, notes: Vec::new() }), observed)
+    let sections = parts.map(|((instance, desired), (observed, changes, kept, notes))| {
+        let mut wanted = kept.unwrap_or(Wanted { desired, notes: Vec::new() });
+        wanted.notes.extend(notes);
+        section(host, instance, changes, wanted, observed)
     });
     Ok(Plan { project: project.clone(), sections: sections.collect::<Result<_>>()? })
 }
@@ -143,11 +145,11 @@ pub fn against_base(
         let observed = Observed { owned, ..Observed::default() };
         let earlier = (&observed, Earlier::Commit);
         let kept = placeholders::keep(host, instance, &desired, earlier, Goal::Spec.into(), diagnostics);
-        let wanted = kept.unwrap_or(Wanted { desired, notes: Vec::new() });
+        let mut wanted = kept.unwrap_or(Wanted { desired, notes: Vec::new() });
         let changes = changes(&wanted.desired, &observed, Goal::Spec);
         // What this machine lacks says nothing about a change to the spec.
-        if instance.backend.reach() != Reach::Machine {
-            instance.backend.review(host, &changes, diagnostics);
+        if instance.reach != Reach::Machine {
+            wanted.notes.extend(instance.backend.review(host, &changes, diagnostics));
         }
         section(host, instance, changes, wanted, observed)
     };
@@ -172,7 +174,6 @@ fn section(
     Wanted { desired, mut notes }: Wanted,
     observed: Observed,
 ) -> Result<Section> {
-    notes.extend(instance.backend.notes(&changes));
     let (backend, location) = (instance.config.name.clone(), instance.backend.location());
     let past_slots = past_slots::count(host, instance, &changes)?;
     notes.extend(past_slots::moved_runs(host, instance, &changes));

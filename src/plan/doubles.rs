@@ -19,7 +19,7 @@ pub fn check_together(backends: &[&Instance], diagnostics: &mut Diagnostics) {
     let mut earlier = HashMap::<_, Vec<&Instance>>::new();
     for instance in backends {
         // Whatever is exported to one place is deployed to one machine.
-        let is_installed = instance.backend.reach() == Reach::Machine;
+        let is_installed = instance.reach == Reach::Machine;
         let machine = (!is_installed).then(|| (instance.kind.name, instance.backend.location()));
         for job in local_jobs(instance) {
             let others = earlier.entry((machine.clone(), &job.lineage.stage, &job.name)).or_default();
@@ -34,11 +34,11 @@ pub fn check_together(backends: &[&Instance], diagnostics: &mut Diagnostics) {
 }
 
 fn local_jobs(instance: &Instance) -> impl Iterator<Item = &Arc<Job>> {
-    instance.config.jobs.iter().filter(|job| job.enabled && instance.backend.platform_name(job).is_none())
+    instance.config.jobs.iter().filter(|job| job.enabled && instance.machine().is_some())
 }
 
 fn twice(job: &Job, instance: &Instance, other: &Name, help: String) -> Diagnostic {
-    let place = match instance.backend.reach() {
+    let place = match instance.reach {
         Reach::Machine => "on this machine".to_owned(),
         _ => format!("in {}", instance.backend.location()),
     };
@@ -102,7 +102,7 @@ struct Elsewhere<'a> {
 
 impl<'a> Elsewhere<'a> {
     fn of(host: &Host, spec: &Spec, section: &'a Section, instance: &Instance, plan: &Plan) -> Self {
-        let (config, is_installed) = (&instance.config, instance.backend.reach() == Reach::Machine);
+        let (config, is_installed) = (&instance.config, instance.reach == Reach::Machine);
         let mut tops = Vec::new();
         for project in config.lineage.project_was.iter().chain([&spec.project]) {
             if is_installed {

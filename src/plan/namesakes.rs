@@ -14,7 +14,7 @@ use crate::sys::{Host, fs, git};
 /// Refuses a plan that changes or removes what another spec has generated.
 pub fn check_namesakes(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance]) -> Result<(), Fault> {
     for (section, instance) in plan.sections.iter().zip(backends) {
-        let (project, backend, reach) = (&plan.project, &section.backend, instance.backend.reach());
+        let (project, backend, reach) = (&plan.project, &section.backend, instance.reach);
         let noted = applied_from(host, project, backend);
         if reach == Reach::Machine
             || noted.as_ref().is_some_and(|first| is_same_spec(first, spec))
@@ -50,8 +50,8 @@ fn generates(host: &Host, path: &Path, section: &Section) -> Option<bool> {
     let spec = Spec::read(path, &Source::new("", text), ignored)?;
     let backends = schedulers::configure(host, &spec, ignored);
     let same = backends.iter().find(|it| it.config.name == section.backend && it.kind.name == section.kind);
-    let Instance { backend, .. } = same.filter(|_| !ignored.has_errors())?;
-    if backend.reach() == Reach::Remote && backend.location() != section.location {
+    let Instance { backend, reach, .. } = same.filter(|_| !ignored.has_errors())?;
+    if *reach == Reach::Remote && backend.location() != section.location {
         return Some(false);
     }
     let changed = section.changes.iter().filter_map(|change| change.before.as_ref());

@@ -32,7 +32,7 @@ fn usual_places(host: &Host, dir: &Path) -> Vec<Instance> {
     let places = kinds().flat_map(|kind| kind.usual_places.iter().map(move |options| (kind, options)));
     let places = places
         .map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
-    places.filter(|place| place.backend.absent(host).is_none()).collect()
+    places.filter(|place| place.absent(host).is_none()).collect()
 }
 
 fn same_place(a: &Instance, b: &Instance) -> bool {
@@ -63,8 +63,8 @@ pub fn warn_of_orphans(
         for (name, jobs) in by_backend(&markers.iter().filter(|it| !it.stopped).cloned().collect(), project) {
             let is_deployed = |known: &Instance| {
                 known.kind.name == place.kind.name
-                    && place.backend.reach() == Reach::Machine
-                    && known.backend.deployed(host).is_ok_and(|copies| !copies.is_empty())
+                    && place.reach == Reach::Machine
+                    && !known.deployed(host).is_empty()
             };
             if backends.iter().any(|known| {
                 (known.config.name == *name || known.config.lineage.backend_was.contains(name))
@@ -73,8 +73,8 @@ pub fn warn_of_orphans(
                 continue;
             }
             let jobs = jobs.into_iter().cloned().collect();
-            let found = FoundBy::Marker { project: project.clone(), backend: name.clone(), jobs };
-            diagnostics.push(Leftover::new(place.backend.location(), found).warning(Code::Orphan));
+            let found_by = FoundBy::Marker { project: project.clone(), backend: name.clone(), jobs };
+            diagnostics.push(Leftover::new(place.backend.location(), found_by).warning(Code::Orphan));
         }
     };
     let mut planned = Vec::new();
@@ -86,7 +86,7 @@ pub fn warn_of_orphans(
     }
     let mut notes = Vec::new();
     for place in usual_places(host, dir) {
-        if reach.contains(&place.backend.reach()) && !planned.iter().any(|known| same_place(known, &place)) {
+        if reach.contains(&place.reach) && !planned.iter().any(|known| same_place(known, &place)) {
             match place.backend.observe(host, &[]) {
                 Ok(observed) => warn(&place, &observed.others),
                 Err(error) => {
@@ -113,9 +113,7 @@ pub fn owners(
     unread: &mut Vec<anyhow::Error>,
 ) -> Vec<Instance> {
     let usual = usual_places(host, dir);
-    let near = backends
-        .iter()
-        .filter(|known| known.backend.reach() != Reach::Remote && known.backend.absent(host).is_none());
+    let near = backends.iter().filter(|known| known.reach != Reach::Remote && known.absent(host).is_none());
     let mut owners = Vec::<Instance>::new();
     for place in usual.iter().chain(near) {
         let Ok(observed) = observe(host, place, &[]).map_err(|error| unread.push(error)) else { continue };

@@ -40,7 +40,7 @@ pub(super) fn count(
     let mut all = HashMap::new();
     for job in instance.config.jobs.iter().filter(|job| job.enabled && job.catch_up != CatchUp::None) {
         let Some(changes) = by_job.get(&Some(&job.name)) else { continue };
-        let slots = if instance.backend.reach() == Reach::Machine {
+        let slots = if instance.reach == Reach::Machine {
             let Some(file) = changes.iter().find_map(|it| JobFile::parse(&it.after.as_ref()?.text).ok())
             else {
                 continue;
@@ -51,7 +51,7 @@ pub(super) fn count(
         } else {
             let Some(written) = changes.iter().find(|change| change.after.is_some()) else { continue };
             PastSlots {
-                count: instance.backend.past_slots(host, job, written.before.as_ref()),
+                count: instance.hosted().map_or(0, |it| it.past_slots(host, job, written.before.as_ref())),
                 at_most: written.before.is_some(),
                 starts_again: written.before.is_none() && changes.iter().any(|change| change.after.is_none()),
             }
@@ -71,7 +71,7 @@ pub(super) fn moved_runs(host: &Host, instance: &Instance, changes: &[Change]) -
         .filter_map(|job| {
             let (to, from) = job.timing.moved_into_the_past(host.now())?;
             let (name, to) = (&job.name, to.strftime("%Y-%m-%d %H:%M"));
-            let step = if instance.backend.reach() == Reach::Machine {
+            let step = if instance.reach == Reach::Machine {
                 format!("run `schedplan run {name}`")
             } else {
                 "start it by hand".to_owned()

@@ -33,7 +33,7 @@ pub(super) fn keep(
     aim: Aim,
     diagnostics: &mut Diagnostics,
 ) -> Option<Wanted> {
-    let platform = instance.backend.lingering()?;
+    let platform = instance.hosted()?.lingering()?;
     // Most plans change few resources, and those alone need to be parsed.
     let texts: HashMap<_, _> = desired.iter().map(|it| (&it.id, &it.text)).collect();
     let in_the_way = observed.foreign.iter().filter(|it| it.claim == Claim::InTheWay).map(|it| &it.resource);

@@ -48,7 +48,7 @@ fn was_ours(
     (old, backend): (&Name, &Name),
     markers: &[&Marker],
 ) -> bool {
-    let (config, reach) = (&instance.config, instance.backend.reach());
+    let (config, reach) = (&instance.config, instance.reach);
     if let Some(first) = applied_from(host, old, backend).filter(|first| first.exists()) {
         if is_same_spec(&first, &spec.path) {
             return true;
@@ -117,8 +117,7 @@ pub(super) fn check_chains(section: &Section, instance: &Instance, diagnostics: 
         let is_renamed = marker.project != config.project || marker.job.as_ref() != Some(name);
         let Some(job) = is_renamed.then(|| instance.job(name)).flatten() else { continue };
         let is_named = BackendConfig::attachment(job).is_some() || job.origin.options.get("name").is_some();
-        let is_hosted = instance.backend.platform_name(job).is_some();
-        if is_hosted && !is_named && !marker.attached {
+        if instance.hosted().is_some() && !is_named && !marker.attached {
             let message =
                 format!("job `{name}` would have {} replaced by {}", change.id, config.resource_name(job));
             let help = "after a second rename, `was` lists every earlier name, oldest first, as in `was: [first, second]`; \

@@ -173,11 +173,10 @@ fn keys(groups: &[&[Key]]) -> String {
 fn support() -> String {
     let columns = || kinds().flat_map(|kind| kind.profiles.iter().map(move |profile| (kind.name, profile)));
     let titles: String = columns()
-        .map(
-            |(name, it)| {
-                if it.when.is_empty() { format!(" {name} |") } else { format!(" {name}, `{}` |", it.when) }
-            },
-        )
+        .map(|(name, profile)| match profile.without {
+            Some(option) => format!(" {name}, `{option}: false` |"),
+            None => format!(" {name} |"),
+        })
         .collect();
     let mut out = format!("| Key |{titles}\n|---|{}\n", "---|".repeat(columns().count()));
     for (feature, words) in Feature::ALL {

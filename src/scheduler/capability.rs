@@ -61,8 +61,8 @@ impl Support {
 /// One column of the support table.
 #[derive(Debug)]
 pub struct Profile {
-    /// The option that selects it, such as `runner: false`. Empty for the usual one.
-    pub when: &'static str,
+    /// The option that selects it by being `false`, such as `runner`. None for the usual one.
+    pub without: Option<&'static str>,
     pub honours: &'static [(Support, &'static [Feature])],
 }
 
@@ -192,8 +192,7 @@ impl Profile {
                     format!("job `{name}` sets `{words}`, but backend `{backend}` owns only its schedule");
                 Diagnostic::error(message, format!("set it in the attached file, and {}", clear()))
             } else if self.support(feature).is_none() {
-                let when =
-                    if self.when.is_empty() { String::new() } else { format!(" with `{}`", self.when) };
+                let when = self.without.map(|option| format!(" with `{option}: false`")).unwrap_or_default();
                 let message =
                     format!("job `{name}` sets `{words}`, which backend `{backend}` can't honour{when}");
                 let help = match feature {

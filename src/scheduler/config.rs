@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::model::{Claim, Diagnostic, Fault, Foreign, Lineage, Marker, Name, Observed, Resource, Span};
 use crate::spec::{BackendSpec, Job};
 use crate::sys::{Host, fs, git};
-use crate::yaml::Map;
+use crate::yaml::{Map, Node};
 
 #[derive(Clone, Debug)]
 pub struct BackendConfig {
@@ -54,6 +54,11 @@ impl BackendConfig {
     /// The backend's options under the job's override.
     pub fn options_for(&self, job: &Job) -> Map {
         self.options.overlaid(&job.origin.options)
+    }
+
+    /// One of [`Self::options_for`].
+    pub fn option<'a>(&'a self, job: &'a Job, key: &str) -> Option<&'a Node> {
+        if job.origin.options.entry(key).is_some() { &job.origin.options } else { &self.options }.get(key)
     }
 
     /// Where the spec sets one of the backend's options; failing that, the backend's name.

@@ -10,7 +10,7 @@ use crate::model::{Fault, Leftover, Name};
 use crate::spec::Job;
 use crate::sys::Host;
 
-/// A backend whose scheduler can be asked.
+/// One that schedplan doesn't talk to answers with the command that does.
 pub trait Live {
     /// What the scheduler itself says of its jobs.
     fn status(&self, host: &Host) -> Result<Answer>;

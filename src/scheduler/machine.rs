@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use super::Backend;
 use crate::model::{Fault, Resource};
 use crate::runner::JobFile;
 use crate::spec::Job;
 use crate::sys::Host;
 
-pub trait Machine {
+pub trait Machine: Backend {
     /// Why this machine can't have the backend, if so: "there is no `launchctl` here".
     fn absent(&self, host: &Host) -> Option<String>;
 

@@ -5,14 +5,13 @@ mod candidate;
 mod capability;
 mod config;
 mod entry;
+mod hosted;
 mod json;
-mod lingering;
 mod live;
 mod machine;
 mod reader;
 mod runs;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -24,15 +23,14 @@ pub use candidate::{
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
 pub use entry::{Entry, Starts, zone_named};
+pub use hosted::{Declared, Hosted, Lingering};
 pub use json::parse_json;
-pub use lingering::{Declared, Lingering};
 pub use live::{Answer, Live, Status, Triggered};
 pub use machine::{Finding, Machine};
 pub use reader::{File, FileName, Match, Reader, Scheduler, Sign, has_top_key};
 pub use runs::{Fate, HANGS_AFTER, HostedRun, RunState, Runs};
 
 use crate::model::{Change, Diagnostics, Observed, Resource};
-use crate::runner::JobFile;
 use crate::spec::{Job, Key};
 use crate::sys::Host;
 
@@ -42,6 +40,8 @@ pub struct Kind {
     pub name: &'static str,
     /// What it owns, in one sentence.
     pub summary: &'static str,
+    /// Where its resources live. One for a machine exports them to the repository if it has a `path`.
+    pub reach: Reach,
     /// Options of the backend as a whole, in groups so that several types can share one.
     pub options: &'static [&'static [Key]],
     /// Options that a job's override may change.
@@ -90,11 +90,11 @@ pub struct Explanation {
 }
 
 /// A scheduler. It says what it wants, reads what is there, and makes the changes that the plan gives it.
-pub trait Backend: Send + Sync {
+pub trait Backend: Live + Send + Sync {
     /// Where its resources are, as plans show it: `render.yaml`. Two backends in one place give one text.
     fn location(&self) -> String;
 
-    fn reach(&self) -> Reach;
+    fn platform(&self) -> Platform<'_>;
 
     /// What the spec asks for. It reads nothing of the scheduler's, and reports what it can't compile.
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource>;
@@ -102,69 +102,19 @@ pub trait Backend: Send + Sync {
     /// What is there. It writes nothing, and a failed read is an error.
     fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed>;
 
+    /// Warns of what these changes need, such as a secret that is set by hand, and gives the plan's notes on them.
+    fn review(&self, _host: &Host, _changes: &[Change], _diagnostics: &mut Diagnostics) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Makes the changes, and calls `done` for each once it is whole.
     fn apply(&self, host: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()>;
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation>;
-
-    /// On a hosted scheduler, what a job becomes there, in words: "the service shop-report". Two backends
-    /// that give one text would make one thing.
-    fn platform_name(&self, _job: &Job) -> Option<String> {
-        None
-    }
-
-    /// How many past slots a hosted scheduler may run once a job's resource is written, in place of `before`.
-    fn past_slots(&self, _host: &Host, _job: &Job, _before: Option<&Resource>) -> usize {
-        0
-    }
-
-    /// The index of the job's profile in [`Kind::profiles`].
-    fn profile(&self, _job: &Job) -> usize {
-        0
-    }
-
-    /// For a platform that keeps what leaves its files, how that is stopped.
-    fn lingering(&self) -> Option<&dyn Lingering> {
-        None
-    }
-
-    /// The folder of the repository in which a hosted job starts, if the backend knows it.
-    fn hosted_folder(&self, _job: &Job) -> Option<PathBuf> {
-        None
-    }
-
-    /// What a plan should say of these changes, though nothing is amiss.
-    fn notes(&self, _changes: &[Change]) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Warnings that these changes earn, such as that a secret must be set by hand.
-    fn review(&self, _host: &Host, _changes: &[Change], _diagnostics: &mut Diagnostics) {}
-
-    fn live(&self) -> Option<&dyn Live> {
-        None
-    }
-
-    fn machine(&self) -> Option<&dyn Machine> {
-        None
-    }
 }
 
-/// What commands ask of any backend, though only a [`Machine`] has an answer.
-impl dyn Backend + '_ {
-    pub fn absent(&self, host: &Host) -> Option<String> {
-        self.machine()?.absent(host)
-    }
-
-    pub fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
-        self.machine().map_or(Ok(None), |machine| machine.job_file(host, job))
-    }
-
-    pub fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
-        self.machine().map_or(Ok(Vec::new()), |machine| machine.deployed(host))
-    }
-
-    pub fn doctor(&self, host: &Host) -> Vec<Finding> {
-        self.machine().map(|machine| machine.doctor(host)).unwrap_or_default()
-    }
+/// What runs a backend's jobs, with what can be asked of that alone.
+pub enum Platform<'a> {
+    Machine(&'a dyn Machine),
+    Hosted(&'a dyn Hosted),
 }

@@ -5,10 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::model::{Diagnostic, Diagnostics, Name, Resource, did_you_mean};
-use crate::scheduler::{Backend, BackendConfig, Kind, Profile, Reader, Scheduler};
+use crate::scheduler::{
+    Backend, BackendConfig, Hosted, Kind, Machine, Platform, Profile, Reach, Reader, Scheduler,
+};
 use crate::spec::{BACKEND_KEYS, BackendSpec, JOB_KEYS, Job, Key, NAME_KEY, Spec, check_keys};
 use crate::sys::Host;
-use crate::yaml::Map;
+use crate::yaml::{Map, Node};
 
 pub const SCHEDULERS: &[Scheduler] = &[
     super::render::SCHEDULER,
@@ -40,6 +42,7 @@ pub struct Instance {
     pub kind: &'static Kind,
     pub config: Arc<BackendConfig>,
     pub backend: Box<dyn Backend>,
+    pub reach: Reach,
     /// What building it earned, to show if it is selected.
     pub warnings: Diagnostics,
     /// The spec's other backends of its type.
@@ -63,7 +66,9 @@ impl Instance {
         earned
             .into_iter()
             .for_each(|one| if one.is_error() { diagnostics.push(one) } else { warnings.push(one) });
-        Self { kind, config, backend, warnings, siblings: Vec::new() }
+        let exports = kind.reach == Reach::Machine && config.path().is_some();
+        let reach = if exports { Reach::Repository } else { kind.reach };
+        Self { kind, config, backend, reach, warnings, siblings: Vec::new() }
     }
 
     /// Those of these backends that are of its type, and aren't itself.
@@ -94,7 +99,27 @@ impl Instance {
     }
 
     pub fn profile(&self, job: &Job) -> &'static Profile {
-        self.kind.profiles.get(self.backend.profile(job)).unwrap_or(&Profile { when: "", honours: &[] })
+        let is_off = |option| self.config.option(job, option).and_then(Node::flag) == Some(false);
+        let selected = self.kind.profiles.iter().rfind(|profile| profile.without.is_none_or(is_off));
+        selected.unwrap_or(&Profile { without: None, honours: &[] })
+    }
+
+    pub fn machine(&self) -> Option<&dyn Machine> {
+        if let Platform::Machine(machine) = self.backend.platform() { Some(machine) } else { None }
+    }
+
+    pub fn hosted(&self) -> Option<&dyn Hosted> {
+        if let Platform::Hosted(hosted) = self.backend.platform() { Some(hosted) } else { None }
+    }
+
+    /// Why this machine can't have it, if so.
+    pub fn absent(&self, host: &Host) -> Option<String> {
+        self.machine()?.absent(host)
+    }
+
+    /// What this machine's scheduler has of its export, as far as that can be read.
+    pub fn deployed(&self, host: &Host) -> Vec<Resource> {
+        self.machine().and_then(|machine| machine.deployed(host).ok()).unwrap_or_default()
     }
 }
 
@@ -147,8 +172,8 @@ pub fn configure(host: &Host, spec: &Spec, diagnostics: &mut Diagnostics) -> Vec
 fn check_platform_names(instances: &[Instance], diagnostics: &mut Diagnostics) {
     let mut first = HashMap::new();
     let is_alone = |one: &Instance| instances.iter().filter(|it| it.kind.name == one.kind.name).count() == 1;
-    for Instance { kind, config, backend, .. } in instances.iter().filter(|one| !is_alone(one)) {
-        let mut names = config.jobs.iter().filter_map(|job| backend.platform_name(job));
+    for instance @ Instance { kind, config, .. } in instances.iter().filter(|one| !is_alone(one)) {
+        let mut names = config.jobs.iter().filter_map(|job| instance.hosted()?.name_of(job));
         let shared = names.find_map(|name| {
             let other = *first.entry((kind.name, name.clone())).or_insert(&config.name);
             (*other != config.name).then_some((other, name))

@@ -10,7 +10,7 @@ use super::program::{self, Program};
 use super::{HostPaths, Local};
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault};
 use crate::runner::{Environment, JobFile};
-use crate::scheduler::{Backend, BackendConfig, Finding};
+use crate::scheduler::{BackendConfig, Finding, Machine};
 use crate::spec::Job;
 use crate::sys::{Host, process};
 
@@ -57,7 +57,7 @@ impl Local {
     pub fn review(
         &self,
         host: &Host,
-        backend: &dyn Backend,
+        backend: &dyn Machine,
         changes: &[Change],
         diagnostics: &mut Diagnostics,
         more: impl FnOnce(&[&Job]) -> Vec<Concern<'static>>,
@@ -80,7 +80,7 @@ impl Local {
     }
 
     /// The checks that hold under every scheduler, passed or not.
-    pub(super) fn job_findings(&self, host: &Host, backend: &dyn Backend) -> Vec<Finding> {
+    pub(super) fn job_findings(&self, host: &Host, backend: &dyn Machine) -> Vec<Finding> {
         let jobs = self.enabled_jobs();
         let concerns = self.concerns(host, backend, &jobs);
         let clear = |codes: &[Code]| !concerns.iter().any(|concern| codes.contains(&concern.code));
@@ -102,13 +102,13 @@ impl Local {
         passed.into_iter().map(Finding::Fine).chain(distinct(concerns).map(Concern::finding)).collect()
     }
 
-    fn concerns<'a>(&self, host: &Host, backend: &dyn Backend, jobs: &[&'a Job]) -> Vec<Concern<'a>> {
+    fn concerns<'a>(&self, host: &Host, backend: &dyn Machine, jobs: &[&'a Job]) -> Vec<Concern<'a>> {
         let Ok(paths) = self.paths(host) else { return Vec::new() };
         let mut concerns = Vec::new();
         if jobs.iter().any(|job| self.uses_runner(job)) {
             concerns.extend(binary_concern(&expanded(host, &paths.binary)));
         }
-        let plain_path = LazyCell::new(|| backend.machine()?.plain_path(host));
+        let plain_path = LazyCell::new(|| backend.plain_path(host));
         for &job in jobs.iter().filter(|job| BackendConfig::attachment(job).is_none()) {
             let mut file = paths.job_file(host, job);
             if !self.uses_runner(job) {

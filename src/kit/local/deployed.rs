@@ -8,7 +8,7 @@ use super::{HostPaths, Local, folder};
 use crate::kit::files;
 use crate::model::{Fault, Marker, Resource};
 use crate::runner::JobFile;
-use crate::scheduler::{Backend, Finding};
+use crate::scheduler::{Finding, Machine};
 use crate::sys::{Host, fs};
 
 impl Local {
@@ -65,7 +65,7 @@ impl Local {
     pub fn doctor(
         &self,
         host: &Host,
-        backend: &dyn Backend,
+        backend: &dyn Machine,
         scheduler: impl FnOnce() -> Vec<Finding>,
     ) -> Vec<Finding> {
         let is_here = |paths: HostPaths| {

@@ -10,7 +10,7 @@ use super::Local;
 use super::job_files::account;
 use crate::model::{Diagnostics, Fault, Resource};
 use crate::runner::JobFile;
-use crate::scheduler::{Answer, Backend, Status, Triggered};
+use crate::scheduler::{Answer, Machine, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -19,7 +19,7 @@ impl Local {
     pub fn status(
         &self,
         host: &Host,
-        backend: &dyn Backend,
+        backend: &dyn Machine,
         deployed: impl Fn(&Resource) -> Vec<String>,
     ) -> Result<Answer> {
         if let Some(why) = backend.absent(host) {

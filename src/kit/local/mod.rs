@@ -23,7 +23,7 @@ pub use host_paths::HostPaths;
 pub use notes::one_line;
 
 use crate::model::{Diagnostic, Diagnostics, Fault, is_login_name};
-use crate::scheduler::{BackendConfig, Feature, Reach};
+use crate::scheduler::{BackendConfig, Feature};
 use crate::spec::Shape::{Text, Texts};
 use crate::spec::{Job, Key};
 
@@ -108,18 +108,8 @@ impl Local {
         self.export.is_none()
     }
 
-    pub fn reach(&self) -> Reach {
-        if self.installs() { Reach::Machine } else { Reach::Repository }
-    }
-
-    /// An option as it holds for a job, where its override may change it.
-    pub fn option<'a>(&'a self, job: &'a Job, key: &str) -> Option<&'a crate::yaml::Node> {
-        if job.origin.options.entry(key).is_some() { &job.origin.options } else { &self.config.options }
-            .get(key)
-    }
-
     pub fn text<'a>(&'a self, job: &'a Job, key: &str) -> Option<&'a str> {
-        self.option(job, key)?.text().map(str::trim)
+        self.config.option(job, key)?.text().map(str::trim)
     }
 
     /// The account that the system runs a job as.
@@ -132,7 +122,7 @@ impl Local {
     /// Whether the scheduler wakes the runner for this job, which then has a job file.
     pub fn uses_runner(&self, job: &Job) -> bool {
         BackendConfig::attachment(job).is_none()
-            && self.option(job, "runner").and_then(|node| node.flag()) != Some(false)
+            && self.config.option(job, "runner").and_then(|node| node.flag()) != Some(false)
     }
 
     /// Refuses `~` in `root` and `binary`, for a scheduler that can't look up the home folder.

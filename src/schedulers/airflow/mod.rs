@@ -17,8 +17,8 @@ use crate::kit::{clock, files, host_date};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
-    Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Live, Platform, Profile, Reach,
+    Scheduler, Support, Triggered, Work,
 };
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
@@ -29,10 +29,11 @@ pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
 const KIND: Kind = Kind {
     name: "airflow",
     summary: "An Airflow 3 DAG file for each job.",
+    reach: Reach::Repository,
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: &[],
-    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    profiles: &[Profile { without: None, honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
     usual_places: &[&[]],
     build: |config, _, found| {
         options::check(&config, found);
@@ -78,22 +79,8 @@ impl Backend for Airflow {
         self.config.show(&self.folder)
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Repository
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        Some(format!("the DAG {}", self.config.resource_name(job)))
-    }
-
-    /// Airflow goes on from a DAG's last run, and with none, from its `start_date`.
-    fn past_slots(&self, host: &Host, job: &Job, before: Option<&Resource>) -> usize {
-        let has = |argument| before.is_some_and(|dag| dag.text.contains(argument));
-        let most = if job.catch_up == CatchUp::All { usize::MAX } else { 1 };
-        let kept_up = before.is_some() && !has("schedule=None") && (most == 1 || has("catchup=True"));
-        let Some(start) = job.timing.begins().filter(|_| !kept_up) else { return 0 };
-        let now = host.now();
-        job.timing.until(now).take_while(|slot| *slot >= start).take(most).count()
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -138,9 +125,21 @@ impl Backend for Airflow {
             secrets: job.supplied().into_iter().map(|name| (name.to_owned(), home.to_owned())).collect(),
         })
     }
+}
 
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
+impl Hosted for Airflow {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        Some(format!("the DAG {}", self.config.resource_name(job)))
+    }
+
+    /// Airflow goes on from a DAG's last run, and with none, from its `start_date`.
+    fn past_slots(&self, host: &Host, job: &Job, before: Option<&Resource>) -> usize {
+        let has = |argument| before.is_some_and(|dag| dag.text.contains(argument));
+        let most = if job.catch_up == CatchUp::All { usize::MAX } else { 1 };
+        let kept_up = before.is_some() && !has("schedule=None") && (most == 1 || has("catchup=True"));
+        let Some(start) = job.timing.begins().filter(|_| !kept_up) else { return 0 };
+        let now = host.now();
+        job.timing.until(now).take_while(|slot| *slot >= start).take(most).count()
     }
 }
 

@@ -17,8 +17,8 @@ use self::entry::Entry;
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Runs,
-    Scheduler, Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Live, Platform, Profile,
+    Reach, Runs, Scheduler, Support, Triggered, Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -31,6 +31,7 @@ pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
 const KIND: Kind = Kind {
     name: "bullmq",
     summary: "One JavaScript module that syncs BullMQ Job Schedulers into Redis.",
+    reach: Reach::Repository,
     options: &[&[
         Key::new("path", Shape::Text, "The module, where it can import `bullmq`. Default: `schedulers.mjs`."),
         Key::new("url_env", Shape::Text, "The variable that holds the Redis URL. Default: `REDIS_URL`."),
@@ -51,7 +52,7 @@ const KIND: Kind = Kind {
     ]],
     override_options: &[],
     profiles: &[Profile {
-        when: "",
+        without: None,
         honours: &[(
             Support::Native,
             &[
@@ -109,14 +110,8 @@ impl Backend for BullMq {
         self.config.show(&self.path)
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Repository
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        let Some(Action::Enqueue(Enqueue { queue, .. })) = &job.action else { return None };
-        let (name, Self { url_env, prefix, .. }) = (self.config.resource_name(job), self);
-        Some(format!("the scheduler {name} of {prefix}:{queue} at {url_env}"))
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -187,10 +182,6 @@ impl Backend for BullMq {
         Ok(())
     }
 
-    fn lingering(&self) -> Option<&dyn Lingering> {
-        Some(self)
-    }
-
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let patterns = entry::patterns(&self.config, job)?;
         let mut reasons = vec![format!("BullMQ takes the zone itself, once {} has synced.", self.location())];
@@ -204,8 +195,16 @@ impl Backend for BullMq {
         let expressions = patterns.iter().map(ToString::to_string).collect();
         Ok(Explanation { expressions, clock: job.timing.zone.to_string(), reasons, secrets })
     }
+}
 
-    fn live(&self) -> Option<&dyn Live> {
+impl Hosted for BullMq {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        let Some(Action::Enqueue(Enqueue { queue, .. })) = &job.action else { return None };
+        let (name, Self { url_env, prefix, .. }) = (self.config.resource_name(job), self);
+        Some(format!("the scheduler {name} of {prefix}:{queue} at {url_env}"))
+    }
+
+    fn lingering(&self) -> Option<&dyn Lingering> {
         Some(self)
     }
 }

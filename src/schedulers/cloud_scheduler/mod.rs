@@ -18,8 +18,8 @@ use crate::kit::clock;
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Runs, Scheduler,
-    Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Live, Platform, Profile, Reach, Runs,
+    Scheduler, Support, Triggered, Work,
 };
 use crate::spec::{Job, Key, Shape};
 use crate::sys::Host;
@@ -29,6 +29,7 @@ pub const SCHEDULER: Scheduler = Scheduler::of(&KIND);
 const KIND: Kind = Kind {
     name: "cloud-scheduler",
     summary: "Marked HTTP jobs in Google Cloud Scheduler, over its REST API.",
+    reach: Reach::Remote,
     options: &[&[
         Key::new("gcp_project", Shape::Text, "The Google Cloud project's id. Required."),
         Key::new(
@@ -47,7 +48,7 @@ const KIND: Kind = Kind {
     ]],
     override_options: &[],
     profiles: &[Profile {
-        when: "",
+        without: None,
         honours: &[(
             Support::Native,
             &[
@@ -127,12 +128,8 @@ impl Backend for CloudScheduler {
         format!("projects/{}/locations/{}", self.project, self.region)
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Remote
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        Some(format!("the job {}/jobs/{}", self.location(), write::first_id(&self.config, job)))
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -208,9 +205,11 @@ impl Backend for CloudScheduler {
             secrets: Vec::new(),
         })
     }
+}
 
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
+impl Hosted for CloudScheduler {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        Some(format!("the job {}/jobs/{}", self.location(), write::first_id(&self.config, job)))
     }
 }
 

@@ -30,8 +30,8 @@ use crate::kit::files;
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Name, Observed, Resource, Summary};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Support,
-    Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Live, Platform, Profile, Reach,
+    Scheduler, Support, Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -42,10 +42,14 @@ pub const SCHEDULER: Scheduler =
 const KIND: Kind = Kind {
     name: "cloudflare",
     summary: "A Worker's Cron Triggers, in its Wrangler configuration.",
+    reach: Reach::Repository,
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: &[],
-    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Native, BY_MODULE)] }],
+    profiles: &[Profile {
+        without: None,
+        honours: &[(Support::Native, NATIVE), (Support::Native, BY_MODULE)],
+    }],
     usual_places: &[&[]],
     build: |config, _, diagnostics| {
         let module = options::module(&config, diagnostics);
@@ -159,13 +163,8 @@ impl Backend for Cloudflare {
         self.config.show(self.path())
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Repository
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        let list = self.place().environment_of(job);
-        Some(format!("the trigger of `{}` in {list} of {}", job.name, self.location()))
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, _: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -197,12 +196,12 @@ impl Backend for Cloudflare {
         files::apply(modules, done)
     }
 
-    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         let is_at_top = |job: &Name| {
             self.config.jobs.iter().any(|it| it.name == *job && self.place().environment_of(it).0.is_none())
         };
         let adds = changes.iter().any(|it| it.before.is_none() && it.job.as_ref().is_some_and(is_at_top));
-        let Some(file) = adds.then(|| self.open().ok()).flatten().flatten() else { return };
+        let Some(file) = adds.then(|| self.open().ok()).flatten().flatten() else { return Vec::new() };
         for heir in file.environments().filter(|it| file.inherits(it)) {
             let name = heir.0.as_deref().unwrap_or_default();
             diagnostics.push(Diagnostic::warning(
@@ -214,6 +213,7 @@ impl Backend for Cloudflare {
                 format!("unless it should, give it an empty `{heir}`"),
             ));
         }
+        Vec::new()
     }
 
     fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
@@ -230,9 +230,12 @@ impl Backend for Cloudflare {
             secrets: Vec::new(),
         })
     }
+}
 
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
+impl Hosted for Cloudflare {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        let list = self.place().environment_of(job);
+        Some(format!("the trigger of `{}` in {list} of {}", job.name, self.location()))
     }
 }
 

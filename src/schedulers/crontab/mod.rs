@@ -31,8 +31,8 @@ use crate::kit::local::{self, Local};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
 use crate::runner::{Clock, JobFile};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Profile, Reach,
-    Scheduler, Sign, Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Platform, Profile,
+    Reach, Scheduler, Sign, Support, Triggered, Work,
 };
 use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
@@ -48,6 +48,7 @@ pub const SCHEDULER: Scheduler = Scheduler {
 const KIND: Kind = Kind {
     name: "crontab",
     summary: "A marked block in a user's crontab, in cron.d, or in a file to deploy.",
+    reach: Reach::Machine,
     options: &[local::OPTIONS, &[local::clock::OPTION]],
     job_options: &[
         local::JOB_OPTIONS,
@@ -74,7 +75,7 @@ const KIND: Kind = Kind {
     )],
     profiles: &[
         Profile {
-            when: "",
+            without: None,
             honours: &[
                 (Support::Runner, local::BY_RUNNER),
                 (Support::Runner, &[Feature::MailOnFailure]),
@@ -82,7 +83,7 @@ const KIND: Kind = Kind {
             ],
         },
         Profile {
-            when: "runner: false",
+            without: Some("runner"),
             honours: &[
                 (Support::Inline, &[Feature::Shell, Feature::Workdir, Feature::Env]),
                 (
@@ -133,7 +134,7 @@ fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics)
         local.require_absolute_paths(diagnostics);
     }
     for job in local.config.jobs.iter().filter(|job| !local.uses_runner(job)) {
-        if let Some(node) = local.option(job, "env_file") {
+        if let Some(node) = local.config.option(job, "env_file") {
             let message =
                 format!("job `{}` has `runner: false`, so nothing would read its `env_file`", job.name);
             let help = "remove one of the two; `env_file: null` in the job's override clears it for that job";
@@ -235,8 +236,8 @@ impl Backend for Crontab {
         }
     }
 
-    fn reach(&self) -> Reach {
-        self.local.reach()
+    fn platform(&self) -> Platform<'_> {
+        Platform::Machine(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -288,22 +289,11 @@ impl Backend for Crontab {
         Ok(explanation)
     }
 
-    fn profile(&self, job: &Job) -> usize {
-        usize::from(!self.local.uses_runner(job))
-    }
-
-    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         self.local.review(host, self, changes, diagnostics, |_| {
             self.local.clock_concern(host).into_iter().chain(daemon::concern(host)).collect()
         });
-    }
-
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
-    }
-
-    fn machine(&self) -> Option<&dyn Machine> {
-        Some(self)
+        Vec::new()
     }
 }
 

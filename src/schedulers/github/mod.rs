@@ -24,7 +24,8 @@ use crate::model::{
 };
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Live, Profile, Reach, Scheduler, Sign, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Sign,
+    Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::{Host, fs, threads};
@@ -43,6 +44,7 @@ pub const SCHEDULER: Scheduler = Scheduler {
 const KIND: Kind = Kind {
     name: "github",
     summary: "A marked GitHub Actions workflow for each job.",
+    reach: Reach::Repository,
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: options::OVERRIDE,
@@ -57,7 +59,7 @@ const KIND: Kind = Kind {
 const PROFILE: Profile = {
     use Feature::*;
     Profile {
-        when: "",
+        without: None,
         honours: &[
             (
                 Support::Native,
@@ -158,12 +160,8 @@ impl Backend for GitHub {
         self.config.show(&self.folder)
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Repository
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        Some(format!("the workflow {}", self.config.show(&self.file(job).ok()?)))
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -226,8 +224,10 @@ impl Backend for GitHub {
         }
         Ok(explanation)
     }
+}
 
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
+impl Hosted for GitHub {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        Some(format!("the workflow {}", self.config.show(&self.file(job).ok()?)))
     }
 }

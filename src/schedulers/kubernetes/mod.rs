@@ -20,8 +20,8 @@ use crate::kit::{attached, files, host_date};
 use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler,
-    Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Live, Platform, Profile,
+    Reach, Scheduler, Support, Triggered, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -37,10 +37,11 @@ pub const SCHEDULER: Scheduler =
 const KIND: Kind = Kind {
     name: "kubernetes",
     summary: "A CronJob manifest for each job.",
+    reach: Reach::Repository,
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: options::OVERRIDE,
-    profiles: &[Profile { when: "", honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    profiles: &[Profile { without: None, honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
     usual_places: &[&[], &[("path", "kubernetes")]],
     build: |config, _, found| {
         options::check(&config, found);
@@ -85,13 +86,8 @@ impl Backend for Kubernetes {
         self.config.show(&self.folder)
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Repository
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        let Identity { name, namespace } = Options::of(&self.config, job).identity;
-        Some(format!("the CronJob {}{name}", namespace.map(|it| it + "/").unwrap_or_default()))
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -130,10 +126,6 @@ impl Backend for Kubernetes {
         files::apply(whole, done)
     }
 
-    fn lingering(&self) -> Option<&dyn Lingering> {
-        Some(self)
-    }
-
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         if BackendConfig::attachment(job).is_some() {
             return attach::explanation(&self.config, host, job);
@@ -149,14 +141,22 @@ impl Backend for Kubernetes {
         })
     }
 
-    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+    fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         let added = changes.iter().filter(|change| change.before.is_none()).flat_map(|change| &change.after);
         self.warn_of_unlisted(added.filter(|it| it.is_placeholder()), diagnostics);
         diagnostics.extend(changes.iter().filter_map(placeholder::warn_of_default_namespace));
         attach::review(changes, diagnostics);
+        Vec::new()
+    }
+}
+
+impl Hosted for Kubernetes {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        let Identity { name, namespace } = Options::of(&self.config, job).identity;
+        Some(format!("the CronJob {}{name}", namespace.map(|it| it + "/").unwrap_or_default()))
     }
 
-    fn live(&self) -> Option<&dyn Live> {
+    fn lingering(&self) -> Option<&dyn Lingering> {
         Some(self)
     }
 }

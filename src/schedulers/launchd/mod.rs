@@ -19,8 +19,8 @@ use crate::kit::local::{self, Local, folder};
 use crate::model::{Change, Claim, Diagnostics, Foreign, Marker, Observed, Resource};
 use crate::runner::JobFile;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Profile, Reach,
-    Scheduler, Sign, Support, Triggered, Work,
+    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Platform, Profile,
+    Reach, Scheduler, Sign, Support, Triggered, Work,
 };
 use crate::spec::Shape::{AnyMap, Text};
 use crate::spec::{Job, Key};
@@ -36,6 +36,7 @@ pub const SCHEDULER: Scheduler = Scheduler {
 const KIND: Kind = Kind {
     name: "launchd",
     summary: "A marked property list for each job, as an agent of a Mac's user.",
+    reach: Reach::Machine,
     options: &[
         local::OPTIONS,
         &[Key::new("host_timezone", Text, "Has no effect, since the wake-ups hold in any zone.")],
@@ -48,7 +49,7 @@ const KIND: Kind = Kind {
         "The label or file name of a hand-written agent that this job takes the place of. `apply --adopt` unloads and removes it.",
     )],
     profiles: &[Profile {
-        when: "",
+        without: None,
         honours: &[(Support::Runner, local::BY_RUNNER), (Support::Native, &[Feature::Disabled])],
     }],
     usual_places: &[&[]],
@@ -194,8 +195,8 @@ impl Backend for Launchd {
         self.local.config.show(&self.home)
     }
 
-    fn reach(&self) -> Reach {
-        self.local.reach()
+    fn platform(&self) -> Platform<'_> {
+        Platform::Machine(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -234,16 +235,9 @@ impl Backend for Launchd {
         Ok(explanation)
     }
 
-    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         self.local.review(host, self, changes, diagnostics, |_| Vec::new());
-    }
-
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
-    }
-
-    fn machine(&self) -> Option<&dyn Machine> {
-        Some(self)
+        Vec::new()
     }
 }
 

@@ -106,7 +106,7 @@ impl Live for Render {
                 id: service.id.clone(),
                 name: service.name.clone(),
                 link: service.dashboard_url.clone(),
-                found: FoundBy::Placeholder {
+                found_by: FoundBy::Placeholder {
                     is_deployed: service.command().is_some_and(|it| it.trim() == command::STOPPED),
                 },
             }));

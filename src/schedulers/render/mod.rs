@@ -27,8 +27,8 @@ use crate::kit::{files, host_date};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::{Translation, Zone};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Lingering, Live, Profile, Reach, Scheduler, Sign,
-    Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Platform, Profile, Reach,
+    Scheduler, Sign, Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::fs::{self, Access};
@@ -46,6 +46,7 @@ pub const SCHEDULER: Scheduler = Scheduler {
 const KIND: Kind = Kind {
     name: "render",
     summary: "Marked cron services in a Render Blueprint.",
+    reach: Reach::Repository,
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: options::OVERRIDE,
@@ -57,7 +58,7 @@ const KIND: Kind = Kind {
 const PROFILE: Profile = {
     use Feature::*;
     Profile {
-        when: "",
+        without: None,
         honours: &[
             (Support::Native, &[Command, Env, Secrets, OverlapForbid, CatchUpNone]),
             (
@@ -144,12 +145,8 @@ impl Backend for Render {
         self.config.show(&self.file)
     }
 
-    fn reach(&self) -> Reach {
-        Reach::Repository
-    }
-
-    fn platform_name(&self, job: &Job) -> Option<String> {
-        Some(format!("the service {}", self.service_name(job)))
+    fn platform(&self) -> Platform<'_> {
+        Platform::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -199,28 +196,27 @@ impl Backend for Render {
         Ok(())
     }
 
-    fn lingering(&self) -> Option<&dyn Lingering> {
-        Some(self)
-    }
-
     fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
         self.explanation(job)
     }
 
-    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         self.warn_of(host, changes, diagnostics);
-    }
-
-    fn notes(&self, changes: &[Change]) -> Vec<String> {
         self.note_further_services(changes)
     }
+}
 
-    fn hosted_folder(&self, job: &Job) -> Option<PathBuf> {
+impl Hosted for Render {
+    fn name_of(&self, job: &Job) -> Option<String> {
+        Some(format!("the service {}", self.service_name(job)))
+    }
+
+    fn folder_of(&self, job: &Job) -> Option<PathBuf> {
         let service = self.config.options_for(job).map("service");
         service.get("rootDir").is_some().then(|| self.root_folder(&service))
     }
 
-    fn live(&self) -> Option<&dyn Live> {
+    fn lingering(&self) -> Option<&dyn Lingering> {
         Some(self)
     }
 }

@@ -26,8 +26,8 @@ use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
 use crate::runner::{Clock, JobFile};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Profile, Reach, Scheduler,
-    Sign, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Machine, Platform, Profile, Reach,
+    Scheduler, Sign, Support, Work,
 };
 use crate::spec::Shape::{AnyMap, OneOf, Text};
 use crate::spec::{Job, Key};
@@ -43,6 +43,7 @@ pub const SCHEDULER: Scheduler = Scheduler {
 const KIND: Kind = Kind {
     name: "systemd",
     summary: "A marked timer and service for each job.",
+    reach: Reach::Machine,
     options: &[
         local::OPTIONS,
         &[Key::new(
@@ -81,7 +82,7 @@ const KIND: Kind = Kind {
         ),
     ],
     profiles: &[Profile {
-        when: "",
+        without: None,
         honours: &[(Support::Runner, local::BY_RUNNER), (Support::Native, &[Feature::Disabled])],
     }],
     usual_places: &[&[], &[("scope", "system")]],
@@ -137,8 +138,8 @@ impl Backend for Systemd {
             .map_or_else(|| "this user's units".to_owned(), |home| self.local.config.show(home))
     }
 
-    fn reach(&self) -> Reach {
-        self.local.reach()
+    fn platform(&self) -> Platform<'_> {
+        Platform::Machine(self)
     }
 
     /// A disabled job keeps its service, to be started by hand, and has no timer.
@@ -194,16 +195,9 @@ impl Backend for Systemd {
         Ok(explanation)
     }
 
-    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) {
+    fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         self.local.review(host, self, changes, diagnostics, |jobs| self.concerns(host, jobs));
-    }
-
-    fn live(&self) -> Option<&dyn Live> {
-        Some(self)
-    }
-
-    fn machine(&self) -> Option<&dyn Machine> {
-        Some(self)
+        Vec::new()
     }
 }
 
