@@ -40,6 +40,11 @@ impl Marker {
         }
     }
 
+    /// The marker of what all of its backend's jobs share.
+    pub fn of_backend(self) -> Self {
+        Self { job: None, ..self }
+    }
+
     pub fn attached(self) -> Self {
         Self { attached: true, ..self }
     }

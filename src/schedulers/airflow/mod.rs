@@ -1,12 +1,14 @@
 //! Airflow 3: a DAG file for each job, which imports nothing of schedplan's.
 
-mod dag;
 mod days;
 mod functions;
+mod live;
 mod notify;
 mod options;
 mod python;
+mod read;
 mod timetable;
+mod write;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,11 +16,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::kit::{clock, files, host_date};
-use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Live, Platform, Profile, Reach,
-    Scheduler, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
+    Work,
 };
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
@@ -97,7 +99,7 @@ impl Backend for Airflow {
             }
             let module = config.resource_name(job).to_ascii_lowercase().replace(['-', '.'], "_");
             let path = self.folder.join(format!("{module}.py"));
-            let text = diagnostics.take(dag::text(config, job, &timetable), &job.origin.span);
+            let text = diagnostics.take(write::text(config, job, &timetable), &job.origin.span);
             resources.extend(text.map(|text| config.file(Some(&job.name), path, text)));
         }
         resources
@@ -134,22 +136,10 @@ impl Hosted for Airflow {
 
     /// Airflow goes on from a DAG's last run, and with none, from its `start_date`.
     fn past_slots(&self, host: &Host, job: &Job, before: Option<&Resource>) -> usize {
-        let has = |argument| before.is_some_and(|dag| dag.text.contains(argument));
-        let most = if job.catch_up == CatchUp::All { usize::MAX } else { 1 };
-        let kept_up = before.is_some() && !has("schedule=None") && (most == 1 || has("catchup=True"));
+        let catches_up = job.catch_up == CatchUp::All;
+        let kept_up = before.is_some_and(|dag| read::makes_runs(dag, catches_up));
         let Some(start) = job.timing.begins().filter(|_| !kept_up) else { return 0 };
-        let now = host.now();
-        job.timing.until(now).take_while(|slot| *slot >= start).take(most).count()
-    }
-}
-
-impl Live for Airflow {
-    fn status(&self, _: &Host) -> Result<Answer> {
-        Ok(Answer::Unknown("ask Airflow with `airflow dags list-runs DAG_ID`".to_owned()))
-    }
-
-    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
-        let help = format!("run `airflow dags trigger {}`", self.config.resource_name(job));
-        Err(Fault::new("schedplan doesn't talk to Airflow", help).into())
+        let most = if catches_up { usize::MAX } else { 1 };
+        job.timing.until(host.now()).take_while(|slot| *slot >= start).take(most).count()
     }
 }

@@ -1,24 +1,23 @@
 //! The `bullmq` backend: one JavaScript module, which syncs Job Schedulers with the application's own BullMQ.
 
 mod entry;
-mod module;
+mod live;
 mod placeholder;
-mod status;
+mod read;
+mod write;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use self::entry::Entry;
-use crate::kit::{clock, files};
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Name, Observed, Resource, is_identifier};
+use crate::kit::clock;
+use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Live, Platform, Profile,
-    Reach, Runs, Scheduler, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Platform, Profile, Reach,
+    Scheduler, Support, Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -131,7 +130,7 @@ impl Backend for BullMq {
             resources.push(self.section(
                 config.resource_name(job),
                 &job.name,
-                module::section(config, &entry),
+                write::section(config, &entry),
             ));
         }
         if config.jobs.is_empty() {
@@ -140,31 +139,12 @@ impl Backend for BullMq {
         let file = self.path.file_name().unwrap_or_default().to_string_lossy();
         let owner = format!("{}/{}", config.project, config.name);
         let settings = json!({"owner": owner, "urlEnv": self.url_env, "prefix": self.prefix, "file": file});
-        resources.push(config.file(None, self.path.clone(), module::frame(config, &file, &settings)));
+        resources.push(config.file(None, self.path.clone(), write::frame(config, &file, &settings)));
         resources
     }
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
-        let (config, mut observed) = (&self.config, Observed::default());
-        let Some(bytes) = fs::read(&self.path)? else { return Ok(observed) };
-        let text = files::normalised(&bytes);
-        let marker = Marker::find(&text).map(|found| {
-            let mut owner = found;
-            owner.job = None;
-            owner
-        });
-        let (frame, sections) =
-            marker.as_ref().map_or((text.clone(), Vec::new()), |it| module::split(&text, it));
-        let ids: HashMap<_, _> = desired.iter().filter_map(|it| Some((it.job.as_ref()?, &it.id))).collect();
-        for (job, section) in sections {
-            let marker = Marker::find(section);
-            let job = marker.as_ref().and_then(|marker| config.job_of(marker)).unwrap_or(job);
-            let id = ids.get(&job).map_or_else(|| format!("job {job}"), |id| (*id).clone());
-            config.classify(self.section(id, &job, section.to_owned()), marker, None, &mut observed)?;
-        }
-        let wanted = desired.iter().find(|resource| resource.job.is_none());
-        config.classify(config.file(None, self.path.clone(), frame), marker, wanted, &mut observed)?;
-        Ok(observed)
+        read::observe(self, desired)
     }
 
     fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
@@ -174,7 +154,7 @@ impl Backend for BullMq {
         match parts.split_first() {
             Some((frame, sections)) => {
                 let sections: String = sections.iter().map(|section| section.text.as_str()).collect();
-                fs::write(&self.path, module::join(&frame.text, &sections).as_bytes(), Access::Shared)?;
+                fs::write(&self.path, write::join(&frame.text, &sections).as_bytes(), Access::Shared)?;
             }
             None => fs::remove(&self.path)?,
         }
@@ -206,47 +186,5 @@ impl Hosted for BullMq {
 
     fn lingering(&self) -> Option<&dyn Lingering> {
         Some(self)
-    }
-}
-
-impl Live for BullMq {
-    fn status(&self, host: &Host) -> Result<Answer> {
-        match host.var(&self.url_env) {
-            Some(url) => status::read(self, host, url.trim()).map(Answer::Known),
-            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
-        }
-    }
-
-    fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
-        match host.var(&self.url_env) {
-            Some(url) => status::history(self, host, url.trim(), job).map(Answer::Known),
-            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
-        }
-    }
-
-    /// Through the module, since only the application's own BullMQ knows how its version adds a job.
-    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let (module, desired) = (self.location(), self.desired(host, &mut Diagnostics::default()));
-        let there = self.observe(host, &desired)?.owned;
-        let mut needed = desired.iter().filter(|it| it.job.as_ref().is_none_or(|name| *name == job.name));
-        ensure!(
-            needed.all(|resource| there.contains(resource)),
-            Fault::new(format!("{module} differs from the spec"), "run `schedplan apply` first")
-        );
-        ensure!(
-            host.which("node").is_some(),
-            Fault::new(
-                format!("there is no `node` here to run {module}"),
-                "install Node.js, or trigger the job where it is"
-            )
-        );
-        let mut node = Command::new("node");
-        let said = host.run_ok(node.arg(&self.path).args(["--trigger", &job.name]), b"");
-        let said = said.with_context(|| format!("can't add `{}` to its queue", job.name))?;
-        let said = String::from_utf8_lossy(&said);
-        let run = said.lines().find_map(|line| line.strip_prefix("added job "));
-        let run =
-            run.ok_or_else(|| Fault::new(format!("{module} added no job"), "run it by hand with --trigger"))?;
-        Ok(Triggered::Started(format!("It is in its queue as job {run}, for the next free worker.")))
     }
 }

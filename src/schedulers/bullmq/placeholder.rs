@@ -1,6 +1,6 @@
 //! Redis keeps its schedulers when the module goes, so the module stays with no jobs: its sync removes them.
 
-use super::{BullMq, module};
+use super::{BullMq, read, write};
 use crate::kit::js;
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Marker, Resource};
 use crate::scheduler::{Declared, Lingering};
@@ -26,13 +26,13 @@ impl Lingering for BullMq {
 
     fn declared_in(&self, text: &str) -> Vec<Declared> {
         let Some(marker) = Marker::find(text) else { return Vec::new() };
-        let prefixes = module::prefixes(text);
+        let prefixes = read::prefixes(text);
         let things = prefixes.iter().map(|it| prefix_thing(it)).chain([self.schedulers_thing()]);
         things.map(|thing| Declared { thing, is_stopped: marker.stopped }).collect()
     }
 
     fn placeholder(&self, old: &Resource, _: bool) -> Result<Resource, Fault> {
-        let body = module::emptied(&old.text).ok_or_else(|| {
+        let body = write::emptied(&old.text).ok_or_else(|| {
             let help = format!("run `node {} --remove`, and delete the file", old.id);
             Fault::new(format!("{} has been edited, and its jobs can't be taken out", old.id), help)
         })?;
@@ -62,10 +62,10 @@ impl Lingering for BullMq {
     ) -> Vec<String> {
         let Some(frame) = desired.iter_mut().find(|it| it.job.is_none()) else { return Vec::new() };
         let old = earlier.iter().filter(|it| it.job.is_none());
-        let mut former: Vec<_> = old.flat_map(|it| module::prefixes(&it.text)).collect();
+        let mut former: Vec<_> = old.flat_map(|it| read::prefixes(&it.text)).collect();
         former.retain(|prefix| *prefix != self.prefix && may_be_deployed(&prefix_thing(prefix)));
         former.sort();
-        frame.text = module::with_former_prefixes(&frame.text, &former);
+        frame.text = write::with_former_prefixes(&frame.text, &former);
         let note = |prefix| {
             format!(
                 "Each sync removes the schedulers under the earlier prefix `{prefix}`. Once every Redis has had \

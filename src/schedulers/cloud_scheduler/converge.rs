@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::api::Client;
-use super::text;
+use super::read::{self, defect, is_paused};
 use super::write::Wanted;
 use crate::model::{Fault, Resource};
 use crate::spec::Job;
@@ -16,23 +16,10 @@ use crate::sys::Host;
 /// The job as it is now, unless that isn't what the plan saw.
 pub fn reread(client: &mut Client, before: &Resource) -> Result<Option<Value>> {
     let there = client.get(&before.id)?;
-    if there.as_ref().is_some_and(|job| text::of(job, is_paused(job)) != before.text) {
+    if there.as_ref().is_some_and(|job| read::text(job, is_paused(job)) != before.text) {
         bail!(stale(&before.id));
     }
     Ok(there)
-}
-
-pub fn is_paused(job: &Value) -> bool {
-    job["state"] == "PAUSED"
-}
-
-/// What keeps a job from running even if its fields are right.
-pub fn defect(job: &Value) -> Option<&'static str> {
-    match job["state"].as_str()? {
-        "UPDATE_FAILED" => Some("was left broken by a failed update"),
-        "DISABLED" => Some("was disabled by Google; if an apply doesn't mend that, delete it in the console"),
-        _ => None,
-    }
 }
 
 pub fn converge(
@@ -43,13 +30,13 @@ pub fn converge(
     there: Option<Value>,
 ) -> Result<()> {
     let Wanted { id, body, paused } = wanted;
-    let differs = |there: &Value| text::of(there, false) != text::of(body, false);
+    let differs = |there: &Value| read::text(there, false) != read::text(body, false);
     let mut there = match there {
         Some(there) => there,
         None => {
             keep_clear_of_slots(host, job);
             let made = client.create(id, body)?;
-            if text::marker(&made, id) != text::marker(body, id) {
+            if read::marker(&made, id) != read::marker(body, id) {
                 bail!(stale(id));
             }
             made

@@ -2,24 +2,25 @@
 
 mod api;
 mod converge;
-mod status;
-mod text;
+mod live;
+mod read;
 mod write;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use self::api::Client;
-use self::converge::{converge, defect, is_paused, reread};
+use self::converge::{converge, reread};
+use self::read::{defect, is_paused};
 use self::write::{Wanted, compile};
 use crate::kit::clock;
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Observed, Resource};
+use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Live, Platform, Profile, Reach, Runs,
-    Scheduler, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
+    Work,
 };
 use crate::spec::{Job, Key, Shape};
 use crate::sys::Host;
@@ -96,15 +97,6 @@ fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) ->
 }
 
 impl CloudScheduler {
-    /// What `read` makes of the server's jobs.
-    fn ask<T>(&self, host: &Host, read: impl Fn(&[serde_json::Value]) -> T) -> Result<Answer<T>> {
-        if !api::has_credentials(host) {
-            let variable = api::TOKEN_VARIABLES[0];
-            return Ok(Answer::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
-        }
-        Ok(Answer::Known(read(&self.with_client(host, Client::list)?)))
-    }
-
     fn with_client<T>(&self, host: &Host, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
         let mut kept = self.client.lock().unwrap_or_else(PoisonError::into_inner);
         let client = kept.take().map_or_else(|| Client::new(host, self.location()), Ok)?;
@@ -115,11 +107,6 @@ impl CloudScheduler {
         let jobs = self.config.jobs.iter().map(Arc::as_ref);
         jobs.flat_map(|job| compile(&self.config, job, diagnostics).into_iter().map(move |it| (job, it)))
             .collect()
-    }
-
-    fn link(&self, id: &str) -> String {
-        let Self { project, region, .. } = self;
-        format!("https://console.cloud.google.com/cloudscheduler/jobs/edit/{region}/{id}?project={project}")
     }
 }
 
@@ -137,7 +124,7 @@ impl Backend for CloudScheduler {
             clock::check(&self.config, host, job, CLOCK_CHANGES, clock::ANOTHER_TIME, diagnostics);
         }
         let resource = |(job, it): (&Job, Wanted)| {
-            Resource::new(it.id, Some(&job.name), None, text::of(&it.body, it.paused))
+            Resource::new(it.id, Some(&job.name), None, read::text(&it.body, it.paused))
         };
         self.wanted(diagnostics).into_iter().map(resource).collect()
     }
@@ -150,9 +137,9 @@ impl Backend for CloudScheduler {
         let wanted: HashMap<&str, &Resource> = desired.iter().map(|it| (it.id.as_str(), it)).collect();
         let mut observed = Observed::default();
         for (id, job) in listed.iter().filter_map(|job| Some((api::id_of(job)?, job))) {
-            let found = Resource::new(id, None, None, text::of(job, is_paused(job)));
+            let found = Resource::new(id, None, None, read::text(job, is_paused(job)));
             let found = Resource { defect: defect(job).map(str::to_owned), ..found };
-            self.config.classify(found, text::marker(job, id), wanted.get(id).copied(), &mut observed)?;
+            self.config.classify(found, read::marker(job, id), wanted.get(id).copied(), &mut observed)?;
         }
         Ok(observed)
     }
@@ -210,34 +197,5 @@ impl Backend for CloudScheduler {
 impl Hosted for CloudScheduler {
     fn name_of(&self, job: &Job) -> Option<String> {
         Some(format!("the job {}/jobs/{}", self.location(), write::first_id(&self.config, job)))
-    }
-}
-
-impl Live for CloudScheduler {
-    fn status(&self, host: &Host) -> Result<Answer> {
-        self.ask(host, |listed| status::describe(self, listed, host.now()))
-    }
-
-    fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
-        self.ask(host, |listed| status::history(self, job, listed))
-    }
-
-    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        let id = write::first_id(&self.config, job);
-        self.with_client(host, |client| {
-            let ours = Some(self.config.marker(Some(&job.name)));
-            let Some(there) = client.get(&id)?.filter(|there| text::marker(there, &id) == ours) else {
-                bail!(Fault::new(
-                    format!("Cloud Scheduler has no job {id} of ours"),
-                    "run `schedplan apply` first"
-                ));
-            };
-            if is_paused(&there) {
-                let help = format!("enable it and apply, or run it here with `schedplan run {}`", job.name);
-                bail!(Fault::new(format!("{id} is paused in Cloud Scheduler"), help));
-            }
-            client.run(&id)
-        })?;
-        Ok(Triggered::Started(format!("Cloud Scheduler is sending the request: {}", self.link(&id))))
     }
 }

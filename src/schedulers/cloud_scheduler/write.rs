@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{CLOCK_CHANGES, text};
+use super::{CLOCK_CHANGES, read};
 use crate::model::{Code, Diagnostic, Diagnostics};
 use crate::schedule::{Dialect, Rule, Schedule, Timing, Zone, ungated};
 use crate::scheduler::BackendConfig;
@@ -19,6 +19,7 @@ const DIALECT: Dialect = Dialect { name: "Cloud Scheduler", ..Dialect::VIXIE };
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(15);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(30 * 60);
 const MOST_ATTEMPTS: u32 = 6;
+const LONGEST_DESCRIPTION: usize = 500;
 const LONGEST_URL: usize = 2083;
 const MOST_HEADER_BYTES: usize = 80_000;
 /// Of the 1 MB that a whole job may take.
@@ -61,11 +62,11 @@ pub fn compile(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnostics)
     let wanted = |(index, line): (usize, &Rule)| {
         let id = if index == 0 { name.clone() } else { format!("{name}--{}", index + 1) };
         let body = json!({
-            "description": text::description(config, job, &id),
+            "description": description(config, job, &id),
             "schedule": line.to_string(),
             "timeZone": zone,
             // The longest is the nearest to the spec's default, which is no limit.
-            "attemptDeadline": text::seconds(job.timeout.map_or(LONGEST_DEADLINE, Period::duration)),
+            "attemptDeadline": seconds(job.timeout.map_or(LONGEST_DEADLINE, Period::duration)),
             "retryConfig": retry(job),
             "httpTarget": target(config, job, http),
         });
@@ -83,11 +84,11 @@ fn retry(job: &Job) -> Value {
     let first = if job.retry.delay.is_zero() { Duration::from_secs(1) } else { job.retry.delay.duration() };
     let last =
         if job.retry.backoff == Backoff::Fixed { first } else { job.retry.delay_after(retries).max(first) };
-    json!({"retryCount": retries, "minBackoffDuration": text::seconds(first), "maxBackoffDuration": text::seconds(last)})
+    json!({"retryCount": retries, "minBackoffDuration": seconds(first), "maxBackoffDuration": seconds(last)})
 }
 
 fn target(config: &BackendConfig, job: &Job, http: &Http) -> Value {
-    let mut target = json!({"uri": text::uri(&http.url), "httpMethod": http.method, "headers": http.headers});
+    let mut target = json!({"uri": read::uri(&http.url), "httpMethod": http.method, "headers": http.headers});
     if let Some(body) = &http.body {
         target["body"] = json!(BASE64_STANDARD.encode(body));
     }
@@ -164,7 +165,7 @@ fn check_request(config: &BackendConfig, job: &Job, http: &Http, diagnostics: &m
         let lower = header.to_ascii_lowercase();
         if ["authorization", "proxy-authorization", "cookie"].contains(&lower.as_str()) {
             report(Diagnostic::error(stored(&format!("credentials in `{header}`")), use_token));
-        } else if text::is_servers_header(&lower) {
+        } else if read::is_servers_header(&lower) {
             let message =
                 format!("job `{name}` sets the header `{header}`, which backend `{backend}` replaces");
             report(Diagnostic::error(message, "remove it, or use a header of your own"));
@@ -188,7 +189,7 @@ fn check_request(config: &BackendConfig, job: &Job, http: &Http, diagnostics: &m
     }
     let header_bytes = http.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
     for (part, size, most) in [
-        ("URL", text::uri(&http.url).len(), LONGEST_URL),
+        ("URL", read::uri(&http.url).len(), LONGEST_URL),
         ("headers", header_bytes, MOST_HEADER_BYTES),
         ("body", http.body.as_ref().map_or(0, String::len), MOST_BODY_BYTES),
     ] {
@@ -198,4 +199,22 @@ fn check_request(config: &BackendConfig, job: &Job, http: &Http, diagnostics: &m
             report(Diagnostic::error(message, "send less, and let the endpoint fetch the rest"));
         }
     }
+}
+
+/// The marker, the caption and as much of the job's own description as fits, on one line.
+fn description(config: &BackendConfig, job: &Job, id: &str) -> String {
+    let banner = format!("{} id={id}", config.banner(Some(&job.name)));
+    let own = job.description.as_ref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut text =
+        [banner, job.timing.caption()].into_iter().chain(own).collect::<Vec<_>>().join(read::SEPARATOR);
+    if text.len() > LONGEST_DESCRIPTION {
+        text.truncate(text.floor_char_boundary(LONGEST_DESCRIPTION - '…'.len_utf8()));
+        text.push('…');
+    }
+    text
+}
+
+/// A duration as the API writes it.
+fn seconds(duration: Duration) -> String {
+    format!("{}s", duration.as_secs_f64())
 }

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod brackets;
+mod live;
 mod module;
 mod observe;
 mod options;
@@ -21,17 +22,17 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use serde_json::json;
 
-use self::options::Place;
+use self::options::Worker;
 use self::owner::Owner;
 use self::tree::Format;
 use self::wakes::Wakes;
 use self::wrangler::{Environment, Wrangler};
 use crate::kit::files;
-use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Name, Observed, Resource, Summary};
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Name, Observed, Resource, Summary};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Live, Platform, Profile, Reach,
-    Scheduler, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
+    Work,
 };
 use crate::spec::Job;
 use crate::sys::{Host, fs};
@@ -53,7 +54,7 @@ const KIND: Kind = Kind {
     usual_places: &[&[]],
     build: |config, _, diagnostics| {
         let module = options::module(&config, diagnostics);
-        Box::new(Cloudflare { config, module, place: OnceLock::new(), wanted: OnceLock::new() })
+        Box::new(Cloudflare { config, module, worker: OnceLock::new(), wanted: OnceLock::new() })
     },
 };
 
@@ -64,7 +65,7 @@ const BY_MODULE: &[Feature] =
 struct Cloudflare {
     config: Arc<BackendConfig>,
     module: Option<PathBuf>,
-    place: OnceLock<Place>,
+    worker: OnceLock<Worker>,
     wanted: OnceLock<Vec<Result<Wanted, Diagnostic>>>,
 }
 
@@ -78,16 +79,16 @@ struct Wanted {
 }
 
 impl Cloudflare {
-    fn place(&self) -> &Place {
-        self.place.get_or_init(|| Place::find(&self.config))
+    fn worker(&self) -> &Worker {
+        self.worker.get_or_init(|| Worker::find(&self.config))
     }
 
     fn path(&self) -> &Path {
-        &self.place().path
+        &self.worker().path
     }
 
     fn environment(&self) -> &Environment {
-        &self.place().environment
+        &self.worker().environment
     }
 
     fn open(&self) -> Result<Option<Wrangler>> {
@@ -118,7 +119,7 @@ impl Cloudflare {
         let summary = job.timing.summary_on(&Zone::utc());
         let (marker, caption) = (config.marker(Some(&job.name)), summary.to_string());
         let owner = Owner { marker, by_module: self.module.is_some(), caption };
-        Ok(Wanted { job: job.clone(), environment: self.place().environment_of(job), wakes, owner, summary })
+        Ok(Wanted { job: job.clone(), environment: self.worker().environment_of(job), wakes, owner, summary })
     }
 
     /// A job's triggers in one list, each with what its comment says of the job.
@@ -198,7 +199,7 @@ impl Backend for Cloudflare {
 
     fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         let is_at_top = |job: &Name| {
-            self.config.jobs.iter().any(|it| it.name == *job && self.place().environment_of(it).0.is_none())
+            self.config.jobs.iter().any(|it| it.name == *job && self.worker().environment_of(it).0.is_none())
         };
         let adds = changes.iter().any(|it| it.before.is_none() && it.job.as_ref().is_some_and(is_at_top));
         let Some(file) = adds.then(|| self.open().ok()).flatten().flatten() else { return Vec::new() };
@@ -234,21 +235,7 @@ impl Backend for Cloudflare {
 
 impl Hosted for Cloudflare {
     fn name_of(&self, job: &Job) -> Option<String> {
-        let list = self.place().environment_of(job);
+        let list = self.worker().environment_of(job);
         Some(format!("the trigger of `{}` in {list} of {}", job.name, self.location()))
-    }
-}
-
-impl Live for Cloudflare {
-    fn status(&self, _: &Host) -> Result<Answer> {
-        Ok(Answer::Unknown("see the Worker's Cron Events in Cloudflare's dashboard".to_owned()))
-    }
-
-    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
-        let cron =
-            Wakes::of(&job.timing)?.expressions.first().map(|it| it.replace(' ', "+").replace('#', "%23"));
-        let path = format!("/cdn-cgi/handler/scheduled?cron={}&time=MILLISECONDS", cron.unwrap_or_default());
-        let help = format!("to try the job here, start `wrangler dev` and request `{path}`");
-        Err(Fault::new("schedplan doesn't talk to Cloudflare", help).into())
     }
 }

@@ -32,12 +32,13 @@ pub(super) const JOB: &[Key] = &[Key::new(
     "The environment, under `env`, that gets the triggers. Default: the one named as the `stage`, or else the top level.",
 )];
 
-pub(super) struct Place {
+/// The Worker that gets the triggers: its configuration, and its environment there.
+pub(super) struct Worker {
     pub path: PathBuf,
     pub environment: Environment,
 }
 
-impl Place {
+impl Worker {
     pub fn find(config: &BackendConfig) -> Self {
         let given = config.path().unwrap_or_else(|| config.dir.clone());
         let path = if given.is_dir() || Format::of(&given).is_none() {

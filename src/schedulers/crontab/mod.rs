@@ -2,21 +2,21 @@
 
 mod adopt;
 mod daemon;
+mod install;
 mod layout;
 mod limits;
 mod line;
+mod live;
+mod machine;
 mod managers;
 mod observe;
-mod on_machine;
 mod read;
 mod rows;
 mod store;
 mod table;
 mod write;
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -29,10 +29,10 @@ use self::observe::Document;
 use self::store::Store;
 use crate::kit::local::{self, Local};
 use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
-use crate::runner::{Clock, JobFile};
+use crate::runner::Clock;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Finding, Kind, Live, Machine, Platform, Profile,
-    Reach, Scheduler, Sign, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Platform, Profile, Reach, Scheduler, Sign, Support,
+    Work,
 };
 use crate::spec::Shape::{Flag, OneOf, Text};
 use crate::spec::{Job, Key};
@@ -168,63 +168,6 @@ impl Crontab {
         }
         Ok(documents)
     }
-
-    fn write_tables(
-        &self,
-        host: &Host,
-        work: &Work,
-        changes: &[&Change],
-        done: &mut dyn FnMut(&Change),
-    ) -> Result<()> {
-        let stale = || {
-            let message = format!("{} changed while the job files were being written", self.location());
-            Fault::new(message, "run the command again for a fresh plan")
-        };
-        // Job files took a while, and nothing locks out `crontab -e`.
-        let (own, neighbours) = (self.store.read(host)?, self.store.neighbours(host)?);
-        ensure!(work.observed.shared.as_ref() == Some(&own), stale());
-        let documents = self.documents(&own, &neighbours)?;
-        let going: HashMap<_, _> =
-            changes.iter().filter_map(|it| it.before.as_ref()).map(|it| (&it.id, it)).collect();
-        let touched: HashSet<_> = changes.iter().map(|change| change.file()).collect();
-
-        for (document, duplicates) in documents.iter().zip(self.duplicates(&documents)?) {
-            if !touched.contains(&document.file) {
-                continue;
-            }
-            let adopted = duplicates
-                .iter()
-                .filter(|duplicate| going.get(&duplicate.resource.id) == Some(&&duplicate.resource));
-            let dropped: Vec<_> = adopted.map(|duplicate| duplicate.number).collect();
-            let here = || changes.iter().filter(|change| change.file() == document.file);
-            ensure!(dropped.len() == here().filter(|change| change.adopts).count(), stale());
-            let with = |blocks: &[_]| {
-                document.table.with_blocks(&self.owner, blocks, &dropped, !self.local.installs())
-            };
-            match document.file.filter(|_| document.neighbour.is_some()) {
-                Some(path) => store::write_file(path, &with(&[]))?,
-                None => {
-                    let blocks = self.layout(host, &document.table).blocks(&self.pieces(work.desired));
-                    self.store.write(host, &with(&blocks))?;
-                }
-            }
-            here().for_each(|change| done(change));
-        }
-        Ok(())
-    }
-
-    /// The schedule and command of each line in a resource.
-    fn lines(&self, resource: &Resource) -> Vec<(String, String)> {
-        let entries = resource.text.lines().filter_map(|text| Line::parse(text, self.local.system).entry());
-        entries.map(|entry| (entry.schedule, entry.command)).collect()
-    }
-
-    /// Our entries in the table, without the job files.
-    fn installed(&self, host: &Host) -> Result<Vec<Resource>> {
-        let (own, mut observed) = (self.store.read(host)?, Observed::default());
-        self.documents(&own, &[])?.iter().try_for_each(|document| self.entries(document, &mut observed))?;
-        Ok(observed.owned)
-    }
 }
 
 impl Backend for Crontab {
@@ -294,74 +237,5 @@ impl Backend for Crontab {
             self.local.clock_concern(host).into_iter().chain(daemon::concern(host)).collect()
         });
         Vec::new()
-    }
-}
-
-impl Live for Crontab {
-    fn status(&self, host: &Host) -> Result<Answer> {
-        let mut live = self.local.status(host, self, |resource| {
-            self.lines(resource).into_iter().map(|(fields, _)| fields).collect()
-        })?;
-        if let Answer::Known(statuses) = &mut live {
-            let plain = statuses
-                .iter_mut()
-                .zip(&self.local.config.jobs)
-                .filter(|(_, job)| !self.local.uses_runner(job));
-            plain.for_each(|(status, _)| {
-                status.facts.push(("runs", "not recorded, with `runner: false`".into()))
-            });
-        }
-        Ok(live)
-    }
-
-    /// Cron takes no requests, so this runs what its line would.
-    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
-        ensure!(self.local.installs(), self.local.not_installed(job));
-        if self.local.uses_runner(job) {
-            return self.local.exec(host, job, "--force").map(Triggered::Ran);
-        }
-        let entry = self.installed(host)?.into_iter().find(|entry| entry.job.as_ref() == Some(&job.name));
-        let line = entry.and_then(|entry| self.lines(&entry).into_iter().next());
-        let (_, command) = line.ok_or_else(|| self.local.not_installed(job))?;
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", &command])
-            .env_clear()
-            .env("PATH", self.path_for_lines(host))
-            .env("HOME", host.home()?);
-        self.local.run_as_user(host, job, &mut shell).map(Triggered::Ran)
-    }
-}
-
-impl Machine for Crontab {
-    fn absent(&self, host: &Host) -> Option<String> {
-        match &self.store {
-            Store::User => {
-                host.which("crontab").is_none().then(|| "there is no `crontab` command here".to_owned())
-            }
-            Store::System(path) => (!path.parent().is_some_and(Path::is_dir))
-                .then(|| format!("there is no /{SYSTEM_FOLDER} here")),
-            Store::Exported(_) => None,
-        }
-    }
-
-    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
-        self.local.job_file(host, job)
-    }
-
-    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
-        self.local.with_job_files(host, self.copies(host)?)
-    }
-
-    fn plain_path(&self, host: &Host) -> Option<String> {
-        Some(self.path_for_lines(host))
-    }
-
-    fn doctor(&self, host: &Host) -> Vec<Finding> {
-        self.local.doctor(host, self, || {
-            let entries = if self.local.installs() { self.installed(host) } else { self.copies(host) };
-            let entries = entries.iter().flatten().filter(|entry| entry.job.is_some());
-            vec![daemon::finding(host), self.local.clock_finding(host, entries)]
-        })
     }
 }

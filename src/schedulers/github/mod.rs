@@ -9,7 +9,7 @@ mod options;
 mod read;
 mod runs;
 mod wakes;
-mod workflow;
+mod write;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -130,7 +130,7 @@ impl GitHub {
             options::check(job, &options, wakes.translation.exact, diagnostics);
             // A job with nothing to run is already reported.
             job.action.as_ref()?;
-            diagnostics.take(workflow::text(&self.config, job, &options, &wakes), job.span_of("schedule"))?
+            diagnostics.take(write::text(&self.config, job, &options, &wakes), job.span_of("schedule"))?
         };
         Some(self.config.file(Some(&job.name), file, text).summarised(wakes.summary(job)))
     }

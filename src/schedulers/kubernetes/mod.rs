@@ -5,11 +5,12 @@ mod attach;
 mod clock_changes;
 mod folder;
 mod identity;
-mod manifest;
+mod live;
 mod options;
 mod placeholder;
 mod read;
 mod run;
+mod write;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,11 +18,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::kit::{attached, files, host_date};
-use crate::model::{Change, Diagnostics, Fault, Observed, Resource};
+use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Answer, Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Live, Platform, Profile,
-    Reach, Scheduler, Support, Triggered, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Platform, Profile, Reach,
+    Scheduler, Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -103,7 +104,7 @@ impl Backend for Kubernetes {
             run.check(config, host, job, diagnostics);
             let options = Options::of(config, job);
             let path = self.folder.join(format!("{}.yaml", options.identity.name));
-            resources.push(config.file(Some(&job.name), path, manifest::text(config, job, &options, &run)));
+            resources.push(config.file(Some(&job.name), path, write::text(config, job, &options, &run)));
         }
         self.warn_of_unlisted(resources.iter(), diagnostics);
         host_date::warn(config, host, &Zone::utc(), diagnostics);
@@ -158,18 +159,5 @@ impl Hosted for Kubernetes {
 
     fn lingering(&self) -> Option<&dyn Lingering> {
         Some(self)
-    }
-}
-
-impl Live for Kubernetes {
-    fn status(&self, _: &Host) -> Result<Answer> {
-        Ok(Answer::Unknown("ask the cluster with `kubectl get cronjobs,jobs`".to_owned()))
-    }
-
-    fn trigger(&self, _: &Host, job: &Job) -> Result<Triggered> {
-        let identity = Options::of(&self.config, job).identity;
-        let (kubectl, name) = (identity.kubectl(), &identity.name);
-        let help = format!("run `{kubectl} create job {name}-by-hand --from cronjob/{name}`");
-        Err(Fault::new("schedplan doesn't talk to a cluster", help).into())
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use plist::Value;
 
-use super::agent::CALENDAR;
 use super::read::Agent;
+use super::write::CALENDAR;
 use super::{AGENTS, KIND};
 use crate::kit::{recover, words};
 use crate::model::{Diagnostic, Marker};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plist::Value;
 
 use super::AGENTS;
-use super::agent::{self, CALENDAR, FIELDS};
+use super::write::{self, CALENDAR, FIELDS};
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
 use crate::schedule::{Cron, Dialect, Rule, Schedule};
 use crate::scheduler::{Entry, File, Match, Reader, Starts, host_zone};
@@ -55,7 +55,7 @@ fn entries(file: &File, host: &Host) -> anyhow::Result<Vec<Entry>> {
 fn dictionary(rule: &Rule) -> Option<String> {
     let field = |text: &str| if text == "*" { Some(None) } else { text.parse().ok().map(Some) };
     let fields: Vec<_> = Dialect::VIXIE.write(rule)?.split(' ').map(field).collect::<Option<_>>()?;
-    Some(agent::describe(&fields.try_into().ok()?))
+    Some(write::describe(&fields.try_into().ok()?))
 }
 
 /// A property list that was found.
@@ -137,7 +137,7 @@ impl Agent {
         self.get(CALENDAR).map_or(&[], |it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice))
     }
 
-    pub fn wake_ups(&self) -> Vec<agent::Entry> {
+    pub fn wake_ups(&self) -> Vec<write::Entry> {
         let field =
             |entry: &Value, name| u8::try_from(entry.as_dictionary()?.get(name)?.as_unsigned_integer()?).ok();
         self.calendar().iter().map(|entry| FIELDS.map(|name| field(entry, name))).collect()

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::blueprint::{self, services};
 use super::options::{PASSED, check_secrets};
 use super::variables::PREVIEW;
 use super::{KIND, command, read};
@@ -22,11 +21,11 @@ const TAKEN: [&str; 7] = ["type", "name", "schedule", "startCommand", "dockerCom
 
 pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
     let (document, target) = (file.yaml()?, adoption.in_repository(&KIND, &file.path));
-    let all = services(&document);
-    let split: HashSet<_> = all.iter().filter_map(|(_, item)| item.note()).map(|note| note.marker).collect();
-    let has_previews = blueprint::has_previews(&document);
-    for (environment, item) in all {
-        let Some((entry, service)) = read::entry(&item).zip(item.node.as_map()) else { continue };
+    let all = read::services(&document);
+    let split: HashSet<_> = all.iter().filter_map(|it| it.marker().cloned()).collect();
+    let has_previews = read::has_previews(&document);
+    for listed @ read::Service { group, item, .. } in &all {
+        let Some((entry, service)) = read::entry(listed).zip(item.node.as_map()) else { continue };
         if entry.marker.as_ref().is_some_and(|marker| marker.part > 1) {
             continue;
         }
@@ -35,12 +34,12 @@ pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
         let mut job = Candidate::new(entry.origin(), name, timing, target.clone());
         job.own(entry.marker.clone());
         let mut plain = job.clone();
-        plain.option("environment", environment);
+        plain.option("environment", &group.name);
         plain.option("name", name);
         let outcome = match &job.owner {
             Some(owner) if owner.attached => Err(String::new()),
             Some(_) => settings(&mut plain, service),
-            None => as_command(&mut plain, service, &item)
+            None => as_command(&mut plain, service, item)
                 .and_then(|()| settings(&mut plain, service))
                 .and_then(|()| plain.needs_no_saving()),
         };

@@ -4,16 +4,17 @@ mod adopt;
 mod api;
 mod blueprint;
 mod command;
+mod edit;
 mod live;
 mod options;
 mod placeholder;
 mod read;
 mod review;
 mod runs;
-mod service;
 mod starter;
 mod trigger;
 mod variables;
+mod write;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -128,9 +129,7 @@ impl Render {
     fn is_kept_from_previews(&self, job: &Job) -> bool {
         let read = || {
             let text = fs::read_text(&self.file).ok().flatten().filter(|text| text.contains("previews"));
-            text.is_some_and(|text| {
-                Document::read("", Some(&text)).is_ok_and(|it| blueprint::has_previews(&it))
-            })
+            text.is_some_and(|text| Document::read("", Some(&text)).is_ok_and(|it| read::has_previews(&it)))
         };
         *self.has_previews.get_or_init(read) && self.config.options_for(job).flag("previews") != Some(true)
     }

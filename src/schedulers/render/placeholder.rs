@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::variables::{self, Removed};
-use super::{Render, blueprint, command, options};
+use super::{Render, command, options, read};
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Resource};
 use crate::scheduler::{Backend, Declared, Lingering};
 use crate::yaml::edit::Document;
@@ -40,10 +40,10 @@ impl Lingering for Render {
     fn declared_in(&self, text: &str) -> Vec<Declared> {
         let Ok(document) = Document::read("", Some(text)) else { return Vec::new() };
         let mut declared = Vec::new();
-        for (_, item) in blueprint::services(&document) {
+        for read::Service { item, note, .. } in read::services(&document) {
             let Some(service) = item.node.as_map() else { continue };
             let name = service.text("name").unwrap_or("").trim();
-            let is_stopped = item.note().is_some_and(|note| note.marker.stopped);
+            let is_stopped = note.is_some_and(|note| note.marker.stopped);
             let held = held_variables(service, &item.written());
             let things = held.iter().map(|it| variable_thing(name, it)).chain([service_thing(name)]);
             declared.extend(things.map(|thing| Declared { thing, is_stopped }));

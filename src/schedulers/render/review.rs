@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::service::why_several;
+use super::write::why_several;
 use super::{Render, options};
 use crate::kit::attached;
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Marker, Resource};

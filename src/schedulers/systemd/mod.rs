@@ -2,8 +2,9 @@
 
 mod adopt;
 mod calendar;
-mod health;
 mod install;
+mod live;
+mod machine;
 mod manager;
 mod observe;
 mod on_calendar;
@@ -24,10 +25,10 @@ use self::manager::Manager;
 use crate::kit::local::{self, Local, folder};
 use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
-use crate::runner::{Clock, JobFile};
+use crate::runner::Clock;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Machine, Platform, Profile, Reach,
-    Scheduler, Sign, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Kind, Platform, Profile, Reach, Scheduler, Sign, Support,
+    Work,
 };
 use crate::spec::Shape::{AnyMap, OneOf, Text};
 use crate::spec::{Job, Key};
@@ -198,41 +199,5 @@ impl Backend for Systemd {
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
         self.local.review(host, self, changes, diagnostics, |jobs| self.concerns(host, jobs));
         Vec::new()
-    }
-}
-
-impl Machine for Systemd {
-    fn absent(&self, host: &Host) -> Option<String> {
-        if !self.local.installs() {
-            None
-        } else if host.which("systemctl").is_none() {
-            Some("there is no `systemctl` here".to_owned())
-        } else {
-            self.manager(host).is_offline().then(|| "this machine wasn't booted with systemd".to_owned())
-        }
-    }
-
-    fn job_file(&self, host: &Host, job: &Job) -> Result<Option<JobFile>> {
-        self.local.job_file(host, job)
-    }
-
-    fn deployed(&self, host: &Host) -> Result<Vec<Resource>> {
-        let mut copies =
-            self.local.copies_in(host, &unit_folder(host, self.local.system)?, observe::is_unit)?;
-        let names: Vec<_> = copies.iter().map(|copy| name_of(copy).to_owned()).collect();
-        // A manager that doesn't answer is a finding of its own.
-        let states =
-            self.manager(host).show(&Vec::from_iter(names.iter().map(String::as_str))).unwrap_or_default();
-        for (copy, name) in copies.iter_mut().zip(&names) {
-            let may_rest = || Unit::parse(&copy.text).may_rest();
-            let defect =
-                states.get(name.as_str()).and_then(|it| it.defect(name.ends_with(".timer"), may_rest, false));
-            copy.defect = defect.map(str::to_owned);
-        }
-        self.local.with_job_files(host, copies)
-    }
-
-    fn doctor(&self, host: &Host) -> Vec<Finding> {
-        self.local.doctor(host, self, || self.findings(host))
     }
 }

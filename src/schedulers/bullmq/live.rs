@@ -1,16 +1,17 @@
-//! What Redis holds of a backend's jobs. It sends reading commands only.
+//! What Redis holds of a backend's jobs. Redis is sent reading commands only.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use redis::{Commands, Connection, RedisResult};
 use serde_json::{Value, json};
 
 use super::BullMq;
 use super::entry::Entry;
-use crate::model::{Fault, Marker, Name};
-use crate::scheduler::{Backend, HostedRun, RunState, Runs, Status};
+use crate::model::{Diagnostics, Fault, Marker, Name};
+use crate::scheduler::{Answer, Backend, HostedRun, Live, RunState, Runs, Status, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 use crate::sys::redis::{connect, failed};
@@ -35,7 +36,49 @@ struct Scheduler {
     fields: HashMap<String, String>,
 }
 
-pub fn read(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
+impl Live for BullMq {
+    fn status(&self, host: &Host) -> Result<Answer> {
+        match host.var(&self.url_env) {
+            Some(url) => statuses(self, host, url.trim()).map(Answer::Known),
+            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
+        }
+    }
+
+    fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
+        match host.var(&self.url_env) {
+            Some(url) => history(self, host, url.trim(), job).map(Answer::Known),
+            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
+        }
+    }
+
+    /// Through the module, since only the application's own BullMQ knows how its version adds a job.
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let (module, desired) = (self.location(), self.desired(host, &mut Diagnostics::default()));
+        let there = self.observe(host, &desired)?.owned;
+        let mut needed = desired.iter().filter(|it| it.job.as_ref().is_none_or(|name| *name == job.name));
+        ensure!(
+            needed.all(|resource| there.contains(resource)),
+            Fault::new(format!("{module} differs from the spec"), "run `schedplan apply` first")
+        );
+        ensure!(
+            host.which("node").is_some(),
+            Fault::new(
+                format!("there is no `node` here to run {module}"),
+                "install Node.js, or trigger the job where it is"
+            )
+        );
+        let mut node = Command::new("node");
+        let said = host.run_ok(node.arg(&self.path).args(["--trigger", &job.name]), b"");
+        let said = said.with_context(|| format!("can't add `{}` to its queue", job.name))?;
+        let said = String::from_utf8_lossy(&said);
+        let run = said.lines().find_map(|line| line.strip_prefix("added job "));
+        let run =
+            run.ok_or_else(|| Fault::new(format!("{module} added no job"), "run it by hand with --trigger"))?;
+        Ok(Triggered::Started(format!("It is in its queue as job {run}, for the next free worker.")))
+    }
+}
+
+fn statuses(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
     let config = &backend.config;
     let entries: Vec<_> = config.jobs.iter().map(|job| Entry::new(config, job)).collect::<Result<_, _>>()?;
     let entries: Vec<Entry> = entries.into_iter().flatten().collect();
@@ -167,7 +210,7 @@ fn runs(entry: &Entry, queue: &Queue, schedulers: &[Scheduler]) -> Runs {
 }
 
 /// The runs of one job.
-pub fn history(backend: &BullMq, host: &Host, url: &str, job: &Job) -> Result<Runs> {
+fn history(backend: &BullMq, host: &Host, url: &str, job: &Job) -> Result<Runs> {
     let Some(entry) = Entry::new(&backend.config, job)? else { return Ok(Runs::default()) };
     let mut redis = connect(url, host.timeout())?;
     let mut queue = read_queue(backend, entry.queue, &mut redis).map_err(failed("read the queues in"))?;

@@ -3,18 +3,16 @@
 use serde_json::Value;
 
 use super::entry::Entry;
+use super::read::{FORMER, OPENING};
 use crate::kit::js;
-use crate::model::{Marker, Name};
+use crate::model::Marker;
 use crate::scheduler::BackendConfig;
 use crate::yaml::indent;
 
 const TEMPLATE: &str = include_str!("module.mjs");
 const NO_SETTINGS: &str = r#"{ owner: "", urlEnv: "", prefix: "", file: "" }"#;
 const IS_OURS: &str = ".startsWith(MARKER)";
-const OPENING: &str = "\nexport const jobs = [\n";
 const CLOSING: &str = "\n];\n";
-const FORMER: &str = "const formerPrefixes = ";
-const SECTION_END: &str = "\n  },\n";
 
 /// The module with no jobs.
 pub fn frame(config: &BackendConfig, file: &str, settings: &Value) -> String {
@@ -37,13 +35,6 @@ pub fn emptied(frame: &str) -> Option<String> {
     Some(format!("{}{}{CLOSING}{tail}", head.collect::<String>(), OPENING.trim_end()))
 }
 
-/// The prefixes under which a module's sync looks for schedulers.
-pub fn prefixes(text: &str) -> Vec<String> {
-    let value = |key: &str| text.lines().find_map(|line| line.trim().strip_prefix(key)).unwrap_or("");
-    let former: Vec<String> = serde_json::from_str(value(FORMER).trim_end_matches(';')).unwrap_or_default();
-    former.into_iter().chain(serde_json::from_str(value("prefix: ").trim_end_matches(','))).collect()
-}
-
 pub fn with_former_prefixes(frame: &str, prefixes: &[String]) -> String {
     frame.replacen(&format!("{FORMER}[];"), &format!("{FORMER}{};", Value::from(prefixes)), 1)
 }
@@ -59,22 +50,4 @@ pub fn section(config: &BackendConfig, entry: &Entry) -> String {
 
 pub fn join(frame: &str, sections: &str) -> String {
     frame.replacen(OPENING, &format!("{OPENING}{sections}"), 1)
-}
-
-/// The inverse of [`join`]. From the first thing in the array that is no new section of `owner`'s, all
-/// belongs to the frame, so that every edit by hand is a difference in some part.
-pub fn split<'a>(text: &'a str, owner: &Marker) -> (String, Vec<(Name, &'a str)>) {
-    let Some((head, mut rest)) = text.split_once(OPENING) else { return (text.to_owned(), Vec::new()) };
-    let (mut sections, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    while let Some(marker) = rest.lines().next().and_then(Marker::parse)
-        && marker.has_owner_of(owner)
-        && marker.check_version().is_ok()
-        && let Some(job) = marker.job.filter(|job| seen.insert(job.clone()))
-        && let Some(end) = rest.find(SECTION_END)
-    {
-        let (section, after) = rest.split_at(end + SECTION_END.len());
-        sections.push((job, section));
-        rest = after;
-    }
-    (format!("{head}{OPENING}{rest}"), sections)
 }

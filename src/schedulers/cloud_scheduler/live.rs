@@ -2,25 +2,73 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::converge::{defect, is_paused};
-use super::write::compile;
-use super::{CloudScheduler, api, text};
+use super::api::Client;
+use super::read::{defect, is_paused};
+use super::write::{self, compile};
+use super::{CloudScheduler, api, read};
 use crate::model::{Diagnostics, Fault, Name};
-use crate::scheduler::{HostedRun, RunState, Runs, Status};
+use crate::scheduler::{Answer, HostedRun, Live, RunState, Runs, Status, Triggered};
 use crate::spec::Job;
+use crate::sys::Host;
 
 /// The longest that an attempt may take, and a margin.
 const OVERDUE_AFTER: SignedDuration = SignedDuration::from_mins(40);
 
+impl Live for CloudScheduler {
+    fn status(&self, host: &Host) -> Result<Answer> {
+        self.ask(host, |listed| describe(self, listed, host.now()))
+    }
+
+    fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
+        self.ask(host, |listed| history(self, job, listed))
+    }
+
+    fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
+        let id = write::first_id(&self.config, job);
+        self.with_client(host, |client| {
+            let ours = Some(self.config.marker(Some(&job.name)));
+            let Some(there) = client.get(&id)?.filter(|there| read::marker(there, &id) == ours) else {
+                bail!(Fault::new(
+                    format!("Cloud Scheduler has no job {id} of ours"),
+                    "run `schedplan apply` first"
+                ));
+            };
+            if is_paused(&there) {
+                let help = format!("enable it and apply, or run it here with `schedplan run {}`", job.name);
+                bail!(Fault::new(format!("{id} is paused in Cloud Scheduler"), help));
+            }
+            client.run(&id)
+        })?;
+        Ok(Triggered::Started(format!("Cloud Scheduler is sending the request: {}", self.link(&id))))
+    }
+}
+
+impl CloudScheduler {
+    /// What `read` makes of the server's jobs.
+    fn ask<T>(&self, host: &Host, read: impl Fn(&[Value]) -> T) -> Result<Answer<T>> {
+        if !api::has_credentials(host) {
+            let variable = api::TOKEN_VARIABLES[0];
+            return Ok(Answer::Unknown(format!("set {variable}, or install gcloud, to ask Cloud Scheduler")));
+        }
+        Ok(Answer::Known(read(&self.with_client(host, Client::list)?)))
+    }
+
+    fn link(&self, id: &str) -> String {
+        let Self { project, region, .. } = self;
+        format!("https://console.cloud.google.com/cloudscheduler/jobs/edit/{region}/{id}?project={project}")
+    }
+}
+
 /// A status for each job that is wanted, or that is ours on the server.
-pub fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> Vec<Status> {
+fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> Vec<Status> {
     let config = &backend.config;
     let ours = listed.iter().filter_map(|job| {
         let id = api::id_of(job)?;
-        let marker = text::marker(job, id).filter(|it| config.owns(it) == Ok(true))?;
+        let marker = read::marker(job, id).filter(|it| config.owns(it) == Ok(true))?;
         Some((id, (marker.job?, job)))
     });
     let mut there: BTreeMap<&str, (Name, &Value)> = ours.collect();
@@ -37,7 +85,9 @@ pub fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> V
             let problem = match (is_paused(found), wanted.paused) {
                 (true, false) => Some("is paused, though the spec enables it"),
                 (false, true) => Some("is not paused, though the spec disables it"),
-                _ if text::of(found, false) != text::of(&wanted.body, false) => Some("differs from the spec"),
+                _ if read::text(found, false) != read::text(&wanted.body, false) => {
+                    Some("differs from the spec")
+                }
                 _ => defect(found),
             };
             status.problems.extend(problem.map(|what| drift(id, what)));
@@ -60,12 +110,12 @@ pub fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> V
 }
 
 /// The runs of one job.
-pub fn history(backend: &CloudScheduler, job: &Job, listed: &[Value]) -> Runs {
+fn history(backend: &CloudScheduler, job: &Job, listed: &[Value]) -> Runs {
     let ours = Some(backend.config.marker(Some(&job.name)));
     let wanted = compile(&backend.config, job, &mut Diagnostics::default());
     let is_own = |found: &&Value| {
         api::id_of(found)
-            .is_some_and(|id| wanted.iter().any(|it| it.id == id) && text::marker(found, id) == ours)
+            .is_some_and(|id| wanted.iter().any(|it| it.id == id) && read::marker(found, id) == ours)
     };
     runs(backend, &listed.iter().filter(is_own).collect::<Vec<_>>())
 }

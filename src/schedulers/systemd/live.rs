@@ -1,7 +1,6 @@
-//! What systemd says of the jobs, and what may keep it from running them.
+//! What systemd says of the jobs, and starting one.
 
-use std::collections::{HashMap, HashSet};
-use std::process::Command;
+use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use jiff::civil::DateTime;
@@ -10,9 +9,8 @@ use jiff::tz::Offset;
 use super::manager::State;
 use super::write::attached;
 use super::{Systemd, Unit, name_of};
-use crate::kit::local::{self, Concern};
-use crate::model::{Code, Fault};
-use crate::scheduler::{Answer, Finding, HostedRun, Live, RunState, Triggered};
+use crate::model::Fault;
+use crate::scheduler::{Answer, HostedRun, Live, RunState, Triggered};
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -89,70 +87,6 @@ impl Systemd {
             )
         })
     }
-
-    /// Linger, and the machine's data for each zone that a timer names.
-    pub(super) fn concerns(&self, host: &Host, jobs: &[&Job]) -> Vec<Concern<'static>> {
-        let mut seen = HashSet::new();
-        let zones = jobs.iter().map(|job| &job.timing.zone).filter(|zone| seen.insert(zone.name()));
-        let mut concerns: Vec<_> =
-            zones.filter_map(|zone| local::clock::tzdata_concern(host, zone)).collect();
-        if !self.local.system && !lingers(host) {
-            let user = host.user();
-            let message =
-                format!("linger is off for {user}, so these timers run only while {user} is logged in");
-            concerns.push(Concern::problem(
-                Code::Linger,
-                message,
-                format!("run `loginctl enable-linger {user}`"),
-            ));
-        }
-        concerns
-    }
-
-    pub(super) fn findings(&self, host: &Host) -> Vec<Finding> {
-        let (manager, jobs) = (self.manager(host), self.local.enabled_jobs());
-        let mut findings = vec![match manager.ping() {
-            Ok(()) => Finding::Fine(format!(
-                "{} systemd is running",
-                if self.local.system { "the system's" } else { "this user's" }
-            )),
-            Err(error) => Finding::Problem(local::fault(error, "check that `systemctl status` works")),
-        }];
-        let concerns = self.concerns(host, &jobs);
-        if concerns.is_empty() {
-            let linger = if self.local.system { "" } else { "linger is on, and " };
-            findings
-                .push(Finding::Fine(format!("{linger}the machine's time-zone data agrees with schedplan's")));
-        }
-        findings.extend(concerns.into_iter().map(Concern::finding));
-
-        let timers: Vec<_> =
-            jobs.iter().map(|job| format!("{}.timer", self.local.config.resource_name(job))).collect();
-        let services: Vec<_> = jobs.iter().filter_map(|job| attached(job)).collect();
-        let asked: Vec<_> = timers.iter().chain(&services).map(String::as_str).collect();
-        let states = manager.show(&asked).unwrap_or_default();
-        let lost = services.iter().filter_map(|name| self.unloadable(name, states.get(name.as_str())?));
-        findings.extend(lost.map(Finding::Problem));
-        for timer in &timers {
-            if let Some(paths) =
-                states.get(timer.as_str()).map(|state| state.get("DropInPaths")).filter(|it| !it.is_empty())
-            {
-                let message = format!("{timer} is changed by {paths}, so it may not run as the spec says");
-                findings.push(Finding::Doubt(Fault::new(
-                    message,
-                    "move those settings into the spec, and delete the file",
-                )));
-            }
-        }
-        findings
-    }
-}
-
-fn lingers(host: &Host) -> bool {
-    let user = host.user();
-    let asked = || host.run_ok(Command::new("loginctl").args(["show-user", &user, "--property=Linger"]), b"");
-    host.system_path("var/lib/systemd/linger").join(&user).exists()
-        || asked().is_ok_and(|said| said.trim_ascii().ends_with(b"yes"))
 }
 
 fn last_run(state: &State) -> Option<HostedRun> {

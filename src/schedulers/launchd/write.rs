@@ -59,6 +59,12 @@ pub(super) fn describe(entry: &Entry) -> String {
     format!("{{{}}}", set.collect::<Vec<_>>().join(", "))
 }
 
+pub(super) fn abridged(entries: &[Entry]) -> Vec<String> {
+    const SHOWN: usize = 8;
+    let more = entries.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
+    entries.iter().take(SHOWN).map(describe).chain(more).collect()
+}
+
 /// Reports what can't be passed through.
 pub(super) fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
     for options in std::iter::once(&config.options).chain(config.jobs.iter().map(|job| &job.origin.options)) {

@@ -11,35 +11,17 @@ use serde_json::Value;
 
 use crate::model::Marker;
 use crate::schedule::Zone;
-use crate::scheduler::BackendConfig;
-use crate::spec::{Job, Period};
+use crate::spec::Period;
 use crate::yaml::{self, Map, Node};
 
-const LONGEST_DESCRIPTION: usize = 500;
-const SEPARATOR: &str = " | ";
-
-/// The marker, the caption and as much of the job's own description as fits, on one line.
-pub fn description(config: &BackendConfig, job: &Job, id: &str) -> String {
-    let banner = format!("{} id={id}", config.banner(Some(&job.name)));
-    let own = job.description.as_ref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let mut text = [banner, job.timing.caption()].into_iter().chain(own).collect::<Vec<_>>().join(SEPARATOR);
-    if text.len() > LONGEST_DESCRIPTION {
-        text.truncate(text.floor_char_boundary(LONGEST_DESCRIPTION - '…'.len_utf8()));
-        text.push('…');
-    }
-    text
-}
+/// Parts the marker, the caption and the job's own words in a description.
+pub const SEPARATOR: &str = " | ";
 
 /// The marker of the job with this id. A copy made in the console has the original's, which doesn't count.
 pub fn marker(job: &Value, id: &str) -> Option<Marker> {
     let banner = job["description"].as_str()?.split(SEPARATOR).next()?;
     let made_for = banner.split_whitespace().find_map(|word| word.strip_prefix("id="));
     Marker::parse(banner).filter(|_| made_for.is_none_or(|made_for| made_for == id))
-}
-
-/// A duration as the API writes it.
-pub fn seconds(duration: Duration) -> String {
-    format!("{}s", duration.as_secs_f64())
 }
 
 /// A URL with its `/` and every escape that the server might add.
@@ -55,7 +37,7 @@ pub fn is_servers_header(name: &str) -> bool {
         || ["x-google-", "x-appengine-", "x-cloudscheduler"].iter().any(|start| name.starts_with(start))
 }
 
-pub fn of(job: &Value, paused: bool) -> String {
+pub fn text(job: &Value, paused: bool) -> String {
     let zone = job["timeZone"].as_str().filter(|name| !name.is_empty()).unwrap_or("UTC");
     let zone = Zone::parse(zone).map_or(zone, |zone| if zone.is_utc() { "UTC" } else { zone.name() });
     let other_target = ["pubsubTarget", "appEngineHttpTarget"].into_iter().find(|key| job[key].is_object());
@@ -135,5 +117,18 @@ fn plain(value: &Value) -> Node {
         Value::Object(map) => map.iter().map(|(key, value)| (key, plain(value))).collect::<Map>().into(),
         Value::String(text) => text.into(),
         other => Node::plain(other),
+    }
+}
+
+pub fn is_paused(job: &Value) -> bool {
+    job["state"] == "PAUSED"
+}
+
+/// What keeps a job from running even if its fields are right.
+pub fn defect(job: &Value) -> Option<&'static str> {
+    match job["state"].as_str()? {
+        "UPDATE_FAILED" => Some("was left broken by a failed update"),
+        "DISABLED" => Some("was disabled by Google; if an apply doesn't mend that, delete it in the console"),
+        _ => None,
     }
 }
