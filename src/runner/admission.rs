@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::due;
 use super::history::{Outcome, Record, Skip};
-use super::lock::{Answer, Running, Store, Taken};
+use super::lock::{Answer, Look, Memory, Store};
 use super::passed::taken_by;
 use super::run::Run;
 use crate::model::Fault;
@@ -36,16 +36,17 @@ pub(super) struct Lease {
 }
 
 impl Run<'_> {
-    /// The slots that hosts have taken, and the runs that never ended. `used` is as for [`Store::look`].
-    pub fn look(&mut self, lock: &Lock, used: Vec<Record>) -> Result<(Taken, Vec<Running>)> {
+    /// What the lock's store knows of the job's slots.
+    pub fn look(&mut self, lock: &Lock, memory: Memory) -> Result<Look> {
         self.check_env_file()?;
         if self.environment.get(&lock.url_env).is_none() {
             self.environment.require(self.file)?;
         }
-        self.ask(&self.store(lock)?, "take", move |store| store.look(&used))
+        self.ask(&self.store(lock)?, "take", move |store| store.look(&memory))
     }
 
-    pub fn admit(&mut self, manual: bool) -> Admission {
+    /// `record_begun` is as for [`Store::take`].
+    pub fn admit(&mut self, manual: bool, record_begun: Option<Timestamp>) -> Admission {
         let job = &self.file.job;
         if let Some(jitter) = job.jitter.filter(|_| !manual) {
             self.signals.sleep(jitter.duration().mul_f64(fastrand::f64()));
@@ -62,7 +63,7 @@ impl Run<'_> {
         let (Ok(()), Some(lock)) = (&ready, &job.lock) else {
             return Admission::Granted(ready.map(|()| None));
         };
-        match self.await_lock(lock, manual) {
+        match self.await_lock(lock, manual, record_begun) {
             Ok(admission) => admission,
             Err(error) if manual => Admission::Granted(Err(error)),
             Err(_) if self.signals.stopped().is_some() => Admission::Deferred(None),
@@ -91,11 +92,17 @@ impl Run<'_> {
         record
     }
 
-    fn await_lock(&mut self, lock: &Lock, manual: bool) -> Result<Admission> {
+    fn await_lock(
+        &mut self,
+        lock: &Lock,
+        manual: bool,
+        record_begun: Option<Timestamp>,
+    ) -> Result<Admission> {
         let (job, store, slot) = (&self.file.job, self.store(lock)?, self.slot);
         let (next, mut pause) = (job.timing.after(self.host.now()).next(), PAUSES.0);
         let (held, running) = loop {
-            let held = match self.ask(&store, "take", move |store| store.take((!manual).then_some(slot)))? {
+            let take = move |store: &Store| store.take((!manual).then_some(slot), record_begun);
+            let held = match self.ask(&store, "take", take)? {
                 Answer::Granted => {
                     return Ok(Admission::Granted(Ok(Some(Lease { store, taken: Instant::now() }))));
                 }

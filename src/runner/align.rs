@@ -5,8 +5,8 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::due::is_late;
 use super::history::{Outcome, Record};
+use super::is_late;
 use super::ledger::{Cause, Ledger};
 use super::passed::slots;
 use crate::schedule::just_before;

@@ -11,10 +11,10 @@ use super::flock::FileLock;
 use super::history::{History, Outcome, Record, Skip};
 use super::ledger::{Claim, Ledger, Unrecorded};
 use super::ledger_file::{Found, LedgerFile};
-use super::lock::{Running, Taken};
+use super::lock::{Look, Memory, Running, Taken};
 use super::run::Run;
-use super::{JobFile, Runner, State, trust};
-use crate::spec::{CatchUp, Overlap};
+use super::{JobFile, Runner, State, is_late, trust};
+use crate::spec::{CatchUp, Job, Overlap};
 
 /// So many of the newest records are offered to a store that lacks them.
 const MOST_SHARED: usize = 1_000;
@@ -23,6 +23,8 @@ const MOST_SHARED: usize = 1_000;
 pub(super) struct Turn {
     pub claim: Claim,
     pub overlap: Option<FileLock>,
+    /// Which of the store's records had the slot free.
+    pub record_begun: Option<Timestamp>,
     _alive: Option<FileLock>,
     sign_of_life: PathBuf,
 }
@@ -100,13 +102,18 @@ impl<'a> Books<'a> {
     }
 
     /// What the lock's store knows, or the record of why it can't be asked.
-    fn look(&self) -> Result<(Taken, Vec<Running>), Box<Record>> {
+    fn look(&self) -> Result<Look, Box<Record>> {
         let job = &self.file.job;
         let Some(lock) = job.lock.as_ref().filter(|_| job.enabled) else { return Ok(Default::default()) };
-        let mut used = self.history.latest(MOST_SHARED).unwrap_or_default();
-        used.retain(Record::used_its_slot);
+        let ledger = Found::peek(&self.folder).ok().and_then(|(found, _)| found.ledger());
+        let Ledger { record_begun, cut_off_from, claims, .. } = ledger.unwrap_or_else(Ledger::unstarted);
+        let running =
+            claims.iter().filter(|claim| !claim.waiting).map(|claim| claim.record(Outcome::Running));
+        let ended = self.history.latest(MOST_SHARED).unwrap_or_default();
+        let used = running.chain(ended).filter(Record::used_its_slot).collect();
         let mut run = self.run_of(self.file.latest_slot(self.runner.host.now()));
-        run.look(lock, used).map_err(|error| Box::new(run.outage(&error)))
+        run.look(lock, Memory { record_begun, cut_off_from, used })
+            .map_err(|error| Box::new(run.outage(&error)))
     }
 
     pub fn open(&self, path: &Path) -> Result<Opening> {
@@ -123,7 +130,12 @@ impl<'a> Books<'a> {
         let returned = ledger.returned.clone();
         match shared {
             _ if !job.enabled => ledger.returned.clear(),
-            Ok((taken, overdue)) => {
+            Ok(Look { taken, overdue, repeated }) => {
+                // Another runner may have seen the new record meanwhile, and told.
+                opening
+                    .settled
+                    .extend(ran_twice(job, &repeated, now).filter(|_| ledger.record_begun < taken.begun));
+                (ledger.record_begun, ledger.cut_off_from) = (taken.begun, None);
                 for run in overdue {
                     let is_it = |it: &Record| it.slot == run.slot && it.began_here();
                     let ours = claims.iter().any(|claim| claim.slot == run.slot && !claim.manual)
@@ -140,13 +152,15 @@ impl<'a> Books<'a> {
             Err(failure) => {
                 let owed = due::open(job, &ledger, now).find(|slot| job.timing.excuse(*slot).is_none());
                 if let Some(slot) = owed {
-                    ledger.delayed = Some(slot).filter(|slot| !due::is_late(*slot, now)).or(ledger.delayed);
+                    if !is_late(slot, now) {
+                        ledger.delay(slot);
+                    }
                     opening.note_outage(&mut ledger, Record { slot, ..*failure });
                 }
             }
         }
         ledger.seen = job.timing.slots_until(now).next();
-        if opening.turn.is_none() && ledger.requested.is_some_and(|asked| !due::is_late(asked, now)) {
+        if opening.turn.is_none() && ledger.requested.is_some_and(|asked| !is_late(asked, now)) {
             self.claim_by_hand(self.file.latest_slot(now), &mut opening);
         }
         ledger.requested = None;
@@ -167,7 +181,7 @@ impl<'a> Books<'a> {
         if let Some(slot) = slot {
             let waiting = job.jitter.is_some() || job.lock.is_some();
             let claim = Claim { catching_up: catching_up && catches_up, waiting, ..Claim::new(slot, now) };
-            opening.turn = self.claim(claim);
+            opening.turn = self.claim(claim, taken.begun);
             if opening.turn.is_some() || !catches_up {
                 ledger.deal_with(slot);
                 opening.settled.extend(opening.turn.is_none().then(|| Record::skipped(slot, Skip::Overlap)));
@@ -192,12 +206,12 @@ impl<'a> Books<'a> {
         let claim = Claim { manual: true, ..Claim::new(slot, self.runner.host.now()) };
         let refused =
             Record { manual: true, started: Some(claim.started), ..Record::skipped(slot, Skip::Overlap) };
-        opening.turn = self.claim(claim);
+        opening.turn = self.claim(claim, None);
         opening.settled.extend(opening.turn.is_none().then_some(refused));
     }
 
     /// None if the job is running and may not overlap. Lock files that a full disk refuses don't stop it.
-    fn claim(&self, claim: Claim) -> Option<Turn> {
+    fn claim(&self, claim: Claim, record_begun: Option<Timestamp>) -> Option<Turn> {
         let forbidden = self.file.job.overlap == Overlap::Forbid;
         let overlap =
             match forbidden.then(|| FileLock::attempt(&self.state.overlap_lock(&self.file.job.name))) {
@@ -205,7 +219,7 @@ impl<'a> Books<'a> {
                 Some(Err(_)) | None => None,
             };
         let sign_of_life = claim.sign_of_life(&self.folder);
-        Some(Turn { claim, overlap, _alive: FileLock::wait(&sign_of_life).ok(), sign_of_life })
+        Some(Turn { claim, overlap, record_begun, _alive: FileLock::wait(&sign_of_life).ok(), sign_of_life })
     }
 
     /// The history comes first: a crash in between may repeat a record, and loses none.
@@ -272,7 +286,7 @@ impl<'a> Books<'a> {
             }
             Ending::Outage(failure) => {
                 ledger.returned.insert(slot);
-                ledger.delayed = Some(slot);
+                ledger.delay(slot);
                 closing.note_outage(&mut ledger, failure);
             }
         }
@@ -298,6 +312,19 @@ impl Opening {
     fn note_outage(&mut self, ledger: &mut Ledger, failure: Record) {
         if ledger.begins_outage() { self.settled.push(failure) } else { self.repeated = Some(failure) }
     }
+}
+
+/// One failure for the slots that another host ran again, which are newest first.
+fn ran_twice(job: &Job, repeated: &[(Timestamp, String)], now: Timestamp) -> Option<Record> {
+    let ((last, host), (first, _)) = (repeated.first()?, repeated.last()?);
+    let which = match repeated.len() {
+        1 => "this slot".to_owned(),
+        count => format!("{count} slots from {} to this one", job.timing.zone.rfc3339(*first)),
+    };
+    let host = host.replace(char::is_control, " ");
+    let detail = format!("the lock's store lost its record, and {host} ran {which} again");
+    let help = Some("undo what was done twice, and let the store save to disk".to_owned());
+    Some(Record { help, started: Some(now), ..Record::new(*last, Outcome::Failed).because(detail) })
 }
 
 fn abandoned(run: &Running) -> Record {

@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::LATENESS;
 use super::history::{Outcome, Record, Skip};
+use super::is_late;
 use super::ledger::Ledger;
 use super::lock::Taken;
 use super::passed::{MOST_RECORDS, pass, slots, taken_by};
@@ -30,10 +30,6 @@ impl Job {
     pub fn needs_extra_wake_ups(&self) -> bool {
         self.catch_up != CatchUp::None || self.lock.is_some()
     }
-}
-
-pub(super) fn is_late(slot: Timestamp, now: Timestamp) -> bool {
-    now.as_second() - slot.as_second() > LATENESS.as_secs() as i64
 }
 
 /// Whether a run that began at `since` has kept the next slot waiting for long.

@@ -55,6 +55,12 @@ pub(super) struct Ledger {
     /// A slot that was woken in time while the lock's store was out of reach. It may run late.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delayed: Option<Timestamp>,
+    /// The first such slot since the store was last reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut_off_from: Option<Timestamp>,
+    /// When the store's record of slots, as it was last read, was begun.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record_begun: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<Gap>,
     /// What `on_failure` has heard of since the last slot ran.
@@ -175,6 +181,8 @@ impl Ledger {
             seen: None,
             returned: BTreeSet::new(),
             delayed: None,
+            cut_off_from: None,
+            record_begun: None,
             gaps: Vec::new(),
             told: None,
         }
@@ -209,6 +217,11 @@ impl Ledger {
             self.pass_over(old, just_before(slot), slot, Cause::Edited);
         }
         self.pass_over(old, self.watermark, until, Cause::Edited);
+    }
+
+    /// Lets a slot run late, since the lock's store was out of reach at its time.
+    pub fn delay(&mut self, slot: Timestamp) {
+        (self.delayed, self.cut_off_from) = (Some(slot), self.cut_off_from.or(Some(slot)));
     }
 
     /// Whether nobody has yet been told that the lock's store is out of reach.

@@ -36,6 +36,8 @@ mod wake;
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 pub use clock::Clock;
 pub use environment::Environment;
 pub use history::{Outcome, Record, Skip};
@@ -50,6 +52,10 @@ use crate::sys::Host;
 
 /// A slot older than this is missed. A job that catches up is woken at least this often.
 pub const LATENESS: Duration = Duration::from_secs(10 * 60);
+
+fn is_late(slot: Timestamp, now: Timestamp) -> bool {
+    now.as_second() - slot.as_second() > LATENESS.as_secs() as i64
+}
 
 /// How long a lock's store, a notification, or a job that was told to stop may take: 10 s by default.
 fn grace(host: &Host) -> Duration {

@@ -11,7 +11,7 @@ use super::ledger::{Ledger, Unrecorded};
 use super::ledger_file::Found;
 use super::lock::Taken;
 use super::renames::RecordPaths;
-use super::{JobFile, State, due};
+use super::{JobFile, State};
 use crate::model::{Fault, Identity, Name};
 use crate::spec::{CatchUp, Overlap};
 use crate::sys::{Host, fs};
@@ -147,7 +147,7 @@ impl RunRecords {
                     Record::new(slot, Outcome::Due).because("waiting for an earlier run")
                 }
                 _ if known && Some(slot) <= ledger.seen => owed(slot),
-                _ if !due::is_late(slot, now) => Record::new(slot, Outcome::Due),
+                _ if !super::is_late(slot, now) => Record::new(slot, Outcome::Due),
                 Some(claim) if claim.started < slot => Record::skipped(slot, Skip::Overlap),
                 _ => Record::new(slot, Outcome::NeverWoken).because("the scheduler didn't start the runner"),
             };

@@ -80,7 +80,7 @@ impl Books<'_> {
     /// Waits for the slot's turn, and runs it. Says whether it ran.
     fn attempt(&self, turn: &Turn, path: Option<&Path>) -> (Ending, bool) {
         let (claim, mut run) = (&turn.claim, self.run_of(turn.claim.slot));
-        let lease = match run.admit(claim.manual) {
+        let lease = match run.admit(claim.manual, turn.record_begun) {
             Admission::Granted(lease) => lease,
             Admission::Refused(record) => {
                 run.note(&record.summary());

@@ -129,6 +129,28 @@ fn postgres_shares_shedlocks_table_and_tells_of_a_holder_on_local_time() {
 }
 
 #[test]
+fn postgres_tells_what_java_ran_and_that_the_table_was_made_anew() {
+    let server = Postgres::start(None);
+    let sql = |text: &str| server.client().batch_execute(text).unwrap();
+    let java_ran = |ago: &str| {
+        let time = format!("timezone('utc', now()) - interval '{ago}'");
+        sql(&format!(
+            "DELETE FROM shedlock WHERE name = 'p-job'; INSERT INTO shedlock VALUES ('p-job', {time}, {time}, 'spring-1')"
+        ));
+    };
+    let mut job = host(&server.url, "at_most_for: 1h", &format!("catch_up: all\n{QUICK}"));
+    job.wake("2026-11-01T01:50").ok();
+    java_ran("31 hours");
+    job.wake("2026-11-03T09:00").ok();
+    assert_eq!(job.outcomes(), ["missed", "lock", "ok"]);
+    java_ran("40 seconds");
+    job.wake("2026-11-04T02:00:41").ok();
+    sql("DROP TABLE shedlock");
+    job.wake("2026-11-06T02:00").ok();
+    assert_eq!(job.outcomes()[3..], ["lock", "missed", "ok"]);
+}
+
+#[test]
 fn redis_shares_shedlocks_key() {
     let server = Redis::start(&[]);
     let job = host(&server.url, "at_most_for: 1h, at_least_for: 30m", QUICK);

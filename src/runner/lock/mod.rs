@@ -1,6 +1,7 @@
 //! One run across hosts: ShedLock's lock, and beside it a record of the slots taken. See docs/locks.md.
 
 mod identity;
+mod look;
 mod postgres;
 mod redis;
 mod taken;
@@ -13,9 +14,9 @@ use jiff::{SignedDuration, Timestamp};
 
 pub(super) use identity::Holder;
 use identity::{Purpose, Signature};
+pub(super) use look::{Look, Memory};
 pub(super) use taken::{Running, Taken, Taker};
 
-use super::history::{Record, Skip};
 use super::{Environment, JobFile};
 use crate::model::Fault;
 use crate::schedule::Timing;
@@ -25,6 +26,8 @@ use crate::spec::{Lock, Period};
 const CLOCK_DIFFERENCE: SignedDuration = SignedDuration::from_secs(30);
 /// How often a step is tried while other hosts keep changing what it read.
 const MOST_TRIES: usize = 50;
+/// A holder that keeps no record is taken to be gone once this long has passed without a sign of it.
+const OUTSIDER_GONE: SignedDuration = SignedDuration::from_hours(45 * 24);
 const ANOTHER_HOST: &str = "another host";
 
 /// What a store can do, over one connection.
@@ -32,7 +35,7 @@ trait Connection {
     /// Signs the lock if it is free, or if it still holds the text `replacing`. Says whether it did.
     fn acquire(&mut self, signature: &str, replacing: Option<&str>) -> Result<bool>;
 
-    /// Who has the lock, if anyone.
+    /// Who has the lock, or else who had it last, if the store keeps that.
     fn holder(&mut self) -> Result<Option<Held>>;
 
     /// If the lock still has this signature, it gets `ended` instead, for what is left of `at_least_for`.
@@ -45,13 +48,14 @@ trait Connection {
     fn swap(&mut self, keys: &[String], old: &[String], new: &str) -> Result<bool>;
 }
 
-/// Someone else has the lock.
+/// Someone else's hold on the lock.
 pub(super) struct Held {
     /// The lock's whole text.
     text: String,
     signature: String,
     pub since: Option<Timestamp>,
     seconds_left: f64,
+    has_ended: bool,
     pub doubt: Option<Fault>,
 }
 
@@ -119,29 +123,16 @@ impl Store {
         })
     }
 
-    /// Reads the record, and takes out of it the runs whose lock has expired.
-    ///
-    /// If it lacks the last of the slots that this host knows to be `used`, it gets them all. That
-    /// covers the runs from before there was a record, and mends one that the store has lost.
-    pub fn look(&self, used: &[Record]) -> Result<(Taken, Vec<Running>)> {
-        let (now, schedule) = (self.holder.now(), self.timing.fingerprint());
-        self.update(&mut *self.connect()?, |taken| {
-            if used.first().is_some_and(|last| taken.taker(last.slot, &schedule).is_none()) {
-                let here = |it: &Record| it.reason != Some(Skip::Lock);
-                let host = |it| if here(it) { &*self.holder.machine } else { ANOTHER_HOST };
-                let new: Vec<_> =
-                    used.iter().filter(|it| taken.taker(it.slot, &schedule).is_none()).collect();
-                taken
-                    .add(&self.timing, new.iter().map(|it| (it.since.unwrap_or(it.slot), it.slot, host(it))));
-            }
-            let overdue = taken.running.extract_if(.., |run| run.until < now).collect();
-            (taken.clone(), overdue)
-        })
-    }
-
-    /// Takes the lock, and with it the slot. A run by hand has none.
-    pub fn take(&self, slot: Option<Timestamp>) -> Result<Answer> {
+    /// Takes the lock, and with it the slot. A run by hand has none. The slot was free in the record that was
+    /// begun at `record_begun`.
+    pub fn take(&self, slot: Option<Timestamp>, record_begun: Option<Timestamp>) -> Result<Answer> {
         let (store, schedule) = (&mut *self.connect()?, self.timing.fingerprint());
+        // Taking the lock wipes out what it says of the last holder.
+        let last_holder = store.holder()?;
+        let before = self.update(store, |taken| {
+            self.note_outsider(taken, last_holder.as_ref());
+            (slot.and_then(|slot| taken.taker(slot, &schedule)), taken.begun)
+        });
         let Some(slot) = slot else {
             return Ok(match self.acquire(store, Purpose::ByHand)? {
                 None => Answer::Granted,
@@ -149,30 +140,29 @@ impl Store {
                 Some(held) => Answer::Running(held),
             });
         };
-        if let Some(taker) = self.update(store, |taken| taken.taker(slot, &schedule))? {
-            return Ok(Answer::Taken(taker, None));
+        let (taker, begun) = before?;
+        if begun.is_none() || begun > record_begun {
+            bail!("the store has just lost its record of slots");
+        } else if let Some(taker) = taker {
+            return Ok(Answer::Taken(taker, last_holder.and_then(|held| held.doubt)));
         }
         let held = self.acquire(store, Purpose::Slot)?;
-        // A holder that keeps no record is taken to run the slot that was current when it got the lock.
-        let outsider = held.as_ref().filter(|held| held.signed().is_none() && self.is_held_for(held, slot));
         let until = self.holder.now().checked_add(self.lock.at_most_for.duration()).unwrap_or(Timestamp::MAX);
         let (host, uuid) = (&self.holder.machine, &self.holder.uuid);
-        let found = self.update(store, |taken| {
+        let noted = self.update(store, |taken| {
+            self.note_outsider(taken, held.as_ref());
             let taker = taken.taker(slot, &schedule);
-            if let (None, Some(outsider)) = (&taker, outsider) {
-                taken.add(&self.timing, [(slot, slot, outsider.host())]);
-                return (Some(Taker::Host(outsider.host().to_owned())), Vec::new());
-            }
             if taker.is_none() && held.is_none() {
-                taken.add(&self.timing, [(slot, slot, &**host)]);
+                taken.add(&self.timing, slot, host);
                 taken.running.push(Running { slot, host: host.clone(), uuid: uuid.clone(), until });
+                taken.outsider.take_if(|seen| slot.duration_since(*seen) > OUTSIDER_GONE);
             }
             (taker, taken.running.clone())
         });
-        if held.is_none() && !matches!(found, Ok((None, _))) {
+        if held.is_none() && !matches!(noted, Ok((None, _))) {
             let _it_expires_anyway = self.release(store, Purpose::Slot, Duration::ZERO);
         }
-        let (taker, running) = found?;
+        let (taker, running) = noted?;
         Ok(match (taker, held) {
             (Some(taker), held) => Answer::Taken(taker, held.and_then(|held| held.doubt)),
             (None, None) => Answer::Granted,
@@ -211,7 +201,7 @@ impl Store {
                 return Ok(None);
             }
             replacing = match store.holder()? {
-                Some(held) if !held.signed().is_some_and(yields) => return Ok(Some(held)),
+                Some(held) if !held.has_ended && !held.signed().is_some_and(yields) => return Ok(Some(held)),
                 held => held.map(|held| held.text),
             };
         }
@@ -243,13 +233,6 @@ impl Store {
 
     fn is_this_job(&self, signature: &Signature) -> bool {
         self.keys.iter().any(|key| key == signature.key)
-    }
-
-    fn is_held_for(&self, held: &Held, slot: Timestamp) -> bool {
-        let now = self.holder.now();
-        let since = held.since.unwrap_or(now).min(now);
-        slot.duration_since(since) <= CLOCK_DIFFERENCE
-            && self.timing.after(slot).next().is_none_or(|next| since < next)
     }
 }
 

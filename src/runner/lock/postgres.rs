@@ -27,7 +27,7 @@ const RELEASE: &str = "UPDATE shedlock SET locked_by = $2, \
 const HOLDER: &str = "SELECT locked_by::text, \
     extract(epoch FROM lock_until - timezone('utc', now()))::float8, \
     extract(epoch FROM timezone('utc', now()) - locked_at)::float8 \
-    FROM shedlock WHERE name = $1 AND lock_until > timezone('utc', now())";
+    FROM shedlock WHERE name = $1";
 
 /// The width of `locked_by`. A record is cut into rows of it, since the user may create no other table.
 const PIECE: usize = 255;
@@ -98,7 +98,8 @@ impl Connection for Postgres<'_> {
 
     fn holder(&mut self) -> Result<Option<Held>> {
         let name = &self.store.lock.name;
-        let Some(row) = self.client.query_typed(HOLDER, &[(name, Type::TEXT)])?.pop() else {
+        let Some(row) = self.with_table(|client| client.query_typed(HOLDER, &[(name, Type::TEXT)]))?.pop()
+        else {
             return Ok(None);
         };
         let (text, age): (String, f64) = (row.try_get(0).unwrap_or_default(), row.try_get(2).unwrap_or(0.0));
@@ -110,7 +111,9 @@ impl Connection for Postgres<'_> {
         });
         let age = Duration::try_from_secs_f64(age).ok();
         let since = age.and_then(|age| self.store.holder.now().checked_sub(age).ok());
-        Ok(Some(Held { signature: text.clone(), text, since, seconds_left: row.try_get(1)?, doubt }))
+        let seconds_left = row.try_get(1)?;
+        let has_ended = seconds_left <= 0.0;
+        Ok(Some(Held { signature: text.clone(), text, since, seconds_left, has_ended, doubt }))
     }
 
     fn release(&mut self, signature: &str, ended: &str, _held_for: Duration) -> Result<()> {

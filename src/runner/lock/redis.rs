@@ -62,7 +62,8 @@ impl Connection for Redis<'_> {
         let left: i64 = redis::cmd("PTTL").arg(key(name)).query(&mut self.connection)?;
         let (added, signature) = text.split_once('@').unwrap_or_default();
         let (since, signature) = (added.trim_start_matches("ADDED:").parse().ok(), signature.to_owned());
-        let held = Held { text, signature, since, seconds_left: left as f64 / 1000.0, doubt: None };
+        let seconds_left = left as f64 / 1000.0;
+        let held = Held { text, signature, since, seconds_left, has_ended: false, doubt: None };
         Ok(Some(held).filter(|held| !held.text.is_empty()))
     }
 

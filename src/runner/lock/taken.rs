@@ -25,9 +25,15 @@ pub(in crate::runner) struct Taken {
     /// for one that only a later release can read.
     #[serde(default)]
     timings: BTreeMap<String, serde_json::Value>,
-    /// Spans up to here were dropped to make room.
+    /// When a host found no record, and began this one. By that, the others can tell that theirs was lost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    forgotten: Option<Timestamp>,
+    pub begun: Option<Timestamp>,
+    /// A slot up to here may have been taken though no span has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) forgotten: Option<Timestamp>,
+    /// The last slot at which the lock was seen with a holder that keeps no record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) outsider: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub running: Vec<Running>,
 }
@@ -40,6 +46,9 @@ struct Span {
     /// The timing's fingerprint.
     schedule: String,
     host: String,
+    /// Whether it may be from a host's history, rather than noted as the slots were taken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    restored: bool,
 }
 
 /// A run that hasn't said that it ended.
@@ -56,7 +65,7 @@ pub(in crate::runner) struct Running {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::runner) enum Taker {
     Host(String),
-    /// It is older than the record, or lies among the slots of a schedule that this release can't read.
+    /// The record may lack it, or it lies among the slots of a schedule that this release can't read.
     Unknown,
 }
 
@@ -74,12 +83,13 @@ impl Taken {
         for copy in &copies {
             all.spans.extend(copy.spans.iter().cloned());
             all.timings.extend(copy.timings.clone());
+            all.begun = all.begun.into_iter().chain(copy.begun).min();
             all.forgotten = all.forgotten.max(copy.forgotten);
+            all.outsider = all.outsider.max(copy.outsider);
             for run in &copy.running {
                 // A host that knows only one of the identities notes the end in that record alone.
-                let ended = |other: &Self| {
-                    !other.running.contains(run) && matches!(other.taker(run.slot, ""), Some(Taker::Host(_)))
-                };
+                let ended =
+                    |other: &Self| !other.running.contains(run) && other.host_of(run.slot, "").is_some();
                 if !copies.iter().any(ended) && !all.running.contains(run) {
                     all.running.push(run.clone());
                 }
@@ -115,18 +125,34 @@ impl Taken {
         unknown.then_some(Taker::Unknown)
     }
 
-    /// Notes slots as taken: for each stretch, the first, the last and the host.
-    pub(super) fn add<'a>(
-        &mut self,
-        timing: &Timing,
-        stretches: impl IntoIterator<Item = (Timestamp, Timestamp, &'a str)>,
-    ) {
+    pub(super) fn host_of(&self, slot: Timestamp, schedule: &str) -> Option<String> {
+        if let Taker::Host(host) = self.taker(slot, schedule)? { Some(host) } else { None }
+    }
+
+    /// The host that noted a slot as it took it, whatever its schedule.
+    pub(super) fn noted_by(&self, slot: Timestamp) -> Option<String> {
+        let mut noted = self.spans.iter().filter(|span| !span.restored);
+        noted.any(|span| (span.first..=span.last).contains(&slot)).then(|| self.host_of(slot, ""))?
+    }
+
+    /// Notes that a host takes a slot.
+    pub(super) fn add(&mut self, timing: &Timing, slot: Timestamp, host: &str) {
+        self.extend(timing, vec![(slot, slot, host)], false);
+    }
+
+    /// Adds what a history tells: for each stretch of slots, the first, the last and the host.
+    pub(super) fn restore(&mut self, timing: &Timing, stretches: Vec<(Timestamp, Timestamp, &str)>) {
+        self.extend(timing, stretches, true);
+    }
+
+    fn extend(&mut self, timing: &Timing, stretches: Vec<(Timestamp, Timestamp, &str)>, restored: bool) {
         let schedule = timing.fingerprint();
         let span = |(first, last, host): (_, _, &str)| Span {
             first,
             last,
             schedule: schedule.clone(),
             host: host.to_owned(),
+            restored,
         };
         self.spans.extend(stretches.into_iter().map(span));
         self.sort();
@@ -135,7 +161,7 @@ impl Taken {
                 && timing.after(older.last).next().is_some_and(|next| next >= newer.first)
         };
         self.spans.dedup_by(|newer, older| {
-            let joins = older.host == newer.host && touch(older, newer);
+            let joins = (&older.host, older.restored) == (&newer.host, newer.restored) && touch(older, newer);
             if joins {
                 older.last = older.last.max(newer.last);
             }
@@ -149,7 +175,7 @@ impl Taken {
             match joined.and_then(|index| self.spans.get_mut(index)) {
                 Some(span) => {
                     (span.first, span.last) = (gone.first, span.last.max(gone.last));
-                    span.host = SEVERAL.to_owned();
+                    (span.host, span.restored) = (SEVERAL.to_owned(), span.restored || gone.restored);
                 }
                 None => self.forgotten = self.forgotten.max(Some(gone.last)),
             }
@@ -188,7 +214,7 @@ mod tests {
             for slot in timing.after(Timestamp::UNIX_EPOCH).take(600) {
                 let runs = random.u32(..one_in) != 0;
                 if runs {
-                    taken.add(&timing, [(slot, slot, random.choice(["a", "b", "c"]).unwrap())]);
+                    taken.add(&timing, slot, random.choice(["a", "b", "c"]).unwrap());
                 }
                 truth.push((slot, runs));
             }
@@ -207,7 +233,7 @@ mod tests {
     #[test]
     fn a_host_with_another_schedule_finds_only_the_common_slots_taken() {
         let (mut taken, hour) = (Taken::default(), |hour: i64| Timestamp::from_second(hour * 3600).unwrap());
-        taken.add(&timing("every 2h"), [(hour(2), hour(6), "a")]);
+        taken.restore(&timing("every 2h"), vec![(hour(2), hour(6), "a")]);
         let takers = [1, 3, 4, 7].map(|at| taken.taker(hour(at), &timing("every 1h").fingerprint()));
         assert_eq!(takers, [None, None, Some(Taker::Host("a".into())), None]);
     }

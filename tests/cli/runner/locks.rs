@@ -135,6 +135,90 @@ fn a_store_with_no_record_learns_from_a_hosts_history() {
 }
 
 #[test]
+fn a_host_that_returns_to_a_store_that_lost_its_record_repeats_nothing_and_tells() {
+    for (mode, newcomer) in [("all", false), ("latest", false), ("all", true)] {
+        let store = LockStore::start();
+        let [mut a, mut b, mut c] = hosts(&store, &format!("catch_up: {mode}\n{NOTE}"));
+        b.wake("2026-11-01T01:50").ok();
+        a.wake("2026-11-03T02:00").ok();
+        store.forget_everything();
+        if newcomer {
+            std::fs::remove_dir_all(c.stored("runs")).unwrap();
+            c.wake("2026-11-03T08:00").ok();
+        }
+        b.wake("2026-11-03T09:00").ok();
+        assert_eq!((b.outcomes(), b.lines("ran").len()), (vec!["missed".to_owned(); 3], 0));
+        assert!(b.read("told").contains("can't tell whether another host ran it"));
+        b.wake("2026-11-04T02:00").ok();
+        a.wake("2026-11-04T02:01").ok();
+        assert_eq!((b.lines("ran").len(), a.outcomes().last().unwrap().as_str()), (1, "lock"));
+        assert!(!a.lines("told").concat().contains("again"));
+    }
+}
+
+#[test]
+fn slots_that_fell_while_the_store_was_down_run_though_it_comes_back_empty() {
+    let store = LockStore::start();
+    let [mut job] = hosts(&store, &format!("catch_up: all\n{NOTE}"));
+    job.wake("2026-11-01T02:00").ok();
+    job.write(".env", format!("LOCK_URL={}\n", store_that_is_down()));
+    job.wake("2026-11-02T02:00").exits(2);
+    job.wake("2026-11-03T02:00").exits(2);
+    store.forget_everything();
+    job.write(".env", format!("LOCK_URL={}\n", store.url));
+    job.wake("2026-11-03T09:00").ok();
+    assert_eq!((job.lines("ran").len(), job.lines("told").len()), (3, 1));
+}
+
+#[test]
+fn a_repeat_that_no_host_could_foresee_is_told_once() {
+    // The second host has never seen a record, or comes for a slot that is due just now.
+    for (first, second, which) in
+        [("03T02:00", "03T09:00", "3 slots from 2026-11-01"), ("01T02:00", "01T02:01", "this slot")]
+    {
+        let store = LockStore::start();
+        let [mut a, mut b] = hosts(&store, &format!("catch_up: all\n{NOTE}"));
+        a.wake(&format!("2026-11-{first}")).ok();
+        store.forget_everything();
+        b.wake(&format!("2026-11-{second}")).ok();
+        a.wake(&format!("2026-11-{second}:30"));
+        a.wake(&format!("2026-11-{second}:50")).ok();
+        assert_eq!(a.lines("told").len(), 1);
+        a.run("status").exits(1).says(&format!("ran {which}"));
+    }
+}
+
+#[test]
+fn a_slot_that_waits_while_the_record_is_lost_stays_owed() {
+    let store = LockStore::start();
+    let mut job = host_with(&store.url, "name: books", NOTE);
+    store.hold("books", "ADDED:2026-10-31T17:00:00Z@web:schedplan:0123456789abcdef:slot:1");
+    let runner = job.start("2026-11-01T02:00");
+    let log = job.stored("logs/job.log");
+    eventually("the wait", || std::fs::read_to_string(&log).is_ok_and(|log| log.contains("waiting")));
+    store.forget_everything();
+    runner.finish();
+    job.wake("2026-11-01T02:20").ok();
+    assert_eq!(job.lines("ran").len(), 1);
+    assert!(!job.lines("told").concat().contains("again"));
+}
+
+#[test]
+fn no_slot_is_made_up_that_java_may_have_run_unseen() {
+    let store = LockStore::start();
+    let [mut job] = hosts(&store, &format!("catch_up: latest\n{NOTE}"));
+    store.hold("p-job", "ADDED:2026-10-31T17:00:00.120Z@spring-1");
+    job.wake("2026-11-01T02:00:01").ok();
+    store.expire_locks();
+    job.wake("2026-11-02T09:00").ok();
+    assert!(job.lines("ran").is_empty() && job.read("told").contains("can't tell"));
+    // Weeks later there is still no sign of it.
+    job.wake("2026-12-20T02:00").ok();
+    job.wake("2026-12-21T09:00").ok();
+    assert_eq!(job.lines("ran").len(), 2);
+}
+
+#[test]
 fn a_run_by_hand_uses_up_no_slot_and_hosts_with_different_locks_each_run() {
     let store = LockStore::start();
     for lock in ["name: east, at_least_for: 20m", "name: west"] {
