@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::conformance::Subject;
-use crate::harness::{Sandbox, quote};
+use crate::harness::{Sandbox, quote, transcript};
 
 /// The value of the Python string that `source` begins with.
 fn python_string(source: &str) -> String {
@@ -110,23 +110,25 @@ fn each_key_and_option_has_its_place_in_the_dag() {
 
 #[test]
 fn what_airflow_would_refuse_or_undo_is_an_error() {
-    for (options, keys, said) in [
-        ("", "catch_up: all", "add `start`"),
-        ("", "catch_up: latest, schedule: 0 9 */2 * 1", "has spare runs"),
-        ("", "log: {keep: 2}", "can't honour"),
-        ("root: app", "", "must be an absolute path"),
-        ("path: ../dags", "", "need `root`"),
-        ("dag: {tag: x}", "", "did you mean `tags`?"),
-        ("dag: {default_args: {retries: 2}}", "", "use the job key `retry`"),
-        ("dag: {dagrun_timeout: soon}", "", "not a length of time"),
-        ("dag: {max_active_runs: 4}", "", "set `overlap: allow`"),
+    let seen = transcript!();
+    for (options, keys) in [
+        ("", "catch_up: all"),
+        ("", "catch_up: latest, schedule: 0 9 */2 * 1"),
+        ("", "log: {keep: 2}"),
+        ("root: app", ""),
+        ("path: ../dags", ""),
+        ("dag: {tag: x}", ""),
+        ("dag: {default_args: {retries: 2}}", ""),
+        ("dag: {dagrun_timeout: soon}", ""),
+        ("dag: {max_active_runs: 4}", ""),
     ] {
-        project(options, keys).run("validate").exits(2).says(said);
+        project(options, keys).run("validate").exits(2).shown(&seen);
     }
 }
 
 #[test]
 fn explain_gives_the_expressions_and_where_secrets_live() {
+    let seen = transcript!();
     for (schedule, wanted) in [
         ("'daily 09:00,17:30'", json!(["0 9 * * *", "30 17 * * *"])),
         ("last day 09:00", json!(["0 9 L * *"])),
@@ -137,11 +139,12 @@ fn explain_gives_the_expressions_and_where_secrets_live() {
         let explained = project("", &format!("schedule: {schedule}")).run("explain sync --format json").ok();
         assert_eq!(explained.json()["backends"][0]["expressions"], wanted);
     }
-    project("", "secrets: [TOKEN]").run("explain sync").ok().says("the Airflow Variable of that name");
+    project("", "secrets: [TOKEN]").run("explain sync").ok().shown(&seen);
 }
 
 #[test]
 fn a_time_that_airflow_would_misplace_is_in_utc_unless_that_would_lose_a_catch_up() {
+    let seen = transcript!();
     let clock = |schedule| {
         let sandbox = project("", &format!("schedule: '{schedule}'"));
         sandbox.run("diff").ok().never_says("clocks change");
@@ -151,6 +154,9 @@ fn a_time_that_airflow_would_misplace_is_in_utc_unless_that_would_lose_a_catch_u
     assert_eq!(["daily 02:30", "every 15m", "0 * * * 1"].map(clock), ["America/New_York"; 3]);
 
     let diff = |schedule| project("", &format!("schedule: '{schedule}', catch_up: latest")).run("diff");
-    diff("daily 01:30").ok().says("airflow runs this late, when its time comes round again, on 2027-11-07");
-    diff("daily 02:00,02:30").exits(2).says("airflow skips this run on 2027-03-14").says("catch_up: latest");
+    diff("daily 01:30")
+        .ok()
+        .warned(&seen)
+        .says("airflow runs this late, when its time comes round again, on 2027-11-07");
+    diff("daily 02:00,02:30").exits(2).shown(&seen).says("airflow skips this run on 2027-03-14");
 }

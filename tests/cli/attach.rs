@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, repository, yaml};
+use crate::harness::{Sandbox, repository, transcript, yaml};
 use crate::{github, render};
 
 const WORKFLOW: &str = ".github/workflows/report.yml";
@@ -36,10 +36,17 @@ fn savings(text: &str) -> [String; 2] {
 
 #[test]
 fn the_wrong_weekday_is_mended_and_the_rest_keeps_its_bytes() {
+    let seen = transcript!();
     let original = fs::read_to_string(repository("tests/samples/workflows/wrong-weekday.yml")).unwrap();
     let sandbox = Sandbox::with_spec(&on_github("schedule: weekdays 07:00"));
     sandbox.write(WORKFLOW, &original);
-    sandbox.run("apply --yes").ok().says("0 22 * * 1-5").never_says("report.py").never_says("warning");
+    sandbox
+        .run("apply --yes")
+        .ok()
+        .shown(&seen)
+        .says("0 22 * * 1-5")
+        .never_says("report.py")
+        .never_says("warning");
     let old = "    - cron: '0 22 * * 1-5'\n";
     let new = "    # schedplan:v1 p/github/j attached (only the schedule is generated: edit it in the spec)\n    \
         # Mon-Fri 07:00 KST (Asia/Seoul) = Sun-Thu 22:00 UTC\n    - cron: \"0 22 * * 0-4\"\n";
@@ -168,6 +175,7 @@ fn a_disabled_job_has_no_schedule_and_keeps_its_workflow() {
 
 #[test]
 fn a_service_gets_its_schedule_and_the_rest_keeps_its_bytes() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
     sandbox.write(BLUEPRINT, SERVICES);
     apply(&sandbox, &on_render("schedule: weekdays 07:00"), BLUEPRINT);
@@ -175,7 +183,7 @@ fn a_service_gets_its_schedule_and_the_rest_keeps_its_bytes() {
         # Mon-Fri 07:00 KST (Asia/Seoul) = Sun-Thu 22:00 UTC\n    schedule: \"0 22 * * 0-4\"";
     assert_eq!(sandbox.read(BLUEPRINT), SERVICES.replace("    schedule: '0 22 * * 1-5'", new));
     sandbox.spec(NO_JOBS);
-    sandbox.run("apply --yes").ok().says("keeps running on its last schedule").never_says("./digest");
+    sandbox.run("apply --yes").ok().warned(&seen).never_says("./digest");
     assert_eq!(sandbox.read(BLUEPRINT), SERVICES.replace("'0 22 * * 1-5'", "\"0 22 * * 0-4\""));
 }
 
@@ -243,32 +251,28 @@ fn a_job_moves_between_owning_the_whole_and_the_schedule() {
 
 #[test]
 fn what_cant_be_attached_is_refused_and_nothing_is_written() {
+    let seen = transcript!();
     let (weekly, workflow) = ("schedule: mon 09:00", "on: push\n");
     let theirs = "# schedplan:v1 q/github/j attached\non: push\n";
-    for (spec, file, text, cause) in [
-        (on_github("schedule: last day 09:00"), WORKFLOW, workflow, "without a gate"),
-        (on_github("schedule: mon 09:00, retry: {attempts: 2}"), WORKFLOW, workflow, "only its schedule"),
-        (
-            on_github(weekly).replace("report", "reprot"),
-            WORKFLOW,
-            workflow,
-            "did you mean `.github/workflows/report.yml`",
-        ),
-        (on_github(weekly).replace(".github/", ""), WORKFLOW, workflow, "is no workflow in"),
-        (on_github(weekly), WORKFLOW, "true: push\n", "has no `on`"),
-        (on_github(weekly), WORKFLOW, "on:\n\tpush:\n", "indented with a tab"),
-        (on_github(weekly), WORKFLOW, "on: [{push: 1}]\n", "in this form"),
-        (on_github(weekly), WORKFLOW, "on: {schedule: {cron: x}}\n", "must be a list"),
-        (on_github(weekly), WORKFLOW, "on: &a {push: 1}\nx: *a\n", "anchor"),
-        (on_github(weekly), WORKFLOW, theirs, "belongs to q/github"),
-        (on_render("schedule: 0 8-18 * * 1-5"), BLUEPRINT, SERVICES, "without a gate"),
-        (on_render("schedule: mon 09:00, enabled: false"), BLUEPRINT, SERVICES, "can't be disabled"),
-        (on_render(weekly).replace("digest", "digets"), BLUEPRINT, SERVICES, "did you mean `digest`"),
-        (on_render(weekly), BLUEPRINT, "services: [{type: web, name: digest}]", "no cron service"),
+    for (spec, file, text) in [
+        (on_github("schedule: last day 09:00"), WORKFLOW, workflow),
+        (on_github("schedule: mon 09:00, retry: {attempts: 2}"), WORKFLOW, workflow),
+        (on_github(weekly).replace("report", "reprot"), WORKFLOW, workflow),
+        (on_github(weekly).replace(".github/", ""), WORKFLOW, workflow),
+        (on_github(weekly), WORKFLOW, "true: push\n"),
+        (on_github(weekly), WORKFLOW, "on:\n\tpush:\n"),
+        (on_github(weekly), WORKFLOW, "on: [{push: 1}]\n"),
+        (on_github(weekly), WORKFLOW, "on: {schedule: {cron: x}}\n"),
+        (on_github(weekly), WORKFLOW, "on: &a {push: 1}\nx: *a\n"),
+        (on_github(weekly), WORKFLOW, theirs),
+        (on_render("schedule: 0 8-18 * * 1-5"), BLUEPRINT, SERVICES),
+        (on_render("schedule: mon 09:00, enabled: false"), BLUEPRINT, SERVICES),
+        (on_render(weekly).replace("digest", "digets"), BLUEPRINT, SERVICES),
+        (on_render(weekly), BLUEPRINT, "services: [{type: web, name: digest}]"),
     ] {
         let sandbox = Sandbox::with_spec(&spec);
         sandbox.write(file, text);
-        sandbox.run("apply --yes --adopt").exits(2).says(cause);
+        sandbox.run("apply --yes --adopt").exits(2).warned(&seen);
         assert_eq!(sandbox.read(file), text);
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::conformance;
 use crate::conformance::Subject;
-use crate::harness::{Sandbox, yaml};
+use crate::harness::{Sandbox, transcript, yaml};
 
 const MODULE: &str = "schedulers.mjs";
 
@@ -70,11 +70,13 @@ fn applied(jobs: &str) -> Sandbox {
 
 #[test]
 fn a_job_carries_its_zone_start_data_and_options() {
-    let sandbox = applied(
+    let seen = transcript!();
+    let mut sandbox = applied(
         "morning: {schedule: 'weekdays 08:00,12:30', start: 2027-03-01, enqueue: {name: greet, data: {n: 1.0, 'a b': [x]}},
           retry: {attempts: 3, delay: 30s, backoff: exponential}, overrides: {bullmq: {priority: 2, keep_failed: 50}}},
          off: {enabled: false}",
     );
+    sandbox.at("2027-01-01T00:00:00Z");
     let jobs = jobs_in(&sandbox.read(MODULE));
     assert_eq!(
         jobs[0],
@@ -90,12 +92,7 @@ fn a_job_carries_its_zone_start_data_and_options() {
         })
     );
     assert_eq!(jobs[1]["schedulers"], json!({}));
-    sandbox
-        .run("explain morning")
-        .ok()
-        .says("30 12 * * 1-5")
-        .says("REDIS_URL")
-        .says("default `overlap: forbid`");
+    sandbox.run("explain morning").ok().shown(&seen).says("30 12 * * 1-5");
 }
 
 #[test]
@@ -125,15 +122,16 @@ fn a_hand_edit_anywhere_in_the_module_is_drift() {
 
 #[test]
 fn a_file_in_the_way_needs_adopt_and_another_projects_is_never_taken() {
+    let seen = transcript!();
     let sandbox = Sandbox::with_spec(&spec("a: {}"));
     sandbox.write(MODULE, "export const mine = 1;\n");
-    sandbox.run("apply --yes").exits(2).says("--adopt");
+    sandbox.run("apply --yes").exits(2).warned(&seen);
     assert_eq!(sandbox.read(MODULE), "export const mine = 1;\n");
     sandbox.run("apply --yes --adopt").ok();
 
     let theirs = sandbox.read(MODULE);
     sandbox.edit("schedules.yaml", "project: shop", "project: other");
-    sandbox.run("apply --yes --adopt").exits(2).says("belongs to shop/bullmq");
+    sandbox.run("apply --yes --adopt").exits(2).shown(&seen);
     sandbox.run("destroy --yes").ok();
     assert_eq!(sandbox.read(MODULE), theirs);
 }
@@ -157,12 +155,13 @@ fn a_module_that_cant_be_read_or_written_is_an_error_and_the_next_apply_converge
 
 #[test]
 fn removing_the_module_warns_that_redis_keeps_its_schedulers() {
+    let seen = transcript!();
     let sandbox = applied("a: {}");
     sandbox.init_git();
-    sandbox.run("destroy").exits(2).says("bullmq-keeps-running").says("node schedulers.mjs --remove");
+    sandbox.run("destroy").exits(2).warned(&seen);
     sandbox.commit();
     sandbox.edit("schedules.yaml", "bullmq: ", "bullmq: {path: moved.mjs}");
-    sandbox.run("diff").ok().says("schedulers.mjs still holds jobs of backend `bullmq`");
+    sandbox.run("diff").ok().warned(&seen);
 
     sandbox.spec(&spec(""));
     sandbox.run("apply --yes").ok().never_says("bullmq-keeps-running");
@@ -171,35 +170,32 @@ fn removing_the_module_warns_that_redis_keeps_its_schedulers() {
 
 #[test]
 fn what_bullmq_cant_do_is_refused() {
-    for (keys, said) in [
-        ("command: ./push", "it takes `enqueue`"),
-        ("enqueue: {queue: 'a:b'}", "refuses the `:`"),
-        ("enqueue: {data: {id: [9007199254740993]}}", "too large for JavaScript"),
-        ("timezone: Australia/Lord_Howe", "loses or doubles runs"),
-        ("timezone: Pacific/Chatham", "loses or doubles runs"),
-        ("timeout: 1m", "sets `timeout`"),
-        ("overlap: forbid", "sets `overlap: forbid`"),
-        ("schedule: ['last day 09:00', 'last fri 09:00']", "in the same minute"),
-        ("overrides: {bullmq: {priority: 2097152}}", "`priority` can't be"),
+    let seen = transcript!();
+    for keys in [
+        "command: ./push",
+        "enqueue: {queue: 'a:b'}",
+        "enqueue: {data: {id: [9007199254740993]}}",
+        "timezone: Australia/Lord_Howe",
+        "timezone: Pacific/Chatham",
+        "timeout: 1m",
+        "overlap: forbid",
+        "schedule: ['last day 09:00', 'last fri 09:00']",
+        "overrides: {bullmq: {priority: 2097152}}",
     ] {
         let sandbox = Sandbox::with_spec(&spec(&format!("a: {{{keys}}}")));
-        sandbox.run("apply --yes").exits(2).says(said);
+        sandbox.run("apply --yes").exits(2).shown(&seen);
         assert!(!sandbox.path(MODULE).exists());
     }
     let options = "bullmq: {path: jobs.ts, url_env: 'redis://me:hunter2@db', prefix: ''}";
     let sandbox = Sandbox::with_spec(&spec("").replace("bullmq: ", options));
-    sandbox
-        .run("validate")
-        .exits(2)
-        .says("an ES module")
-        .says("the name of a variable")
-        .says("`prefix` is empty");
+    sandbox.run("validate").exits(2).shown(&seen);
     sandbox.spec(&spec("").replace("bullmq: ", "bullmq: {url_env: 'redis://me:hunter2@db'}"));
     sandbox.run("validate").exits(2).never_says("hunter2");
 }
 
 #[test]
 fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
+    let seen = transcript!();
     let mut sandbox = Sandbox::with_spec(&spec(
         "once: {schedule: '01:30,02:30', timezone: America/New_York},
          often: {schedule: every 15m, timezone: America/New_York},
@@ -207,11 +203,11 @@ fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
          doubled: {schedule: '02:30,03:00,03:30', timezone: America/New_York},
          midnight: {schedule: '00:30', timezone: America/Santiago}",
     ));
-    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("validate").exits(2).says("clock_changes: accept");
+    let outcome = sandbox.at("2027-01-01T00:00:00Z").run("validate").exits(2).shown(&seen);
     let outcome = outcome
         .says("`crowded`: bullmq skips this run on 2027-03-14")
         .says("may skip this run on 2027-09-05");
-    outcome.says("`doubled`: bullmq adds a run").never_says("`once`").never_says("`often`");
+    outcome.never_says("`once`").never_says("`often`");
 
     // BullMQ 6.9 gives 01:00 UTC, the second midnight, as the first run of `daily` and of `sundays`.
     sandbox.spec(&spec(
@@ -221,23 +217,26 @@ fn only_a_clock_change_that_bullmq_gets_wrong_earns_a_warning() {
     ));
     let outcome = sandbox.at("2027-10-01T00:00:00Z").run("validate").exits(2).never_says("`hourly`");
     outcome
+        .shown(&seen)
         .says("`daily`: bullmq runs this late, when its time comes round again, on 2027-10-31")
         .says("`sundays`: bullmq skips the runs of the repeated hour on 2027-10-31");
 }
 
 #[test]
 fn status_needs_the_url_and_trigger_needs_a_module_that_is_up_to_date() {
+    let seen = transcript!();
     let mut sandbox = applied("a: {}");
-    sandbox.run("status").says("set REDIS_URL to ask Redis");
-    sandbox.set("REDIS_URL", "me:hunter2").run("status").says("URL isn't valid").never_says("hunter2");
+    sandbox.at("2027-01-01T00:00:00Z");
+    sandbox.run("status").shown(&seen);
+    sandbox.set("REDIS_URL", "me:hunter2").run("status").shown(&seen).never_says("hunter2");
 
     sandbox.program("node", r#"echo "$*" > ran; echo added job 7"#);
-    sandbox.run("trigger a --yes").ok().says("as job 7");
+    sandbox.run("trigger a --yes").ok().shown(&seen);
     assert!(sandbox.read("ran").ends_with("schedulers.mjs --trigger a\n"));
     sandbox.program("node", "true");
-    sandbox.run("trigger a --yes").exits(2).says("added no job");
+    sandbox.run("trigger a --yes").exits(2).shown(&seen);
     sandbox.edit(MODULE, "data: {}", "data: { mine: 1 }");
-    sandbox.run("trigger a --yes").exits(2).says("differs from the spec");
+    sandbox.run("trigger a --yes").exits(2).shown(&seen);
 }
 
 #[test]

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use crate::conformance;
 use crate::conformance::Subject;
-use crate::harness::Sandbox;
 use crate::harness::cloud_scheduler::{Cloud, PARENT};
+use crate::harness::{Sandbox, transcript};
 
 impl Subject for Cloud {
     fn start(sandbox: &mut Sandbox) -> Self {
@@ -172,7 +172,9 @@ fn a_disabled_job_is_paused_and_can_be_changed_whether_or_not_the_server_lets_it
 
 #[test]
 fn a_schedule_of_several_lines_is_several_jobs() {
-    let (sandbox, cloud) = start("");
+    let seen = transcript!();
+    let (mut sandbox, cloud) = start("");
+    sandbox.at("2027-01-01T00:00:00Z");
     apply(&sandbox, "report: {schedule: 'daily 08:00,12:30'}, lucky: {schedule: 0 9 13 * 5}");
     let schedules =
         || cloud.jobs().by_id.iter().map(|(id, job)| format!("{id} {}", job["schedule"])).collect::<Vec<_>>();
@@ -180,16 +182,17 @@ fn a_schedule_of_several_lines_is_several_jobs() {
         schedules(),
         [r#"shop-lucky "0 9 13 * 5""#, r#"shop-report "0 8 * * *""#, r#"shop-report--2 "30 12 * * *""#]
     );
-    sandbox.run("explain report").ok().says("30 12 * * *").says("may overlap").says("30 minutes");
+    sandbox.run("explain report").ok().shown(&seen).says("30 12 * * *");
     apply(&sandbox, "report: {schedule: 'daily 12:30', overrides: {cloud-scheduler: {name: sales.v2}}}");
     assert_eq!(schedules(), [r#"sales-v2 "30 12 * * *""#]);
 }
 
 #[test]
 fn a_job_in_the_way_needs_adopt_and_a_copy_of_ours_is_left_alone() {
+    let seen = transcript!();
     let (sandbox, cloud) = start("report: {}");
     cloud.add("shop-report");
-    sandbox.run("apply --yes").exits(2).says("--adopt");
+    sandbox.run("apply --yes").exits(2).warned(&seen);
     assert_eq!(cloud.writes(), [""; 0]);
     sandbox.run("apply --yes --adopt").ok().says("is hand-written");
     assert!(sandbox.files(&sandbox.home).values().any(|backup| backup.contains("topics/theirs")));
@@ -213,36 +216,38 @@ fn the_plan_masks_every_header_of_a_job_that_it_adopts_and_the_backup_keeps_them
 
 #[test]
 fn what_cloud_scheduler_cant_do_is_refused_before_any_request() {
-    for (keys, said) in [
-        ("command: ./report", "sets `command`, which backend `cloud-scheduler` can't honour"),
-        ("secrets: [KEY], http: {headers: {X-Key: '${KEY}'}}", "the secret ${KEY}, which Google would store"),
-        ("http: {headers: {Authorization: Bearer hunter2}}", "`Authorization`, which Google would store"),
-        ("http: {url: 'https://me:hunter2@example.com'}", "a password in its URL"),
-        ("http: {headers: {User-Agent: me}}", "`User-Agent`, which backend `cloud-scheduler` replaces"),
-        ("http: {headers: {X-A: a, x-a: b}}", "twice"),
-        ("http: {method: GET, body: text}", "can't send with GET"),
-        (&format!("http: {{url: 'https://example.com/{}'}}", "한".repeat(300)), "bytes in its URL"),
-        ("timeout: 14s", "15s to 30m"),
-        ("timeout: 31m", "15s to 30m"),
-        ("retry: {attempts: 7}", "6 attempts at most"),
-        ("schedule: last day 09:00", "can't count days within a month"),
-        ("schedule: '08:00,12:30', overlap: forbid", "2 separate jobs"),
-        ("except: 2030-01-01", "sets `except`"),
-        ("overrides: {cloud-scheduler: {audience: me}}", "add `service_account`"),
-        ("overrides: {cloud-scheduler: {service_account: hunter2}}", "is no address"),
+    let seen = transcript!();
+    for keys in [
+        "command: ./report",
+        "secrets: [KEY], http: {headers: {X-Key: '${KEY}'}}",
+        "http: {headers: {Authorization: Bearer hunter2}}",
+        "http: {url: 'https://me:hunter2@example.com'}",
+        "http: {headers: {User-Agent: me}}",
+        "http: {headers: {X-A: a, x-a: b}}",
+        "http: {method: GET, body: text}",
+        &format!("http: {{url: 'https://example.com/{}'}}", "한".repeat(300)),
+        "timeout: 14s",
+        "timeout: 31m",
+        "retry: {attempts: 7}",
+        "schedule: last day 09:00",
+        "schedule: '08:00,12:30', overlap: forbid",
+        "except: 2030-01-01",
+        "overrides: {cloud-scheduler: {audience: me}}",
+        "overrides: {cloud-scheduler: {service_account: hunter2}}",
     ] {
         let (sandbox, cloud) = start(&format!("report: {{{keys}}}"));
-        sandbox.run("apply --yes").exits(2).says(said).never_says("hunter2");
+        sandbox.run("apply --yes").exits(2).shown(&seen).never_says("hunter2");
         assert!(cloud.server.requests().is_empty());
     }
     let (sandbox, _cloud) = start("report: {http: {headers: {X-Api-Key: hunter2}}}");
-    sandbox.run("validate").ok().says("stored-secret").never_says("hunter2");
+    sandbox.run("validate").ok().shown(&seen).never_says("hunter2");
     sandbox.edit("schedules.yaml", "gcp_project: demo, location: asia-northeast3", "gcp_project: a/b");
-    sandbox.run("validate").exits(2).says("an id in `gcp_project`").says("an id in `location`");
+    sandbox.run("validate").exits(2).shown(&seen);
 }
 
 #[test]
 fn a_time_that_the_clocks_skip_or_repeat_is_an_error_unless_it_is_accepted_or_exact_in_utc() {
+    let seen = transcript!();
     let (mut sandbox, _cloud) = start(
         "early: {schedule: '02:30', timezone: America/New_York},
          night: {schedule: '01:30', timezone: America/New_York},
@@ -250,14 +255,11 @@ fn a_time_that_the_clocks_skip_or_repeat_is_an_error_unless_it_is_accepted_or_ex
          often: {schedule: every 15m, timezone: America/New_York},
          noon: {schedule: '12:00', timezone: America/New_York}",
     );
-    sandbox.run("explain often").ok().says("It is in UTC");
-    let outcome = sandbox
-        .at("2027-01-01T00:00:00Z")
-        .run("diff")
-        .exits(2)
-        .never_says("`accepted`")
-        .never_says("`often`");
+    sandbox.at("2027-01-01T00:00:00Z");
+    sandbox.run("explain often").ok().shown(&seen);
+    let outcome = sandbox.run("diff").exits(2).never_says("`accepted`").never_says("`often`");
     outcome
+        .shown(&seen)
         .says("may skip this run on 2027-03-14")
         .says("may run this twice on 2027-11-07")
         .never_says("`noon`");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::harness::inline::service;
-use crate::harness::{Sandbox, yaml};
+use crate::harness::{Sandbox, transcript, yaml};
 
 fn project(backend: &str, keys: &str) -> Sandbox {
     let mut sandbox = Sandbox::with_spec(&format!(
@@ -37,6 +37,7 @@ fn each_word_of_a_list_stays_text_under_the_runner_and_in_a_script() {
 #[test]
 fn date_is_warned_of_where_the_host_has_another_date() {
     let dump = "command: dump $(date +%F)";
+    project("github: {}", dump).run("validate").shown(&transcript!());
     for backend in [
         "render: {service: {runtime: python, buildCommand: make}}",
         "github: {}",
@@ -44,8 +45,7 @@ fn date_is_warned_of_where_the_host_has_another_date() {
         "airflow: {}",
         "crontab: {host_timezone: UTC}",
     ] {
-        let warned = project(backend, dump).run("validate").ok().says("host-date").says("TZ: Asia/Seoul");
-        warned.says("says 2027-01-04 at the run of 2027-01-05 08:00").says("SCHEDPLAN_DATA_DATE");
+        project(backend, dump).run("validate").ok().says("says 2027-01-04 at the run of 2027-01-05 08:00");
         for more in ["schedule: daily 09:00", "env: {TZ: Asia/Seoul}"] {
             project(backend, &format!("{dump}, {more}")).run("validate").ok().never_says("host-date");
         }
@@ -55,9 +55,10 @@ fn date_is_warned_of_where_the_host_has_another_date() {
 
 #[test]
 fn cron_with_no_runner_takes_a_skipped_time_only_if_that_is_accepted() {
+    let seen = transcript!();
     let backend = "crontab: {runner: false, host_timezone: America/New_York, path: out/crontab, root: /srv}";
     let sandbox = project(backend, "command: make, schedule: daily 02:30, timezone: America/New_York");
-    sandbox.run("apply --yes").exits(2).says("clock_changes: accept");
+    sandbox.run("apply --yes").exits(2).shown(&seen);
     sandbox.edit("schedules.yaml", "command:", "clock_changes: accept, command:");
     sandbox.run("apply --yes").ok();
     let table = sandbox.read("out/crontab");
@@ -69,8 +70,9 @@ fn cron_with_no_runner_takes_a_skipped_time_only_if_that_is_accepted() {
 
 #[test]
 fn slot_variables_are_refused_where_nothing_can_set_them() {
+    let seen = transcript!();
     let sandbox = project("crontab: {runner: false}", "command: make, slot_variables: true");
-    sandbox.run("validate").exits(2).says("sets `slot_variables`");
+    sandbox.run("validate").exits(2).shown(&seen);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Sandbox, yaml};
+use crate::harness::{Sandbox, transcript, yaml};
 
 const FILE: &str = "deploy/all.yaml";
 const MANIFESTS: &str = "# The shop
@@ -47,8 +47,9 @@ fn shop() -> Sandbox {
 
 #[test]
 fn import_attaches_each_cron_job_and_apply_changes_only_its_schedule() {
+    let seen = transcript!();
     let sandbox = shop();
-    sandbox.run("import --yes --project p").ok().says("taken to be UTC");
+    sandbox.run("import --yes --project p").ok().shown(&seen);
     let jobs = &yaml(&sandbox.read("schedules.yaml"))["jobs"];
     assert_eq!(
         (&jobs["report"]["schedule"], &jobs["sweep"]["enabled"]),
@@ -69,13 +70,14 @@ fn import_attaches_each_cron_job_and_apply_changes_only_its_schedule() {
     sandbox.run("check").ok();
 
     sandbox.spec(&spec(""));
-    sandbox.run("apply --yes").ok().says("keeps its last schedule");
+    sandbox.run("apply --yes").ok().warned(&seen);
     let left = MANIFESTS.replace("'0 23 * * 0' # mine", "\"0 8 * * 1\" # mine\n  timeZone: Asia/Seoul");
     assert_eq!(sandbox.read(FILE), left.replace("0 9 13 * 5", "\"0 9 13 * 5\""));
 }
 
 #[test]
 fn enabled_is_suspend_and_a_hand_edit_is_drift() {
+    let seen = transcript!();
     let sandbox = shop();
     sandbox.write(FILE, format!("\u{feff}{}", MANIFESTS.replace('\n', "\r\n")));
     let jobs = [
@@ -92,24 +94,25 @@ fn enabled_is_suspend_and_a_hand_edit_is_drift() {
         json!({"suspend": false, "schedule": "0 3 * * *", "timeZone": "Asia/Seoul"})
     );
     sandbox.edit(FILE, "0 3 * * *", "0 4 * * *");
-    sandbox.run("check").exits(1).says("~ sweep").never_says("~ report");
+    sandbox.run("check").exits(1).shown(&seen).never_says("~ report");
     sandbox.run("apply --yes").ok();
     assert_eq!(sandbox.read(FILE), clean);
 }
 
 #[test]
 fn what_cannot_be_attached_is_refused() {
+    let seen = transcript!();
     let sandbox = shop();
     sandbox.write("deploy/again.yml", "kind: CronJob\nmetadata: {name: sweep}\nspec: {schedule: '@daily'}\n");
     sandbox.write("deploy/template.yaml", "kind: CronJob\n{{- if .Values.on }}\nspec: [\n");
-    for (job, said) in [
-        (attached("reprot", "schedule: mon 08:00"), "did you mean `report`?"),
-        (attached("sweep", "schedule: mon 08:00"), "2 CronJobs named `sweep`"),
-        (attached("report", "schedule: last day 12:00"), "without a gate"),
-        (attached("report", "schedule: mon 08:00, except: [2027-05-03]"), "owns only its schedule"),
+    for job in [
+        attached("reprot", "schedule: mon 08:00"),
+        attached("sweep", "schedule: mon 08:00"),
+        attached("report", "schedule: last day 12:00"),
+        attached("report", "schedule: mon 08:00, except: [2027-05-03]"),
     ] {
         sandbox.spec(&spec(&job));
-        sandbox.run("apply --yes").exits(2).says(said);
+        sandbox.run("apply --yes").exits(2).shown(&seen);
     }
     assert_eq!(sandbox.read(FILE), MANIFESTS);
 }

@@ -6,7 +6,7 @@ mod subjects;
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, transcript};
 use crate::local::{at_call, backups, delivery, for_the_system, project, user, write_spec, writing_calls};
 
 const WEEKLY: &str = "weekly: {schedule: mon 08:00, command: echo weekly}";
@@ -183,16 +183,12 @@ fn two_backends_share_a_table_and_adopt_in_one_apply() {
 
 #[test]
 fn a_removed_backends_block_is_an_orphan_that_destroy_finds_without_a_spec() {
+    let seen = transcript!();
     let sandbox = project("old: {type: crontab}", WEEKLY);
     set_table(&sandbox, "@daily theirs\n");
     sandbox.run("apply --yes").ok();
     write_spec(&sandbox, "crontab:", WEEKLY);
-    sandbox
-        .run("diff")
-        .ok()
-        .says("warning[orphan]")
-        .says("warning[installed-twice]")
-        .says("--project p --backend old");
+    sandbox.run("diff").ok().warned(&seen);
     std::fs::remove_file(sandbox.path("schedules.yaml")).unwrap();
     sandbox.run("destroy --project p --yes").ok();
     assert_eq!(table(&sandbox), "@daily theirs\n");
@@ -247,12 +243,14 @@ fn cron_d_refuses_an_unknown_user_and_a_root_job_that_others_could_change() {
 
 #[test]
 fn without_the_runner_a_line_is_plain_or_the_job_is_refused() {
+    let seen = transcript!();
     let backend = "crontab: {runner: false}";
-    let sandbox =
+    let mut sandbox =
         project(backend, "j: {schedule: mon 08:00, command: 'bin/run --days=7 >>log 2>&1', workdir: ~/app}");
+    sandbox.at("2027-01-01T00:00:00Z");
     sandbox.run("apply --yes").ok();
     assert!(table(&sandbox).contains("\n0 23 * * 0 cd ~/app && bin/run --days=7 >>log 2>&1\n"));
-    sandbox.run("status").ok().says("runs: not recorded");
+    sandbox.run("status").ok().shown(&seen);
 
     write_spec(
         &sandbox,
@@ -269,32 +267,32 @@ fn without_the_runner_a_line_is_plain_or_the_job_is_refused() {
     sandbox.run("trigger j --yes").exits(1);
     assert_eq!(sandbox.read("delivered"), "5% #1");
 
-    for (keys, complaint) in [
-        ("schedule: last day 09:00, command: run", "can't say exactly these times"),
-        ("schedule: mon 09:00, command: run, timeout: 5m", "with `runner: false`"),
-        (
-            "schedule: mon 09:00, command: run, overrides: {crontab: {env_file: .env}}",
-            "nothing would read its `env_file`",
-        ),
-        (&format!("schedule: mon 09:00, command: {}", "x".repeat(999)), "cron takes 998"),
+    for keys in [
+        "schedule: last day 09:00, command: run",
+        "schedule: mon 09:00, command: run, timeout: 5m",
+        "schedule: mon 09:00, command: run, overrides: {crontab: {env_file: .env}}",
     ] {
         write_spec(&sandbox, backend, &format!("j: {{{keys}}}"));
-        sandbox.run("validate").exits(2).says(complaint);
+        sandbox.run("validate").exits(2).shown(&seen);
     }
+    write_spec(&sandbox, backend, &format!("j: {{schedule: mon 09:00, command: {}}}", "x".repeat(999)));
+    sandbox.run("validate").exits(2).says("cron takes 998");
 }
 
 #[test]
 fn faulty_options_are_named() {
-    for (options, complaint) in [
-        ("path: out/tab", "needs `root`"),
-        ("path: out/tab, root: app", "must be absolute"),
-        ("path: ., root: /srv", "is a folder"),
-        ("path: out/jobs, root: /srv", "the folder of job files"),
-        ("host_timezone: Mars", "is not a time zone"),
-        ("user: 'a b'", "no login name"),
-        ("binary: \"/a\\nb\"", "one line"),
+    let seen = transcript!();
+    for options in [
+        "path: out/tab",
+        "path: out/tab, root: app",
+        "path: ., root: /srv",
+        "path: out/jobs, root: /srv",
+        "host_timezone: Mars",
+        "user: 'a b'",
+        "binary: \"/a\\nb\"",
     ] {
-        project(&format!("crontab: {{{options}}}"), WEEKLY).run("diff").exits(2).says(complaint);
+        seen.note(options);
+        project(&format!("crontab: {{{options}}}"), WEEKLY).run("diff").exits(2).shown(&seen);
     }
 }
 
@@ -310,14 +308,16 @@ fn odd_characters_in_paths_reach_the_runner() {
 
 #[test]
 fn explain_status_and_trigger_know_the_table() {
-    let sandbox = project(
+    let seen = transcript!();
+    let mut sandbox = project(
         "crontab: {env_file: .env}",
         "j: {schedule: last day 08:00, command: exit 7, secrets: [TOKEN]}",
     );
+    sandbox.at("2027-01-01T00:00:00Z");
     sandbox.write(".env", "TOKEN=s3cr3t\n");
-    sandbox.run("explain j").ok().says("Some are spare").says("a line in .env");
-    sandbox.run("status").exits(1).says("isn't installed");
-    sandbox.run("trigger j --yes").exits(2).says("isn't installed");
+    sandbox.run("explain j").ok().shown(&seen);
+    sandbox.run("status").exits(1).shown(&seen);
+    sandbox.run("trigger j --yes").exits(2).shown(&seen);
     sandbox.run("apply --yes").ok();
     sandbox.run("status --format json").ok().says("0 23 ");
     sandbox.run("trigger j --yes").exits(7);
@@ -325,8 +325,9 @@ fn explain_status_and_trigger_know_the_table() {
 
 #[test]
 fn a_machine_without_crontab_is_passed_over_unless_it_is_named() {
+    let seen = transcript!();
     let mut sandbox = project("crontab:", WEEKLY);
     sandbox.set("PATH", "/nowhere");
-    sandbox.run("apply --yes").ok().says("passed over");
-    sandbox.run("apply --yes --backend crontab").exits(2).says("no `crontab` command");
+    sandbox.run("apply --yes").ok().shown(&seen);
+    sandbox.run("apply --yes --backend crontab").exits(2).shown(&seen);
 }

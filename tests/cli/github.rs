@@ -8,7 +8,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::conformance::Subject;
-use crate::harness::{Outcome, Sandbox, yaml};
+use crate::harness::{Outcome, Sandbox, transcript, yaml};
 
 const FOLDER: &str = ".github/workflows";
 const FILE: &str = ".github/workflows/p-j.yml";
@@ -84,9 +84,11 @@ crate::conformance!(conformance, GitHub);
 
 #[test]
 fn a_plain_job_is_a_short_workflow_with_least_permissions() {
+    let seen = transcript!();
     let keys = "description: Weekly, schedule: mon 08:00, command: ./job, timeout: 30m, \
         env: {MODE: on}, secrets: [DB, GH_TOKEN]";
-    let (sandbox, _) = applied("secrets: {GH_TOKEN: GITHUB_TOKEN}", keys);
+    let (mut sandbox, _) = applied("secrets: {GH_TOKEN: GITHUB_TOKEN}", keys);
+    sandbox.at("2027-01-01T00:00:00Z");
     let expected = r#"# schedplan:v1 p/github/j (generated: edit the spec, then run schedplan apply)
 # Weekly
 name: p-j
@@ -123,7 +125,7 @@ jobs:
         run: ./job
 "#;
     assert_eq!(sandbox.read(FILE), expected);
-    sandbox.run("explain j").ok().says("Actions secret DB").says("GitHub supplies it");
+    sandbox.run("explain j").ok().shown(&seen);
     sandbox.write(FILE, format!("\u{feff}{}", expected.trim_end().replace('\n', "\r\n")));
     sandbox.run("check --strict").ok();
 }
@@ -158,6 +160,7 @@ fn the_clock_is_utc_where_that_is_exact_unless_the_option_says_otherwise() {
 
 #[test]
 fn a_time_that_github_may_run_twice_is_gated_in_utc_or_must_be_accepted() {
+    let seen = transcript!();
     let keys = "schedule: daily 01:30, timezone: America/New_York, command: echo $SCHEDPLAN_SCHEDULED_AT";
     let (sandbox, workflow) = applied("", keys);
     assert_eq!(workflow["on"]["schedule"], json!([{"cron": "30 5 * * *"}, {"cron": "30 6 * * *"}]));
@@ -170,30 +173,36 @@ fn a_time_that_github_may_run_twice_is_gated_in_utc_or_must_be_accepted() {
 
     let mut sandbox = Sandbox::with_spec(&spec("clock: native", keys));
     let refused = sandbox.at("2027-01-01T00:00:00Z").run("validate").exits(2);
-    refused.says("may run this twice on 2027-11-07").says("remove `clock: native`");
+    refused.shown(&seen).says("may run this twice on 2027-11-07");
     applied("clock: native", &format!("{keys}, clock_changes: accept"));
 }
 
 #[test]
 fn what_github_would_refuse_is_an_error_without_a_secrets_value() {
-    for (options, keys, cause) in [
-        ("", "schedule: every 4m, command: x", "under 5 minutes apart"),
-        ("", "schedule: '0,57 * * * *', command: x", "under 5 minutes apart"),
-        ("", "schedule: mon 09:00, command: x, secrets: [GITHUB_KEY]", "no secret named"),
-        ("secrets: {A: ghp_s3cret}", PLAIN, "not its value"),
-        ("setup: [npm ci]", PLAIN, "either `run` or `uses`"),
-        ("job: {steps: []}", PLAIN, "steps itself"),
-        ("checkout: deep", PLAIN, "`checkout` must be"),
-        ("permissions: [contents]", PLAIN, "`permissions` must be"),
-        ("repository: 'https://s3cret@example.com/a/b'", PLAIN, "OWNER/NAME"),
+    let seen = transcript!();
+    for (options, keys) in [
+        ("", "schedule: every 4m, command: x"),
+        ("", "schedule: '0,57 * * * *', command: x"),
+        ("", "schedule: mon 09:00, command: x, secrets: [GITHUB_KEY]"),
+        ("secrets: {A: ghp_s3cret}", PLAIN),
+        ("setup: [npm ci]", PLAIN),
+        ("job: {steps: []}", PLAIN),
+        ("checkout: deep", PLAIN),
+        ("permissions: [contents]", PLAIN),
+        ("repository: 'https://s3cret@example.com/a/b'", PLAIN),
     ] {
-        Sandbox::with_spec(&spec(options, keys)).run("apply --yes").exits(2).says(cause).never_says("s3cret");
+        Sandbox::with_spec(&spec(options, keys))
+            .run("apply --yes")
+            .exits(2)
+            .shown(&seen)
+            .never_says("s3cret");
     }
     applied("", "schedule: every 5m, command: x");
 }
 
 #[test]
 fn options_reach_the_workflow() {
+    let seen = transcript!();
     let options = "runs_on: [self-hosted, arm64], permissions: {issues: write}, job: {environment: live}, \
         checkout: {uses: actions/checkout@v7, fetch-depth: 0}, setup: [{run: npm ci}], after: [{run: ./done}]";
     let (_, workflow) = applied(options, &format!("{PLAIN}, overlap: allow, timeout: 7h"));
@@ -214,7 +223,7 @@ fn options_reach_the_workflow() {
         (&bare["on"], &bare["jobs"]["j"]["permissions"]),
         (&json!({"workflow_dispatch": null}), &json!({}))
     );
-    Sandbox::with_spec(&spec("", &format!("{PLAIN}, timeout: 7h"))).run("validate").ok().says("6 hours");
+    Sandbox::with_spec(&spec("", &format!("{PLAIN}, timeout: 7h"))).run("validate").ok().shown(&seen);
 }
 
 #[test]
@@ -284,10 +293,11 @@ fn a_write_that_fails_midway_is_reported_and_the_next_apply_converges() {
 
 #[test]
 fn two_entries_that_meet_at_a_jump_of_the_clocks_give_way_to_utc() {
+    let seen = transcript!();
     let mut sandbox = Sandbox::with_spec(
         "{project: p, timezone: America/New_York, backends: {github: }, jobs: {j: {schedule: '0 2,3 * * 0#2', command: a}}}",
     );
     sandbox.at("2027-01-01T00:00:00Z").run("diff").ok().never_says("timezone:");
     sandbox.edit("schedules.yaml", "github: ", "github: {clock: native}");
-    sandbox.run("diff").exits(2).says("adds a run for the skipped hour on 2027-03-14");
+    sandbox.run("diff").exits(2).shown(&seen).says("adds a run for the skipped hour on 2027-03-14");
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Outcome, Sandbox, repository, yaml};
+use crate::harness::{Outcome, Sandbox, repository, transcript, yaml};
 use crate::init::Terminal;
 
 pub const SERVICE: &str = include_str!("../samples/hand-written/backup.service");
@@ -37,9 +37,10 @@ fn import(sandbox: &Sandbox, words: &str) -> Outcome {
 
 #[test]
 fn a_lived_in_crontab_is_four_tidy_jobs_and_a_list_of_what_is_left() {
+    let seen = transcript!();
     let sandbox = with_crontab(sample("crontabs/lived-in.crontab"));
     sandbox.host_zone("Asia/Seoul");
-    import(&sandbox, "crontab").says("crontab:7  `@reboot`").says("crontab:9  it is commented out");
+    import(&sandbox, "crontab").shown(&seen);
     assert_eq!(
         sandbox.read("schedules.yaml"),
         r#"project: project
@@ -98,11 +99,12 @@ fn a_crontab_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn what_cron_implied_is_carried_over() {
+    let seen = transcript!();
     let sandbox = with_crontab(
         "# Tidy up\n0 1 * * * false; tidy\nSHELL=/bin/bash\nHOME=/srv\n0 2 * * * mail me%Dear me,%100\\% done\n\
          0 3 * * 1 report\n30 4 * * 5 report\n",
     );
-    import(&sandbox, "crontab").says("crontab:6,7");
+    import(&sandbox, "crontab").shown(&seen);
     let jobs = &spec(&sandbox)["jobs"];
     assert_eq!(
         jobs["false"],
@@ -118,10 +120,11 @@ fn what_cron_implied_is_carried_over() {
 
 #[test]
 fn jobs_of_one_program_are_named_by_their_arguments() {
+    let seen = transcript!();
     let sandbox = with_crontab(
         "0 1 * * * /opt/sync.sh users\n0 2 * * * /opt/sync.sh --orders\n0 3 * * * /opt/sync.sh users 2\n",
     );
-    import(&sandbox, "crontab").says("sync-users ").says("sync-orders ").says("sync-users-2 ");
+    import(&sandbox, "crontab").shown(&seen);
 }
 
 #[test]
@@ -140,9 +143,10 @@ fn a_line_that_cron_never_runs_is_left_and_not_brought_to_life() {
 
 #[test]
 fn cron_tz_counts_only_where_the_daemon_reads_it() {
+    let seen = transcript!();
     const TABLE: &str = "CRON_TZ=Asia/Seoul\n0 9 * * * run\n";
     let sandbox = with_crontab(TABLE);
-    import(&sandbox, "crontab").says("ignores it");
+    import(&sandbox, "crontab").shown(&seen);
     assert_eq!(spec(&sandbox)["timezone"], "UTC");
 
     let sandbox = with_crontab(TABLE);
@@ -180,9 +184,10 @@ fn secrets_become_names_and_their_values_are_shown_nowhere() {
 
 #[test]
 fn timezone_restates_a_workflow_so_that_the_old_mistake_shows() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
     sandbox.write(".github/workflows/report.yml", sample("workflows/wrong-weekday.yml"));
-    import(&sandbox, "--timezone Asia/Seoul").says("tue-sat 07:00");
+    import(&sandbox, "--timezone Asia/Seoul").shown(&seen).says("tue-sat 07:00");
     assert_eq!(
         spec(&sandbox)["jobs"]["report"],
         json!({"description": "Morning report", "schedule": "tue-sat 07:00", "overrides": {"github": {"attach": ".github/workflows/report.yml"}}})
@@ -191,8 +196,9 @@ fn timezone_restates_a_workflow_so_that_the_old_mistake_shows() {
 
 #[test]
 fn a_job_stays_in_its_own_zone_where_no_restatement_is_exact() {
+    let seen = transcript!();
     let sandbox = with_crontab("0 13 * * * run\n*/15 * * * * poll\n");
-    import(&sandbox, "crontab --timezone America/New_York").says("stays in UTC");
+    import(&sandbox, "crontab --timezone America/New_York").shown(&seen);
     let jobs = &spec(&sandbox)["jobs"];
     assert_eq!(jobs["run"], json!({"schedule": "daily 13:00", "timezone": "UTC", "command": "run"}));
     assert_eq!(jobs["poll"], json!({"schedule": "every 15m", "command": "poll"}));
@@ -221,28 +227,31 @@ fn a_render_service_is_a_command_or_else_attached() {
 
 #[test]
 fn a_workflow_is_a_command_only_if_it_is_no_more() {
-    for (from, to, said) in [
-        ("jobs:", "jobs:", "its token will only read"),
-        ("\non:", "\non:\n  push:", "it has `push`"),
-        ("./ping.sh", "./ping.sh ${{ github.sha }}", "it uses `${{ }}`"),
-        ("jobs:", "permissions: {contents: write}\njobs:", "it may write"),
-        ("jobs:", "env: {T: \"${{ secrets.GITHUB_TOKEN }}\"}\njobs:", "it may write"),
-        ("ubuntu-24.04", "macos-15", "Ubuntu"),
+    let seen = transcript!();
+    for (from, to) in [
+        ("jobs:", "jobs:"),
+        ("\non:", "\non:\n  push:"),
+        ("./ping.sh", "./ping.sh ${{ github.sha }}"),
+        ("jobs:", "permissions: {contents: write}\njobs:"),
+        ("jobs:", "env: {T: \"${{ secrets.GITHUB_TOKEN }}\"}\njobs:"),
+        ("ubuntu-24.04", "macos-15"),
     ] {
+        seen.note(to);
         let sandbox = Sandbox::new();
         sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace(from, to));
-        import(&sandbox, "").says(said);
-        assert_eq!(spec(&sandbox)["jobs"]["ping"]["command"] == "./ping.sh", from == to, "{said}");
+        import(&sandbox, "").shown(&seen);
+        assert_eq!(spec(&sandbox)["jobs"]["ping"]["command"] == "./ping.sh", from == to, "{to}");
     }
-    for (from, to, said) in [
-        ("./ping.sh", "${{ github.event.schedule }}", "spelt"),
-        ("15 3", "* *", "5 minutes"),
-        ("3 * *", "3 31 2", "never runs"),
-        ("3 * * *", "3 * * 7", "days are 0 to 6 here"),
+    for (from, to) in [
+        ("./ping.sh", "${{ github.event.schedule }}"),
+        ("15 3", "* *"),
+        ("3 * *", "3 31 2"),
+        ("3 * * *", "3 * * 7"),
     ] {
+        seen.note(to);
         let sandbox = Sandbox::new();
         sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW.replace(from, to));
-        sandbox.run("import --yes").exits(2).says(said).says("no job to import");
+        sandbox.run("import --yes").exits(2).shown(&seen);
     }
 }
 
@@ -271,6 +280,7 @@ fn the_specs_zone_is_the_one_that_suits_most_jobs() {
 
 #[test]
 fn a_timer_keeps_its_catch_up_its_delay_and_its_drop_ins() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
     let units = sandbox.home.join(".config/systemd/user");
     sandbox.write(units.join("backup.timer"), TIMER);
@@ -280,10 +290,7 @@ fn a_timer_keeps_its_catch_up_its_delay_and_its_drop_ins() {
     );
     sandbox.write(units.join("backup.service"), SERVICE);
     sandbox.write(units.join("boot.timer"), "[Timer]\nOnBootSec=5min\n");
-    import(&sandbox, "../home/.config/systemd/user")
-        .says("`wake=`")
-        .says("isn't enabled")
-        .says("`OnBootSec=`");
+    import(&sandbox, "../home/.config/systemd/user").shown(&seen);
     assert_eq!(
         spec(&sandbox)["jobs"],
         json!({"backup": {
@@ -296,6 +303,7 @@ fn a_timer_keeps_its_catch_up_its_delay_and_its_drop_ins() {
 
 #[test]
 fn with_no_source_it_takes_all_that_the_repository_holds() {
+    let seen = transcript!();
     let sandbox = with_crontab("0 0 * * * private\n");
     sandbox.write("render.yaml", BLUEPRINT);
     sandbox.write(".github/workflows/ping.yml", PLAIN_WORKFLOW);
@@ -319,7 +327,7 @@ fn with_no_source_it_takes_all_that_the_repository_holds() {
     assert_eq!(spec["backends"]["launchd"]["plist"], json!({"Nice": 5}));
 
     let before = sandbox.read("schedules.yaml");
-    import(&sandbox, "").says("no job to add");
+    import(&sandbox, "").shown(&seen);
     assert_eq!(sandbox.read("schedules.yaml"), before);
 }
 
@@ -336,11 +344,12 @@ fn a_search_passes_over_what_git_ignores() {
 
 #[test]
 fn the_same_fault_in_two_files_is_two_errors() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
     for name in ["a", "b"] {
         sandbox.write(format!(".github/workflows/{name}.yml"), PLAIN_WORKFLOW.replace("15 3", "15 33"));
     }
-    sandbox.run("import --yes").exits(2).says("a.yml:4").says("b.yml:4");
+    sandbox.run("import --yes").exits(2).shown(&seen);
 }
 
 #[test]
@@ -378,29 +387,30 @@ fn additions_keep_every_byte_of_a_spec_and_the_meaning_of_its_jobs() {
 
 #[test]
 fn a_file_that_cant_be_read_gets_an_error_with_its_line_and_nothing_is_written() {
-    for (name, text, line) in [
-        ("my.crontab", "0 9 * * * fine\n0 25 * * * late\n".to_owned(), 2),
-        ("my.crontab", "\n\nrun this daily\n".to_owned(), 3),
-        ("cron.d/jobs", "1 1 * * * root fine\n5 4 * * * /usr/bin/backup --all\n".to_owned(), 2),
-        ("render.yaml", BLUEPRINT.replace("0 23 * * 0", "0 23 * *"), 8),
-        ("render.yaml", "services:\n  - type: cron\n   name: x\n".to_owned(), 3),
-        ("ping.yml", PLAIN_WORKFLOW.replace("15 3", "15 33"), 4),
-        ("backup.timer", TIMER.replace('\n', "\r"), 1),
-        ("backup.timer", TIMER.replace("02:30", "02:70"), 2),
-        ("backup.timer", TIMER.replace("Persistent=", "# on\rPersistent="), 3),
-        ("digest.plist", PLIST.replace("<integer>5", "<integer>five"), 8),
-        ("digest.plist", PLIST.replace("Hour", "Hours"), 9),
+    let seen = transcript!();
+    for (name, text) in [
+        ("my.crontab", "0 9 * * * fine\n0 25 * * * late\n".to_owned()),
+        ("my.crontab", "\n\nrun this daily\n".to_owned()),
+        ("cron.d/jobs", "1 1 * * * root fine\n5 4 * * * /usr/bin/backup --all\n".to_owned()),
+        ("render.yaml", BLUEPRINT.replace("0 23 * * 0", "0 23 * *")),
+        ("render.yaml", "services:\n  - type: cron\n   name: x\n".to_owned()),
+        ("ping.yml", PLAIN_WORKFLOW.replace("15 3", "15 33")),
+        ("backup.timer", TIMER.replace('\n', "\r")),
+        ("backup.timer", TIMER.replace("02:30", "02:70")),
+        ("backup.timer", TIMER.replace("Persistent=", "# on\rPersistent=")),
+        ("digest.plist", PLIST.replace("<integer>5", "<integer>five")),
+        ("digest.plist", PLIST.replace("Hour", "Hours")),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(name, text);
-        sandbox.run(&format!("import --yes {name}")).exits(2).says(&format!("{name}:{line}"));
+        sandbox.run(&format!("import --yes {name}")).exits(2).shown(&seen);
         assert_eq!(sandbox.files(".").len(), 1);
     }
-    for (service, line) in [(SERVICE.replace('\n', "\r"), 1), (SERVICE.replace("Nightly", "Night\0ly"), 2)] {
+    for service in [SERVICE.replace('\n', "\r"), SERVICE.replace("Nightly", "Night\0ly")] {
         let sandbox = Sandbox::new();
         sandbox.write("backup.timer", TIMER);
         sandbox.write("backup.service", service);
-        sandbox.run("import --yes backup.timer").exits(2).says(&format!("backup.service:{line}"));
+        sandbox.run("import --yes backup.timer").exits(2).shown(&seen);
     }
 }
 
@@ -435,33 +445,32 @@ fn a_control_character_counts_only_in_a_setting_that_the_spec_would_hold() {
 
 #[test]
 fn a_domain_accounts_jobs_are_left_and_the_others_imported() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
     sandbox
         .write("cron.d/corp", "0 1 * * * root a\n0 2 * * * svc@corp.example b\n@reboot svc@corp.example c\n");
     sandbox.write("backup.timer", TIMER);
     sandbox.write("backup.service", "[Service]\nUser=svc@corp.example\nExecStart=/bin/backup\n");
-    import(&sandbox, "cron.d/corp backup.timer")
-        .says("cron.d/corp:2  a spec can name only a user")
-        .says("cron.d/corp:3  `@reboot`")
-        .says("backup.timer   a spec can name only a user");
+    import(&sandbox, "cron.d/corp backup.timer").shown(&seen);
     assert_eq!(spec(&sandbox)["jobs"].as_object().unwrap().keys().collect::<Vec<_>>(), ["a"]);
 }
 
 #[test]
 fn what_is_unclear_or_too_large_is_refused() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
-    sandbox.run("import --yes").exits(2).says("no job to import");
-    sandbox.run("import --yes absent").exits(2).says("there is no file absent");
+    sandbox.run("import --yes").exits(2).shown(&seen);
+    sandbox.run("import --yes absent").exits(2).shown(&seen);
     sandbox.write("many", "0 9 * * * run\n".repeat(2001));
-    sandbox.run("import --yes many").exits(2).says("limit of 2000 jobs");
+    sandbox.run("import --yes many").exits(2).shown(&seen);
     sandbox.write("jobs", "0 9 * * * shopkeeper /srv/run\n");
-    sandbox.run("import --yes jobs").exits(2).says("--type cron.d");
-    sandbox.run("import jobs --type cron.d").exits(2).says("add --yes");
+    sandbox.run("import --yes jobs").exits(2).shown(&seen);
+    sandbox.run("import jobs --type cron.d").exits(2).shown(&seen);
     sandbox.program("crontab", "echo denied >&2; exit 1");
-    sandbox.run("import --yes crontab").exits(2).says("denied");
+    sandbox.run("import --yes crontab").exits(2).shown(&seen);
     assert!(!sandbox.path("schedules.yaml").exists());
     sandbox.spec("project: p\n");
-    sandbox.run("import --yes jobs --type cron.d").exits(2).says("faulty spec");
+    sandbox.run("import --yes jobs --type cron.d").exits(2).shown(&seen);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rexpect::process::WaitStatus;
 use rexpect::session::{PtySession, spawn_command};
 use serde_json::json;
 
-use crate::harness::{Sandbox, yaml};
+use crate::harness::{Sandbox, transcript, yaml};
 
 /// schedplan on a terminal of its own.
 pub struct Terminal(PtySession);
@@ -37,12 +37,13 @@ impl Terminal {
 
 #[test]
 fn the_defaults_are_this_folder_this_zone_and_the_backends_found_here() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
     sandbox.host_zone("Asia/Seoul");
     sandbox.write("render.yaml", "services: []\n");
     sandbox.write("package.json", "{}\n");
     sandbox.write(".github/workflows/ci.yml", "on: push\n");
-    sandbox.run("init --yes").ok().says("Wrote schedules.yaml");
+    sandbox.run("init --yes").ok().shown(&seen);
 
     let spec = yaml(&sandbox.read("schedules.yaml"));
     assert_eq!((&spec["project"], &spec["timezone"]), (&json!("project"), &json!("Asia/Seoul")));
@@ -87,11 +88,12 @@ fn a_spec_is_never_overwritten() {
 
 #[test]
 fn a_bad_answer_or_no_terminal_writes_nothing() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
-    sandbox.run("init").exits(2).says("add --yes");
-    sandbox.run("init --yes --timezone Seoul").exits(2).says("did you mean `Asia/Seoul`?");
-    sandbox.run("init --yes --project 'my shop'").exits(2).says("`my-shop`");
-    sandbox.run("init --yes --backend cron").exits(2).says("did you mean `crontab`?");
+    sandbox.run("init").exits(2).shown(&seen);
+    sandbox.run("init --yes --timezone Seoul").exits(2).shown(&seen);
+    sandbox.run("init --yes --project 'my shop'").exits(2).shown(&seen);
+    sandbox.run("init --yes --backend cron").exits(2).shown(&seen);
     assert!(sandbox.files(".").is_empty());
 }
 

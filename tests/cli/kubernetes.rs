@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::conformance::Subject;
-use crate::harness::{Outcome, Sandbox, yaml};
+use crate::harness::{Outcome, Sandbox, transcript, yaml};
 
 const POD: &str = "/spec/jobTemplate/spec/template/spec";
 
@@ -134,15 +134,17 @@ fn dollars_reach_the_job_as_they_were_written() {
 
 #[test]
 fn retries_happen_in_the_pod_and_the_deadline_leaves_room_for_all_of_them() {
+    let seen = transcript!();
     let sandbox = project("", "command: echo try; exit 3, timeout: 10m, retry: {attempts: 3}");
     let manifest = manifest(&sandbox);
     assert_eq!(run_pod(&sandbox, &manifest).exits(3).stdout, "try\ntry\ntry\n");
     assert_eq!(manifest["spec"]["jobTemplate"]["spec"]["activeDeadlineSeconds"], 3 * 600 + 600);
-    sandbox.run("explain sync").ok().says("Inline shell times each attempt");
+    sandbox.run("explain sync").ok().shown(&seen);
 }
 
 #[test]
 fn times_that_take_two_expressions_are_one_cronjob_with_a_gate() {
+    let seen = transcript!();
     let sandbox = project("", "schedule: 'daily 09:00,17:30'");
     let manifest = manifest(&sandbox);
     assert_eq!(manifest["spec"]["schedule"], "*/30 9,17 * * *");
@@ -150,7 +152,7 @@ fn times_that_take_two_expressions_are_one_cronjob_with_a_gate() {
         let name = job_name(&format!("2027-01-04T{utc}Z"));
         assert_eq!(run_job(&sandbox, &manifest, &name).ok().stdout, printed, "{utc}");
     }
-    sandbox.run("explain sync").ok().says("a gate in the pod");
+    sandbox.run("explain sync").ok().shown(&seen);
     for name in ["by-hand", "app-sync-20270104", "app-sync-1799071200", "x-3abcdefg"] {
         assert_eq!(run_job(&sandbox, &manifest, name).ok().stdout, "ran\n", "{name}");
     }
@@ -158,12 +160,13 @@ fn times_that_take_two_expressions_are_one_cronjob_with_a_gate() {
 
 #[test]
 fn secrets_are_references_and_explain_says_where_they_live() {
+    let seen = transcript!();
     let options = "namespace: web, secrets: {A: {name: db, key: url}, B: {secretKeyRef: {name: mail}}}";
     let sandbox = project(options, "secrets: [A, B], notify: {heartbeat_env: C}");
     let wanted = [("A", "db", "url"), ("B", "mail", "B"), ("C", "app", "C")]
         .map(|(variable, name, key)| json!({"name": variable, "valueFrom": {"secretKeyRef": {"name": name, "key": key}}}));
     assert_eq!(container(&manifest(&sandbox))["env"], json!(wanted));
-    sandbox.run("explain sync").ok().says("key `url` of the Secret `db` in namespace `web`");
+    sandbox.run("explain sync").ok().shown(&seen);
 
     let sandbox = project("container: {envFrom: [{secretRef: {name: all}}]}", "secrets: [A]");
     assert_eq!(container(&manifest(&sandbox))["env"], Value::Null);
@@ -171,9 +174,10 @@ fn secrets_are_references_and_explain_says_where_they_live() {
 
 #[test]
 fn a_value_in_place_of_a_reference_is_refused_and_never_shown() {
+    let seen = transcript!();
     for source in ["hunter2", "{value: hunter2}", "{name: 'x:hunter2'}"] {
         let sandbox = project(&format!("secrets: {{A: {source}}}"), "secrets: [A]");
-        sandbox.run("validate").exits(2).says("must name a key of a Secret").never_says("hunter2");
+        sandbox.run("validate").exits(2).shown(&seen).never_says("hunter2");
     }
 }
 
@@ -194,32 +198,34 @@ fn options_pass_through_at_each_level_and_an_override_merges_with_them() {
 
 #[test]
 fn what_kubernetes_would_refuse_or_undo_is_an_error() {
+    let seen = transcript!();
     let long = format!("name_prefix: {}", "a".repeat(49));
-    for (options, keys, said) in [
-        ("", "overrides: {kubernetes: {image: null}}", "has no `image`"),
-        ("namespace: My_Shop", "", "refuses this `namespace`"),
-        ("labels: {team: two words}", "", "refuses the label `team`"),
-        ("labels: {'bad key!': x}", "", "refuses the key `bad key!`"),
-        ("annotations: {Example.com/team: x}", "", "refuses the key"),
-        (&long, "", "52 characters"),
-        ("cron_job: {schedule: x}", "", "use the job's `schedule`"),
-        ("pod: {containers: []}", "", "use the option `container`"),
-        ("", "catch_up: all", "can't honour"),
-        ("", "catch_up: latest, schedule: last day 09:00", "can't have both `catch_up: latest`"),
-        ("", "catch_up: latest, except: 2027-05-01", "can't have both `catch_up: latest`"),
+    for (options, keys) in [
+        ("", "overrides: {kubernetes: {image: null}}"),
+        ("namespace: My_Shop", ""),
+        ("labels: {team: two words}", ""),
+        ("labels: {'bad key!': x}", ""),
+        ("annotations: {Example.com/team: x}", ""),
+        (&long, ""),
+        ("cron_job: {schedule: x}", ""),
+        ("pod: {containers: []}", ""),
+        ("", "catch_up: all"),
+        ("", "catch_up: latest, schedule: last day 09:00"),
+        ("", "catch_up: latest, except: 2027-05-01"),
     ] {
-        project(options, keys).run("validate").exits(2).says(said);
+        project(options, keys).run("validate").exits(2).shown(&seen);
     }
 }
 
 #[test]
 fn names_take_kubernetes_spelling_and_two_that_become_one_are_an_error() {
+    let seen = transcript!();
     let sandbox = project("", "");
     sandbox.edit("schedules.yaml", "  sync:", "  Send_Mail_:");
     sandbox.run("apply --yes").ok();
     assert_eq!(yaml(&sandbox.read("k8s/app-send-mail.yaml"))["metadata"]["name"], "app-send-mail");
     sandbox.edit("schedules.yaml", "jobs:\n", "jobs:\n  send-mail: {}\n");
-    sandbox.run("apply --yes").exits(2).says("app-send-mail");
+    sandbox.run("apply --yes").exits(2).shown(&seen);
 }
 
 #[test]
@@ -255,27 +261,29 @@ fn a_time_that_is_skipped_or_repeated_runs_once_behind_a_gate_in_utc() {
 
 #[test]
 fn with_no_room_for_a_gate_a_lost_or_doubled_run_must_be_accepted() {
+    let seen = transcript!();
     let diff = |keys: &str| project("", &format!("command: [/app], schedule: {keys}")).run("diff");
-    diff("daily 02:30").exits(2).says("kubernetes skips this run on 2027-03-14").says("as text");
-    diff("daily 01:30").exits(2).says("runs this twice on 2027-11-07").says("clock_changes: accept");
+    diff("daily 02:30").exits(2).shown(&seen).says("kubernetes skips this run on 2027-03-14");
+    diff("daily 01:30").exits(2).shown(&seen).says("runs this twice on 2027-11-07");
     for keys in
         ["every 15m", "weekdays 02:30", "daily 02:30, enabled: false", "daily 02:30, clock_changes: accept"]
     {
         diff(keys).ok().never_says("clocks change");
     }
     let sandbox = project("", "schedule: daily 01:30, catch_up: latest");
-    sandbox.run("diff").exits(2).says("remove `catch_up: latest`");
+    sandbox.run("diff").exits(2).shown(&seen);
     sandbox.edit("schedules.yaml", "catch_up:", "clock_changes: accept, catch_up:");
-    sandbox.run("explain sync").ok().says("It runs this twice on 2027-11-07");
+    sandbox.run("explain sync").ok().shown(&seen).says("It runs this twice on 2027-11-07");
 }
 
 #[test]
 fn a_list_is_the_containers_command_and_never_gets_a_shell() {
+    let seen = transcript!();
     let sandbox = project("", "command: [printf, '<%s>', two words, '$(HOME) $$', '', 1.10], timeout: 1m");
     let manifest = manifest(&sandbox);
     assert_eq!(container(&manifest)["command"][0], "printf");
     assert_eq!(run_pod(&sandbox, &manifest).ok().stdout, "<two words><$(HOME) $$><><1.10>");
-    project("", "command: [/app], retry: {attempts: 2}").run("validate").exits(2).says("needs a shell");
+    project("", "command: [/app], retry: {attempts: 2}").run("validate").exits(2).shown(&seen);
 }
 
 /// Each date is the first on which robfig/cron 3.0.1, the controller's library, gives another run.
@@ -320,15 +328,17 @@ fn a_cronjob_that_the_files_no_longer_name_comes_with_the_command_that_deletes_i
 
 #[test]
 fn a_hand_written_cronjob_of_the_same_name_is_in_the_way_in_any_file() {
+    let seen = transcript!();
     let cron_job = |namespace: &str| json!({"kind": "CronJob", "metadata": {"name": "app-sync", "namespace": namespace}});
     for (file, text) in [
         ("all.yaml", format!("\u{feff}kind: ConfigMap\r\n---\r\n{}\r\n", cron_job("web"))),
         ("list.json", json!({"kind": "List", "items": [cron_job("web")]}).to_string()),
         ("app-sync.yml", "kind: CronJob\nmetadata: {name: app-sync}".to_owned()),
     ] {
+        seen.note(file);
         let sandbox = project("namespace: web", "");
         sandbox.write(format!("k8s/{file}"), text);
-        sandbox.run("apply --yes --adopt").exits(2).says(file).says("in the way");
+        sandbox.run("apply --yes --adopt").exits(2).shown(&seen);
         assert_eq!(sandbox.files("k8s").len(), 1);
     }
     let sandbox = project("namespace: web", "");
@@ -338,16 +348,17 @@ fn a_hand_written_cronjob_of_the_same_name_is_in_the_way_in_any_file() {
     // The user takes the job over, in a file of their own.
     sandbox.commit();
     sandbox.write("k8s/other.yaml", cron_job("web").to_string());
-    sandbox.run("destroy --yes").exits(2).says("would suspend").says("delete k8s/app-sync.yaml");
+    sandbox.run("destroy --yes").exits(2).shown(&seen);
 }
 
 #[test]
 fn a_kustomization_must_list_the_manifests_and_may_patch_them() {
+    let seen = transcript!();
     let sandbox = project("", "");
     sandbox.write("k8s/limits.yaml", "kind: CronJob\nmetadata: {name: app-sync}\n");
     sandbox.write("k8s/kustomization.yaml", "resources: [web.yaml]\npatches: [{path: limits.yaml}]\n");
-    sandbox.run("apply --yes").ok().says("doesn't list app-sync.yaml, so it won't be deployed");
-    sandbox.run("check").ok().says("not-in-kustomization");
+    sandbox.run("apply --yes").ok().warned(&seen);
+    sandbox.run("check").ok().shown(&seen);
     sandbox.edit("k8s/kustomization.yaml", "web.yaml", "web.yaml, ./app-sync.yaml");
     sandbox.run("check --strict").ok();
 }

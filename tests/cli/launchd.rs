@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::conformance::Subject;
-use crate::harness::{Sandbox, quote};
+use crate::harness::{Sandbox, quote, transcript};
 use crate::local::faults::Installed;
 use crate::local::{self, backups, project, write_spec, writing_calls};
 
@@ -169,23 +169,23 @@ fn a_new_command_needs_no_reload_which_would_end_a_run() {
 
 #[test]
 fn a_plist_that_isnt_loaded_or_that_others_can_write_is_drift() {
+    let seen = transcript!();
     let sandbox = project("launchd:", WEEKLY);
     sandbox.run("apply --yes").ok();
-    for (damage, defect) in [
-        ("rm ../stand-ins/launchd/loaded/p-weekly", "is not loaded"),
-        ("chmod g+w ~/Library/LaunchAgents/*", "can be written by others"),
-    ] {
+    for damage in ["rm ../stand-ins/launchd/loaded/p-weekly", "chmod g+w ~/Library/LaunchAgents/*"] {
+        seen.note(damage);
         sandbox.sh(damage).ok();
-        sandbox.run("check --backend launchd").exits(1).says(defect);
+        sandbox.run("check --backend launchd").exits(1).shown(&seen);
         sandbox.run("apply --yes").ok();
         assert_eq!(loaded(&sandbox), ["p-weekly"]);
     }
     sandbox.write(sandbox.state.join("launchd/no-session"), "");
-    sandbox.run("diff").exits(2).says("log in at the Mac's screen");
+    sandbox.run("diff").exits(2).shown(&seen);
 }
 
 #[test]
 fn replaced_agents_and_twins_are_unloaded_and_backed_up() {
+    let seen = transcript!();
     let jobs = "a: {schedule: mon 08:00, command: /opt/a --all}\n\
                 b: {schedule: mon 08:00, command: run, overrides: {launchd: {replaces: [com.me.label, binary.plist]}}}";
     let sandbox = project("launchd:", jobs);
@@ -205,7 +205,7 @@ fn replaced_agents_and_twins_are_unloaded_and_backed_up() {
     }
     let binary = agents(&sandbox).join("binary.plist");
     plist::Value::from_file(&binary).unwrap().to_file_binary(&binary).unwrap();
-    sandbox.run("diff").ok().says("warning[twin]").says("renamed.plist").never_says("daemon.plist");
+    sandbox.run("diff").ok().warned(&seen).never_says("daemon.plist");
     sandbox.run("apply --yes --adopt").ok().says("com.me.binary");
     assert_eq!(loaded(&sandbox), ["com.me.daemon", "p-a", "p-b"]);
     assert_eq!((sandbox.files(agents(&sandbox)).len(), backups(&sandbox).len()), (3, 3));
@@ -213,23 +213,21 @@ fn replaced_agents_and_twins_are_unloaded_and_backed_up() {
 
 #[test]
 fn a_removed_backends_agents_are_orphans_even_with_two_dashes_in_a_name() {
+    let seen = transcript!();
     let sandbox = project("launchd:", "a--b: {schedule: mon 08:00, command: echo}");
     sandbox.run("apply --yes").ok();
     assert_eq!(read(&agents(&sandbox).join("p-a--b.plist"))["Label"], "p-a--b");
     write_spec(&sandbox, "crontab:", "");
-    sandbox.run("diff").ok().says("warning[orphan]").says("a--b");
+    sandbox.run("diff").ok().shown(&seen);
     sandbox.run("destroy --project p --yes").ok();
     assert!(loaded(&sandbox).is_empty() && sandbox.files(agents(&sandbox)).is_empty());
 }
 
 #[test]
 fn what_cant_be_written_into_a_plist_is_refused() {
-    for (options, complaint) in [
-        ("plist: {ProgramArguments: [x]}", "use the key `command`"),
-        ("plist: {A: \"\\x01\"}", "control character"),
-        ("path: out, root: ~/app", "can't begin with `~`"),
-    ] {
-        project(&format!("launchd: {{{options}}}"), WEEKLY).run("validate").exits(2).says(complaint);
+    let seen = transcript!();
+    for options in ["plist: {ProgramArguments: [x]}", "plist: {A: \"\\x01\"}", "path: out, root: ~/app"] {
+        project(&format!("launchd: {{{options}}}"), WEEKLY).run("validate").exits(2).shown(&seen);
     }
 }
 

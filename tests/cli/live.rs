@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::harness::server::{Request, Response, Server};
-use crate::harness::{Sandbox, yaml};
+use crate::harness::{Sandbox, transcript, yaml};
 use crate::{github, render};
 
 const TOKEN: &str = "t0ps3cret";
@@ -177,21 +177,23 @@ impl Platform {
 
 #[test]
 fn work_on_files_stays_offline_and_a_missing_key_is_named() {
+    let seen = transcript!();
     for (mut platform, key) in
         [(Platform::render(WEEKLY), "RENDER_API_KEY"), (Platform::github(WEEKLY), "GITHUB_TOKEN")]
     {
         platform.sandbox.run("diff").ok();
         platform.sandbox.run("check").ok();
-        platform.sandbox.set(key, "").run("status").ok().says(key);
-        platform.sandbox.run("trigger j --yes").exits(2).says(key);
+        platform.sandbox.set(key, "").run("status").ok().shown(&seen);
+        platform.sandbox.run("trigger j --yes").exits(2).shown(&seen);
         assert!(platform.server.requests().is_empty());
-        platform.sandbox.set(key, "wr0ng").run("status").exits(2).says("401").never_says("wr0ng");
+        platform.sandbox.set(key, "wr0ng").run("status").exits(2).shown(&seen).never_says("wr0ng");
     }
-    Platform::render(WEEKLY).sandbox.set("RENDER_API_KEY", "").run("suspend").exits(2).says("RENDER_API_KEY");
+    Platform::render(WEEKLY).sandbox.set("RENDER_API_KEY", "").run("suspend").exits(2).shown(&seen);
 }
 
 #[test]
 fn render_gives_the_deployed_schedule_and_the_last_run() {
+    let seen = transcript!();
     let platform = Platform::render(WEEKLY);
     platform.state().services.splice(..0, (0..150).map(|number| service(&format!("other-{number}"))));
     let live = platform.live(0);
@@ -200,27 +202,24 @@ fn render_gives_the_deployed_schedule_and_the_last_run() {
         (&json!("0 0 * * 1"), &json!("2027-01-04T00:01:00Z"))
     );
     platform.state().ran("2027-01-04T00:00:05Z", "unsuccessful");
-    platform
-        .sandbox
-        .run("status")
-        .exits(1)
-        .says("the last run failed")
-        .says("https://dashboard.example/cron/");
+    platform.sandbox.run("status").exits(1).shown(&seen);
     platform.state().ran("2027-01-06T11:00:00Z", "");
     assert_eq!(platform.live(0)["last"]["outcome"], "running");
 }
 
 #[test]
 fn what_differs_on_render_is_unhealthy() {
-    for (pointer, value, cause) in [
-        ("/serviceDetails/schedule", "0 9 * * 1", "but the spec gives `0 0 * * 1`"),
-        ("/serviceDetails/envSpecificDetails/startCommand", "./old", "another command"),
-        ("/suspended", "suspended", "is suspended"),
-        ("/name", "else", "no cron service `p-j`"),
+    let seen = transcript!();
+    for (pointer, value) in [
+        ("/serviceDetails/schedule", "0 9 * * 1"),
+        ("/serviceDetails/envSpecificDetails/startCommand", "./old"),
+        ("/suspended", "suspended"),
+        ("/name", "else"),
     ] {
+        seen.note(&format!("{pointer} {value}"));
         let platform = Platform::render(WEEKLY);
         *platform.state().services[0].pointer_mut(pointer).unwrap() = json!(value);
-        platform.sandbox.run("status").exits(1).says(cause);
+        platform.sandbox.run("status").exits(1).shown(&seen);
     }
 }
 
@@ -250,12 +249,13 @@ fn a_listing_that_fails_is_tried_again_and_never_taken_for_empty() {
 
 #[test]
 fn a_trigger_on_render_needs_consent_and_is_sent_once() {
+    let seen = transcript!();
     let platform = Platform::render(WEEKLY);
-    platform.sandbox.run("trigger j").exits(2).says("cancels any run").says("--yes");
+    platform.sandbox.run("trigger j").exits(2).shown(&seen);
     assert!(platform.posts().is_empty());
-    platform.sandbox.run("trigger j --yes").ok().says("https://dashboard.example/cron/");
+    platform.sandbox.run("trigger j --yes").ok().shown(&seen);
     platform.state().mishaps = vec![("POST", Response::status(503))];
-    platform.sandbox.run("trigger j --yes").exits(2).says("503");
+    platform.sandbox.run("trigger j --yes").exits(2).shown(&seen);
     assert_eq!(platform.posts(), ["/v1/cron-jobs/crn-p-j/runs"; 2]);
 }
 
@@ -281,28 +281,30 @@ fn a_trigger_passes_the_gate_as_a_one_off_job() {
 
 #[test]
 fn a_removed_job_is_known_by_its_placeholder_whatever_its_name() {
+    let seen = transcript!();
     let platform = Platform::render(&format!("{WEEKLY}, overrides: {{render: {{name: nightly}}}}"));
     let sandbox = &platform.sandbox;
     platform.state().services[0]["name"] = json!("nightly");
     platform.state().services.push(service("p-by-hand"));
-    sandbox.run("suspend").ok().says("Nothing is left running");
+    sandbox.run("suspend").ok().shown(&seen);
     sandbox.spec(&render::spec(PYTHON, "{}"));
     sandbox.run("apply --yes").ok();
-    sandbox.run("status").exits(1).says("nightly still runs").never_says("p-by-hand");
+    sandbox.run("status").exits(1).shown(&seen).never_says("p-by-hand");
 
     let command = yaml(&sandbox.read("render.yaml"))["services"][0]["startCommand"].clone();
     platform.state().services[0]["serviceDetails"]["envSpecificDetails"]["startCommand"] = command;
     sandbox.run("status").ok();
-    sandbox.run("suspend").exits(2).says("nightly").says("no terminal");
-    sandbox.run("suspend p-by-hand --yes").exits(2).says("no service that a removed job left running");
+    sandbox.run("suspend").exits(2).shown(&seen);
+    sandbox.run("suspend p-by-hand --yes").exits(2).shown(&seen);
     assert!(platform.posts().is_empty());
-    sandbox.run("suspend --yes").ok().says("Suspended nightly.");
+    sandbox.run("suspend --yes").ok().shown(&seen);
     assert_eq!(platform.posts(), ["/v1/services/crn-p-j/suspend"]);
-    sandbox.run("suspend").ok().says("Nothing is left running");
+    sandbox.run("suspend").ok().shown(&seen);
 }
 
 #[test]
 fn github_gives_the_deployed_schedule_the_last_run_and_why_it_stopped() {
+    let seen = transcript!();
     let platform = Platform::github(WEEKLY);
     let run = |event: &str, at: &str, conclusion: &str| {
         let link = format!("https://git.example/runs/{event}");
@@ -313,25 +315,24 @@ fn github_gives_the_deployed_schedule_the_last_run_and_why_it_stopped() {
         json!({"deployed": "0 0 * * 1", "last": null, "facts": {"state": "active"}})
     );
     platform.state().runs.push(run("schedule", "2027-01-04T00:20:00Z", "failure"));
-    platform.sandbox.run("status").exits(1).says("https://git.example/runs/schedule");
+    platform.sandbox.run("status").exits(1).shown(&seen);
     platform.state().runs.insert(0, run("workflow_dispatch", "2027-01-05T00:00:00Z", "success"));
     assert_eq!(platform.live(0)["last"]["outcome"], "ok");
 
     let text = platform.sandbox.read(WORKFLOW);
-    for (workflow, cause) in [
-        (Some((text.replace("0 0 *", "0 9 *"), "active")), "has `0 9 * * 1` on GitHub"),
-        (Some((text, "disabled_inactivity")), "60 days"),
-        (None, "isn't on GitHub's branch trunk"),
-    ] {
+    for workflow in
+        [Some((text.replace("0 0 *", "0 9 *"), "active")), Some((text, "disabled_inactivity")), None]
+    {
         platform.state().workflow = workflow;
-        platform.sandbox.run("status").exits(1).says(cause);
+        platform.sandbox.run("status").exits(1).shown(&seen);
     }
 }
 
 #[test]
 fn a_trigger_on_github_dispatches_on_the_default_branch() {
+    let seen = transcript!();
     let platform = Platform::github("schedule: last day 09:00, command: ./job");
-    platform.sandbox.run("trigger j").ok().says("https://git.example/acme/shop/actions/workflows/p-j.yml");
+    platform.sandbox.run("trigger j").ok().shown(&seen);
     assert_eq!(
         platform.server.requests().last().unwrap().json(),
         json!({"ref": "trunk", "return_run_details": true})
@@ -342,17 +343,18 @@ fn a_trigger_on_github_dispatches_on_the_default_branch() {
     assert_eq!((&answer["backend"], &answer["job"]), (&json!("github"), &json!("j")));
 
     platform.state().workflow = Some(("on: [push]\n".to_owned(), "active"));
-    platform.sandbox.run("trigger j").exits(2).says("add `workflow_dispatch:`");
+    platform.sandbox.run("trigger j").exits(2).shown(&seen);
     assert_eq!(platform.posts().len(), 2);
 }
 
 #[test]
 fn the_repository_comes_from_the_remote() {
+    let seen = transcript!();
     let platform = Platform::github(WEEKLY);
     let sandbox = &platform.sandbox;
     sandbox.spec(&github::spec("", WEEKLY));
     sandbox.commit();
-    sandbox.run("trigger j").exits(2).says("set `repository: OWNER/NAME`");
+    sandbox.run("trigger j").exits(2).shown(&seen);
     for url in [
         "git@git.example:acme/shop.git",
         "https://me:pw@git.example/acme/shop/",
@@ -365,12 +367,13 @@ fn the_repository_comes_from_the_remote() {
 
 #[test]
 fn a_trigger_goes_to_one_backend() {
+    let seen = transcript!();
     let spec = "project: p\ntimezone: UTC\nbackends: {github: , crontab: , airflow: {default: false}}\n\
         jobs: {j: {schedule: mon 09:00, command: exit 7, backends: [github, crontab]}}\n";
     let sandbox = Sandbox::with_spec(spec);
-    sandbox.run("trigger k").exits(2).says("no job `k`");
-    sandbox.run("trigger j").exits(2).says("several backends: github, crontab");
-    sandbox.run("trigger j --backend airflow").exits(2).says("it runs on: github, crontab");
+    sandbox.run("trigger k").exits(2).shown(&seen);
+    sandbox.run("trigger j").exits(2).shown(&seen);
+    sandbox.run("trigger j --backend airflow").exits(2).shown(&seen);
     sandbox.run("apply --yes --backend crontab").ok();
     sandbox.run("trigger j --backend crontab").exits(7);
 }

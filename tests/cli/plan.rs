@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, transcript};
 use crate::main_job::pynews;
 
 #[test]
@@ -37,13 +37,13 @@ fn a_plan_shows_no_neighbouring_lines_and_is_coloured_only_when_asked_or_on_a_te
 
 #[test]
 fn a_reviewer_sees_the_next_runs_before_and_after() {
+    let seen = transcript!();
     let mut sandbox = pynews();
     sandbox.at("2027-01-01T00:00:00Z").commit();
     sandbox.edit("schedules.yaml", "mon 09:00", "mon 08:00");
-    let review = sandbox.run("diff --base HEAD --format markdown --backend render").ok();
-    let row = "| change | crawler | Mon 09:00 KST → Mon 08:00 KST<br>(Sun 23:00 UTC) | Mon 2027-01-04 09:00 KST<br>";
-    review.says(row).says("| Mon 2027-01-04 08:00 KST<br>").says("```diff");
-    sandbox.run("diff --base nowhere").exits(2).says("git finds no commit `nowhere`");
+    let review = sandbox.run("diff --base HEAD --format markdown --backend render").ok().shown(&seen);
+    review.says("| Mon 2027-01-04 09:00 KST<br>").says("| Mon 2027-01-04 08:00 KST<br>");
+    sandbox.run("diff --base nowhere").exits(2).shown(&seen);
     assert!(!sandbox.state.join("crontab").exists());
 }
 
@@ -58,6 +58,7 @@ fn against_a_commit_with_no_spec_every_job_is_new() {
 
 #[test]
 fn check_annotates_drift_and_faults_on_github_actions() {
+    let seen = transcript!();
     let mut sandbox = pynews();
     sandbox.run("check").exits(1).never_says("::error");
     sandbox.set("GITHUB_ACTIONS", "true").commit();
@@ -65,15 +66,16 @@ fn check_annotates_drift_and_faults_on_github_actions() {
         "::error file=schedules.yaml,line=20,title=schedplan::job `crawler` is missing from render.yaml%0A",
     );
     sandbox.edit("schedules.yaml", "mon 09:00", "mon 25:00");
-    sandbox.run("check").exits(2).says("::error file=schedules.yaml,line=22,");
+    sandbox.run("check").exits(2).shown(&seen);
 }
 
 #[test]
 fn strict_fails_on_a_warning() {
+    let seen = transcript!();
     let sandbox = pynews();
     sandbox.edit("schedules.yaml", "mon 09:00", "'*/14 * * * *'");
     sandbox.run("apply --yes").ok();
-    sandbox.run("check").ok().says("warning[");
+    sandbox.run("check").ok().shown(&seen);
     sandbox.run("check --strict").exits(1);
 }
 
@@ -117,10 +119,11 @@ fn a_write_keeps_the_mode_and_the_symlink() {
 
 #[test]
 fn every_backend_is_planned_before_any_is_written() {
+    let seen = transcript!();
     let sandbox = pynews();
     let before = sandbox.files(".");
     sandbox.program("crontab", "echo 'not allowed' >&2; exit 1");
-    sandbox.run("apply --yes --backend render --backend crontab").exits(2).says("not allowed");
+    sandbox.run("apply --yes --backend render --backend crontab").exits(2).shown(&seen);
     assert_eq!(sandbox.files("."), before);
 }
 
@@ -146,13 +149,14 @@ fn a_failure_midway_says_what_was_done_and_the_next_apply_converges() {
 
 #[test]
 fn the_jobs_of_a_backend_that_left_the_spec_are_reported_and_removed_without_a_spec() {
+    let seen = transcript!();
     let sandbox = pynews();
     let original = sandbox.read("render.yaml");
     sandbox.run("apply --yes -b render -b crontab").ok();
     sandbox.spec("project: pynews\ntimezone: KST\nbackends: {github: }\njobs: {}\n");
     let mend = |backend| format!("schedplan destroy --project pynews --backend {backend}");
-    sandbox.run("diff").ok().says(&mend("render")).says(&mend("crontab"));
-    sandbox.run("check").ok().says(&mend("render")).never_says(&mend("crontab"));
+    sandbox.run("diff").ok().shown(&seen);
+    sandbox.run("check").ok().shown(&seen).never_says(&mend("crontab"));
 
     std::fs::remove_file(sandbox.path("schedules.yaml")).unwrap();
     sandbox.run("destroy --project pynew --yes").ok().says("No changes.");

@@ -8,7 +8,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::conformance::Subject;
-use crate::harness::{Sandbox, repository, yaml};
+use crate::harness::{Sandbox, repository, transcript, yaml};
 
 const FILE: &str = "render.yaml";
 const PYTHON: &str = "service: {runtime: python, buildCommand: make}";
@@ -160,22 +160,23 @@ fn a_formatter_or_a_crlf_checkout_is_no_drift() {
 
 #[test]
 fn a_file_that_cant_be_read_is_never_taken_for_empty() {
+    let seen = transcript!();
     let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
     let utf16: Vec<u8> = "\u{feff}services: []\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (bytes, cause) in [
-        (&b"services:\n\t- type: web\n"[..], "indented with a tab"),
-        (b"services:\n  - key: A\n    value: s3cret: x\n", "render.yaml:3"),
-        (b"services: []\n---\nservices: []\n", "second YAML document"),
-        (b"services:\r  - type: web\r", "lone CR"),
-        (b"services: web\n", "must be a list"),
-        (b"services: []\nservices: []\n", "given twice"),
-        (b"x: &all []\nservices: *all\n", "is an alias"),
-        (b"- type: web\n", "needs a map"),
-        (b"# caf\xe9\n", "UTF-8"),
-        (&utf16, "UTF-8"),
+    for bytes in [
+        &b"services:\n\t- type: web\n"[..],
+        b"services:\n  - key: A\n    value: s3cret: x\n",
+        b"services: []\n---\nservices: []\n",
+        b"services:\r  - type: web\r",
+        b"services: web\n",
+        b"services: []\nservices: []\n",
+        b"x: &all []\nservices: *all\n",
+        b"- type: web\n",
+        b"# caf\xe9\n",
+        &utf16,
     ] {
         sandbox.write(FILE, bytes);
-        sandbox.run("diff").exits(2).says(cause).never_says("s3cret");
+        sandbox.run("diff").exits(2).shown(&seen).never_says("s3cret");
         sandbox.run("apply --yes").exits(2);
         assert_eq!(fs::read(sandbox.path(FILE)).unwrap(), bytes);
     }
@@ -217,10 +218,11 @@ fn applies_at_once_to_one_blueprint_lose_nothing() {
 
 #[test]
 fn a_service_in_the_way_needs_adopt_and_its_values_are_masked() {
+    let seen = transcript!();
     let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
     let theirs = "services:\n  # Nightly.\n  - type: cron\n    name: p-j\n    envVars:\n      - key: A\n        value: s3cret\n  - type: web\n    name: site\n";
     sandbox.write(FILE, theirs);
-    sandbox.run("apply --yes").exits(2).says("--adopt").never_says("s3cret");
+    sandbox.run("apply --yes").exits(2).warned(&seen).never_says("s3cret");
     assert_eq!(sandbox.read(FILE), theirs);
     sandbox.run("apply --yes --adopt").ok().never_says("s3cret");
     let now = sandbox.read(FILE);
@@ -230,23 +232,26 @@ fn a_service_in_the_way_needs_adopt_and_its_values_are_masked() {
 
 #[test]
 fn what_adopt_must_not_take_is_refused() {
+    let seen = transcript!();
     let sandbox = Sandbox::with_spec(&spec(PYTHON, JOB));
-    for (services, cause) in [
-        ("- {type: web, name: p-j}", "no cron service"),
-        ("- # schedplan:v1 q/render/j\n  type: cron\n  name: p-j", "belongs to q/render"),
-        ("- # schedplan:v2 p/render/j\n  type: cron\n  name: p-j", "newer schedplan"),
-        ("- {type: cron, name: p-j}\n- {type: cron, name: p-j}", "a second service"),
-        ("- &base {type: cron, name: p-j}\n- {<<: *base, name: other}", "anchor"),
+    for services in [
+        "- {type: web, name: p-j}",
+        "- # schedplan:v1 q/render/j\n  type: cron\n  name: p-j",
+        "- # schedplan:v2 p/render/j\n  type: cron\n  name: p-j",
+        "- {type: cron, name: p-j}\n- {type: cron, name: p-j}",
+        "- &base {type: cron, name: p-j}\n- {<<: *base, name: other}",
     ] {
+        seen.note(services);
         let original = format!("services:\n{services}\n");
         sandbox.write(FILE, &original);
-        sandbox.run("apply --yes --adopt").exits(2).says(cause);
+        sandbox.run("apply --yes --adopt").exits(2).warned(&seen);
         assert_eq!(sandbox.read(FILE), original);
     }
 }
 
 #[test]
 fn a_service_goes_to_its_environment_and_moves_with_the_option() {
+    let seen = transcript!();
     let original = fs::read_to_string(repository("tests/samples/render/environments.yaml")).unwrap();
     let sandbox = Sandbox::new();
     sandbox.init_git();
@@ -258,10 +263,10 @@ fn a_service_goes_to_its_environment_and_moves_with_the_option() {
     let at = |pointer: &str| {
         yaml(&sandbox.read(FILE)).pointer(&format!("/projects/0/environments/{pointer}")).cloned()
     };
-    apply("shop/prodution").exits(2).says("did you mean `shop/production`?");
+    apply("shop/prodution").exits(2).shown(&seen);
     apply("shop/production").ok();
     assert_eq!(at("0/services/1/name").unwrap(), "p-j");
-    apply("shop/staging").ok().says("moves to `shop/staging`").never_says("keeps running");
+    apply("shop/staging").ok().shown(&seen).never_says("keeps running");
     assert_eq!((at("0/services/1"), at("1/services/0/name")), (None, Some(json!("p-j"))));
     sandbox.run("destroy --yes").ok();
     assert_eq!(sandbox.read(FILE), original);
@@ -269,14 +274,16 @@ fn a_service_goes_to_its_environment_and_moves_with_the_option() {
 
 #[test]
 fn variables_are_text_and_each_secret_has_its_source() {
+    let seen = transcript!();
     let options = "service: {runtime: node, buildCommand: true, autoDeploy: no, envVars: \
         [{key: KEPT, value: true}, {key: ZIP, value: old}, {key: OWN, generateValue: yes}, {fromGroup: all}]}, \
         secrets: {A: {fromGroup: all}, B: {fromService: {name: api, type: web, envVarKey: B}}}";
     let jobs = "{j: {schedule: mon 09:00, command: ./job, env: {ZIP: 010}, secrets: [A, B, OWN, ASKED]}}";
-    let sandbox = Sandbox::with_spec(&spec(options, jobs));
-    sandbox.run("apply --yes").ok().says("render-sync-false").says("ASKED of p-j");
+    let mut sandbox = Sandbox::with_spec(&spec(options, jobs));
+    sandbox.at("2027-01-01T00:00:00Z");
+    sandbox.run("apply --yes").ok().warned(&seen);
     sandbox.run("check --strict").ok();
-    sandbox.run("explain j").ok().says("the environment group `all`").says("Render's dashboard");
+    sandbox.run("explain j").ok().shown(&seen);
     let service = service(&sandbox, "p-j").unwrap();
     assert_eq!((&service["buildCommand"], &service["autoDeploy"]), (&json!("true"), &json!(false)));
     let expected = json!([
@@ -292,25 +299,27 @@ fn variables_are_text_and_each_secret_has_its_source() {
 
 #[test]
 fn faulty_options_are_named_without_a_secrets_value() {
-    for (options, code, cause) in [
-        ("", 2, "`runtime`"),
-        ("service: {runtime: image}", 2, "needs an image"),
-        ("service: {runtime: docker, schedule: x}", 2, "writes a service's `schedule` itself"),
-        ("service: {runtime: docker, envVars: {A: s3cret}}", 2, "list of variables"),
-        ("service: {runtime: docker}, secrets: {A: s3cret}", 2, "needs one source"),
-        ("service: {runtime: docker}, secrets: {A: {value: s3cret}}", 2, "needs one source"),
-        ("service: {runtime: docker, plan: free}", 0, "no free plan"),
-        ("service: {runtime: pyton, buildComand: make}", 0, "did you mean `buildCommand`?"),
-        ("service: {runtime: go}", 0, "no `buildCommand`"),
+    let seen = transcript!();
+    for (options, code) in [
+        ("", 2),
+        ("service: {runtime: image}", 2),
+        ("service: {runtime: docker, schedule: x}", 2),
+        ("service: {runtime: docker, envVars: {A: s3cret}}", 2),
+        ("service: {runtime: docker}, secrets: {A: s3cret}", 2),
+        ("service: {runtime: docker}, secrets: {A: {value: s3cret}}", 2),
+        ("service: {runtime: docker, plan: free}", 0),
+        ("service: {runtime: pyton, buildComand: make}", 0),
+        ("service: {runtime: go}", 0),
     ] {
-        Sandbox::with_spec(&spec(options, JOB)).run("validate").exits(code).says(cause).never_says("s3cret");
+        Sandbox::with_spec(&spec(options, JOB)).run("validate").exits(code).shown(&seen).never_says("s3cret");
     }
     let long = "{j: {schedule: mon 09:00, command: ./job, timeout: 13h}}";
-    Sandbox::with_spec(&spec(PYTHON, long)).run("validate").ok().says("12 hours");
+    Sandbox::with_spec(&spec(PYTHON, long)).run("validate").ok().shown(&seen);
 }
 
 #[test]
 fn docker_gets_plain_words_or_a_script() {
+    let seen = transcript!();
     let docker = "service: {runtime: docker}";
     let (sandbox, plain) = applied(docker, "{j: {schedule: mon 09:00, command: ./job --days=7}}");
     assert_eq!((&plain["dockerCommand"], plain.get("startCommand")), (&json!("./job --days=7"), None));
@@ -319,7 +328,7 @@ fn docker_gets_plain_words_or_a_script() {
         &format!("{docker}, scripts_in_image: /app/jobs"),
         "{j: {schedule: mon 09:00, command: A=1 ./job}}",
     ));
-    sandbox.run("apply --yes").ok().says("render-script");
+    sandbox.run("apply --yes").ok().warned(&seen);
     assert!(sandbox.read(FILE).contains("dockerCommand: sh /app/jobs/p-j.sh "));
     assert!(sandbox.read("render-jobs/p-j.sh").ends_with("\nA=1 ./job\n"));
 
@@ -343,11 +352,12 @@ fn a_disabled_job_keeps_its_service_and_runs_nothing() {
 
 #[test]
 fn services_of_a_backend_that_left_the_spec_are_orphans() {
+    let seen = transcript!();
     let (sandbox, _) = applied(PYTHON, JOB);
     sandbox.spec(
         &spec(&format!("type: render, path: other.yaml, {PYTHON}"), JOB).replace("  render:", "  new:"),
     );
-    sandbox.run("diff").ok().says("orphan");
+    sandbox.run("diff").ok().warned(&seen);
     sandbox.run("destroy --project p --backend render --yes").ok();
     assert!(!sandbox.path(FILE).exists());
 }
@@ -389,6 +399,7 @@ fn a_lost_spec_comes_back_from_scripts_further_services_and_placeholders() {
 
 #[test]
 fn a_script_that_the_service_could_not_reach_is_refused() {
+    let seen = transcript!();
     let job = "{j: {schedule: day 1 00:30, command: ./job}}";
     let (sandbox, _) = applied(PYTHON, JOB);
     sandbox.sh("git remote add origin git@git.example:me/shop.git").ok();
@@ -403,7 +414,7 @@ fn a_script_that_the_service_could_not_reach_is_refused() {
     }
     sandbox.run("apply --yes").ok().never_says("warning");
     sandbox.spec(&spec(PYTHON, "{j: {schedule: mon 09:00, overrides: {render: {attach: p-j}}}}"));
-    sandbox.run("apply --yes").exits(2).says("own command");
+    sandbox.run("apply --yes").exits(2).shown(&seen);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, Transcript, transcript};
 
 const HEAD: &str = "project: shop\ntimezone: Asia/Seoul\nbackends:\n  render:\n    service: {runtime: python, buildCommand: make}\n";
 const JOB: &str = "jobs:\n  report:\n    description: 주간 보고\n    schedule: mon 09:00\n    command: |\n      one\n      two\n";
@@ -15,10 +15,11 @@ fn errors(spec: impl AsRef<[u8]>) -> Vec<Value> {
     sandbox.run("validate --format json").exits(2).json()["errors"].as_array().unwrap().clone()
 }
 
-#[track_caller]
-fn refused(spec: impl AsRef<[u8]>, words: &str) {
-    let found = format!("{:?}", errors(spec));
-    assert!(found.contains(words), "wanted {words:?} in {found}");
+fn refused(seen: &Transcript, spec: impl AsRef<[u8]>) {
+    let sandbox = Sandbox::new();
+    sandbox.write("schedules.yaml", spec);
+    sandbox.run("apply --yes").exits(2).shown(seen);
+    assert_eq!(sandbox.files(".").len(), 1, "nothing is written");
 }
 
 fn rendered(spec: impl AsRef<[u8]>) -> String {
@@ -44,32 +45,14 @@ fn every_fault_is_reported_at_once_with_its_line_and_a_way_to_mend_it() {
     schedule: daily 09:00
     backends: [rendr]
 ";
-    let found = errors(format!("{HEAD}{jobs}"));
-    let wanted = [
-        (7, "no `schedule`"),
-        (8, "did you mean `schedule`?"),
-        (11, "never"),
-        (12, "Asia/Kolkata"),
-        (13, "30m"),
-        (14, "can't honour"),
-        (18, "did you mean `render`?"),
-    ];
-    for (line, words) in wanted {
-        let fault = found
-            .iter()
-            .find(|fault| fault["line"] == line)
-            .unwrap_or_else(|| panic!("line {line}: {found:#?}"));
-        assert!(fault.to_string().contains(words), "{fault}");
-        assert_ne!(fault["help"], "");
-    }
-    let shown = Sandbox::with_spec(&format!("{HEAD}{jobs}")).run("diff").exits(2);
-    shown.says("schedules.yaml:8:5").says("schedul: mon 09:00").says("timeout: soon");
+    refused(&transcript!(), format!("{HEAD}{jobs}"));
 }
 
 #[test]
 fn a_key_that_a_backend_cannot_honour_names_job_key_and_backend_and_null_clears_it() {
+    let seen = transcript!();
     let spec = format!("{HEAD}defaults: {{catch_up: all}}\n{JOB}");
-    refused(&spec, "job `report` sets `catch_up: all`, which backend `render` can't honour");
+    refused(&seen, &spec);
     assert_eq!(
         rendered(spec + "    overrides: {render: {catch_up: null}}\n"),
         rendered(format!("{HEAD}{JOB}"))
@@ -110,27 +93,29 @@ fn a_spec_gives_the_same_result_however_it_is_saved_or_typed() {
 
 #[test]
 fn a_spec_that_is_ambiguous_gets_a_message_that_names_the_cause() {
+    let seen = transcript!();
     let clean = format!("{HEAD}{JOB}");
-    refused(clean.replace("    schedule", "\tschedule"), "tab");
-    refused(clean.replace("mon 09:00", "*/5 * * * *"), "needs quotes");
-    refused(clean.replace("mon 09:00", "@daily"), "needs quotes");
-    refused(clean.replace("mon 09:00", "'@reboot'"), "@reboot");
-    refused(format!("{clean}  report: {{schedule: tue 09:00, command: x}}\n"), "`report` is given twice");
-    refused(clean.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "UTF-8");
-    refused([HEAD.as_bytes(), b"# \xc7\xd1\n"].concat(), "schedules.yaml:6: the text is not UTF-8");
-    refused(clean.replace("project: ", "project:\u{a0}"), "no-break");
-    refused(format!("```yaml\n{clean}```\n"), "Markdown fence");
-    refused("", "the spec is empty");
-    refused(format!("{HEAD}jobs:\n"), "write `jobs: {}`");
-    refused(format!("version: 2\n{clean}"), "upgrade schedplan");
+    refused(&seen, clean.replace("    schedule", "\tschedule"));
+    refused(&seen, clean.replace("mon 09:00", "*/5 * * * *"));
+    refused(&seen, clean.replace("mon 09:00", "@daily"));
+    refused(&seen, clean.replace("mon 09:00", "'@reboot'"));
+    refused(&seen, format!("{clean}  report: {{schedule: tue 09:00, command: x}}\n"));
+    refused(&seen, clean.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    refused(&seen, [HEAD.as_bytes(), b"# \xc7\xd1\n"].concat());
+    refused(&seen, clean.replace("project: ", "project:\u{a0}"));
+    refused(&seen, format!("```yaml\n{clean}```\n"));
+    refused(&seen, "");
+    refused(&seen, format!("{HEAD}jobs:\n"));
+    refused(&seen, format!("version: 2\n{clean}"));
 }
 
 #[test]
 fn a_command_that_yaml_would_cut_short_is_refused() {
+    let seen = transcript!();
     let spec =
         |command: &str| format!("{HEAD}jobs:\n  j:\n    schedule: mon 09:00\n    command: {command}\n");
-    refused(spec("post --to \"the #ops room\""), "cuts `command` short");
-    refused(spec("[ -f due ] && ./job"), "quote the whole");
+    refused(&seen, spec("post --to \"the #ops room\""));
+    refused(&seen, spec("[ -f due ] && ./job"));
     assert!(rendered(spec("post \"it's\" # why")).ends_with("startCommand: post \"it's\"\n"));
     assert!(rendered(spec("|\n      post \"the #ops room\"")).contains("the #ops room"));
 }
@@ -144,15 +129,13 @@ fn one_mistake_is_one_error() {
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    refused(format!("x-all:\n{}", "- &a x\n".repeat(60_000)), "limit of 50000 anchors");
+    let seen = transcript!();
+    refused(&seen, format!("x-all:\n{}", "- &a x\n".repeat(60_000)));
     let laughs: String = (1..30).map(|n| format!("x-{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
-    refused(format!("x-0: &a0 [x]\n{laughs}"), "limit");
-    refused(format!("x-deep: {}", "[".repeat(100_000)), "limit of 64 levels");
-    refused(
-        format!("{HEAD}jobs:\n{}", (0..20_001).map(|n| format!("  j{n}:\n")).collect::<String>()),
-        "limit of 20000 jobs",
-    );
-    refused(vec![b'#'; (32 << 20) + 1], "limit of 32 MiB");
+    refused(&seen, format!("x-0: &a0 [x]\n{laughs}"));
+    refused(&seen, format!("x-deep: {}", "[".repeat(100_000)));
+    refused(&seen, format!("{HEAD}jobs:\n{}", (0..20_001).map(|n| format!("  j{n}:\n")).collect::<String>()));
+    refused(&seen, vec![b'#'; (32 << 20) + 1]);
 }
 
 #[test]
@@ -174,6 +157,7 @@ fn a_secret_put_in_the_spec_by_mistake_is_not_repeated() {
 
 #[test]
 fn the_spec_is_found_above_and_its_paths_start_at_its_own_folder() {
+    let seen = transcript!();
     let sandbox = Sandbox::with_spec(&format!("{HEAD}{JOB}"));
     sandbox.write("app/models/keep", "");
     assert!(
@@ -186,36 +170,39 @@ fn the_spec_is_found_above_and_its_paths_start_at_its_own_folder() {
             .success()
     );
     assert!(sandbox.read("render.yaml").contains("shop-report"));
-    Sandbox::new().run("diff").exits(2).says("schedplan init");
-    sandbox.run("diff --backend rendr").exits(2).says("did you mean `render`?");
+    Sandbox::new().run("diff").exits(2).shown(&seen);
+    sandbox.run("diff --backend rendr").exits(2).shown(&seen);
 }
 
 #[test]
 fn two_jobs_or_backends_that_make_one_resource_are_an_error() {
+    let seen = transcript!();
     refused(
+        &seen,
         format!(
             "{HEAD}{JOB}  other: {{schedule: tue 09:00, command: x, overrides: {{render: {{name: shop-report}}}}}}\n"
         ),
-        "both make",
     );
     refused(
+        &seen,
         format!("{HEAD}  staging: {{type: render, service: {{runtime: python, buildCommand: make}}}}\n{JOB}"),
-        "both make",
     );
 }
 
 #[test]
 fn another_tools_key_is_answered_with_ours() {
-    for (theirs, ours) in [("cron", "schedule"), ("tz", "timezone"), ("concurrencyPolicy", "overlap")] {
-        refused(format!("{HEAD}{JOB}    {theirs}: x\n"), &format!("did you mean `{ours}`?"));
+    let seen = transcript!();
+    for theirs in ["cron", "tz", "concurrencyPolicy"] {
+        refused(&seen, format!("{HEAD}{JOB}    {theirs}: x\n"));
     }
 }
 
 #[test]
 fn a_schedule_may_end_in_the_jobs_zone_and_no_other() {
+    let seen = transcript!();
     let spec = |schedule| format!("{HEAD}{}", JOB.replace("mon 09:00", schedule));
     for schedule in ["매주 월요일 오전 9시", "Mon 09:00 KST (Asia/Seoul) = Mon 00:00 UTC"] {
         assert_eq!(rendered(spec(schedule)), rendered(spec("mon 09:00")));
     }
-    refused(spec("mon 9am UTC"), "the job's zone is Asia/Seoul");
+    refused(&seen, spec("mon 9am UTC"));
 }

@@ -4,7 +4,7 @@ mod subjects;
 
 use std::path::PathBuf;
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, transcript};
 use crate::local::{at_call, backups, project, tzdata, write_spec, writing_calls};
 
 const WEEKLY: &str = "weekly: {schedule: mon 08:00, command: echo weekly}";
@@ -160,15 +160,15 @@ fn a_timer_that_was_stopped_for_a_failed_apply_is_started_again() {
 
 #[test]
 fn a_timer_that_is_on_disk_but_wont_fire_is_drift() {
-    let sandbox = project("systemd:", WEEKLY);
+    let seen = transcript!();
+    let mut sandbox = project("systemd:", WEEKLY);
+    sandbox.at("2027-01-01T00:00:00Z");
     sandbox.run("apply --yes").ok();
-    for (damage, defect) in [
-        ("systemctl --user disable p-weekly.timer", "is not enabled"),
-        ("systemctl --user stop p-weekly.timer", "is not started"),
-    ] {
+    for damage in ["systemctl --user disable p-weekly.timer", "systemctl --user stop p-weekly.timer"] {
+        seen.note(damage);
         sandbox.sh(damage).ok();
-        sandbox.run("check --backend systemd").exits(1).says(defect);
-        sandbox.run("status").exits(1).says(defect);
+        sandbox.run("check --backend systemd").exits(1).shown(&seen);
+        sandbox.run("status").exits(1).shown(&seen);
         sandbox.run("apply --yes").ok();
     }
     sandbox.run("status --format json").ok().says("Mon *-*-* 08:00:00 Asia/Seoul");
@@ -176,9 +176,10 @@ fn a_timer_that_is_on_disk_but_wont_fire_is_drift() {
 
 #[test]
 fn a_disabled_job_has_no_timer_and_a_removed_one_leaves_no_failed_unit() {
+    let seen = transcript!();
     let sandbox = project("systemd:", "j: {schedule: mon 08:00, command: 'echo ran >>out; exit 1'}");
     sandbox.run("apply --yes").ok();
-    sandbox.run("trigger j --yes").ok().says("p-j.service");
+    sandbox.run("trigger j --yes").ok().shown(&seen);
     assert_eq!((sandbox.read("out").as_str(), units_that_are(&sandbox, "failed").len()), ("ran\n", 1));
     sandbox.edit("schedules.yaml", "{schedule", "{enabled: false, schedule");
     sandbox.run("apply --yes").ok();
@@ -189,23 +190,25 @@ fn a_disabled_job_has_no_timer_and_a_removed_one_leaves_no_failed_unit() {
 
 #[test]
 fn attach_owns_a_timer_alone_and_adoption_retires_the_old_one() {
-    let sandbox =
+    let seen = transcript!();
+    let mut sandbox =
         project("systemd:", "b: {schedule: last day 23:00, overrides: {systemd: {attach: backup}}}");
-    sandbox.run("apply --yes").exits(2).says("can't load backup.service");
+    sandbox.at("2027-01-01T00:00:00Z");
+    sandbox.run("apply --yes").exits(2).warned(&seen);
     sandbox.write(unit(&sandbox, "backup.service"), BACKUP_SERVICE);
     sandbox.write(unit(&sandbox, "backup.timer"), BACKUP_TIMER);
     sandbox.sh("systemctl --user enable --now backup.timer").ok();
-    sandbox.run("diff").ok().says("warning[twin]").says("backup.timer");
+    sandbox.run("diff").ok().warned(&seen);
     sandbox.run("apply --yes --adopt").ok().never_says("s3cr3t");
     assert!(sandbox.read(unit(&sandbox, "p-b.timer")).contains("\nUnit=backup.service\n"));
     assert_eq!(units_that_are(&sandbox, "active"), ["p-b.timer"]);
     assert_eq!(backups(&sandbox), [BACKUP_TIMER]);
 
     sandbox.run("trigger b --yes").ok();
-    sandbox.run("status").exits(1).says("backup.service failed").says("2027-01-04");
+    sandbox.run("status").exits(1).shown(&seen).says("2027-01-04");
     std::fs::remove_file(unit(&sandbox, "backup.service")).unwrap();
     for words in ["status", "doctor"] {
-        sandbox.run(words).exits(1).says("can't load backup.service");
+        sandbox.run(words).exits(1).shown(&seen);
     }
     sandbox.write(unit(&sandbox, "backup.service"), BACKUP_SERVICE);
     sandbox.run("destroy --yes").ok();
@@ -214,6 +217,7 @@ fn attach_owns_a_timer_alone_and_adoption_retires_the_old_one() {
 
 #[test]
 fn a_packages_timer_is_switched_off_and_its_files_stay() {
+    let seen = transcript!();
     let sandbox =
         project("systemd:", "b: {schedule: sun 03:00, overrides: {systemd: {attach: backup.service}}}");
     let vendor = sandbox.state.join("systemd/user/vendor");
@@ -228,15 +232,21 @@ fn a_packages_timer_is_switched_off_and_its_files_stay() {
     );
 
     write_spec(&sandbox, "systemd: {name_prefix: ''}", "backup: {schedule: sun 03:00, command: run}");
-    sandbox.run("apply --yes --adopt").exits(2).says("which ours would hide");
+    sandbox.run("apply --yes --adopt").exits(2).shown(&seen);
 }
 
 #[test]
 fn an_attached_service_must_accept_the_run_that_systemd_skips() {
+    let seen = transcript!();
     let job =
         "b: {schedule: daily 02:30, timezone: America/New_York, overrides: {systemd: {attach: backup}}}";
     let mut sandbox = project("systemd: {path: out}", job);
-    sandbox.at("2027-01-04T00:00:00Z").run("apply --yes").exits(2).says("skips this run on 2027-03-14");
+    sandbox
+        .at("2027-01-04T00:00:00Z")
+        .run("apply --yes")
+        .exits(2)
+        .shown(&seen)
+        .says("skips this run on 2027-03-14");
     sandbox.edit("schedules.yaml", "schedule: daily", "clock_changes: accept, schedule: daily");
     sandbox.run("apply --yes").ok();
     assert_eq!(sandbox.read("out/p-b.timer").matches("OnCalendar").count(), 1);
@@ -267,14 +277,15 @@ fn replaced_units_and_twins_are_found_however_they_were_saved() {
 
 #[test]
 fn a_unit_in_the_way_needs_adoption_and_a_masked_one_is_left() {
+    let seen = transcript!();
     let sandbox = project("systemd:", WEEKLY);
     sandbox.write(unit(&sandbox, "p-weekly.timer"), BACKUP_TIMER);
-    sandbox.run("apply --yes").exits(2).says("--adopt");
+    sandbox.run("apply --yes").exits(2).warned(&seen);
     sandbox.run("apply --yes --adopt").ok();
     assert_eq!(backups(&sandbox), [BACKUP_TIMER]);
 
     sandbox.sh("cd ~/.config/systemd/user && rm p-weekly.timer && mkfifo ~/device && ln -s ~/device p-weekly.timer").ok();
-    sandbox.run("apply --yes --adopt").exits(2).says("systemctl --user unmask p-weekly.timer");
+    sandbox.run("apply --yes --adopt").exits(2).shown(&seen);
     sandbox.sh("test -p ~/device && rm ~/device").ok();
 }
 
@@ -299,40 +310,44 @@ fn a_removed_backends_units_are_orphans_in_either_scope() {
 
 #[test]
 fn linger_and_the_machines_zone_data_are_warned_of() {
-    let sandbox = project("systemd:", WEEKLY);
+    let seen = transcript!();
+    let mut sandbox = project("systemd:", WEEKLY);
+    sandbox.at("2027-01-01T00:00:00Z");
     sandbox.write(sandbox.state.join("no-linger"), "");
-    sandbox.run("diff").ok().says("loginctl enable-linger").says("no time-zone data for Asia/Seoul");
+    sandbox.run("diff").ok().warned(&seen);
     tzdata(&sandbox, &[("Asia/Seoul", 8)]);
-    sandbox.run("diff").ok().says("warning[host-tzdata]").says("disagrees");
+    sandbox.run("diff").ok().warned(&seen);
     tzdata(&sandbox, &[("Asia/Seoul", 9)]);
     sandbox.run("diff").ok().never_says("host-tzdata");
 }
 
 #[test]
 fn a_machine_that_systemd_doesnt_run_is_passed_over_and_an_unreachable_manager_is_an_error() {
+    let seen = transcript!();
     let sandbox = project("systemd:", WEEKLY);
     at_call(&sandbox, 1, "echo offline; exit 1");
-    sandbox.run("apply --yes").ok().says("wasn't booted with systemd");
+    sandbox.run("apply --yes").ok().shown(&seen);
     sandbox.program("systemctl", "echo 'Failed to connect to bus: No medium found' >&2; exit 1");
-    sandbox.run("apply --yes").exits(2).says("not through su or sudo");
+    sandbox.run("apply --yes").exits(2).shown(&seen);
     assert!(sandbox.files(&sandbox.home).is_empty());
 }
 
 #[test]
 fn what_cant_be_written_into_a_unit_is_refused() {
-    for (options, keys, complaint) in [
-        ("scope: system", "command: run", "needs `user`"),
-        ("scope: user, user: me", "command: run", "`user` has no effect"),
-        ("service: {ExecStart: other}", "command: run", "use the key `command`"),
-        ("service: {Nice: \"1\\nUser=root\"}", "command: run", "one line"),
-        ("timer: {'a b': c}", "command: run", "no directive"),
-        ("", "command: run, overlap: allow", "can't honour"),
-        ("", "overrides: {systemd: {attach: ../x.service}}", "no name of a unit"),
-        ("", "overrides: {systemd: {attach: x.timer}}", "takes a service"),
-        ("", "overrides: {systemd: {attach: x, service: {Nice: 1}}}", "has no effect"),
+    let seen = transcript!();
+    for (options, keys) in [
+        ("scope: system", "command: run"),
+        ("scope: user, user: me", "command: run"),
+        ("service: {ExecStart: other}", "command: run"),
+        ("service: {Nice: \"1\\nUser=root\"}", "command: run"),
+        ("timer: {'a b': c}", "command: run"),
+        ("", "command: run, overlap: allow"),
+        ("", "overrides: {systemd: {attach: ../x.service}}"),
+        ("", "overrides: {systemd: {attach: x.timer}}"),
+        ("", "overrides: {systemd: {attach: x, service: {Nice: 1}}}"),
     ] {
         let job = format!("j: {{schedule: mon 08:00, {keys}}}");
-        project(&format!("systemd: {{{options}}}"), &job).run("validate").exits(2).says(complaint);
+        project(&format!("systemd: {{{options}}}"), &job).run("validate").exits(2).shown(&seen);
     }
 }
 
@@ -365,12 +380,14 @@ fn a_wish_for_a_reload_is_drift_only_after_an_apply_that_didnt_reload() {
 
 #[test]
 fn a_timer_that_is_imported_as_attached_goes_on_skipping_its_run_and_says_so() {
-    let sandbox = Sandbox::new();
+    let seen = transcript!();
+    let mut sandbox = Sandbox::new();
+    sandbox.at("2027-01-01T00:00:00Z");
     sandbox.write("units/backup.timer", "[Timer]\nOnCalendar=*-*-* 02:30 Europe/Berlin\n");
     sandbox.write(
         "units/backup.service",
         "[Service]\nExecStart=/bin/true\nProtectHome=yes\nExecStartPost=/bin/true\n",
     );
-    sandbox.run("import units/backup.timer --yes").ok().says("may lose or double a run");
+    sandbox.run("import units/backup.timer --yes").ok().shown(&seen);
     assert!(sandbox.read("schedules.yaml").contains("clock_changes: accept"));
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Sandbox;
 use crate::harness::installed::Installed;
+use crate::harness::{Sandbox, transcript};
 
 const HEAD: &str = "project: p\ntimezone: UTC\nbackends: {github: }\ninclude: [teams/*.yaml]\n";
 const OWN: &str =
@@ -30,6 +30,7 @@ fn listed(sandbox: &Sandbox, words: &str, list: &str) -> Vec<Value> {
 
 #[test]
 fn a_files_defaults_lie_over_the_specs_and_reach_only_its_own_jobs() {
+    let seen = transcript!();
     let sandbox = team();
     let jobs = sandbox.run("list --format json").ok().json()["jobs"].clone();
     let load = json!({
@@ -40,14 +41,15 @@ fn a_files_defaults_lie_over_the_specs_and_reach_only_its_own_jobs() {
     });
     assert_eq!(jobs[1], load);
     assert_eq!((&jobs[0]["owner"], &jobs[2]["timezone"]), (&json!(null), &json!("UTC")));
-    sandbox.run("list").ok().says("disabled").says("all, etl, nightly");
-    sandbox.run("list --format markdown").ok().says(r"| purge | web \| \<b\> |");
+    sandbox.run("list").ok().shown(&seen);
+    sandbox.run("list --format markdown").ok().shown(&seen);
     sandbox.run("apply --yes").ok();
     assert!(sandbox.read(".github/workflows/p-load.yml").contains("timeout-minutes: 5"));
 }
 
 #[test]
 fn owners_and_tags_select_jobs_and_a_misspelt_one_is_an_error() {
+    let seen = transcript!();
     let sandbox = team();
     assert_eq!(listed(&sandbox, "list --owner Data", "jobs"), ["load"]);
     assert_eq!(
@@ -55,39 +57,35 @@ fn owners_and_tags_select_jobs_and_a_misspelt_one_is_an_error() {
         ["load", "purge"]
     );
     assert_eq!(listed(&sandbox, "next --tag etl,nightly", "runs"), ["load"]);
-    sandbox.run("calendar --tag etl").ok().says("load").never_says("own");
-    sandbox.run("list --owner dta").exits(2).says("did you mean `data`");
+    sandbox.run("calendar --tag etl").ok().shown(&seen).never_says("own");
+    sandbox.run("list --owner dta").exits(2).shown(&seen);
     sandbox.run("apply --yes --owner data").exits(2);
     sandbox.edit("teams/data.yaml", "[etl]", "'a, b'");
-    sandbox.run("validate").exits(2).says("a tag is one word");
+    sandbox.run("validate").exits(2).shown(&seen);
 }
 
 #[test]
 fn a_fault_names_the_included_file_and_nothing_is_removed() {
-    for (text, said) in [
-        (DATA, "job `load` is in both teams/data.yaml:3 and teams/web.yaml:3"),
-        ("jobs: {own: {}}", "in both schedules.yaml:7 and teams/web.yaml:1"),
-        ("jobs:\n  x: {schedule: never, command: x}", "teams/web.yaml:2"),
-        ("", "has no `jobs`"),
-        ("jobs: [", "teams/web.yaml:1"),
-        ("include: more.yaml\njobs: {}", "unknown key `include` in an included file"),
-        ("defaults: {was: x}\njobs: {}", "`was` can't be set in `defaults`"),
-        ("jobs: {x: {was: load, schedule: hourly, command: x}}", "still has a job `load`"),
+    let seen = transcript!();
+    for text in [
+        DATA,
+        "jobs: {own: {}}",
+        "jobs:\n  x: {schedule: never, command: x}",
+        "",
+        "jobs: [",
+        "include: more.yaml\njobs: {}",
+        "defaults: {was: x}\njobs: {}",
+        "jobs: {x: {was: load, schedule: hourly, command: x}}",
     ] {
         let sandbox = team();
         sandbox.write("teams/web.yaml", text);
-        sandbox.run("apply --yes").exits(2).says(said);
+        sandbox.run("apply --yes").exits(2).shown(&seen);
     }
-    for (pattern, said) in [
-        ("team/*.yaml", "`team/*.yaml` in `include` matches no file"),
-        ("teams", "matches no file"),
-        ("schedules.yaml", "matches no file"),
-        ("/teams/*.yaml", "paths from the spec's folder"),
-        ("teams/a**", "is no pattern"),
-    ] {
+    for pattern in ["team/*.yaml", "teams", "schedules.yaml", "/teams/*.yaml", "teams/a**"] {
+        seen.note(pattern);
         let sandbox = team();
         sandbox.edit("schedules.yaml", "teams/*.yaml", pattern);
-        sandbox.run("apply --yes").exits(2).says(said);
+        sandbox.run("apply --yes").exits(2).shown(&seen);
     }
 }
 
@@ -132,13 +130,14 @@ fn the_limits_hold_for_all_files_together() {
 
 #[test]
 fn status_selects_by_owner_and_gives_figures_for_prometheus() {
+    let seen = transcript!();
     let mut job = Installed::daily("command: test -e go\nowner: 'a \"b\" \\'\ntags: etl");
     job.write("go", "");
     job.wake("2026-11-01T02:00").ok();
     job.sh("rm go").ok();
     job.wake("2026-11-02T02:00").exits(1);
     job.run("status --tag etl").exits(1);
-    job.run("status --project p --owner nobody").exits(2).says("no job has the owner");
+    job.run("status --project p --owner nobody").exits(2).shown(&seen);
     let text = job.run("status --project p --tag etl --format prometheus").ok().stdout;
     let sample = |name: &str| {
         let start =

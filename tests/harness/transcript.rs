@@ -6,6 +6,8 @@ use regex::Regex;
 
 use super::{Outcome, repository};
 
+const BINARY: &str = env!("CARGO_BIN_EXE_schedplan");
+
 /// Starts the test's [`Transcript`]. It is a macro because insta names a snapshot after its caller.
 #[allow(unused_macros, reason = "each suite uses a part")]
 macro_rules! transcript {
@@ -41,7 +43,8 @@ impl Transcript {
 
     fn command(&self, outcome: &Outcome, redirection: &str, stdout: &str) {
         let code = outcome.code.map_or("by a signal".to_owned(), |code| code.to_string());
-        let stderr = if outcome.stderr.is_empty() { "" } else { "[stderr]\n" }.to_owned() + &outcome.stderr;
+        let stderr = without_build_warning(&outcome.stderr);
+        let stderr = if stderr.trim().is_empty() { String::new() } else { format!("[stderr]\n{stderr}") };
         self.add(&format!("$ {}{redirection}\n{stdout}{stderr}[exit {code}]\n\n", outcome.command));
     }
 
@@ -72,18 +75,31 @@ impl Outcome {
     }
 }
 
+/// Whether the binary's folder looks temporary depends on where cargo builds.
+fn without_build_warning(stderr: &str) -> String {
+    let start = format!("warning[binary-short-lived]: the scheduler is to start {BINARY}");
+    stderr
+        .split_inclusive("\n\n")
+        .filter(|part| !part.trim_start().starts_with(&start))
+        .collect::<String>()
+        .trim_start_matches('\n')
+        .to_owned()
+}
+
 /// The text without what differs between runs, users and machines.
 fn portable(text: &str) -> String {
     let temporary = std::env::temp_dir().canonicalize().unwrap();
     let sandbox = regex::escape(temporary.join(".tmp").to_str().unwrap()) + r"\w{6}";
     let text = text
-        .replace(env!("CARGO_BIN_EXE_schedplan"), "/bin/schedplan")
+        .replace(BINARY, "/bin/schedplan")
+        .replace(concat!(r#""version": ""#, env!("CARGO_PKG_VERSION")), r#""version": "VERSION"#)
         .replace(repository("").to_str().unwrap(), "/schedplan/");
     let unstable = [
         (sandbox.as_str(), "/sandbox"),
         (r"127\.0\.0\.1:[0-9]{4,5}", "127.0.0.1:PORT"),
         (r"backups/[0-9]{8}T[0-9.]+Z", "backups/TIME"),
         (r"(schedplan_status_timestamp_seconds\S*) [0-9]+", "$1 NOW"),
+        (r"(linger is off for|run only while|enable-linger) [\w.-]+(,| is|`)", "$1 USER$2"),
         (r"gui/[0-9]+", "gui/UID"),
     ];
     unstable.iter().fold(text, |text, (pattern, stable)| {

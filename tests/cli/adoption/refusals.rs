@@ -1,7 +1,7 @@
 //! What is somebody else's stays, and nothing runs twice or stops for want of a warning read.
 
 use super::{hand_written, table};
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, transcript};
 use crate::local::{project, write_spec};
 
 fn set_table(sandbox: &Sandbox, text: &str) {
@@ -53,32 +53,35 @@ fn so_is_a_timer_or_an_agent_in_another_folder() {
 
 #[test]
 fn a_duplicate_that_a_tool_would_put_back_is_adopted_only_by_name() {
+    let seen = transcript!();
     let sandbox = project("crontab:", "j: {schedule: mon 09:00, command: /opt/report}");
     set_table(&sandbox, "#Ansible: report\n0 0 * * 1 /opt/report\n");
-    sandbox.run("apply --yes --adopt").exits(2).says("Ansible manages the line");
+    sandbox.run("apply --yes --adopt").exits(2).shown(&seen);
     sandbox.edit("schedules.yaml", "command:", "overrides: {crontab: {replaces: /opt/report}}, command:");
     sandbox.run("apply --yes --adopt").ok();
 }
 
 #[test]
 fn a_duplicate_stops_an_apply_with_nothing_else_to_do_unless_the_job_is_off() {
+    let seen = transcript!();
     let sandbox = project("crontab:", "j: {schedule: mon 09:00, command: /opt/report}");
     sandbox.run("apply --yes").ok();
     set_table(&sandbox, &format!("@daily /opt/report\n{}", table(&sandbox)));
-    sandbox.run("apply --yes").exits(2).says("add --adopt");
+    sandbox.run("apply --yes").exits(2).shown(&seen);
     sandbox.edit("schedules.yaml", "command:", "enabled: false, command:");
     sandbox.run("apply --yes").ok();
 }
 
 #[test]
 fn adoption_waits_for_a_secrets_value() {
+    let seen = transcript!();
     const OLD: &str = "0 0 * * 1 /opt/report\n";
     let sandbox = project(
         "crontab: {env_file: .env}",
         "j: {schedule: mon 09:00, command: /opt/report, secrets: [API_KEY]}",
     );
     set_table(&sandbox, OLD);
-    sandbox.run("apply --yes --adopt").exits(2).says("no value for API_KEY, so --adopt");
+    sandbox.run("apply --yes --adopt").exits(2).warned(&seen);
     assert_eq!(table(&sandbox), OLD);
     sandbox.write(".env", "API_KEY=abc\n");
     sandbox.sh("chmod 600 .env").ok();

@@ -5,7 +5,7 @@ mod search;
 
 use serde_json::{Value, json};
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, transcript};
 use crate::import::with_crontab;
 
 /// A Monday.
@@ -98,13 +98,12 @@ fn each_scheduler_is_read_in_its_own_dialect_and_zone() {
 fn every_format_says_the_same() {
     let mut sandbox = wrong_report();
     sandbox.write("my jobs/crontab", "@reboot start\n30 4 * * sun tar czf \"$(date +%F).tgz\" .\n");
-    let mut shown = String::new();
+    let seen = transcript!();
     for format in ["text", "markdown", "json", "sarif"] {
-        let outcome = sandbox.run(&format!("audit --timezone Asia/Seoul --format {format}")).exits(1);
-        shown += &(outcome.stdout.replace(env!("CARGO_PKG_VERSION"), "VERSION") + "\n");
+        sandbox.run(&format!("audit --timezone Asia/Seoul --format {format}")).exits(1).shown(&seen);
     }
-    shown += &sandbox.set("GITHUB_ACTIONS", "true").run("audit --format json").stderr;
-    insta::assert_snapshot!(shown);
+    seen.note("on GitHub Actions");
+    sandbox.set("GITHUB_ACTIONS", "true").run("audit --format json").warned(&seen);
 }
 
 #[test]
@@ -142,23 +141,20 @@ fn what_schedplan_wrote_has_no_findings_and_nothing_is_written() {
 
 #[test]
 fn the_installed_crontab_is_read_on_this_machines_clock_and_its_secrets_stay_unshown() {
+    let seen = transcript!();
     let mut sandbox = with_crontab("# Daily at 09:00 UTC\n0 9 * * * mysqldump -p hunter2 db\n");
     sandbox.at(NOW).host_zone("Asia/Seoul");
-    sandbox
-        .run("audit crontab")
-        .exits(1)
-        .says("wrong-comment")
-        .says("`schedplan import crontab`")
-        .never_says("hunter2");
+    sandbox.run("audit crontab").exits(1).shown(&seen).never_says("hunter2");
     sandbox.program("crontab", "echo denied >&2; exit 1");
-    sandbox.run("audit crontab").exits(2).says("denied");
+    sandbox.run("audit crontab").exits(2).shown(&seen);
 }
 
 #[test]
 fn import_shows_the_findings_and_leaves_what_has_no_backend() {
+    let seen = transcript!();
     let sandbox = wrong_report();
     sandbox.write("vercel.json", r#"{"crons": [{"path": "/a", "schedule": "0 9 * * 2"}]}"#);
-    sandbox.run("import --dry-run").ok().says("warning[wrong-comment]").says("no backend for vercel");
+    sandbox.run("import --dry-run").ok().shown(&seen);
     assert_eq!(
         column(&sandbox.run("import --yes --format json").ok().json(), "findings", "code"),
         ["wrong-comment"]

@@ -1,11 +1,13 @@
 //! Which files `audit` reads, and what it makes of those that it can't.
 
 use super::{WORKFLOW, column, holding, workflow};
+use crate::harness::transcript;
 
 const TABLE: &str = "0 9 * * * run\n";
 
 #[test]
 fn a_search_goes_to_any_depth_but_not_into_what_is_ignored_or_other_peoples() {
+    let seen = transcript!();
     let found = [".deploy/crontab", "a/b/c/d/e/f/g/h/crontab", "examples/crontab"];
     let passed = ["out/crontab", "old/crontab", "node_modules/x/crontab", "tests/crontab", "module/crontab"];
     let sandbox =
@@ -19,8 +21,8 @@ fn a_search_goes_to_any_depth_but_not_into_what_is_ignored_or_other_peoples() {
         files("audit tests tests/crontab daily.cron/../out --format json"),
         ["tests/crontab", "out/crontab"]
     );
-    sandbox.run("audit absent").exits(2).says("there is no file absent");
-    sandbox.run("audit .gitignore").ok().says("no kind of file");
+    sandbox.run("audit absent").exits(2).shown(&seen);
+    sandbox.run("audit .gitignore").ok().shown(&seen);
 }
 
 #[test]
@@ -43,14 +45,8 @@ fn a_file_that_cant_be_parsed_is_a_finding_and_hides_no_other() {
 
 #[test]
 fn a_template_is_passed_over_with_a_note() {
-    for (name, text) in [
-        (WORKFLOW, format!("{{% if nightly %}}\n{}{{% endif %}}\n", workflow("0 9 * * *"))),
-        (WORKFLOW, workflow("'{{ cookiecutter.when }}'")),
-        ("serverless.yml", "functions: {f: {events: [{schedule: '${self:custom.when}'}]}}".to_owned()),
-        ("a.yaml", "Resources:\n  A:\n    Type: AWS::Events::Rule\n    Properties:\n      ScheduleExpression: !Ref When\n".to_owned()),
-        ("a.timer", "[Timer]\nOnCalendar={{ when }}\n".to_owned()),
-        ("crontab", format!("{TABLE}${{WHEN}} run\n")),
-    ] {
-        holding(&[(name, &text)]).run("audit").ok().says("template").says(name);
+    let seen = transcript!();
+    for (name, text) in [(WORKFLOW, format!("{{% if nightly %}}\n{}{{% endif %}}\n", workflow("0 9 * * *"))), (WORKFLOW, workflow("'{{ cookiecutter.when }}'")), ("serverless.yml", "functions: {f: {events: [{schedule: '${self:custom.when}'}]}}".to_owned()), ("a.yaml", "Resources:\n  A:\n    Type: AWS::Events::Rule\n    Properties:\n      ScheduleExpression: !Ref When\n".to_owned()), ("a.timer", "[Timer]\nOnCalendar={{ when }}\n".to_owned()), ("crontab", format!("{TABLE}${{WHEN}} run\n"))] {
+        holding(&[(name, &text)]).run("audit").ok().shown(&seen);
     }
 }

@@ -1,6 +1,7 @@
 //! Files as people lay them out.
 
 use super::{JSON, JSONC, OURS, TOML, WEEKDAYS, apply, crons, worker};
+use crate::harness::transcript;
 
 const THEIRS: &str = "0 1 * * *";
 
@@ -58,15 +59,16 @@ fn a_missing_list_is_added_in_the_files_own_layout() {
 
 #[test]
 fn a_faulty_file_is_named_by_its_line_and_left_alone() {
-    for (file, text, said) in [
-        (TOML, "[vars]\nKEY = hunter2\n", "wrangler.toml:2"),
-        (TOML, "[triggers]\ncrons = \"0 1 * * *\"\n", "list of expressions"),
-        (JSONC, "{\n\"KEY\": \"hunter2\" \"a\": 1}", "wrangler.jsonc:2"),
-        (JSONC, "{\r// mine\r}", "lone CR"),
-        (JSON, "", "one object"),
+    let seen = transcript!();
+    for (file, text) in [
+        (TOML, "[vars]\nKEY = hunter2\n"),
+        (TOML, "[triggers]\ncrons = \"0 1 * * *\"\n"),
+        (JSONC, "{\n\"KEY\": \"hunter2\" \"a\": 1}"),
+        (JSONC, "{\r// mine\r}"),
+        (JSON, ""),
     ] {
         let sandbox = worker(file, text);
-        apply(&sandbox, "", WEEKDAYS).exits(2).says(said).never_says("hunter2");
+        apply(&sandbox, "", WEEKDAYS).exits(2).shown(&seen).never_says("hunter2");
         assert_eq!(sandbox.read(file), text);
     }
 }

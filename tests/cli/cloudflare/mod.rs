@@ -6,7 +6,7 @@ mod subjects;
 
 use serde_json::Value;
 
-use crate::harness::{Outcome, Sandbox};
+use crate::harness::{Outcome, Sandbox, transcript};
 
 const TOML: &str = "wrangler.toml";
 const JSON: &str = "wrangler.json";
@@ -54,9 +54,10 @@ fn crons(sandbox: &Sandbox, file: &str, environment: &str) -> Vec<String> {
 
 #[test]
 fn weekdays_go_by_name_and_the_last_job_leaves_an_empty_list() {
+    let seen = transcript!();
     let before = "# mine\nname = \"app\"\n\n[vars]\nA = \"1\" # kept\n";
     let sandbox = worker(TOML, before);
-    apply(&sandbox, "", WEEKDAYS).ok().says("+ j   Mon-Fri 07:00 KST");
+    apply(&sandbox, "", WEEKDAYS).ok().shown(&seen).says("+ j   Mon-Fri 07:00 KST");
     let line = "\"0 22 * * SUN-THU\", # schedplan:v1 p/cloudflare/j Mon-Fri 07:00 KST (Asia/Seoul) = Sun-Thu 22:00 UTC";
     assert_eq!(sandbox.read(TOML), format!("{before}\n[triggers]\ncrons = [\n  {line}\n]\n"));
     apply(&sandbox, "", "j: {schedule: weekdays 07:00, enabled: false}").ok();
@@ -92,13 +93,11 @@ fn a_hand_written_trigger_with_our_times_is_neither_doubled_nor_taken_unasked() 
 
 #[test]
 fn a_trigger_that_the_workers_code_names_is_not_replaced_behind_its_back() {
+    let seen = transcript!();
     let sandbox = worker(TOML, "main = \"src/index.ts\"\n");
     sandbox.write("src/index.ts", format!("if (controller.cron === '{OURS}') send();\n"));
     apply(&sandbox, "", WEEKDAYS).ok();
-    apply(&sandbox, "", "j: {schedule: weekdays 08:00}")
-        .exits(2)
-        .says("src/index.ts tests for")
-        .says("0 23 * * SUN-THU");
+    apply(&sandbox, "", "j: {schedule: weekdays 08:00}").exits(2).shown(&seen).says("0 23 * * SUN-THU");
     sandbox.edit("src/index.ts", "0 22", "0 23");
     sandbox.run("apply --yes").ok();
 }
@@ -129,10 +128,11 @@ fn what_triggers_cannot_say_is_refused_until_the_module_is_on() {
 
 #[test]
 fn an_environment_keeps_what_it_inherits_or_the_plan_stops() {
+    let seen = transcript!();
     let sandbox = worker(TOML, "[triggers]\ncrons = [\"0 1 * * *\"]\n\n[env.staging]\nname = \"s\"\n");
-    apply(&sandbox, "environment: stagin", WEEKDAYS).exits(2).says("did you mean `staging`?");
-    apply(&sandbox, "environment: staging", WEEKDAYS).exits(2).says("inherits `0 1 * * *`");
-    apply(&sandbox, "", WEEKDAYS).ok().says("cloudflare-inherits");
+    apply(&sandbox, "environment: stagin", WEEKDAYS).exits(2).shown(&seen);
+    apply(&sandbox, "environment: staging", WEEKDAYS).exits(2).shown(&seen).says("inherits `0 1 * * *`");
+    apply(&sandbox, "", WEEKDAYS).ok().shown(&seen);
     sandbox.edit(TOML, "name = \"s\"", "triggers = { crons = [\"0 2 * * *\"] }");
     apply(&sandbox, "environment: staging", WEEKDAYS).ok();
     assert_eq!(crons(&sandbox, TOML, ""), ["0 1 * * *"]);
@@ -173,8 +173,9 @@ fn renames_keep_the_trigger() {
 
 #[test]
 fn the_file_that_wrangler_prefers_is_the_one_that_is_edited() {
+    let seen = transcript!();
     let sandbox = Sandbox::new();
-    apply(&sandbox, "", WEEKDAYS).exits(2).says("there is no wrangler.toml");
+    apply(&sandbox, "", WEEKDAYS).exits(2).shown(&seen);
     sandbox.write(TOML, "");
     sandbox.write(JSONC, "{}");
     sandbox.run("apply --yes").ok();
@@ -183,6 +184,7 @@ fn the_file_that_wrangler_prefers_is_the_one_that_is_edited() {
 
 #[test]
 fn a_job_has_no_action_here() {
+    let seen = transcript!();
     let outcome = apply(&worker(TOML, ""), "", "j: {schedule: daily 09:00, command: ./job}");
-    outcome.exits(2).says("can't honour").says("{command: null}");
+    outcome.exits(2).shown(&seen);
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Platform, WEEKLY};
 use crate::harness::server::Response;
+use crate::harness::transcript;
 
 /// Render wakes it at 13:00 and 14:00 UTC. In summer the second is a spare.
 const GATED: &str = "schedule: daily 09:00, timezone: America/New_York, command: ./job";
@@ -34,6 +35,7 @@ impl Platform {
 
 #[test]
 fn a_render_job_is_overdue_once_a_slot_has_had_its_chance() {
+    let seen = transcript!();
     let mut platform = Platform::render(WEEKLY);
     platform.sandbox.at("2027-01-11T00:20:00Z").run("status").ok();
     platform
@@ -41,10 +43,11 @@ fn a_render_job_is_overdue_once_a_slot_has_had_its_chance() {
         .at("2027-01-11T00:40:00Z")
         .run("status")
         .exits(1)
+        .shown(&seen)
         .says("2027-01-11T09:00:00+09:00 is overdue");
     // A deploy of other code doesn't hide it.
     platform.state().services[0]["updatedAt"] = json!("2027-02-08T12:00:00Z");
-    platform.sandbox.at("2027-02-09T00:00:00Z").run("status").exits(1).says("is overdue");
+    platform.sandbox.at("2027-02-09T00:00:00Z").run("status").exits(1).shown(&seen);
     // A last run at another time tells of a schedule that has changed since.
     platform.state().services[0]["serviceDetails"]["lastSuccessfulRunAt"] = json!("2027-02-01T07:00:00Z");
     platform.sandbox.run("status").ok();
@@ -52,12 +55,13 @@ fn a_render_job_is_overdue_once_a_slot_has_had_its_chance() {
 
 #[test]
 fn a_new_disabled_or_resting_job_is_not_overdue() {
+    let seen = transcript!();
     for keys in ["enabled: false", "except: 2027-01-05..2027-02-20", "end: 2027-01-05"] {
         Platform::render(&format!("{WEEKLY}, {keys}")).sandbox.at("2027-02-09T00:00:00Z").run("status").ok();
     }
     let mut platform = Platform::render(WEEKLY);
     platform.state().services[0]["serviceDetails"]["lastSuccessfulRunAt"] = json!(null);
-    platform.sandbox.run("status").exits(1).says("is overdue");
+    platform.sandbox.run("status").exits(1).shown(&seen);
     platform.state().services[0]["createdAt"] = json!("2027-01-05T00:00:00Z");
     platform.sandbox.run("status").ok();
     platform.sandbox.at("2027-01-12T00:00:00Z").run("status").exits(1);
@@ -65,27 +69,26 @@ fn a_new_disabled_or_resting_job_is_not_overdue() {
 
 #[test]
 fn a_long_run_on_render_holds_the_next_back_until_it_seems_to_hang() {
+    let seen = transcript!();
     let mut platform = Platform::render("schedule: hourly, command: ./job");
     platform.state().ran("2027-01-06T05:00:05Z", "");
-    platform.sandbox.run("status").ok().says("running");
+    platform.sandbox.run("status").ok().shown(&seen);
     platform.sandbox.at("2027-01-08T00:00:00Z").run("status").exits(1);
 }
 
 #[test]
 fn render_tells_of_builds_that_failed_and_runs_that_were_stopped() {
-    for (status, reason, said) in [
-        ("canceled", json!(null), "the last run was cancelled"),
-        ("unsuccessful", json!({"evicted": false, "timedOutSeconds": 43200}), "the last run timed out"),
-        (
-            "unsuccessful",
-            json!({"evicted": false, "oomKilled": {"memoryLimit": "512Mi"}}),
-            "failed (out of memory)",
-        ),
+    let seen = transcript!();
+    for (status, reason) in [
+        ("canceled", json!(null)),
+        ("unsuccessful", json!({"evicted": false, "timedOutSeconds": 43200})),
+        ("unsuccessful", json!({"evicted": false, "oomKilled": {"memoryLimit": "512Mi"}})),
     ] {
+        seen.note(status);
         let platform = Platform::render(WEEKLY);
         platform.state().ran("2027-01-04T00:00:05Z", status);
         platform.state().events[0]["details"]["reason"] = reason;
-        platform.sandbox.run("status").exits(1).says(said);
+        platform.sandbox.run("status").exits(1).shown(&seen);
     }
     let platform = Platform::render(WEEKLY);
     for (statuses, code) in
@@ -98,56 +101,55 @@ fn render_tells_of_builds_that_failed_and_runs_that_were_stopped() {
 
 #[test]
 fn a_spare_start_on_render_stands_for_no_slot() {
+    let seen = transcript!();
     let mut platform = Platform::render(GATED);
     for (at, status) in [("03T13", "successful"), ("03T14", "successful"), ("04T13", "unsuccessful")] {
         platform.state().ran(&format!("2027-07-{at}:00:05Z"), status);
     }
     platform.state().ran("2027-07-04T14:00:05Z", "successful");
-    platform.sandbox.at("2027-07-04T20:00:00Z").run("status").exits(1).says("the last run failed");
+    platform.sandbox.at("2027-07-04T20:00:00Z").run("status").exits(1).shown(&seen);
     platform.state().ran("2027-07-05T05:00:00Z", "successful");
     platform.sandbox.at("2027-07-05T06:00:00Z").run("status").ok();
     platform.state().ran("2027-07-05T14:00:05Z", "successful");
-    platform.sandbox.at("2027-07-05T20:00:00Z").run("status").exits(1).says("is overdue");
+    platform.sandbox.at("2027-07-05T20:00:00Z").run("status").exits(1).shown(&seen);
     assert_eq!(
         platform.history(4),
         ["07-03T09:00 ok", "07-04T09:00 failed", "07-04T09:00 ok", "07-05T09:00 missed"]
     );
-    platform.sandbox.run("history j").ok().says("by hand; https://dashboard.example/cron/");
+    platform.sandbox.run("history j").ok().shown(&seen);
 }
 
 #[test]
 fn every_way_for_a_run_on_github_to_go_wrong_is_unhealthy() {
-    for (outcome, said) in [
-        ("cancelled", "was cancelled"),
-        ("timed_out", "timed out"),
-        ("startup_failure", "couldn't start (startup failure)"),
-        ("action_required", "couldn't start"),
-        ("stale", "couldn't start"),
-        ("queued", "has waited to start"),
-        ("in_progress", "has gone on since"),
-    ] {
+    let seen = transcript!();
+    for outcome in
+        ["cancelled", "timed_out", "startup_failure", "action_required", "stale", "queued", "in_progress"]
+    {
+        seen.note(outcome);
         let platform = Platform::github(WEEKLY);
         platform.started("schedule", "2027-01-04T00:20:00Z", outcome);
-        platform.sandbox.run("status").exits(1).says(said).says("https://git.example/runs/");
+        platform.sandbox.run("status").exits(1).shown(&seen);
     }
 }
 
 #[test]
 fn a_run_by_hand_makes_up_for_one_slot_and_a_new_schedule_owes_none() {
+    let seen = transcript!();
     let mut platform = Platform::github(WEEKLY);
     platform.started("schedule", "2027-01-04T00:20:00Z", "success");
     platform.sandbox.at("2027-01-11T02:00:00Z").run("status").ok();
-    platform.sandbox.at("2027-01-12T00:00:00Z").run("status").exits(1).says("is overdue");
+    platform.sandbox.at("2027-01-12T00:00:00Z").run("status").exits(1).shown(&seen);
     platform.started("workflow_dispatch", "2027-01-11T09:00:00Z", "success");
     platform.sandbox.run("status").ok();
     platform.started("workflow_dispatch", "2027-01-18T09:00:00Z", "success");
-    platform.sandbox.at("2027-01-19T00:00:00Z").run("status").exits(1).says("is overdue");
+    platform.sandbox.at("2027-01-19T00:00:00Z").run("status").exits(1).shown(&seen);
     platform.state().commits = vec![json!({"commit": {"committer": {"date": "2027-01-18T10:00:00Z"}}})];
     platform.sandbox.run("status").ok();
 }
 
 #[test]
 fn history_lists_githubs_runs_by_slot_across_pages() {
+    let seen = transcript!();
     let mut platform =
         Platform::github("schedule: hourly, timezone: UTC, command: ./job, except: '2027-01-06T07:00'");
     for hour in (0..130).filter(|hour| *hour != 128) {
@@ -171,9 +173,9 @@ fn history_lists_githubs_runs_by_slot_across_pages() {
     metrics
         .says(&format!("healthy{labels} 0\n"))
         .says(&format!("success_timestamp_seconds{labels} 1799216460\n"));
-    platform.sandbox.set("GITHUB_TOKEN", "").run("history j").ok().says("set GITHUB_TOKEN");
+    platform.sandbox.set("GITHUB_TOKEN", "").run("history j").ok().shown(&seen);
     platform.sandbox.run("status --format prometheus").ok().never_says("healthy{");
-    platform.sandbox.set("GITHUB_TOKEN", "wr0ng").run("history j").exits(2).says("401");
+    platform.sandbox.set("GITHUB_TOKEN", "wr0ng").run("history j").exits(2).shown(&seen);
     platform.sandbox.run("status --format prometheus").ok().says(&format!("healthy{labels} 0\n"));
 }
 

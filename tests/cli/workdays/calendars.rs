@@ -1,6 +1,7 @@
 //! Which days a spec names, and what it is told when it names them wrongly.
 
 use super::{assert_dates, project};
+use crate::harness::transcript;
 
 const OFFICE: &str = "calendars: {office: {file: office.ics}}";
 const WORKDAYS: &str = "schedule: workdays 09:00, calendar: office";
@@ -94,6 +95,7 @@ fn an_ics_file_gives_events_of_several_days_and_repeats() {
 
 #[test]
 fn an_ics_file_is_read_as_editors_save_it_or_refused_with_the_cause() {
+    let seen = transcript!();
     let (sandbox, clean) = (project(OFFICE, WORKDAYS), ics(&["DTSTART:20270112 SUMMARY:Founders\\,day"]));
     let saved = [
         format!("\u{feff}{clean}"),
@@ -102,46 +104,47 @@ fn an_ics_file_is_read_as_editors_save_it_or_refused_with_the_cause() {
     ];
     for text in saved {
         sandbox.write("office.ics", text);
-        sandbox.run("next --from 2027-01-11 -n 2").ok().says("Tue 2027-01-12, j, no run: Founders,day");
+        sandbox
+            .run("next --from 2027-01-11 -n 2")
+            .ok()
+            .shown(&seen)
+            .says("Tue 2027-01-12, j, no run: Founders,day");
     }
-    for (text, cause) in [
-        (clean[..clean.len() - 20].to_owned(), "no whole iCalendar file"),
-        (String::new(), "no whole iCalendar file"),
-        ("BEGIN:VCALENDAR\n".repeat(100_000), "no whole iCalendar file"),
-        (ics(&["DTSTART:20270112T100000Z SUMMARY:Standup"]), "the event `Standup` has a time of day"),
-        (ics(&["DTSTART:20270230"]), "has `20270230` for a date"),
-        (ics(&["DTSTART:20270112 DTEND:20270111"]), "ends before it starts"),
-        (ics(&["DTSTART:20270112 RRULE:RSCALE=DANGI;FREQ=YEARLY"]), "which schedplan can't follow"),
-        ("x".repeat(5_000_001), "over the limit of 5 MB"),
+    for text in [
+        clean[..clean.len() - 20].to_owned(),
+        String::new(),
+        "BEGIN:VCALENDAR\n".repeat(100_000),
+        ics(&["DTSTART:20270112T100000Z SUMMARY:Standup"]),
+        ics(&["DTSTART:20270230"]),
+        ics(&["DTSTART:20270112 DTEND:20270111"]),
+        ics(&["DTSTART:20270112 RRULE:RSCALE=DANGI;FREQ=YEARLY"]),
+        "x".repeat(5_000_001),
     ] {
         sandbox.write("office.ics", text);
-        sandbox.run("validate").exits(2).says(cause);
+        sandbox.run("validate").exits(2).shown(&seen);
     }
 }
 
 #[test]
 fn what_is_missing_or_unused_is_named() {
-    for (top, keys, wanted) in [
-        ("", "schedule: workdays 09:00", "no `calendar`"),
-        ("", "schedule: day 25 09:00, on_day_off: before", "no `calendar`"),
-        ("", "schedule: every 2 weeks mon 09:00", "no `start`"),
-        ("", "schedule: workdays 09:00, calendar: Korea", "did you mean `KR`?"),
-        (
-            "",
-            "schedule: weekdays 09:00, calendar: KR",
-            "use `workdays` in the schedule, or add `on_day_off: skip`",
-        ),
-        ("", "schedule: sun 09:00, calendar: KR, on_day_off: skip", "has no run by calendar `KR`"),
-        ("", "schedule: daily 09:00, start: 2027-02-01, end: 2027-01-31", "`end` before its `start`"),
-        (OFFICE, WORKDAYS, "there is no file `office.ics`"),
-        ("calendars: {office: {file: /etc/office.ics}}", WORKDAYS, "a path from the spec's folder"),
-        ("calendars: {office: {holiday: KR}}", WORKDAYS, "did you mean `holidays`?"),
-        ("calendars: {office: {weekend: [sat, sunny]}}", WORKDAYS, "`sunny` is not a day of the week"),
-        ("calendars: {office: {weekend: mon-sun}}", WORKDAYS, "the whole week"),
-        ("calendars: {office: {days_off: 2027-01-04 09:00}}", WORKDAYS, "has a time of day"),
-        ("calendars: {office: {days_off: 2027-01-04, workdays: 2027-01-04}}", WORKDAYS, "in both"),
+    let seen = transcript!();
+    for (top, keys) in [
+        ("", "schedule: workdays 09:00"),
+        ("", "schedule: day 25 09:00, on_day_off: before"),
+        ("", "schedule: every 2 weeks mon 09:00"),
+        ("", "schedule: workdays 09:00, calendar: Korea"),
+        ("", "schedule: weekdays 09:00, calendar: KR"),
+        ("", "schedule: sun 09:00, calendar: KR, on_day_off: skip"),
+        ("", "schedule: daily 09:00, start: 2027-02-01, end: 2027-01-31"),
+        (OFFICE, WORKDAYS),
+        ("calendars: {office: {file: /etc/office.ics}}", WORKDAYS),
+        ("calendars: {office: {holiday: KR}}", WORKDAYS),
+        ("calendars: {office: {weekend: [sat, sunny]}}", WORKDAYS),
+        ("calendars: {office: {weekend: mon-sun}}", WORKDAYS),
+        ("calendars: {office: {days_off: 2027-01-04 09:00}}", WORKDAYS),
+        ("calendars: {office: {days_off: 2027-01-04, workdays: 2027-01-04}}", WORKDAYS),
     ] {
-        project(top, keys).run("validate").exits(2).says(wanted);
+        project(top, keys).run("validate").exits(2).shown(&seen);
     }
 }
 
