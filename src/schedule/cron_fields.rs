@@ -2,7 +2,7 @@
 
 use super::days::{Days, MONTH_NAMES, WEEKDAY_NAMES};
 use super::describe;
-use super::dialect::{Dialect, Sunday};
+use super::dialect::{BackwardRanges, Dialect, Sunday};
 use super::field::Field;
 use super::pick::Pick;
 use super::sets::Values;
@@ -110,11 +110,15 @@ fn item(dialect: &Dialect, field: Field, text: &str) -> Result<Values, Fault> {
         let message = format!("the step in `{text}` is not a whole number above 0");
         Fault::new(message, "write a step such as `*/5`")
     })?;
-    require(dialect, first <= last || dialect.backward_ranges, range, "write two ranges that run upwards")?;
+    let backward = (last < first).then_some(dialect.backward_ranges);
+    require(dialect, backward != Some(BackwardRanges::Refused), range, "write two ranges that run upwards")?;
+    let is_amiss = backward == Some(BackwardRanges::WrapAmiss);
     // Counting on past the field's end and folding back serves both `22-2` and Sunday as 7.
     let size = high - low + 1;
-    let last = if last < first { last + size } else { last };
-    Ok((first..=last).step_by(step).map(|value| (value - low) % size + low).collect())
+    let (first, last) =
+        (first - u8::from(is_amiss && step == 1), if last < first { last + size } else { last });
+    let values = (first..=last).step_by(step).map(|value| (value - low) % size + low);
+    Ok(values.filter(|value| !(is_amiss && step > 1 && low == 1 && *value == 1)).collect())
 }
 
 pub(super) fn number(text: &str) -> Option<usize> {

@@ -25,8 +25,7 @@ pub struct Dialect {
     pub counted_days: bool,
     /// `LW` and `15W`.
     pub nearest_weekday: bool,
-    /// `22-2` and `FRI-MON`.
-    pub backward_ranges: bool,
+    pub backward_ranges: BackwardRanges,
     pub both_days: BothDays,
     /// The fewest minutes that it allows between two runs.
     pub shortest_gap: u16,
@@ -46,6 +45,16 @@ pub enum Sunday {
     Zero,
     ZeroOrSeven,
     One,
+}
+
+/// What a range such as `22-2` or `FRI-MON` means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BackwardRanges {
+    Refused,
+    /// It goes on past the field's end.
+    Wrap,
+    /// It wraps, but counts wrongly: `FRI-MON` begins on Thursday, and one with a step misses the 1st and January.
+    WrapAmiss,
 }
 
 /// What it means to set both the day of the month and the day of the week.
@@ -73,7 +82,7 @@ impl Dialect {
         question_mark: false,
         counted_days: false,
         nearest_weekday: false,
-        backward_ranges: false,
+        backward_ranges: BackwardRanges::Refused,
         both_days: BothDays::EitherUnlessStar,
         shortest_gap: 1,
     };
@@ -85,7 +94,7 @@ impl Dialect {
         question_mark: true,
         counted_days: true,
         nearest_weekday: true,
-        backward_ranges: true,
+        backward_ranges: BackwardRanges::Wrap,
         ..Self::VIXIE
     };
 

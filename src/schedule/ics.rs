@@ -18,7 +18,7 @@ const LONGEST_NAME: usize = 80;
 impl Calendar {
     /// Adds the events of an `.ics` file as days off.
     pub fn add_ics(&mut self, text: &str) -> Result<(), Fault> {
-        let unfolded = unfold(text);
+        let unfolded = unfold(&text.replace("\r\n", "\n").replace('\r', "\n"));
         let lines: Vec<_> = unfolded.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
         let text = lines.join("\r\n") + "\r\n";
         let parsed = is_whole(&lines).then(|| read_calendar(&text).ok()).flatten().ok_or_else(|| {

@@ -47,7 +47,7 @@ pub use clock_change::{Difference, DstPolicy, Missing, Repeated, clock_change_di
 pub use dates::{Dates, End, Range, Start};
 pub use day_rules::{DayPattern, DayRule, DayRules};
 pub use days::Days;
-pub use dialect::{BothDays, Dialect, Presence, Sunday};
+pub use dialect::{BackwardRanges, BothDays, Dialect, Presence, Sunday};
 #[cfg(test)]
 pub use expression::Expression;
 pub use field::ranges;

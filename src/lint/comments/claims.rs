@@ -193,7 +193,7 @@ impl Comment {
                 .iter()
                 .fold(time.clone(), |all, zone| all.start.min(zone.span.start)..all.end.max(zone.span.end));
             let has_minutes = words.contains([':', '분', '分']);
-            let is_aside = cues::ARTICLES.are_in(&self.word_before(span.start));
+            let is_aside = cues::ARTICLES.are_in(&self.word_before(span.start)) || self.may_be_version(time);
             claims.push(Claim {
                 span,
                 hours: Some(hours),

@@ -73,6 +73,18 @@ impl Comment {
             || stands_alone && (self.opens_with(claim) || before.to_lowercase().starts_with("run"))
     }
 
+    /// Whether a time with a dot follows a name, as a version does: `Ubuntu 22.04`.
+    pub fn may_be_version(&self, time: &Range<usize>) -> bool {
+        let digits = &self.text[time.clone()];
+        let is_dotted = digits.contains('.') && digits.chars().all(|c| c.is_ascii_digit() || c == '.');
+        let before = self.other_words(0..time.start);
+        let name = before.strip_suffix([' ', '-']).unwrap_or(&before).rsplit(' ').next().unwrap_or_default();
+        is_dotted
+            && !digits.starts_with('0')
+            && name.ends_with(char::is_alphabetic)
+            && ![cues::BETWEEN, cues::OF_THE_CLOCK, cues::THE_JOB].iter().any(|cues| cues.make_up(name))
+    }
+
     fn clause_end(&self, from: usize) -> usize {
         let marks = ['(', ',', ';', '.', '。', '、', '=', '-', ':', LINE_END];
         self.text[from..].find(marks).map_or(self.text.len(), |length| from + length)

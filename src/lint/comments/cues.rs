@@ -126,7 +126,7 @@ pub const STRETCHES: Cues = Cues(
 pub const BETWEEN: Cues = Cues(
     "in|at|on|the|time|local|us|is|i|e|ie|which|that|or|aka|equals|equivalent|to|next|previous|day|same|every|sharp|\
      hora|horas|horário|horario|de|do|da|di|heure|heures|ora|uur|uhr|hrs|hs|giờ|zeit|um|à|às|a|las|pukul|jam|kl|в|\
-     no|la|du|manhã|tarde|noite|mañana|noche|matin|soir|morgens|abends|sáng|chiều|tối|утра|вечера|\
+     по|ч|часов|часа|время|времени|no|la|du|manhã|tarde|noite|mañana|noche|matin|soir|morgens|abends|sáng|chiều|tối|утра|вечера|\
      기준|기준으로|으로|로|에|은|는|시간|즉|다음날|다음|날|익일|전날|で|の|は|に|時間|翌|翌日|前日|时间|的|即|为|是|对应|\
      相当于|次日|前一天|也就是",
 );

@@ -38,7 +38,7 @@ const ABBREVIATIONS: &[(&str, &str)] = &[
     ("EET|eastern european", "Europe/Athens ?Etc/GMT-2"),
     ("EEST", "Europe/Athens ?Etc/GMT-3"),
     ("BST", "Europe/London Asia/Dhaka ?Etc/GMT-1"),
-    ("msk|мск|МСК", "Europe/Moscow"),
+    ("msk|мск|Мск|МСК", "Europe/Moscow"),
     ("AEST|AET|australian eastern", "Australia/Sydney Australia/Brisbane"),
     ("AEDT", "Australia/Sydney ?Etc/GMT-11"),
     ("ACST|ACDT", "Australia/Adelaide Australia/Darwin"),

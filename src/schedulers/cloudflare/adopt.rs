@@ -10,7 +10,7 @@ use super::wakes::{self, DIALECT, Wakes};
 use super::wrangler::{Environment, Trigger};
 use super::{KIND, read};
 use crate::kit::recover;
-use crate::schedule::{Cron, Dialect};
+use crate::schedule::{BackwardRanges, Cron, Dialect};
 use crate::scheduler::{Adoption, Candidate, File};
 use crate::yaml::Node;
 
@@ -37,7 +37,9 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
             continue;
         };
         // Cloudflare's parser begins `FRI-MON` on Thursday, so nobody can tell what was meant to be kept.
-        if Cron::read(&trigger.expression, &Dialect { backward_ranges: false, ..DIALECT }).is_err() {
+        if Cron::read(&trigger.expression, &Dialect { backward_ranges: BackwardRanges::Refused, ..DIALECT })
+            .is_err()
+        {
             let why =
                 "Cloudflare may misread a range that runs backwards; write it as a list, and import again";
             adoption.leave(&entry.origin(), why);

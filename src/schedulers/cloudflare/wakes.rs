@@ -2,7 +2,8 @@
 
 use crate::model::Fault;
 use crate::schedule::{
-    self, BothDays, Cron, Dialect, Presence, Rule, Schedule, Target, Timing, Translation, Zone,
+    self, BackwardRanges, BothDays, Cron, Dialect, Presence, Rule, Schedule, Target, Timing, Translation,
+    Zone,
 };
 
 pub const DIALECT: Dialect = Dialect {
@@ -10,6 +11,7 @@ pub const DIALECT: Dialect = Dialect {
     seconds: Presence::Never,
     year: Presence::Never,
     question_mark: false,
+    backward_ranges: BackwardRanges::WrapAmiss,
     both_days: BothDays::Either,
     ..Dialect::QUARTZ
 };

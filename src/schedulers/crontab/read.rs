@@ -12,7 +12,7 @@ use super::{Line, Row, SYSTEM_FOLDER, Table, line, store};
 use crate::kit::words;
 use crate::model::script::Script;
 use crate::model::{Diagnostic, Fault, Marker, Source, Span};
-use crate::schedule::{Cron, Dialect, DstPolicy, Missing, Repeated, Schedule};
+use crate::schedule::{BackwardRanges, Cron, Dialect, DstPolicy, Missing, Repeated, Schedule};
 use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts, host_zone};
 use crate::secrets;
 use crate::sys::{Host, fs};
@@ -185,7 +185,11 @@ impl<'a> Tab<'a> {
                 Starts::otherwise("At a random time", format!("`{times}` picks its time at random"))
             }
             Starts::Refused(_)
-                if Cron::read(times, &Dialect { backward_ranges: true, ..Dialect::VIXIE }).is_ok() =>
+                if Cron::read(
+                    times,
+                    &Dialect { backward_ranges: BackwardRanges::Wrap, ..Dialect::VIXIE },
+                )
+                .is_ok() =>
             {
                 let message = format!("`{times}` has a range that runs backwards, which cron passes over");
                 Starts::Never(Fault::new(message, "write two ranges that run upwards"))
@@ -216,7 +220,7 @@ impl<'a> Tab<'a> {
                 .take(2)
                 .any(|field| field.starts_with('*'))
                 .then_some(BY_THE_WALL_CLOCK),
-            quotable: secrets::hide_cron_line(&meant, self.has_users) == meant,
+            quotable: secrets::hide_cron_line(&meant, self.has_users, &secrets::Marked::default()) == meant,
             cut_at: is_cut.then(|| Span::new(&self.source, start + cut_at.start..start + cut_at.end)),
             ..Entry::new(&line.command, times, &Dialect::VIXIE, starts, &span)
         }
@@ -248,17 +252,19 @@ pub(super) fn split_remark(command: &str) -> (&str, Option<String>) {
     (command, Some(comment.trim_start_matches('#').trim().to_owned()).filter(|it| !it.is_empty()))
 }
 
-/// The comments just above a line, from below any legend of the fields.
-fn description(above: &[String]) -> Option<String> {
+/// The words of the comments just above a line, from below any legend of the fields. A rule has none.
+pub(super) fn described_by(above: &[String]) -> Vec<&str> {
     let is_legend = |line: &str| {
         let line = line.to_lowercase();
         line.starts_with(['*', '|', '│'])
             || line.contains("day of week")
             || line.split_whitespace().any(|it| it == "dow")
     };
-    let lines =
-        above.iter().map(|line| line.trim_matches(['-', '=', '#', ' '])).filter(|line| !line.is_empty());
-    let lines: Vec<_> = lines.rev().take_while(|line| !is_legend(line)).collect();
-    let text = lines.iter().rev().copied().collect::<Vec<_>>().join("\n");
+    let lines: Vec<_> = above.iter().map(|line| line.trim_matches(['-', '=', '#', ' '])).collect();
+    lines.rsplit(|line| is_legend(line)).next().unwrap_or_default().to_vec()
+}
+
+fn description(above: &[String]) -> Option<String> {
+    let text = described_by(above).into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
     (!text.contains(char::REPLACEMENT_CHARACTER)).then_some(text)
 }
