@@ -22,7 +22,17 @@ pub(super) fn as_shell(words: &[String]) -> Result<String, Fault> {
         // Past the first word, `=` is plain text.
         let bare = word.replace('=', "-");
         line.push(' ');
-        line.push_str(&if quote(&bare) == bare { word.into() } else { quote(word) });
+        line.push_str(&if quote(&bare) == bare { word.into() } else { argument(word) });
     }
     Ok(line)
+}
+
+/// shellcheck, which actionlint runs, takes a `$` or a backtick in single quotes for a mistake.
+fn argument(word: &str) -> String {
+    if !word.contains(['$', '`']) {
+        return quote(word).into_owned();
+    }
+    let escaped =
+        ['\\', '"', '$', '`'].iter().fold(word.to_owned(), |text, c| text.replace(*c, &format!("\\{c}")));
+    format!("\"{escaped}\"")
 }
