@@ -260,8 +260,17 @@ fn summary(draft: &Draft, findings: &[Finding], format: Format) -> String {
             .map(|(job, (name, was), span)| vec![name.clone(), span, format!("was {was}, {}", job.from)])
             .collect()
     };
-    let parts: [(_, &[&str], Vec<_>); 5] = [
+    let parts: [(_, &[&str], Vec<_>); 6] = [
         ("", &["Job", "Schedule", "Backend", "From"], draft.jobs.iter().map(job).collect()),
+        (
+            "Commands: before you commit the spec, check that none holds a password",
+            &["Job", "Command"],
+            draft
+                .jobs
+                .iter()
+                .filter_map(|job| Some(vec![job.name.to_string(), job.command()?.to_owned()]))
+                .collect(),
+        ),
         (
             "Secrets, and values that may be: import saves them on this machine",
             &["Name", "Where", "Origin"],
@@ -307,7 +316,7 @@ fn as_json(draft: &Draft, findings: &[Finding], file: &str, written: bool) -> se
         json!({
             "name": job.name, "schedule": job.timing.pattern, "timezone": job.timing.zone, "backend": job.backend,
             "attached": job.is_attached(), "from": job.from, "secrets": secrets, "env_file": draft.env_file(job),
-            "needs_values": draft.needs_values(job), "notes": job.notes,
+            "command": job.command(), "needs_values": draft.needs_values(job), "notes": job.notes,
         })
     };
     let remarks =

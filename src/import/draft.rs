@@ -2,19 +2,20 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
 use super::env_files::{EnvFile, EnvFiles};
-use super::layers::{hoist, lists_apart, over};
+use super::layers::{Inherited, hoist};
 use super::variables::take_secrets;
 use super::write::{self, Parts};
 use super::{Existing, ImportContext};
+use crate::kit::local::duplicates::Finder;
 use crate::kit::recover::former_names;
 use crate::model::Name;
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::scheduler::{BackendConfig, Candidate, Candidates, Kind, Remark, Target, one_or_list};
 use crate::schedulers::Instance;
-use crate::spec::{JOB_KEYS, Job};
+use crate::spec::Job;
 use crate::yaml::{Map, Node};
 
 /// The job keys that a new spec says once if all its jobs agree.
@@ -38,6 +39,11 @@ pub struct Imported {
 }
 
 impl Imported {
+    /// As the spec will have it.
+    pub fn command(&self) -> Option<&str> {
+        self.candidate.keys.text("command")
+    }
+
     pub fn is_attached(&self) -> bool {
         self.candidate.options.get("attach").is_some()
     }
@@ -52,13 +58,15 @@ pub struct Draft<'a> {
     pub left: Vec<Remark>,
     pub notes: Vec<Remark>,
     pub(super) env_files: EnvFiles,
+    /// The keys that the spec has so far.
+    top: Map,
     /// Those that the spec doesn't have yet.
     backends: Vec<(Name, Target)>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(context: &'a ImportContext, project: Name, zone: Zone, found: Candidates) -> Self {
-        let Candidates { jobs, mut left, notes } = found;
+        let Candidates { jobs, mut left, notes, marked } = found;
         let known = context.existing.iter().flat_map(|it| &it.spec.jobs);
         let mut taken: HashSet<String> = known.map(|job| job.name.to_lowercase()).collect();
         let is_in_spec = |remark: &Remark| {
@@ -71,8 +79,20 @@ impl<'a> Draft<'a> {
         jobs.sort_by_key(|job| job.owner.is_none());
 
         let env_files = EnvFiles::new(&jobs);
-        let mut draft =
-            Self { context, project, zone, jobs: Vec::new(), left, notes, env_files, backends: Vec::new() };
+        let top = context.existing.as_ref().and_then(|it| write::top_level(it.text).ok()).unwrap_or_default();
+        let mut draft = Self {
+            context,
+            project,
+            zone,
+            jobs: Vec::new(),
+            left,
+            notes,
+            env_files,
+            top,
+            backends: Vec::new(),
+        };
+        let old = context.existing.iter().flat_map(|it| it.backends);
+        let finders: Vec<_> = old.filter_map(|it| Finder::of_replaced(&it.config).ok()).collect();
         for mut job in jobs {
             if let Some(owner) = job.owner.as_ref().filter(|owner| owner.project != draft.project) {
                 let project = &owner.project;
@@ -94,19 +114,28 @@ impl<'a> Draft<'a> {
                 draft.left.push(job.remark(why));
                 continue;
             }
-            let secrets = match take_secrets(context, &draft.project, &mut draft.env_files, &mut job, &name) {
-                Ok(secrets) => secrets,
-                Err(why) => {
-                    draft.left.push(job.remark(why));
-                    continue;
-                }
-            };
-            if let Some(known) = context.backend_for(&job.target).and_then(|it| stand_in(it, &job)) {
+            let secrets =
+                match take_secrets(context, &draft.project, &mut draft.env_files, &marked, &mut job, &name) {
+                    Ok(secrets) => secrets,
+                    Err(why) => {
+                        draft.left.push(job.remark(why));
+                        continue;
+                    }
+                };
+            // Where `replaces` has `***` depends on what was known to be a secret when the line was imported.
+            let replacing: Vec<_> = finders.iter().filter_map(|it| it.find(job.lines.first()?)).collect();
+            if let Some(known) =
+                context.backend_for(&job.target).and_then(|it| stand_in(it, &job, &replacing))
+            {
                 let slots = |timing: &Timing| {
                     timing.unfiltered().after(context.host.now()).take(100).collect::<Vec<_>>()
                 };
                 let when = if slots(&known.timing) == slots(&job.timing) { "" } else { ", at other times" };
                 let why = format!("the spec's job `{}` stands for it already{when}", known.name);
+                draft.left.push(job.remark(why));
+                continue;
+            }
+            if let Err(why) = draft.inherited(&job).cleared(&job.keys, &job.options) {
                 draft.left.push(job.remark(why));
                 continue;
             }
@@ -157,9 +186,8 @@ impl<'a> Draft<'a> {
 
     fn backend_for(&mut self, job: &Candidate) -> Name {
         let (context, kind) = (self.context, job.target.kind);
-        let new = self.backends.iter().find(|(_, it)| context.is_at(it, &job.target));
         let known = context.backend_for(&job.target).map(|it| &it.config.name);
-        if let Some(name) = known.or(new.map(|(name, _)| name)) {
+        if let Some(name) = known.or(self.new_backend(job)) {
             return name.clone();
         }
         let all = || self.old_backends().chain(self.backends.iter().map(|(name, _)| name));
@@ -167,6 +195,10 @@ impl<'a> Draft<'a> {
         let name = unused(&name, |name| all().any(|known| **known == *name));
         self.backends.push((name.clone(), job.target.clone()));
         name
+    }
+
+    fn new_backend(&self, job: &Candidate) -> Option<&Name> {
+        self.backends.iter().find(|(_, it)| self.context.is_at(it, &job.target)).map(|(name, _)| name)
     }
 
     fn old_backends(&self) -> impl Iterator<Item = &Name> {
@@ -209,7 +241,7 @@ impl<'a> Draft<'a> {
     /// The whole spec, with these jobs in it.
     pub fn text(&self) -> Result<String> {
         let existing = self.context.existing.as_ref();
-        let top = existing.map(|it| write::top_level(it.text)).transpose()?.unwrap_or_default();
+        let top = &self.top;
         let mut keys: Vec<Map> = self.jobs.iter().map(|job| job.candidate.keys.clone()).collect();
         let options = |job: &Imported| {
             let needed = job.candidate.options.filter(|it| it.name() != "replaces" || !job.by_command);
@@ -236,29 +268,11 @@ impl<'a> Draft<'a> {
                 .with_some("timezone", (usual_zone.as_ref() != Some(zone)).then(|| zone.name()))
                 .with_some("backends", several.then(|| Node::list([&*job.backend]).flow()))
                 .overlaid(&keys);
-            let shared =
-                defaults.filter(|entry| !["timezone", "backends", "overrides"].contains(&entry.name()));
-            let shared_override = defaults.map("overrides").map(&job.backend);
-            let is_key = |name: &str| JOB_KEYS.iter().any(|key| key.name == name);
-            let mut written = over(
-                &self.inherited(job).overlaid(&shared_override.filter(|it| !is_key(it.name()))),
-                &options,
-            );
-            for entry in shared_override.iter().filter(|entry| is_key(entry.name())) {
-                let cleared =
-                    over(&[entry.clone()].into_iter().collect(), &own.filter(|it| it.name() == entry.name()));
-                written = written.overlaid(&cleared);
-            }
-            // A list in the job would add to the one in `defaults`, so the job clears that, and its override has its own.
-            let apart = lists_apart(&shared, &own).filter(|it| written.get(it.name()).is_none());
-            let (own, written) =
-                (own.filter(|it| apart.get(it.name()).is_none()), written.iter().chain(apart.iter()));
-            let written: Map = written.cloned().collect();
-            let overrides = (!written.is_empty()).then(|| Map::new().with(&*job.backend, written));
-            parts.jobs.set(&*job.name, over(&shared, &own).with_some("overrides", overrides));
+            let written = self.inherited(&job.candidate).cleared(&own, &options).map_err(Error::msg)?;
+            parts.jobs.set(&*job.name, written);
         }
         match existing {
-            Some(existing) => write::added(existing.text, &top, &parts),
+            Some(existing) => write::added(existing.text, top, &parts),
             None => Ok(write::whole(
                 &self.project,
                 former_names(self.project_was().unwrap_or_default()),
@@ -268,15 +282,20 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// The options that a job would get from the spec's own backend.
-    fn inherited(&self, job: &Imported) -> Map {
-        let Some(backend) = self.context.backend_for(&job.candidate.target).filter(|_| !job.is_attached())
-        else {
-            return Map::new();
+    fn inherited(&self, job: &Candidate) -> Inherited {
+        let Some(backend) = self.context.backend_for(&job.target) else {
+            return Inherited::new(
+                &self.top.map("defaults"),
+                &self.new_backend(job).map_or("", |name| name),
+                &Map::new(),
+            );
         };
-        let is_inherited =
-            |name: &str| is_job_option(backend.kind, name) && !KEPT.contains(&name) && name != "secrets";
-        backend.config.options.filter(|entry| is_inherited(entry.name()))
+        let is_inherited = |name: &str| is_job_option(backend.kind, name) && !KEPT.contains(&name);
+        let options = backend
+            .config
+            .options
+            .filter(|it| is_inherited(it.name()) && job.options.get("attach").is_none());
+        Inherited::new(&self.top.map("defaults"), &backend.config.name, &options)
     }
 
     /// Each new backend, with the options that its jobs share taken out of `options`.
@@ -319,7 +338,7 @@ fn unused(wanted: &Name, is_taken: impl Fn(&str) -> bool) -> Name {
 }
 
 /// The job of a backend that would take this one over, as one from an earlier import would.
-fn stand_in<'a>(backend: &'a Instance, found: &Candidate) -> Option<&'a Job> {
+fn stand_in<'a>(backend: &'a Instance, found: &Candidate, replacing: &[&Name]) -> Option<&'a Job> {
     let job = backend.config.jobs.iter().find(|job| {
         let shares =
             |key: &str| job.origin.options.items(key).iter().any(|it| found.options.items(key).contains(it));
@@ -330,6 +349,7 @@ fn stand_in<'a>(backend: &'a Instance, found: &Candidate) -> Option<&'a Job> {
         // Several timers may start one service, so there the timer alone tells.
         let has_attachment = found.options.get("replaces").is_none() && shares("attach");
         shares("replaces")
+            || replacing.contains(&&job.name)
             || has_command
             || has_attachment
             || found.options.text("name").is_some_and(is_named)

@@ -68,7 +68,7 @@ impl EnvFiles {
         let named = backend
             .filter(|it| reader.is_none() && it.get("root").is_none())
             .and_then(|it| it.text("env_file"));
-        let mut wanted = named.filter(|it| is_private(context, &resolve(context, it))).map(str::to_owned);
+        let mut wanted = named.filter(|it| is_private(context, &context.resolve(it))).map(str::to_owned);
         let mut number = 0;
         loop {
             let written = wanted.take().unwrap_or_else(|| {
@@ -101,9 +101,9 @@ impl EnvFiles {
 
 impl EnvFile {
     fn open(context: &ImportContext, written: String, reader: Option<&str>) -> Self {
-        let path = resolve(context, &written);
+        let path = context.resolve(&written);
         let (variables, read) = env_file::read(&path);
-        let is_this = |named: Option<&str>| named.is_some_and(|it| resolve(context, it) == path);
+        let is_this = |named: Option<&str>| named.is_some_and(|it| context.resolve(it) == path);
         let is_used = context.existing.iter().flat_map(|it| it.backends).any(|backend| {
             let shared = backend.config.options.text("env_file");
             backend.config.jobs.iter().any(|job| is_this(job.origin.options.text("env_file").or(shared)))
@@ -170,13 +170,6 @@ impl EnvFile {
         reader
             .map_or(Ok(()), |it| std::os::unix::fs::chown(&self.path, Some(it.uid()), None))
             .with_context(cant)
-    }
-}
-
-fn resolve(context: &ImportContext, written: &str) -> PathBuf {
-    match (written.strip_prefix("~/"), context.host.home()) {
-        (Some(rest), Ok(home)) => fs::join(&home, rest),
-        _ => fs::join(context.dir(), written),
     }
 }
 

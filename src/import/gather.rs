@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::{ImportContext, target};
+use super::{ImportContext, passwords, target};
 use crate::lint::{Auditor, Finding};
 use crate::scan::{self, Claimed, Scope};
 use crate::schedule::Zone;
@@ -27,14 +27,19 @@ pub fn read(
 ) -> Result<(Candidates, Vec<Finding>)> {
     let (host, dir, clock) = (context.host, context.dir(), hints.clock.clone());
     let known = context.existing.iter().flat_map(|it| it.backends).map(target).collect();
-    let (found, faults, seen) = Default::default();
+    let mut opened = Vec::new();
+    for source in scan::sources(host, sources, git::root(dir), Scope::Narrow)? {
+        match source.open(host, hints.file_type)? {
+            Some(claimed) => opened.push((source, claimed)),
+            None => ensure!(source.search.is_some(), scan::unknown(&host.show(&source.path))),
+        }
+    }
+    let marked = passwords::marked(context, opened.iter().map(|(_, claimed)| &claimed.file))?;
+    let (found, faults, seen) =
+        (Candidates { marked, ..Candidates::default() }, Default::default(), Default::default());
     let mut adoption = Adoption { host, dir, known, clock, found, faults, seen };
     let (auditor, mut findings) = (Auditor::new(host, hints.clock.clone()), Vec::new());
-    for source in scan::sources(host, sources, git::root(dir), Scope::Narrow)? {
-        let Some(claimed) = source.open(host, hints.file_type)? else {
-            ensure!(source.search.is_some(), scan::unknown(&host.show(&source.path)));
-            continue;
-        };
+    for (source, claimed) in opened {
         let Claimed { scheduler, file, .. } = &claimed;
         let name = &file.name;
         if file.is_installed() && file.path.is_file() {
@@ -62,5 +67,10 @@ pub fn read(
         findings.extend(audit.findings);
     }
     adoption.faults.check()?;
+    for Finding { diagnostic, .. } in &mut findings {
+        let at = diagnostic.span.range().start;
+        let line = diagnostic.span.source().and_then(|source| source.text.get(source.line_at(at).1));
+        diagnostic.quotable &= !adoption.found.marked.is_in(line.unwrap_or_default());
+    }
     Ok((adoption.found, findings))
 }

@@ -8,12 +8,13 @@ mod env_files;
 mod gather;
 mod layers;
 mod lineage;
+mod passwords;
 mod preview;
 mod starter;
 mod variables;
 mod write;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use draft::{Draft, Imported};
 pub use gather::{Hints, read};
@@ -22,7 +23,7 @@ pub use starter::{FirstJob, Offer, Starter, offers, project_name};
 use crate::scheduler::Target;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
-use crate::sys::Host;
+use crate::sys::{Host, fs};
 
 /// Where an import happens.
 pub struct ImportContext<'a> {
@@ -42,6 +43,14 @@ pub struct Existing<'a> {
 impl ImportContext<'_> {
     fn dir(&self) -> &Path {
         self.path.parent().unwrap_or(self.path)
+    }
+
+    /// A path as a spec writes it.
+    fn resolve(&self, written: &str) -> PathBuf {
+        match (written.strip_prefix("~/"), self.host.home()) {
+            (Some(rest), Ok(home)) => fs::join(&home, rest),
+            _ => fs::join(self.dir(), written),
+        }
     }
 
     fn is_at(&self, one: &Target, other: &Target) -> bool {

@@ -34,7 +34,8 @@ impl Draft<'_> {
                 observed.iter().flat_map(|it| &it.foreign).filter(|it| it.claim == Claim::Duplicate)
             {
                 let job = jobs.iter().find(|job| duplicate.resource.job.as_ref() == Some(&job.name));
-                if let Some(job) = job.filter(|_| !lines.contains(&duplicate.resource.text.trim())) {
+                let line = duplicate.resource.text.lines().last().unwrap_or_default().trim();
+                if let Some(job) = job.filter(|_| !lines.contains(&line)) {
                     let text =
                         format!("--adopt would also remove {}, which isn't imported", duplicate.resource.id);
                     notes.push(Remark::new(&job.name, text));

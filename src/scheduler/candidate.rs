@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::{BackendConfig, Kind};
 use crate::model::{Diagnostics, Lineage, Marker, Name, without_silencing};
-use crate::schedule::{Timing, Zone};
-use crate::secrets::{self, is_secret, looks_secret};
+use crate::schedule::{self, Timing, Zone, translate};
+use crate::secrets::{Marked, is_secret, looks_secret};
 use crate::spec::{BackendSpec, Period};
 use crate::sys::Host;
 use crate::yaml::{self, Map, Node};
@@ -115,6 +115,11 @@ impl Candidate {
         }
     }
 
+    /// Whether plain cron lines on this clock give just its runs.
+    pub fn is_exact_on(&self, clock: &Zone) -> bool {
+        translate(&self.timing, &schedule::Target::several(clock.clone())).is_ok_and(|it| it.exact)
+    }
+
     /// Sets an option as [`Self::set`] does a key.
     pub fn option(&mut self, key: &str, value: impl Into<Node>) {
         set_filled(&mut self.options, key, value.into());
@@ -142,14 +147,14 @@ impl Candidate {
 
     /// Import can't give a hosted job a value. So one that would need more than the secrets that it names as such
     /// keeps its command and variables where they are.
-    pub fn needs_no_saving(&self) -> Result<(), String> {
-        if !secrets::find(self.keys.text("command").unwrap_or_default()).is_empty() {
+    pub fn needs_no_saving(&self, marked: &Marked) -> Result<(), String> {
+        if !marked.find(self.keys.text("command").unwrap_or_default()).is_empty() {
             return Err("its command may hold a secret".to_owned());
         }
         let env = self.keys.map("env");
-        let doubtful = env
-            .iter()
-            .find(|it| is_hidden(it) && !looks_secret(it.name(), it.value.text().unwrap_or_default()));
+        let doubtful = env.iter().find(|it| {
+            is_hidden(it, marked) && !looks_secret(it.name(), it.value.text().unwrap_or_default())
+        });
         doubtful.map_or(Ok(()), |it| Err(format!("its `{}` may be a secret", it.name())))
     }
 
@@ -159,8 +164,9 @@ impl Candidate {
 }
 
 /// Whether a variable's value must stay out of the spec.
-pub fn is_hidden(variable: &yaml::Entry) -> bool {
-    is_secret(variable.name(), variable.value.text().unwrap_or_default())
+pub fn is_hidden(variable: &yaml::Entry, marked: &Marked) -> bool {
+    let value = variable.value.text().unwrap_or_default();
+    is_secret(variable.name(), value) || marked.is_in(value)
 }
 
 /// Whether an override's `name` can be this.
@@ -204,6 +210,8 @@ pub struct Candidates {
     pub left: Vec<Remark>,
     /// What was assumed of a whole source.
     pub notes: Vec<Remark>,
+    /// What the sources mark as secrets.
+    pub marked: Marked,
 }
 
 impl Candidates {

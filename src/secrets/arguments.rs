@@ -1,10 +1,10 @@
 //! Judging the words of one simple command, from left to right.
 
 use super::programs::{self, Program};
-use super::prose::is_quotable;
+use super::prose::{called_secrets, is_quotable};
 use super::value::{is_file, is_harmless, is_harmless_text, is_path, is_secret};
 use super::words::{
-    FILLED_IN, among, chunks, has_random_part, is_everyday, is_name, is_number, names_secret,
+    FILLED_IN, among, chunks, has_random_part, is_everyday, is_name, is_number, names_password, names_secret,
 };
 use crate::model::is_identifier;
 
@@ -41,6 +41,22 @@ impl Arguments {
         self.program == Some(Program::Talking)
     }
 
+    /// Whether the last word named the program.
+    pub fn has_just_begun(&self) -> bool {
+        self.program.is_some() && self.previous.is_empty()
+    }
+
+    /// Whether its arguments are text to print or to look for, or it is a tool for passwords, such as `htpasswd`.
+    pub fn takes_any_text(&self) -> bool {
+        among("echo printf logger grep egrep sed", &self.name)
+            || (self.program == Some(Program::Unknown) && names_password(&self.name))
+    }
+
+    /// Whether it prints its arguments for another program.
+    pub fn feeds(&self) -> bool {
+        among("echo printf", &self.name) && !self.is_shown
+    }
+
     pub fn judge(&mut self, word: &str) -> Verdict {
         let previous = std::mem::replace(&mut self.previous, word.to_owned());
         let option =
@@ -53,6 +69,10 @@ impl Arguments {
         }
         if self.name == "find" && among("-exec -execdir", word) {
             self.program = None;
+            return Verdict::Harmless;
+        }
+        if among("= : is", word) && names_secret(&previous) {
+            self.previous = previous;
             return Verdict::Harmless;
         }
         if let Some(label) = self.announced(program, &previous, word) {
@@ -139,7 +159,12 @@ impl Arguments {
         }
         let (is_option, is_long) = (previous.starts_with('-'), previous.starts_with("--"));
         let takes_none = matches!(program, Program::Inert | Program::Talking);
-        let last = chunks(previous).next_back().unwrap_or_default();
+        // `--password-for-db` takes a password, and `--password-stdin` nothing.
+        let name = previous.trim_start_matches('-');
+        let last = chunks(name).next_back().unwrap_or_default();
+        let takes_one =
+            is_long && names_password(name) && !among("stdin prompt file command type mode", last);
+        let last = if takes_one && !names_secret(last) { name } else { last };
         if names_secret(last) && is_name(previous) && (is_option || !takes_none) {
             // Only a long option surely is no secret itself, and can lend its name.
             return is_secret(last, word).then_some(if is_long { last } else { "password" });
@@ -151,6 +176,12 @@ impl Arguments {
             && !word.starts_with(|c: char| c.is_ascii_digit())
             && !word.ends_with(FILLED_IN)
             && !word.contains("://");
+        let is_login = is_login
+            || (among(programs::ORACLE, &self.name)
+                && word.contains('/')
+                && !is_path(word)
+                && !word.contains('=')
+                && !is_file(word));
         let is_port = is_everyday(word) && word.contains(':') && among(programs::CONTAINERS, &self.name);
         let is_password = programs::takes_password(&self.name, previous) && !is_port;
         (!takes_none && (is_login || is_password)).then_some("password")
@@ -210,7 +241,7 @@ impl Arguments {
                 Program::Inert => {
                     let sets_secret =
                         value.contains(['=', ':', '/']) && names_secret(value) && !is_file(value);
-                    !(is_url || sets_secret || has_random_part(value))
+                    !(is_url || sets_secret || has_random_part(value)) && called_secrets(value).is_empty()
                 }
                 Program::Naming => {
                     value.split(['@', '{', '}']).all(is_name)

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::arguments::{Arguments, Verdict};
-use super::prose::is_quotable;
-use super::shell;
+use super::prose::{is_quotable, may_be_password};
 use super::value::{is_harmless_text, is_path, is_secret};
-use super::words::{FILLED_IN, has_random_part, hidden};
+use super::words::{FILLED_IN, among, has_random_part, hidden, is_name, names_password, names_secret};
+use super::{Marked, shell};
 use crate::model::script::{Letter, text};
 
 /// A script that is quoted more deeply than this is taken for a secret.
@@ -24,25 +24,62 @@ pub struct Secret {
     movable: bool,
 }
 
-/// The secrets in a command, in order.
+/// The secrets in a command, in order, going by the command alone.
 pub fn find(command: &str) -> Vec<Secret> {
-    find_within(command, 0)
+    Marked::default().find(command)
 }
 
-fn find_within(source: &str, depth: usize) -> Vec<Secret> {
+/// The command with `***` for each of those.
+pub fn hide(command: &str) -> String {
+    Marked::default().hide(command)
+}
+
+/// Whether a key of a unit, a workflow or a service holds a command.
+pub fn is_its_key(key: &str) -> bool {
+    key == "run" || key.starts_with("Exec") || key.ends_with("Command")
+}
+
+/// Whether a word shows that a password is being handled: `--password-stdin`, `chpasswd`, `secrets.env`.
+fn is_sign(word: &str) -> bool {
+    let is_harmless = among("pwd /etc/passwd --no-password", word) || word.ends_with(".log");
+    let names_one = names_password(word) || ["secret", "token", "cred"].iter().any(|it| word.contains(it));
+    names_one && names_secret(word) && !word.contains(' ') && !is_harmless
+}
+
+/// Whether a script may take a password on its input.
+pub fn may_read_password(script: &str) -> bool {
+    script.contains("sudo -S") || script.split_whitespace().any(is_sign)
+}
+
+fn find_within(source: &str, marked: &Marked, depth: usize) -> Vec<Secret> {
     let (parts, mut found) = (shell::read(source), Vec::new());
     let (mut next_shows_input, mut tells_people) = (false, false);
+    let reads_password = may_read_password(source);
+    let is_doubtful_input = |text: &str| marked.is_in(text) || (reads_password && may_be_password(text));
     for command in parts.commands.iter().rev() {
         let mut arguments = Arguments::new(!command.captured && (!command.piped || next_shows_input));
         let before = found.len();
+        let has_sign =
+            reads_password && command.words.iter().chain(&command.files).any(|it| is_sign(&text(it)));
+        let feeds_password = reads_password && command.files.is_empty();
         for word in &command.words {
             let written = text(word);
+            let (name, value) =
+                written.split_once('=').filter(|(name, _)| is_name(name)).unwrap_or(("", &written));
             let (from, label) = match arguments.judge(&written) {
-                Verdict::Harmless => continue,
+                Verdict::Harmless if arguments.has_just_begun() => continue,
+                Verdict::Harmless => {
+                    let is_beside =
+                        (has_sign && arguments.takes_any_text()) || (feeds_password && arguments.feeds());
+                    if !(marked.is_in(value) || is_beside && may_be_password(value) && !is_sign(value)) {
+                        continue;
+                    }
+                    (if name.is_empty() { 0 } else { name.len() + 1 }, "argument".to_owned())
+                }
                 Verdict::Secret(from, label) => (from, label),
                 Verdict::Script(from) => {
                     let script = written.get(from..).unwrap_or_default();
-                    if depth < DEEPEST && find_within(script, depth + 1).is_empty() {
+                    if depth < DEEPEST && find_within(script, marked, depth + 1).is_empty() {
                         continue;
                     }
                     (from, "script".to_owned())
@@ -55,7 +92,8 @@ fn find_within(source: &str, depth: usize) -> Vec<Secret> {
             let skipped = written.get(..from).map_or(0, |head| head.chars().count());
             found.extend(runs(source, word.get(skipped..).unwrap_or_default(), &label));
         }
-        let inputs = command.inputs.iter().filter(|word| is_secret("", &text(word)));
+        let inputs =
+            command.inputs.iter().filter(|word| is_secret("", &text(word)) || is_doubtful_input(&text(word)));
         let files = command.files.iter().filter(|word| !is_path(&text(word)) && has_random_part(&text(word)));
         found.extend(inputs.chain(files).flat_map(|word| runs(source, word, "input")));
         found.iter_mut().skip(before).for_each(|secret| secret.movable &= !command.in_backticks);
@@ -65,9 +103,10 @@ fn find_within(source: &str, depth: usize) -> Vec<Secret> {
     let part = |at: &Range<usize>| source.get(at.clone()).unwrap_or_default();
     // The input of a script that only sends mail is a letter.
     let is_letter = tells_people && parts.commands.iter().filter(|it| !it.words.is_empty()).count() <= 2;
-    let remarks = parts.remarks.iter().filter(|at| !is_quotable(part(at)));
-    let texts =
-        parts.texts.iter().filter(|at| !(is_harmless_text(part(at)) || is_letter && is_quotable(part(at))));
+    let remarks = parts.remarks.iter().filter(|at| !is_quotable(part(at)) || marked.is_in(part(at)));
+    let is_plain =
+        |text| (is_harmless_text(text) || is_letter && is_quotable(text)) && !is_doubtful_input(text);
+    let texts = parts.texts.iter().filter(|at| !is_plain(part(at)));
     found.extend(remarks.chain(texts).chain(&parts.unread).map(|at| Secret {
         label: "command".to_owned(),
         value: part(at).trim().to_owned(),
@@ -102,27 +141,36 @@ fn runs<'a>(source: &'a str, letters: &'a [Letter], label: &'a str) -> impl Iter
     })
 }
 
-/// The command with each secret read from the variable that `name` gives for its label and value. Where that
-/// would change what it does, or leave nothing to read, one variable holds the whole command.
-pub fn replace(command: &str, mut name: impl FnMut(&str, &str) -> String) -> String {
-    const MOST: usize = 8;
-    let secrets = find(command);
-    if secrets.len() > MOST || secrets.iter().any(|secret| !secret.movable) {
-        return format!("eval \"${}\"", name("command", command));
+impl Marked {
+    /// The secrets in a command, in order.
+    pub fn find(&self, command: &str) -> Vec<Secret> {
+        find_within(command, self, 0)
     }
-    rewrite(command, &secrets, |secret, before, after| {
-        match (before, after, name(&secret.label, &secret.value)) {
-            (Some('"'), Some('"'), name) => format!("${{{name}}}"),
-            (_, _, name) => format!("{}\"${name}\"{}", String::from_iter(before), String::from_iter(after)),
-        }
-    })
-}
 
-/// The command with `***` for each secret.
-pub fn hide(command: &str) -> String {
-    rewrite(command, &find(command), |secret, _, _| {
-        hidden(command.get(secret.at.clone()).unwrap_or_default())
-    })
+    /// The command with each secret read from the variable that `name` gives for its label and value. Where that
+    /// would change what it does, or leave nothing to read, one variable holds the whole command.
+    pub fn replace(&self, command: &str, mut name: impl FnMut(&str, &str) -> String) -> String {
+        const MOST: usize = 8;
+        let secrets = self.find(command);
+        if secrets.len() > MOST || secrets.iter().any(|secret| !secret.movable) {
+            return format!("eval \"${}\"", name("command", command));
+        }
+        rewrite(command, &secrets, |secret, before, after| {
+            match (before, after, name(&secret.label, &secret.value)) {
+                (Some('"'), Some('"'), name) => format!("${{{name}}}"),
+                (_, _, name) => {
+                    format!("{}\"${name}\"{}", String::from_iter(before), String::from_iter(after))
+                }
+            }
+        })
+    }
+
+    /// The command with `***` for each secret.
+    pub fn hide(&self, command: &str) -> String {
+        rewrite(command, &self.find(command), |secret, _, _| {
+            hidden(command.get(secret.at.clone()).unwrap_or_default())
+        })
+    }
 }
 
 /// `with` gets each secret, and the quotes that are open before and after it.

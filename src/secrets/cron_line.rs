@@ -1,6 +1,7 @@
 //! A crontab's line, whose command comes after the time and ends at a bare `%`.
 
-use super::command::hide;
+use super::Marked;
+use super::command::may_read_password;
 use super::value::is_harmless_text;
 use super::words::{HIDDEN, among, chunks};
 
@@ -35,14 +36,15 @@ fn first_words(line: &str, count: usize) -> &str {
 }
 
 /// A crontab's line with `***` for each secret.
-pub fn hide_cron_line(line: &str, has_user: bool) -> String {
+pub fn hide_cron_line(line: &str, has_user: bool, marked: &Marked) -> String {
     let fields = times(line).unwrap_or_default().split_whitespace().count() + usize::from(has_user);
     let is_flag = |word: &&str| among("-n -q -s @AppleNotOnBattery", word);
     let head = first_words(line, fields + line.split_whitespace().skip(fields).take_while(is_flag).count());
     let rest = line.strip_prefix(head).unwrap_or_default();
     let bare = rest.match_indices('%').map(|(at, _)| at).find(|at| !rest.split_at(*at).0.ends_with('\\'));
     let (command, input) = rest.split_at(bare.unwrap_or(rest.len()));
-    let input =
-        if is_harmless_text(&input.replace('%', " ")) { input.to_owned() } else { format!("%{HIDDEN}") };
-    format!("{head}{}{input}", hide(command))
+    let words = input.replace('%', " ");
+    let is_plain = is_harmless_text(&words) && !marked.is_in(&words) && !may_read_password(command);
+    let input = if is_plain || input.is_empty() { input.to_owned() } else { format!("%{HIDDEN}") };
+    format!("{head}{}{input}", marked.hide(command))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::arguments::{Arguments, Verdict};
 use super::likely::{self, LONGEST_WORD, is_secret_url, looks_secret};
 use super::words::{HIDDEN, among, chunks, hidden, is_everyday};
-use super::{command, cron_line, hide_cron_line, is_quotable, is_secret};
+use super::{Marked, command, cron_line, hide_cron_line, is_quotable, is_secret};
 use crate::model::is_identifier;
 
 /// Keys of a request's body, which may hold a secret under any name.
@@ -41,9 +41,10 @@ pub fn mask(text: &str, hide: Hide) -> String {
             _ if body.is_empty() || is_prologue => line.to_owned(),
             _ if inside.is_some() => format!("{lead}{HIDDEN}"),
             _ if script.is_some() => mask_words(&command::hide(line), &hides),
-            _ if cron_line::times(line).is_some() => {
-                mask_words(&hide_cron_line(line, cron_line::names_system_user(line)), &hides)
-            }
+            _ if cron_line::times(line).is_some() => mask_words(
+                &hide_cron_line(line, cron_line::names_system_user(line), &Marked::default()),
+                &hides,
+            ),
             Some((key, name, value))
                 if (name == "value" && hides(previous.unwrap_or("key"), value))
                     || ((is_variable(name) || PAYLOADS.contains(&name)) && hides(name, value))
@@ -55,7 +56,8 @@ pub fn mask(text: &str, hide: Hide) -> String {
             _ => {
                 named = pair.filter(|(_, key, _)| ["key", "name"].contains(key)).map(|(.., name)| name);
                 let is_strict = hide == Hide::EveryValue;
-                script = pair.filter(|(_, name, _)| is_strict && runs_command(name)).map(|_| lead.len());
+                script =
+                    pair.filter(|(_, name, _)| is_strict && command::is_its_key(name)).map(|_| lead.len());
                 let line = if is_strict { hide_doubtful(line) } else { line.to_owned() };
                 mask_words(&likely::hide(&line), &hides)
             }
@@ -153,18 +155,15 @@ fn hide_doubtful(line: &str) -> String {
             format!("{lead}{key}{HIDDEN}")
         }
         (_, Some(quoted))
-            if runs_command(name) && !command::find(quoted.trim_end_matches(['"', '\''])).is_empty() =>
+            if command::is_its_key(name)
+                && !command::find(quoted.trim_end_matches(['"', '\''])).is_empty() =>
         {
             format!("{lead}{key} {HIDDEN}")
         }
-        (_, None) if runs_command(name) => format!("{lead}{key}{}", command::hide(value)),
+        (_, None) if command::is_its_key(name) => format!("{lead}{key}{}", command::hide(value)),
         (Some((before, _)), _) if !is_comment => format!("{lead}{before} # {HIDDEN}"),
         _ => line.to_owned(),
     }
-}
-
-fn runs_command(key: &str) -> bool {
-    key == "run" || key.starts_with("Exec") || key.ends_with("Command")
 }
 
 /// Hides `NAME=value`, `--token value`, `Bearer value`, `{key: NAME, value: …}` and secret URLs.

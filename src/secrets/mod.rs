@@ -1,13 +1,15 @@
 //! What may be a secret, and hiding it: one policy for import, plans, diagnostics and logs.
 //!
 //! A value is a secret unless it is plainly harmless. `value` says that of one value, `command` of each word of a
-//! script, and `prose` of a comment. `mask` applies them to whole files, with `likely` for text of no known form,
+//! script, and `prose` of a comment. `marked` adds the words that another place shows to be secrets.
+//! `mask` applies them to whole files, with `likely` for text of no known form,
 //! and `redact` takes known values out of a stream.
 
 mod arguments;
 mod command;
 mod cron_line;
 mod likely;
+mod marked;
 mod mask;
 mod programs;
 mod prose;
@@ -18,9 +20,10 @@ mod tests;
 mod value;
 mod words;
 
-pub use command::{find, hide, replace};
+pub use command::find;
 pub use cron_line::hide_cron_line;
 pub use likely::looks_secret;
+pub use marked::Marked;
 pub use mask::{Hide, Known, mask};
 pub use prose::is_quotable;
 pub use redact::{Redactor, is_common};

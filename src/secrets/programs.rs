@@ -18,6 +18,9 @@ const TASK_RUNNERS: &str = "artisan rake rails manage.py django-admin console ma
 
 const SYSTEM_FOLDERS: [&str; 5] = ["/bin/", "/sbin/", "/usr/", "/snap/", "/opt/homebrew/"];
 
+/// They take a login as `user/password`.
+pub const ORACLE: &str = "sqlplus sqlldr rman exp imp expdp impdp";
+
 pub const CONTAINERS: &str = "docker docker-compose podman kubectl";
 
 /// Programs that run another: their names, their options that take a name, and how many names come first.
@@ -93,6 +96,9 @@ pub fn takes_password(program: &str, option: &str) -> bool {
         "-p" => !among("ssh psql docker-compose redis-cli", program),
         "-P" => !program.starts_with("mysql") && !program.starts_with("mariadb"),
         "-a" => program == "redis-cli",
+        "-w" => program.starts_with("ldap"),
+        "-k" => program == "openssl",
+        "-c" | "-A" | "-X" => program.starts_with("snmp"),
         _ => option == "-W",
     }
 }

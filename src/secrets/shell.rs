@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::words::{FILLED_IN, is_name};
+use super::value::is_secret;
+use super::words::{FILLED_IN, is_name, names_secret};
 use crate::model::script::Letter;
 
 /// Deeper substitutions aren't read.
@@ -33,7 +34,7 @@ pub struct Parts {
     pub remarks: Vec<Range<usize>>,
     /// Here-documents, and what follows the name in `${NAME:-…}`.
     pub texts: Vec<Range<usize>>,
-    /// What couldn't be read, such as a quote that is never closed.
+    /// What couldn't be read, such as a quote that is never closed, and the default of a secret variable.
     pub unread: Vec<Range<usize>>,
 }
 
@@ -209,10 +210,12 @@ impl<'a> Reader<'a> {
         } else if self.eat("(") {
             self.commands(Some(')'), depth + 1);
         } else if self.eat("{") {
-            self.skip_while(in_name);
-            self.skip_while(|c| ":-=+?#%".contains(c));
+            let name = self.skip_while(in_name);
+            let operator = self.skip_while(|c| ":-=+?#%".contains(c));
             let default = self.skip_while(|c| c != '}');
-            self.parts.texts.push(default);
+            let [name, operator, value] = [name, operator, default.clone()].map(|at| &self.source[at]);
+            let is_given = operator.contains(['-', '=']) && names_secret(name) && is_secret(name, value);
+            if is_given { &mut self.parts.unread } else { &mut self.parts.texts }.push(default);
             self.eat("}");
         } else if self.peek() == Some('\'') && quote.is_none() {
             // Bash reads escapes in `$'…'`, and other shells don't.

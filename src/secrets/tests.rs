@@ -1,6 +1,11 @@
 use std::process::Command;
 
+use super::command::hide;
 use super::*;
+
+fn replace(command: &str, name: impl FnMut(&str, &str) -> String) -> String {
+    Marked::default().replace(command, name)
+}
 
 /// Each line has `@@` where a password goes.
 const PLACES: &str = include_str!("../../tests/samples/secrets/places.txt");

@@ -33,8 +33,10 @@ pub fn is_secret(name: &str, value: &str) -> bool {
         return !(is_count || is_about || is_rooted(value));
     }
     // `scott/tiger` and `me:swordfish` are logins.
-    let is_login = value.contains([':', '/']) && (last.contains("user") || last == "logname");
-    let is_called = (among(NAMING, last) || lower.starts_with("lc_")) && is_name(value) && !is_login;
+    if value.contains([':', '/']) && (last.contains("user") || among("logname login", last)) {
+        return !(is_rooted(value) || is_address(value) || chunks(value).all(|it| is_number(it, 5)));
+    }
+    let is_called = (among(NAMING, last) || lower.starts_with("lc_")) && is_name(value);
     let is_amount = is_number(value, 12)
         && among("size bytes limit max min timeout ms seconds rows count memory ttl", last);
     !(is_called || is_amount || is_harmless_text(value))
@@ -101,7 +103,7 @@ fn has_path_letters(word: &str) -> bool {
 }
 
 /// A path that begins where paths do, so that its other parts needn't be judged.
-fn is_rooted(word: &str) -> bool {
+pub fn is_rooted(word: &str) -> bool {
     let Some((first, rest)) = word.split_once('/') else { return false };
     let is_top = first.is_empty() && among(TOP_FOLDERS, rest.split('/').next().unwrap_or(rest));
     let is_below = first.strip_prefix(FILLED_IN) == Some("") && !has_random_part(rest);

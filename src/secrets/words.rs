@@ -17,12 +17,17 @@ static VOCABULARY: LazyLock<HashSet<&str>> =
 const ENDINGS: &str = "s es d ed r er rs ers ing ings ly";
 const UNITS: &str =
     "s m h d w y k g t b kb mb gb tb kib mib gib ms sec min am pm st nd rd th x p day days hours";
-/// Announce a secret anywhere in a name.
-const SECRET_STEMS: &str = "secret token passw passphrase passcode pwd apikey cred bearer kennwort";
+/// Announce a password anywhere in a name.
+const PASSWORD_STEMS: &str = "passw passphrase passcode pwd kennwort wachtwoord lösenord hasło contraseña senha пароль \
+    비밀번호 비번 패스워드 パスワード 密码 密碼 口令";
 /// Announce one at the end of a word of a name, as in `SMTPPASS`.
-const SECRET_ENDINGS: &str = "pass pw key keys auth salt";
+const PASSWORD_ENDINGS: &str = "pass pw";
+const PASSWORD_WORDS: &str = "pin passe 암호 암호는";
+/// The same for secrets that people don't choose.
+const SECRET_STEMS: &str = "secret token apikey cred bearer";
+const SECRET_ENDINGS: &str = "key keys auth salt";
 const SECRET_WORDS: &str =
-    "pat pin otp psk authorization webhook dsn cookie jwt sig signature pepper licence license";
+    "pat otp psk authorization webhook dsn cookie jwt sig signature pepper licence license";
 
 /// Whether a list, written with spaces, holds a word.
 pub fn among(list: &str, word: &str) -> bool {
@@ -36,12 +41,21 @@ pub fn chunks(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Whether a variable, option or field of this name holds a secret.
 pub fn names_secret(name: &str) -> bool {
+    names_password(name) || has_word(name, SECRET_STEMS, SECRET_ENDINGS, SECRET_WORDS)
+}
+
+/// Whether it holds one that a person chose, and that may well be an everyday word.
+pub fn names_password(name: &str) -> bool {
+    has_word(name, PASSWORD_STEMS, PASSWORD_ENDINGS, PASSWORD_WORDS)
+}
+
+fn has_word(name: &str, stems: &str, endings: &str, words: &str) -> bool {
     let name = name.to_lowercase();
     chunks(&name).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).any(|word| {
         !among("bypass credit credits", word)
-            && (SECRET_STEMS.split(' ').any(|stem| word.contains(stem))
-                || SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending))
-                || among(SECRET_WORDS, word))
+            && (stems.split(' ').any(|stem| word.contains(stem))
+                || endings.split(' ').any(|ending| word.ends_with(ending))
+                || among(words, word))
     })
 }
 

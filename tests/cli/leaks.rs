@@ -49,6 +49,76 @@ fn a_password_in_any_command_is_in_no_spec_or_plan() {
     holds_none(&sandbox.read(sandbox.state.join("crontab")), &passwords);
 }
 
+/// A job's word and one that is in no list, neither of which a password's shape gives away.
+const EVERYDAY: [&str; 2] = ["monday", "sunshine"];
+
+#[test]
+fn an_everyday_word_is_hidden_where_its_own_line_shows_it_to_be_a_password() {
+    for (sign, word) in sample("secrets/signs.txt").lines().flat_map(|sign| EVERYDAY.map(|word| (sign, word)))
+    {
+        let sandbox = with_crontab(format!("0 3 * * * {}\n", sign.replace("@@", word)));
+        let spec = sandbox.run("import crontab --dry-run").ok();
+        holds_none(&(spec.stdout + &spec.stderr), &[word]);
+    }
+}
+
+#[test]
+fn a_word_that_is_a_password_anywhere_in_the_input_is_hidden_everywhere() {
+    const USES: &str = "# Looks for monday\nDAY=monday\n0 4 * * * grep monday app.conf\n\
+        0 5 * * * sed -i s/old/monday/ app.conf\n0 6 * * * php artisan monday --day=monday\n0 7 * * * cat%monday\n";
+    for (line, file, text) in [
+        ("DB_PASSWORD = \"monday\"", "", ""),
+        ("#SMTP_PASS=monday", "", ""),
+        ("@reboot mytool -p monday", "", ""),
+        ("#0 3 * * * sh -c 'curl -u me:monday localhost'", "", ""),
+        ("DB=postgres://me:monday@db/shop", "", ""),
+        ("0 3 * * * curl 'localhost/?a=1&token=monday'", "", ""),
+        ("# The password:\n# monday", "", ""),
+        ("# monday is the admin's password", "", ""),
+        ("0 3 * * * cd app && . ./settings.sh && run", "../home/app/settings.sh", "export PGPASSWORD=monday"),
+        ("0 3 * * * docker run --env-file $HOME/vars app", "../home/vars", "API_TOKEN=monday"),
+        ("", ".env", "DB_PASSWORD='monday'"),
+        ("", "../home/.config/schedplan/project.env", "DB_PASSWORD=monday"),
+        ("", "render.yaml", &BLUEPRINT.replace("MODE", "PASSWORD").replace("fast", "monday")),
+        ("", "a.plist", &PLIST.replace("<key>Nice", "<key>PASSWORD</key>\n<string>monday</string><key>Nice")),
+    ] {
+        let sandbox = with_crontab(format!("{USES}{line}\n"));
+        if !file.is_empty() {
+            sandbox.write(file, text);
+        }
+        let told = sandbox.run("import crontab . --yes").ok();
+        let spec = sandbox.read("schedules.yaml");
+        assert!(!(told.stdout + &spec).contains("monday"), "{line}{file}:\n{spec}");
+    }
+}
+
+#[test]
+fn a_marked_word_still_reaches_its_job_and_leaves_paths_alone() {
+    let mut sandbox = with_crontab(
+        "0 3 * * * mkdir ./backup; echo old | sed s/old/backup/ > ./backup/seen\n0 4 1 1 * mysql -pZq9a shop\nPASS=backup\n",
+    );
+    sandbox
+        .at(BEFORE)
+        .run("import crontab --yes")
+        .ok()
+        .says("mkdir ./backup; echo old | sed \"$SED_SECRET\"");
+    sandbox.write(".env", "PASSWORD=shop\n");
+    sandbox.run("import crontab --yes").ok().says("no job to add");
+    sandbox.run("apply --yes --adopt").ok();
+    wake_all(&mut sandbox, NIGHT);
+    assert_eq!(at_home(&sandbox, "backup/seen"), "backup\n");
+}
+
+#[test]
+fn a_word_with_no_sign_is_shown_for_the_user_to_judge() {
+    let sandbox = with_crontab("# Send password reset mails\n0 3 * * * grep sunshine app.conf\n");
+    sandbox
+        .run("import crontab --yes")
+        .ok()
+        .says("check that none holds a password\n  grep  grep sunshine app.conf");
+    assert!(sandbox.read("schedules.yaml").contains("Send password reset mails"));
+}
+
 #[test]
 fn planted_values_reach_the_job_and_no_log_or_webhook() {
     let values = ["swordfish", "Zq9a", "Zq9b", "marmalade", "hunter2", "Zq9c", "Tr0ub4dor", "pelican"];

@@ -15,7 +15,6 @@ use crate::kit::words;
 use crate::model::{Diagnostic, Span, is_login_name};
 use crate::schedule::{Timing, Zone};
 use crate::scheduler::{Adoption, Candidate, File, NOT_A_SPECS_USER, Target, one_or_list, united};
-use crate::secrets;
 use crate::sys::git;
 use crate::yaml::Node;
 
@@ -109,7 +108,8 @@ fn finish(adoption: &mut Adoption, reading: Reading) {
     // The machine that the file is for may have no schedplan.
     let is_new_export =
         reading.target.options.get("path").is_some() && adoption.backend_for(&reading.target).is_none();
-    let is_plain = |job: &Candidate| is_new_export && command::needs_no_runner(job, &reading.zone);
+    let marked = &adoption.found.marked;
+    let is_plain = |job: &Candidate| is_new_export && command::needs_no_runner(job, &reading.zone, marked);
     let command = |job: &Candidate| job.keys.text("command").unwrap_or_default().to_owned();
     // A plain line has cron's variables and shell anyway. Jobs drop a key together, so that `defaults` can hold it.
     let all_plain = reading.jobs.iter().all(|(job, _)| is_plain(job));
@@ -121,7 +121,7 @@ fn finish(adoption: &mut Adoption, reading: Reading) {
     for (mut job, lines) in reading.jobs {
         let written = command(&job);
         if names.iter().filter(|name| **name == job.name).count() > 1 {
-            let detail = words::detail(&secrets::hide(&written), &job.name);
+            let detail = words::detail(&marked.hide(&written), &job.name);
             job.name.extend(detail.map(|detail| format!("-{detail}")));
         }
         if is_plain(&job) {
@@ -136,7 +136,7 @@ fn finish(adoption: &mut Adoption, reading: Reading) {
             job.option("position", "first");
         }
         let replaced: Vec<_> =
-            lines.iter().map(|(line, _)| command::as_replaced(line, reading.tab.has_users)).collect();
+            lines.iter().map(|(line, _)| command::as_replaced(line, reading.tab.has_users, marked)).collect();
         job.option("replaces", one_or_list(&replaced));
         job.known_by = lines.iter().all(|(_, entry)| command::is_plain(entry)).then_some(written);
         job.lines = lines.into_iter().map(|(line, _)| line).collect();
@@ -205,7 +205,7 @@ fn entry(adoption: &mut Adoption, reading: &mut Reading, row: Row) {
         .filter(|_| reading.is_cronie)
         .and_then(|it| Zone::parse(it).ok())
         .unwrap_or_else(|| reading.zone.clone());
-    let name = words::subject(&secrets::hide(&entry.command));
+    let name = words::subject(&adoption.found.marked.hide(&entry.command));
     let mut job = Candidate::new(from, &name, Timing::new(schedule, zone), reading.target.clone());
     job.set("command", command);
     if let Err(why) = job::surround(&mut job, &entry, &variables, reading.is_cronie) {

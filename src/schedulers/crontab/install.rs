@@ -36,16 +36,19 @@ impl Crontab {
             let adopted = duplicates
                 .iter()
                 .filter(|duplicate| going.get(&duplicate.resource.id) == Some(&&duplicate.resource));
-            let dropped: Vec<_> = adopted.map(|duplicate| duplicate.number).collect();
+            let dropped: Vec<_> = adopted.clone().flat_map(|duplicate| duplicate.numbers.clone()).collect();
             let here = || changes.iter().filter(|change| change.file() == document.file);
-            ensure!(dropped.len() == here().filter(|change| change.adopts).count(), stale());
+            ensure!(adopted.count() == here().filter(|change| change.adopts).count(), stale());
             let with = |blocks: &[_]| {
                 document.table.with_blocks(&self.owner, blocks, &dropped, !self.local.installs())
             };
             match document.file.filter(|_| document.neighbour.is_some()) {
                 Some(path) => store::write_file(path, &with(&[]))?,
                 None => {
-                    let blocks = self.layout(host, &document.table).blocks(&self.pieces(work.desired));
+                    let blocks = self
+                        .layout(host, &document.table)
+                        .without(&dropped)
+                        .blocks(&self.pieces(work.desired));
                     self.store.write(host, &with(&blocks))?;
                 }
             }

@@ -3,7 +3,7 @@
 //! A variable holds for every line below it, and can't be unset. So a block puts back what it sets, and a job
 //! that must have none of the table's variables stands above them all, if need be in a second block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
 
 use super::line::{Line, assignment};
@@ -18,6 +18,9 @@ pub const BETWEEN_JOBS: &str = "# For the lines below:";
 pub(super) const MAIL_HEADERS: [(&str, &str); 3] =
     [("MAILFROM", ""), ("CONTENT_TYPE", "text/plain; charset=UTF-8"), ("CONTENT_TRANSFER_ENCODING", "8bit")];
 
+/// The table's variables that a job has keys for.
+const SET_BY_KEYS: [&str; 3] = ["MAILTO", "SHELL", "RANDOM_DELAY"];
+
 /// Shells that read our lines as `sh` does.
 const LIKE_SH: [&str; 7] = ["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"];
 
@@ -26,6 +29,8 @@ pub(super) struct Piece<'a> {
     pub text: &'a str,
     /// Whether they must stand above the table's variables.
     pub first: bool,
+    /// The variables that the job sets for itself, so that the table's values don't reach it.
+    pub own: Vec<&'a str>,
 }
 
 pub(super) struct Layout<'a> {
@@ -33,6 +38,8 @@ pub(super) struct Layout<'a> {
     owner: &'a Marker,
     /// The hand-written variables and entries.
     rows: Vec<(usize, Line)>,
+    /// Those of them that another tool manages.
+    managed: HashSet<usize>,
     /// The lowest row that has no variable above it, and parts no line from its comments or its tool's fences.
     clean: usize,
     /// Who gets the mail if there is no `MAILTO`, where that is known.
@@ -41,7 +48,7 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(table: &'a Table<'a>, owner: &'a Marker, account: Option<String>) -> Self {
-        let (mut rows, mut clean, mut seen_variable) = (Vec::new(), 0, false);
+        let (mut rows, mut managed, mut clean, mut seen_variable) = (Vec::new(), HashSet::new(), 0, false);
         for Row { number, line, manager, .. } in table.read(false) {
             match line {
                 Line::Variable { .. } => seen_variable = true,
@@ -50,8 +57,9 @@ impl<'a> Layout<'a> {
                 _ => continue,
             }
             rows.push((number - 1, line));
+            managed.extend(manager.map(|_| number - 1));
         }
-        Self { table, owner, rows, clean: if seen_variable { clean } else { table.len() }, account }
+        Self { table, owner, rows, managed, clean: if seen_variable { clean } else { table.len() }, account }
     }
 
     fn variables_above(&self, row: usize) -> BTreeMap<&str, &str> {
@@ -67,8 +75,36 @@ impl<'a> Layout<'a> {
         variables.contains_key("CRON_TZ").then_some("CRON_TZ").or(shell)
     }
 
+    /// The entries that no hand-written line gives this variable.
+    fn lacking(&self, name: &str) -> impl Iterator<Item = usize> {
+        let sets = move |line: &Line| line.variable().is_some_and(|(it, _)| it == name);
+        let above = self.rows.iter().take_while(move |(_, line)| !sets(line));
+        above.filter(|(_, line)| line.variable().is_none()).map(|(at, _)| *at)
+    }
+
+    /// The highest row at which a job's mail settings reach no line that lacks them, if the job may stand there.
+    fn below_others(&self, piece: &Piece) -> Option<usize> {
+        let names = mail_settings(piece.text).into_iter().map(|(name, _)| name);
+        // Putting `MAILTO` back is enough to spare a block that goes last from moving.
+        let names = names.filter(|name| piece.first || name != "MAILTO");
+        let last = names.filter_map(|name| self.lacking(&name).last()).max()?;
+        // The next variable of the table's own lies outside any tool's fences.
+        let is_clear = |(at, line): &&(usize, Line)| {
+            *at > last && line.variable().is_some() && !self.managed.contains(at)
+        };
+        let row = match self.managed.contains(&last) {
+            true => self.rows.iter().find(is_clear).map_or(self.table.len(), |(at, _)| *at),
+            false => last + 1,
+        };
+        let above = self.variables_above(row);
+        let is_own = |name: &&str| piece.own.contains(name) || SET_BY_KEYS.contains(name);
+        let suits = self.hazard_above(row).is_none() && (!piece.first || above.keys().all(is_own));
+        let mut places = self.table.blocks_of(self.owner).map(|block| block.start());
+        suits.then(|| places.find(|it| *it > last && self.variables_above(*it) == above).unwrap_or(row))
+    }
+
     /// The blocks that hold these jobs, from the top down. A block stays where it is, and a new one goes last,
-    /// unless variables above that place would change its meaning.
+    /// unless variables above that place would change its meaning, or its own would change other lines'.
     pub fn blocks(&self, pieces: &[Piece]) -> Vec<Placed> {
         let places = || self.table.blocks_of(self.owner).map(|block| block.start());
         let top = places().find(|row| self.variables_above(*row).is_empty());
@@ -76,10 +112,12 @@ impl<'a> Layout<'a> {
             row if self.hazard_above(row).is_some() => top.unwrap_or(0),
             row => row,
         };
+        let highest: Vec<_> = pieces.iter().map(|piece| self.below_others(piece).unwrap_or(0)).collect();
+        let usual = highest.iter().copied().fold(usual, usize::max);
         let first = if self.variables_above(usual).is_empty() { usual } else { top.unwrap_or(self.clean) };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for piece in pieces {
-            groups.entry(if piece.first { first } else { usual }).or_default().push(piece.text);
+        for (piece, highest) in pieces.iter().zip(highest) {
+            groups.entry(if piece.first { first.max(highest) } else { usual }).or_default().push(piece.text);
         }
         groups.into_iter().map(|(row, texts)| Placed { row, body: self.body(row, texts) }).collect()
     }
@@ -122,21 +160,21 @@ impl<'a> Layout<'a> {
             })
     }
 
-    /// Refuses a `MAILTO` that can't be put back, if a line below would take it up.
+    /// Refuses a mail setting that can't be put back, if a line below would take it up.
     pub fn check_mail(&self, Placed { row, body }: &Placed, origin: &str) -> Result<(), Fault> {
-        let sets = |line: &Line| line.variable().is_some_and(|(name, _)| name == "MAILTO");
-        let known = self.account.is_some() || self.variables_above(*row).contains_key("MAILTO");
-        if known || mail_settings(body).is_empty() {
-            return Ok(());
+        let names: BTreeSet<_> = mail_settings(body).into_iter().map(|(name, _)| name).collect();
+        for name in names.iter().filter(|name| *name != "MAILTO" || self.account.is_none()) {
+            if let Some(at) = self.lacking(name).find(|at| at >= row) {
+                return Err(Fault::new(
+                    format!(
+                        "the jobs' `{name}` would also hold for line {} of {origin}, which isn't theirs",
+                        at + 1
+                    ),
+                    format!("above that line, add a `{name}=` line with the value that it should have"),
+                ));
+            }
         }
-        let below = self.rows.iter().skip_while(|(at, _)| at < row).take_while(|(_, line)| !sets(line));
-        let Some((at, _)) = below.into_iter().find(|(_, line)| line.variable().is_none()) else {
-            return Ok(());
-        };
-        Err(Fault::new(
-            format!("the jobs' `mail` would also hold for line {} of {origin}, which isn't theirs", at + 1),
-            "above that line, add a `MAILTO=` line that says who gets its mail",
-        ))
+        Ok(())
     }
 
     /// Leaves out of the reckoning the entries with these numbers, which are about to go.
@@ -225,7 +263,7 @@ mod tests {
             theirs.extend((0..random.usize(0..12)).flat_map(|_| random.choice(THEIRS).unwrap().to_vec()));
             theirs.push(b'\n');
             let Ok(table) = Table::parse(&theirs, "it") else { continue };
-            let pieces = OURS.map(|text| Piece { text, first: random.bool() });
+            let pieces = OURS.map(|text| Piece { text, first: random.bool(), own: Vec::new() });
             let blocks = Layout::new(&table, &owner, Some("me".into())).blocks(&pieces);
             let added = table.with_blocks(&owner, &blocks, &[], random.bool());
 
@@ -237,7 +275,7 @@ mod tests {
                 assert!(variables.get("RANDOM_DELAY").is_none_or(|it| it == "0"));
                 assert!(!variables.contains_key("CRON_TZ"));
                 assert!(command != "ours a" || variables["MAILTO"] == "a");
-                assert!(command != "ours a" || !pieces[1].first || variables.len() == 1);
+                assert!(command != "ours a" || !pieces[1].first || !variables.contains_key("A"));
             }
             let table = Table::parse(&added, "it").unwrap();
             let layout = Layout::new(&table, &owner, Some("me".into()));

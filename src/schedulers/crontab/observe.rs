@@ -1,16 +1,18 @@
 //! What a table holds for one backend: its entries, their duplicates, and other owners' blocks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::layout::{self, Layout, Piece};
+use super::read::described_by;
 use super::store::Store;
 use super::{Crontab, Entry, Line, Row, Table, limits};
 use crate::kit::local::duplicates::{Finder, Start};
 use crate::kit::local::folder;
-use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource};
+use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource, without_silencing};
 use crate::secrets::{Hide, mask};
 use crate::sys::Host;
 
@@ -24,7 +26,8 @@ pub(super) struct Document<'a> {
 
 /// A hand-written line that runs one of our jobs.
 pub(super) struct Duplicate {
-    pub number: usize,
+    /// Its line's number, after those of a comment that goes with it.
+    pub numbers: RangeInclusive<usize>,
     pub resource: Resource,
     /// The tool that would write it again, unless the job's `replaces` asks for it.
     manager: Option<&'static str>,
@@ -54,11 +57,11 @@ impl Crontab {
             let layout = self.layout(host, table);
             self.note_misplacement(table, &layout, &mut observed.owned);
             // No apply goes through while a duplicate stays.
-            let dropped: Vec<_> = own.iter().map(|it| it.number).collect();
+            let dropped: Vec<_> = own.iter().flat_map(|it| it.numbers.clone()).collect();
+            let layout = layout.without(&dropped);
             let (blocks, origin) = (layout.blocks(&self.pieces(desired)), self.origin());
             if !blocks.is_empty() {
-                let (layout, new) =
-                    (layout.without(&dropped), table.with_blocks(&self.owner, &blocks, &dropped, false));
+                let new = table.with_blocks(&self.owner, &blocks, &dropped, false);
                 observed.obstacles.extend(limits::check(host, &self.store, &new, &origin).err());
                 observed
                     .obstacles
@@ -82,15 +85,17 @@ impl Crontab {
     }
 
     /// Those of these resources that are lines of the backend's own table.
-    pub(super) fn pieces<'a>(&self, resources: &'a [Resource]) -> Vec<Piece<'a>> {
+    pub(super) fn pieces<'a>(&'a self, resources: &'a [Resource]) -> Vec<Piece<'a>> {
         let jobs = self.local.config.jobs.iter();
         let is_first =
             |job| self.local.text(job, "position").is_some_and(|it| it.eq_ignore_ascii_case("first"));
-        let first: HashSet<_> = jobs.filter(|job| is_first(job)).map(|job| &job.name).collect();
-        let lines = resources.iter().filter(|resource| resource.file.as_ref() == self.store.file());
-        lines
-            .map(|it| Piece { text: &it.text, first: it.job.as_ref().is_some_and(|job| first.contains(job)) })
-            .collect()
+        let first: HashMap<_, _> = jobs.filter(|job| is_first(job)).map(|job| (&job.name, job)).collect();
+        let piece = |resource: &'a Resource| {
+            let job = resource.job.as_ref().and_then(|name| first.get(name));
+            let own = job.into_iter().flat_map(|job| job.env.keys().chain(&job.secrets));
+            Piece { text: &resource.text, first: job.is_some(), own: own.map(String::as_str).collect() }
+        };
+        resources.iter().filter(|resource| resource.file.as_ref() == self.store.file()).map(piece).collect()
     }
 
     /// Marks our lines if the table's variables reach them, or theirs reach others, in a way that they shouldn't.
@@ -171,18 +176,18 @@ impl Crontab {
         let (config, mut finders, mut all) = (&self.local.config, None, Vec::new());
         for document in documents {
             let (mut duplicates, mut taken) = (Vec::new(), HashMap::<String, usize>::new());
-            for Row { number, text, line, variables, manager, .. } in document.table.read(self.local.system) {
-                let Line::Entry(entry) = line else { continue };
-                let Entry { schedule, command, .. } = &entry;
+            let rows: Vec<_> = document.table.read(self.local.system).collect();
+            for Row { number, text, line, variables, manager, .. } in &rows {
+                let Line::Entry(entry @ Entry { schedule, command, .. }) = line else { continue };
                 let (replaced, commands) = match &finders {
                     Some(finders) => finders,
                     None => finders.insert((Finder::of_replaced(config)?, Finder::of_commands(config)?)),
                 };
-                let named = replaced.find(&text).or_else(|| replaced.find(&format!("{schedule} {command}")));
+                let named = replaced.find(text).or_else(|| replaced.find(&format!("{schedule} {command}")));
                 let job = named.or_else(|| {
                     // Cron starts a line in `HOME`, which doesn't matter to a program with its whole path.
                     let folder = variables.text("HOME").filter(|_| !command.starts_with('/'));
-                    commands.find_from(command, &Start { folder, variables: (*variables).clone() })
+                    commands.find_from(command, &Start { folder, variables: (**variables).clone() })
                 });
                 if job.is_none() || entry.is_at_boot() {
                     continue;
@@ -196,10 +201,42 @@ impl Crontab {
                 let place = document.neighbour.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
                 let id = format!("the line `{shown}`{again}{place}");
                 let resource = Resource::new(id, job, document.file.cloned(), format!("{text}\n"));
-                duplicates.push(Duplicate { number, resource, manager: manager.filter(|_| named.is_none()) });
+                let manager = manager.filter(|_| named.is_none());
+                duplicates.push(Duplicate { numbers: *number..=*number, resource, manager });
+            }
+            let going: Vec<_> = duplicates.iter().map(|it| *it.numbers.end()).collect();
+            for Duplicate { numbers, resource, .. } in &mut duplicates {
+                let job = config.jobs.iter().find(|job| Some(&job.name) == resource.job.as_ref());
+                let description = job.and_then(|job| job.description.as_deref()).unwrap_or_default();
+                let comment = moved_comment(&rows, *numbers.end(), &going, description);
+                resource
+                    .text
+                    .insert_str(0, &String::from_iter(comment.iter().flat_map(|it| [&it.text, "\n"])));
+                *numbers = numbers.end() - comment.len()..=*numbers.end();
             }
             all.push(duplicates);
         }
         Ok(all)
     }
+}
+
+/// The comment above the line with this number, if all that it says is in the job's description, and it heads no
+/// line that stays. Left behind, it would seem to speak of the next line.
+fn moved_comment<'a>(
+    rows: &'a [Row<'a>],
+    number: usize,
+    going: &[usize],
+    description: &str,
+) -> &'a [Row<'a>] {
+    let (above, from) = rows.split_at(rows.partition_point(|row| row.number < number));
+    let lines = described_by(from.first().map_or(&[], |row| &row.comments));
+    let comment = &above[above.len().saturating_sub(lines.len())..];
+    let mut said =
+        lines.iter().map(|line| without_silencing(line).trim()).filter(|it| !it.is_empty()).peekable();
+    let mut headed = from.iter().take_while(|row| matches!(row.line, Line::Entry(_)));
+    let has_moved = said.peek().is_some()
+        && said.all(|line| description.lines().any(|it| it == line))
+        && comment.first().is_some_and(|row| row.number + comment.len() == number)
+        && headed.all(|row| going.binary_search(&row.number).is_ok());
+    if has_moved { comment } else { &[] }
 }

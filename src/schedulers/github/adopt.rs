@@ -12,6 +12,7 @@ use crate::kit::{clock, recover};
 use crate::model::is_identifier;
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{Adoption, Candidate, File, is_resource_name};
+use crate::secrets::Marked;
 use crate::spec::has_pipe;
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
@@ -49,7 +50,7 @@ pub(super) fn workflow(file: &File, adoption: &mut Adoption) -> Result<()> {
         let at_top = file.folder() == adoption.dir.join(FOLDER);
         let placed =
             at_top.then_some(()).ok_or_else(|| "the spec isn't at the top of its repository".to_owned());
-        match placed.and_then(|()| as_command(&mut plain, &top, file)) {
+        match placed.and_then(|()| as_command(&mut plain, &top, file, &adoption.found.marked)) {
             Ok(()) => job = plain,
             Err(because) => job.attach(&adoption.written(&KIND, &file.path), &because),
         }
@@ -143,7 +144,7 @@ fn fill(job: &mut Candidate, file: &File, inner: &Map, step: &Map, variables: &M
 }
 
 /// Fills the job in if the workflow only runs a command, or says what more it does.
-fn as_command(job: &mut Candidate, top: &Map, file: &File) -> Result<(), String> {
+fn as_command(job: &mut Candidate, top: &Map, file: &File, marked: &Marked) -> Result<(), String> {
     let only = |map: &Map, known: &[&str]| {
         other_key(map, known).map_or(Ok(()), |key| Err(format!("it has `{key}`")))
     };
@@ -189,7 +190,7 @@ fn as_command(job: &mut Candidate, top: &Map, file: &File) -> Result<(), String>
     let variables = top.map("env").overlaid(&inner.map("env")).overlaid(&step.map("env"));
     fill(job, file, &inner, &step, &variables, checks_out);
     require(!Node::from(job.keys.clone()).to_json().to_string().contains("${{"), "it uses `${{ }}`")?;
-    job.needs_no_saving()?;
+    job.needs_no_saving(marked)?;
     match permissions {
         Some(given) => job.options.set("permissions", given.clone()),
         None => job

@@ -10,7 +10,7 @@ use super::{KIND, command, read};
 use crate::kit::{caption, inline, recover};
 use crate::model::{Diagnostics, is_identifier};
 use crate::scheduler::{Adoption, Candidate, File, is_resource_name};
-use crate::secrets;
+use crate::secrets::Marked;
 use crate::spec::has_pipe;
 use crate::sys::git;
 use crate::yaml::edit::Item;
@@ -39,9 +39,9 @@ pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
         let outcome = match &job.owner {
             Some(owner) if owner.attached => Err(String::new()),
             Some(_) => settings(&mut plain, service),
-            None => as_command(&mut plain, service, item)
+            None => as_command(&mut plain, service, item, &adoption.found.marked)
                 .and_then(|()| settings(&mut plain, service))
-                .and_then(|()| plain.needs_no_saving()),
+                .and_then(|()| plain.needs_no_saving(&adoption.found.marked)),
         };
         match outcome {
             Ok(()) => job = plain,
@@ -69,11 +69,11 @@ pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
 }
 
 /// Sets the job's command if the service can be written again with no loss, or says why not.
-fn as_command(job: &mut Candidate, service: &Map, item: &Item) -> Result<(), String> {
+fn as_command(job: &mut Candidate, service: &Map, item: &Item, marked: &Marked) -> Result<(), String> {
     let text = item.written();
     let is_anchor =
         |word: &str| word.strip_prefix(['&', '*']).is_some_and(|it| it.starts_with(char::is_alphabetic));
-    let holds_secret = |node: &Node| node.text().is_some_and(|text| !secrets::find(text).is_empty());
+    let holds_secret = |node: &Node| node.text().is_some_and(|text| !marked.find(text).is_empty());
     let because = match service.text("startCommand").map(str::trim) {
         _ if text.split([' ', '\n', '[', ',']).any(is_anchor) => "it has a YAML anchor or alias",
         _ if !is_resource_name(&job.name) => "schedplan would name it otherwise",

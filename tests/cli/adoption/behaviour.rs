@@ -113,6 +113,78 @@ fn comments_are_carried_over() {
 }
 
 #[test]
+fn a_comment_goes_with_its_line_only_if_the_spec_has_it_and_no_other_line_needs_it() {
+    const LEGEND: &str = "# m h dom mon dow command\n";
+    let sandbox = with_crontab(format!(
+        "{LEGEND}# ----\n# Tidy up\n# ----\n0 1 * * * tidy\n0 2 * * * prune\n# Tunnels\n0 3 * * * probe\n@reboot tunnel\n\
+         # the password is hunter2\n0 4 * * * report\n# Apart\n\n0 5 * * * sweep\n"
+    ));
+    sandbox.run("import --yes crontab").ok();
+    sandbox.run("apply --yes --adopt").ok().says("# Tidy up").never_says("hunter2");
+    assert_eq!(
+        hand_written(&sandbox),
+        format!("{LEGEND}# Tunnels\n@reboot tunnel\n# the password is hunter2\n# Apart\n\n")
+    );
+}
+
+#[test]
+fn a_line_that_is_left_gains_no_mail_setting() {
+    for left in [
+        "@reboot theirs\n",
+        "# Begin Whenever generated tasks\n@daily theirs\n# End Whenever generated tasks\n",
+    ] {
+        let sandbox = with_crontab(format!(
+            "0 1 * * * early\nA=1\n{left}MAILTO=ops\nMAILFROM=cron@example.com\n0 2 * * * report\nB=2\n"
+        ));
+        adopt(&sandbox, "crontab");
+        let table = table(&sandbox);
+        let (above, below) = table.split_once(left).unwrap();
+        assert!(!above.contains("MAIL") && below.find("report.json") < below.find("B=2"), "{table}");
+    }
+}
+
+#[test]
+fn a_new_job_gets_none_of_the_secrets_that_the_spec_shares() {
+    let import = |backend: &str, defaults: &str| {
+        let sandbox = Sandbox::new();
+        let workflow = PLAIN_WORKFLOW.replace("\njobs:", "\nenv:\n  OWN: ${{ secrets.OWN }}\njobs:");
+        sandbox.write(".github/workflows/ping.yml", workflow);
+        sandbox.spec(&format!(
+            "project: p\ntimezone: UTC\nbackends: {{github: {{{backend}}}}}\ndefaults: {{{defaults}}}\njobs: {{}}\n"
+        ));
+        let told = sandbox.run("import --yes").ok();
+        (sandbox, told)
+    };
+    for (backend, defaults) in [
+        ("", "secrets: [OTHER]"),
+        ("", "secrets: [OTHER], overrides: {github: {secrets: [OWN]}}"),
+        ("", "overrides: {github: {secrets: {OWN: OTHER}}}"),
+        ("secrets: {OWN: OTHER}", ""),
+    ] {
+        let (sandbox, _) = import(backend, defaults);
+        sandbox.run("apply --yes --adopt").ok();
+        let workflow = sandbox.read(".github/workflows/ping.yml");
+        assert!(workflow.contains("secrets.OWN") && !workflow.contains("OTHER"), "{defaults}: {workflow}");
+    }
+    let (_, told) = import("", "overrides: {github: {secrets: [OTHER]}}");
+    told.says("`defaults.overrides.github.secrets` would add to its own; move that").says("no job to add");
+}
+
+#[test]
+fn a_plain_line_that_accepted_clock_changes_is_read_back_so() {
+    let sandbox = Sandbox::with_spec(
+        "project: project\ntimezone: America/New_York\nbackends: {crontab: {runner: false}}\n\
+         jobs: {j: {schedule: daily 02:30, command: report, clock_changes: accept}}\n",
+    );
+    sandbox.host_zone("America/New_York");
+    sandbox.run("apply --yes").ok();
+    sandbox.sh("rm schedules.yaml").ok();
+    sandbox.run("import --yes crontab").ok();
+    assert_eq!(jobs(&sandbox)["j"]["clock_changes"], "accept");
+    sandbox.run("diff --exit-code").ok();
+}
+
+#[test]
 fn a_timer_keeps_its_conditions_and_what_starts_it() {
     let sandbox = Sandbox::new();
     let units = sandbox.home.join(".config/systemd/user");

@@ -38,8 +38,26 @@ fn an_export_refuses_an_address_that_another_line_would_take_up() {
     sandbox.run("apply --yes").ok();
     sandbox.write("table", sandbox.read("table") + "@daily theirs\n");
     sandbox.edit("schedules.yaml", "command:", "mail: false, command:");
-    sandbox.run("apply --yes").exits(2).says("would also hold for line 7 of table");
+    sandbox.run("apply --yes").exits(2).says("`MAILTO` would also hold for line 7 of table");
     sandbox.edit("table", "@daily", "MAILTO=me\n@daily");
+    sandbox.run("apply --yes").ok();
+}
+
+#[test]
+fn a_block_that_sets_a_sender_moves_below_a_line_that_has_none_or_is_refused() {
+    let sandbox = project(
+        "crontab:",
+        "a: {schedule: mon 08:00, command: a, mail: true, env: {MAILFROM: db@example.com}}",
+    );
+    sandbox.run("apply --yes").ok();
+    set_table(&sandbox, table(&sandbox) + "@daily theirs\n");
+    sandbox.run("apply --yes").ok();
+    assert_eq!(outline(&table(&sandbox)).join(" "), "theirs MAILFROM=db@example.com a.json MAILFROM=\"\"");
+    sandbox.run("check --backend crontab").ok();
+
+    set_table(&sandbox, "CRON_TZ=UTC\n@daily theirs\n");
+    sandbox.run("apply --yes").exits(2).says("add a `MAILFROM=` line");
+    set_table(&sandbox, "CRON_TZ=UTC\nMAILFROM=me\n@daily theirs\n");
     sandbox.run("apply --yes").ok();
 }
 

@@ -40,8 +40,7 @@ fn adopted(table: &str, script: &str) -> (String, String) {
     let [before, after, rest] = outcome.stdout.split("=====\n").collect::<Vec<_>>()[..] else {
         panic!("{outcome}")
     };
-    // Cron can't unset a variable, so a line below the block has an empty `MAILFROM`, which means none.
-    assert!(before == after.replace("env-ansible:MAILFROM=\n", ""), "{outcome}");
+    assert!(before == after, "{outcome}");
     (before.to_owned(), rest.to_owned())
 }
 

@@ -1,11 +1,11 @@
 //! What the command of a crontab's line really does.
 
 use crate::model::script::Script;
-use crate::schedule::{Target, Zone, translate};
+use crate::schedule::Zone;
 use crate::scheduler::{Candidate, is_hidden};
 use crate::schedulers::crontab::Entry;
 use crate::schedulers::crontab::read::split_remark;
-use crate::secrets;
+use crate::secrets::{self, Marked};
 use crate::yaml::Node;
 
 /// Ends the here-document that holds a command's input.
@@ -34,9 +34,9 @@ pub fn is_plain(entry: &Entry) -> bool {
 }
 
 /// The line as `replaces` takes it.
-pub fn as_replaced(line: &str, has_user: bool) -> String {
+pub fn as_replaced(line: &str, has_user: bool, marked: &Marked) -> String {
     let line = line.get(..Script::read(line).comment.unwrap_or(line.len())).unwrap_or_default();
-    secrets::hide_cron_line(line, has_user)
+    secrets::hide_cron_line(line, has_user, marked)
         .split([' ', '\t'])
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
@@ -44,7 +44,7 @@ pub fn as_replaced(line: &str, has_user: bool) -> String {
 }
 
 /// Whether a plain line can run a job on a machine with this clock.
-pub fn needs_no_runner(job: &Candidate, clock: &Zone) -> bool {
+pub fn needs_no_runner(job: &Candidate, clock: &Zone, marked: &Marked) -> bool {
     /// With its variables and quotes, a command must fit in cron's 998 bytes.
     const LONGEST: usize = 500;
     let (env, command) = (job.keys.map("env"), job.keys.text("command").unwrap_or_default());
@@ -52,7 +52,7 @@ pub fn needs_no_runner(job: &Candidate, clock: &Zone) -> bool {
     written.len() < LONGEST
         && ["jitter", "precheck", "mail_on"].iter().all(|key| job.keys.get(key).is_none())
         && !command.contains(['\n', '#'])
-        && secrets::find(command).is_empty()
-        && !env.iter().any(is_hidden)
-        && translate(&job.timing, &Target::several(clock.clone())).is_ok_and(|it| it.exact)
+        && marked.find(command).is_empty()
+        && !env.iter().any(|it| is_hidden(it, marked))
+        && job.is_exact_on(clock)
 }

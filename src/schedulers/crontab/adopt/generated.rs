@@ -31,6 +31,10 @@ pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Z
             job.set("command", command);
             job.set("workdir", folder);
             job.option("runner", false);
+            // Only a job that accepts clock changes gets plain lines that they can upset.
+            if !job.is_exact_on(zone) {
+                job.set("clock_changes", "accept");
+            }
             let variables = own.iter().map(|line| Line::parse(line, tab.has_users));
             if let Some(Line::Variable { value, .. }) =
                 variables.into_iter().find(|it| matches!(it.variable(), Some(("MAILTO", _))))
