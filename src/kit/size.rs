@@ -25,12 +25,15 @@ pub fn check(job: &Job, diagnostics: &mut Diagnostics) {
         ("precheck", job.precheck.as_deref()),
         ("notify", job.notify.command.as_deref()),
     ];
-    let scripts = scripts.map(|(key, script)| (key, format!("the `{key}`"), script.map_or(0, str::len)));
-    let shell = ("shell", "the `shell`".to_owned(), job.shell.iter().flatten().map(String::len).sum());
-    let variables =
-        job.env.iter().map(|(name, value)| ("env", format!("the variable {name}"), name.len() + value.len()));
+    let scripts = scripts.map(|(key, script)| (key, None, script.map_or(0, str::len)));
+    let shell = ("shell", None, job.shell.iter().flatten().map(String::len).sum());
+    let variables = job.env.iter().map(|(name, value)| ("env", Some(name), name.len() + value.len()));
     let mut total = 0;
-    for (key, what, bytes) in scripts.into_iter().chain([shell]).chain(variables) {
+    for (key, variable, bytes) in scripts.into_iter().chain([shell]).chain(variables) {
+        let what = std::fmt::from_fn(|f| match variable {
+            Some(name) => write!(f, "the variable {name}"),
+            None => write!(f, "the `{key}`"),
+        });
         match fits(format_args!("{what} of job `{}`", job.name), bytes) {
             Ok(()) => total += bytes,
             Err(fault) => diagnostics.push(fault.at(job.span_of(key)).unquoted()),

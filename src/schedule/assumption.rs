@@ -1,6 +1,5 @@
 //! Checks a schedule's words against the job's other keys.
 
-use super::caption::abbreviations;
 use super::reading::Assumption;
 use super::timing::Timing;
 use super::zone::Zone;
@@ -24,12 +23,12 @@ impl Timing {
 
     /// A plan shows the zone after the schedule, and so a copy of that line may have it.
     fn other_zone(&self, words: &str) -> Option<Fault> {
-        let names = abbreviations(&self.zone);
+        let names = || self.zone.abbreviations().split('/');
         let is_ours = |word: &str| {
             word.is_empty()
                 || word.eq_ignore_ascii_case("time")
                 || word.eq_ignore_ascii_case(self.zone.name())
-                || word.split('/').all(|part| names.iter().any(|name| name.eq_ignore_ascii_case(part)))
+                || word.split('/').all(|part| names().any(|name| name.eq_ignore_ascii_case(part)))
         };
         let agrees = words.split([' ', '(', ')', ',', '.']).all(is_ours)
             || words.contains(" = ") && self.caption_on(&Zone::utc()).ends_with(words);

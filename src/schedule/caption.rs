@@ -1,13 +1,10 @@
 //! Schedules in one short line, for plans and for comments in generated files.
 
-use jiff::Timestamp;
-
 use super::describe::{capitalised, clock};
 use super::rule::Part;
-use super::sets::{Times, Values};
+use super::sets::{DAY, Times, Values};
 use super::timetable::{self, Slots};
 use super::timing::Timing;
-use super::window;
 use super::words::print;
 use super::zone::Zone;
 use crate::model::Summary;
@@ -22,12 +19,12 @@ impl Timing {
     /// `Mon 08:00 KST`.
     pub fn brief(&self) -> String {
         let phrases = self.pattern.parts().iter().map(|part| phrase(part, OWN_WIDTH)).collect();
-        format!("{} {}", capitalised(shortened(phrases, OWN_WIDTH)), abbreviations(&self.zone).join("/"))
+        [&capitalised(shortened(phrases, OWN_WIDTH)), self.zone.abbreviations()].join(" ")
     }
 
     pub fn summary(&self) -> Summary {
-        let zone = if self.zone.is_utc() { "UTC".to_owned() } else { self.zone.to_string() };
-        Summary { local: self.brief(), zone, converted: None }
+        let zone = if self.zone.is_utc() { "UTC" } else { self.zone.name() };
+        Summary { local: self.brief(), zone: zone.to_owned(), converted: None }
     }
 
     /// `Mon 08:00 KST (Asia/Seoul)`, or just `Mon 08:00 UTC`.
@@ -42,12 +39,17 @@ impl Timing {
 
     /// With the times on `clock` where it reads otherwise, for each season if those differ.
     pub fn summary_on(&self, clock: &Zone) -> Summary {
-        let parts = self.pattern.parts();
-        let mut readings: Vec<String> =
-            shifts(self, clock).into_iter().map(|shift| reading(parts, shift)).collect();
+        let (parts, own, shifts) = (self.pattern.parts(), self.summary(), shifts(self, clock));
+        if shifts.iter().all(|shift| *shift == 0) {
+            return own;
+        }
+        let mut readings: Vec<String> = shifts.iter().map(|shift| reading(parts, *shift)).collect();
         readings.dedup();
-        if readings.is_empty() || readings == [reading(parts, 0)] {
-            return self.summary();
+        // `every 15m` reads the same on most clocks, and a lone time of day doesn't.
+        let is_moved =
+            matches!(parts, [part] if part.times.len() == 1) && shifts.iter().any(|shift| shift % DAY != 0);
+        if !is_moved && readings == [reading(parts, 0)] {
+            return own;
         }
         // The second reading needn't repeat the days.
         if let [first, second] = &mut readings[..]
@@ -62,8 +64,9 @@ impl Timing {
             .iter()
             .find_map(|note| Some((readings.strip_suffix(note)?, *note)))
             .unwrap_or((&readings, ""));
-        let (own, converted) = (self.summary(), format!("{times} {}{day}", abbreviations(clock).join("/")));
-        let fits = format!("{own} = {converted}").len() <= 2 * OWN_WIDTH;
+        let converted = [times, " ", clock.abbreviations(), day].concat();
+        let zone = if self.zone.is_utc() { 0 } else { own.zone.len() + " ()".len() };
+        let fits = own.local.len() + zone + " = ".len() + converted.len() <= 2 * OWN_WIDTH;
         Summary { converted: fits.then_some(converted), ..own }
     }
 }
@@ -71,6 +74,9 @@ impl Timing {
 /// The minutes by which `clock` is ahead when the job runs, leaving out those that hold only for the hours
 /// around a clock change. The job's standard time comes first.
 pub(super) fn shifts(timing: &Timing, clock: &Zone) -> Vec<i32> {
+    if let Some(shift) = timing.zone.steady_distance(clock) {
+        return vec![shift];
+    }
     let regions = timetable::regions(&timing.zone, clock);
     if let [first, rest @ ..] = &regions[..]
         && rest.iter().all(|region| region.shift == first.shift)
@@ -113,6 +119,7 @@ fn shortened(mut phrases: Vec<String>, width: usize) -> String {
         phrases.pop();
     }
     match all - phrases.len() {
+        0 if all == 1 => phrases.remove(0),
         0 => phrases.join("; "),
         more => format!("{} and {more} more", phrases.join("; ")),
     }
@@ -129,23 +136,4 @@ fn summed_up(full: String, days: impl Fn() -> String, times: &Times, width: usiz
 
 fn phrase(part: &Part, width: usize) -> String {
     summed_up(print::phrase(part), || print::days(&part.days), &part.times, width)
-}
-
-/// What the zone's clocks are called in the window, standard time first: `EST` and `EDT`, or `UTC+0545`.
-pub(super) fn abbreviations(zone: &Zone) -> Vec<String> {
-    if zone.is_utc() {
-        return vec!["UTC".to_owned()];
-    }
-    let mut periods: Vec<_> = zone.periods().iter().rev().take(2).collect();
-    periods.sort_by_key(|period| period.offset);
-    let mut names: Vec<String> = (periods.iter())
-        .map(|period| {
-            Timestamp::from_second(i64::from(period.start) * 60).unwrap_or_default().max(window::START)
-        })
-        .map(|instant| zone.tz().to_offset_info(instant).abbreviation().to_owned())
-        .collect();
-    if let Some(first) = names.first_mut().filter(|name| name.starts_with(['+', '-'])) {
-        first.insert_str(0, "UTC");
-    }
-    names
 }

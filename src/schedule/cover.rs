@@ -57,15 +57,12 @@ fn day_fields(pattern: &Pattern) -> Vec<Days> {
     });
     // A month joins any group whose dates it has as far as it goes: `31` needs no list of months.
     let mut by_date: Vec<Days> = Vec::new();
-    let mut longest_first: Vec<_> = words(12).collect();
-    longest_first.sort_by_key(|&(month, dates)| (dates.is_empty(), u8::MAX - Month::longest(month)));
+    let mut longest_first: Vec<_> = words(12).filter(|(_, dates)| !dates.is_empty()).collect();
+    longest_first.sort_by_key(|&(month, _)| u8::MAX - Month::longest(month));
     for &(month, dates) in &longest_first {
         match by_date.iter_mut().find(|known| known.dates & dates_of(month) == dates) {
-            Some(known) if !dates.is_empty() => known.months = known.months | Values::one(month),
-            None if !dates.is_empty() => {
-                by_date.push(Days { months: Values::one(month), dates, ..Days::EVERY })
-            }
-            _ => {}
+            Some(known) => known.months = known.months | Values::one(month),
+            None => by_date.push(Days { months: Values::one(month), dates, ..Days::EVERY }),
         }
     }
     by_date.sort_by_key(|days| days.months.first());
@@ -115,6 +112,11 @@ impl Cover {
         let exact =
             (count(&hull) != wanted).then(|| exact_by_month(0).or_else(|| exact_by_month(1))).flatten();
         self.0.add(times, &exact.unwrap_or_else(|| pattern(&hull)));
+    }
+
+    /// Takes in `times` on days that [plain fields](Days::is_plain) say.
+    pub fn add_plain(&mut self, times: Times, days: &Days) {
+        self.0.add(times, &pattern(days));
     }
 
     pub fn expressions(&self, overlap: Overlap) -> Vec<Expression> {

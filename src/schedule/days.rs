@@ -146,6 +146,13 @@ impl Days {
         self.nth_weekdays != Self::EVERY.nth_weekdays || !self.last_weekdays.is_empty()
     }
 
+    /// Whether any cron can say them: by months, and by numbers in one of the day fields.
+    pub(super) fn is_plain(&self) -> bool {
+        let in_months = Self { months: self.months, ..Self::EVERY };
+        *self == Self { dates: self.dates, ..in_months }
+            || *self == Self { weekdays: self.weekdays, ..in_months }
+    }
+
     /// The same days as one or two values, none of them `either`.
     pub fn alternatives(self) -> Vec<Self> {
         if !self.either {
@@ -170,7 +177,7 @@ impl Days {
 
     /// The dates picked in `month`; the 1st is bit 1. Where that takes a calendar or a `start`, these are the
     /// dates that may be picked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_month(&self, month: Month) -> u32 {
         if !self.months.contains(month.number) {
             return 0;
@@ -198,7 +205,9 @@ impl Days {
 
     /// The dates picked in each of [`Month::KINDS`].
     pub(super) fn by_kind(&self) -> [u32; 91] {
-        Month::KINDS.map(|month| self.in_month(month))
+        let mut dates = [0; 91];
+        dates.iter_mut().zip(&Month::KINDS).for_each(|(dates, month)| *dates = self.in_month(*month));
+        dates
     }
 
     pub(super) fn never(&self) -> bool {

@@ -14,7 +14,8 @@ pub(super) fn sentence_list(mut items: Vec<String>, joint: &str) -> String {
 
 /// `09:00`.
 pub(super) fn clock(time: i32) -> String {
-    format!("{:02}:{:02}", time / 60, time % 60)
+    let digit = |value: i32| char::from(b'0' + value.rem_euclid(10) as u8);
+    String::from_iter([digit(time / 600), digit(time / 60), ':', digit(time % 60 / 10), digit(time)])
 }
 
 /// `1st`, `22nd`.

@@ -36,15 +36,19 @@ impl Field {
         (whole_field && (values.len() > 2 || (self, step) == (Self::Minute, 30))).then_some(step)
     }
 
-    /// The items of the field's comma-separated list.
-    pub fn items(self, values: Values) -> Vec<String> {
-        match (self.star_step(values), values.step(), values.first().zip(values.last())) {
-            (Some(1), ..) => vec!["*".to_owned()],
-            (Some(step), ..) => vec![format!("*/{step}")],
-            (_, Some(step @ 2..), Some((first, last))) if values.len() > 4 => {
-                vec![format!("{first}-{last}/{step}")]
+    /// The field's comma-separated list.
+    pub fn list(self, values: Values) -> String {
+        match (self.star_step(values), values.first().zip(values.last())) {
+            (Some(1), _) => "*".to_owned(),
+            (Some(step), _) => format!("*/{step}"),
+            (_, Some((first, last))) if first == last => first.to_string(),
+            (_, Some((first, last)))
+                if let Some(step @ 2..) = values.step()
+                    && values.len() > 4 =>
+            {
+                format!("{first}-{last}/{step}")
             }
-            _ => ranges(values, "-", |value| value.to_string()),
+            _ => ranges(values, "-", |value| value.to_string()).join(","),
         }
     }
 }

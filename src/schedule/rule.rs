@@ -41,21 +41,21 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let days = &self.days;
-        let mut dates = Field::Date.items(days.dates);
-        dates.extend(days.last_date.then(|| "L".to_owned()));
+        let add = |list: &mut String, item: &str| list.extend([if list.is_empty() { "" } else { "," }, item]);
+        let mut dates = Field::Date.list(days.dates);
         match days.pick {
-            Pick::NearestWeekday(date) => dates = vec![format!("{date}W")],
-            Pick::LastWeekday => dates = vec!["LW".to_owned()],
+            Pick::NearestWeekday(date) => dates = format!("{date}W"),
+            Pick::LastWeekday => dates = "LW".to_owned(),
+            _ if days.last_date => add(&mut dates, "L"),
             _ => {}
         }
-        let mut weekdays = Field::Weekday.items(days.weekdays);
+        let mut weekdays = Field::Weekday.list(days.weekdays);
         for (nth, counted) in (1..).zip(days.nth_weekdays) {
-            weekdays.extend(counted.iter().map(|day| format!("{day}#{nth}")));
+            counted.iter().for_each(|day| add(&mut weekdays, &format!("{day}#{nth}")));
         }
-        weekdays.extend(days.last_weekdays.iter().map(|day| format!("{day}L")));
-        let (minutes, hours) = (Field::Minute.items(self.minutes), Field::Hour.items(self.hours));
-        let fields = [minutes, hours, dates, Field::Month.items(days.months), weekdays];
-        f.write_str(&fields.map(|items| items.join(",")).join(" "))
+        days.last_weekdays.iter().for_each(|day| add(&mut weekdays, &format!("{day}L")));
+        let (minutes, hours) = (Field::Minute.list(self.minutes), Field::Hour.list(self.hours));
+        f.write_str(&[minutes, hours, dates, Field::Month.list(days.months), weekdays].join(" "))
     }
 }
 

@@ -140,9 +140,10 @@ impl Times {
 
     /// The times, ascending.
     pub fn iter(&self) -> impl Iterator<Item = i32> + Clone {
-        (0..)
-            .zip(self.0)
-            .flat_map(|(hour, bits)| Values(bits).iter().map(move |at| hour * 60 + i32::from(at)))
+        let in_hour = |hour: u8| {
+            Values(self.0[usize::from(hour)]).iter().map(move |at| i32::from(hour) * 60 + i32::from(at))
+        };
+        self.hours().iter().flat_map(in_hour)
     }
 
     pub(super) fn contains(&self, time: i32) -> bool {
@@ -150,7 +151,8 @@ impl Times {
     }
 
     pub(super) fn first(&self) -> Option<i32> {
-        self.iter().next()
+        let hour = self.0.iter().position(|&minutes| minutes != 0)?;
+        Some(hour as i32 * 60 + i32::from(Values(self.0[hour]).first()?))
     }
 
     pub(super) fn last(&self) -> Option<i32> {
@@ -165,7 +167,7 @@ impl Times {
 
     /// The hours that hold any time.
     pub fn hours(&self) -> Values {
-        (0..).zip(self.0).filter(|&(_, minutes)| minutes != 0).map(|(hour, _)| hour).collect()
+        Values(self.0.iter().rfold(0, |hours, &minutes| hours << 1 | u64::from(minutes != 0)))
     }
 
     pub fn without(&self, other: &Self) -> Self {
@@ -191,7 +193,7 @@ impl Times {
         let (days, hours, minutes) =
             (by.div_euclid(DAY), by.rem_euclid(DAY) as usize / 60, by.rem_euclid(60));
         let mut two = [Self::default(); 2];
-        for (hour, bits) in (hours..).zip(self.0) {
+        for (hour, bits) in (hours..).zip(self.0).filter(|&(_, bits)| bits != 0) {
             two[hour / 24].0[hour % 24] |= bits << minutes & Values::MINUTES.0;
             two[(hour + 1) / 24].0[(hour + 1) % 24] |= bits >> (60 - minutes);
         }

@@ -1,6 +1,7 @@
 //! Turns a timing into expressions on a scheduler's clock: cover its slots, then compare.
 
 use super::cover::{self, Cover, Overlap};
+use super::days::Days;
 use super::expression::Expression;
 use super::rule::Rule;
 use super::sets::{Times, Values};
@@ -67,11 +68,24 @@ impl Translation {
 /// Expressions on the target's clock. They overlap only where days of the month meet days of the week,
 /// which counts as not exact.
 pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
-    let translation = on_other_clock(&timing.to_cover(), target)?;
+    let covered = timing.to_cover();
+    let translation = by_fields(&covered, target).map_or_else(|| by_window(&covered, target), Ok)?;
     Ok(Translation { exact: translation.exact && !timing.picks_days(), ..translation })
 }
 
-fn on_other_clock(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
+/// What [`by_window`] gives, for the usual job that needs no comparing: the two clocks keep their distance, and
+/// plain fields say the days that its times move to.
+pub(super) fn by_fields(timing: &Timing, target: &Target) -> Option<Translation> {
+    let [part] = timing.pattern.parts() else { return None };
+    let mut cover = Cover::default();
+    for (carry, times) in part.times.shifted(timing.zone.steady_distance(&target.clock)?) {
+        cover.add_plain(times, &part.days.shifted(carry).filter(Days::is_plain)?);
+    }
+    let expressions = cover.expressions(Overlap::Allowed);
+    (!target.single || expressions.len() == 1).then_some(Translation { expressions, exact: true })
+}
+
+pub(super) fn by_window(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
     let clock = &target.clock;
     let slots = timetable::slots(timing, clock);
     let first_pass = timetable::on_clock(slots.iter().filter(|slots| !slots.clock_repeats));

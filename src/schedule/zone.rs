@@ -44,6 +44,7 @@ struct Loaded {
     data: &'static [u8],
     periods: OnceLock<Vec<Period>>,
     offsets: OnceLock<Option<Offsets>>,
+    abbreviations: OnceLock<String>,
 }
 
 /// A stretch of the window with one offset. It lasts until the next one starts.
@@ -96,7 +97,8 @@ impl Zone {
     }
 
     fn new(name: &'static str, tz: TimeZone, data: &'static [u8]) -> Self {
-        Self(Arc::new(Loaded { name, tz, data, periods: OnceLock::new(), offsets: OnceLock::new() }))
+        let (periods, offsets, abbreviations) = Default::default();
+        Self(Arc::new(Loaded { name, tz, data, periods, offsets, abbreviations }))
     }
 
     pub fn utc() -> Self {
@@ -150,6 +152,29 @@ impl Zone {
     /// Whether the offset changes within the window.
     pub fn changes_clocks(&self) -> bool {
         self.periods().len() > 1
+    }
+
+    /// The minutes by which `other` is ahead, if neither offset changes within the window.
+    pub(super) fn steady_distance(&self, other: &Self) -> Option<i32> {
+        let ([own], [other]) = (self.periods(), other.periods()) else { return None };
+        Some(other.offset - own.offset)
+    }
+
+    /// What its clocks are called in the window, standard time first: `EST/EDT`, or `UTC+0545`.
+    pub(super) fn abbreviations(&self) -> &str {
+        self.0.abbreviations.get_or_init(|| {
+            let mut periods: Vec<_> = self.periods().iter().rev().take(2).collect();
+            periods.sort_by_key(|period| period.offset);
+            let name = |period: &&Period| {
+                let start = Timestamp::from_second(i64::from(period.start) * 60).unwrap_or_default();
+                self.tz().to_offset_info(start.max(window::START)).abbreviation().to_owned()
+            };
+            match periods.iter().map(name).collect::<Vec<_>>().join("/") {
+                _ if self.is_utc() => "UTC".to_owned(),
+                names if names.starts_with(['+', '-']) => format!("UTC{names}"),
+                names => names,
+            }
+        })
     }
 
     /// The zone's offsets through the window, or a fault if no rule gives them after the first few changes.

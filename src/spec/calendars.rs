@@ -1,9 +1,8 @@
 //! The spec's `calendars`, and the bundled ones that its jobs name.
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use jiff::civil::Date;
@@ -33,7 +32,7 @@ pub fn read_file(dir: &Path, path: &str) -> Result<Option<Vec<u8>>> {
 #[derive(Default)]
 pub struct Calendars {
     own: Vec<Arc<Calendar>>,
-    bundled: RefCell<HashMap<String, Result<Arc<Calendar>, Fault>>>,
+    bundled: Mutex<HashMap<String, Result<Arc<Calendar>, Fault>>>,
 }
 
 impl Calendars {
@@ -70,7 +69,7 @@ impl Calendars {
         if let Some(own) = self.own.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return Ok(own.clone());
         }
-        let mut bundled = self.bundled.borrow_mut();
+        let mut bundled = self.bundled.lock().unwrap_or_else(PoisonError::into_inner);
         if bundled.len() >= MOST_NAMES && !bundled.contains_key(name) {
             let message = format!("the jobs name more than the limit of {MOST_NAMES} calendars");
             return Err(Fault::new(message, "split the spec into several projects"));

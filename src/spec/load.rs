@@ -13,6 +13,7 @@ use super::read_timing::check_calendar_is_used;
 use super::{BackendSpec, JOB_KEYS, Job, Origin, SPEC_KEYS, Spec, check_keys};
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Name, Source, Span, did_you_mean};
 use crate::schedule::Zone;
+use crate::sys::threads;
 use crate::yaml::{self, Entry, Map, Node, Value};
 
 pub const FILE_NAME: &str = "schedules.yaml";
@@ -33,7 +34,7 @@ impl Spec {
     }
 
     /// Reads as much as it can, and adds every fault to `diagnostics`. Nothing may be written from the
-    /// result while `found` has errors.
+    /// result while `diagnostics` has errors.
     pub fn read(path: &Path, source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Option<Self> {
         let dir = path.parent().unwrap_or(path);
         let files =
@@ -69,7 +70,7 @@ impl Spec {
 
         let backends = top.map("backends");
         let backends = backends.iter().map(|entry| {
-            let (name, options) = named(entry, "backend", diagnostics);
+            let (name, options) = named(entry, "a backend", diagnostics);
             BackendSpec { span: entry.key.span.clone(), ..BackendSpec::bare(name, options) }
         });
         let project = project.unwrap_or_else(|| Name::like(""));
@@ -85,15 +86,11 @@ impl Spec {
             ..defaults
         };
         let calendars = Calendars::read(&top.map("calendars"), files.read, diagnostics);
-        for entry in top.map("jobs").iter() {
-            spec.add_job(entry, &defaults, &calendars, diagnostics);
-        }
+        spec.add_jobs(&top.map("jobs"), &defaults, &calendars, diagnostics);
         let included = include::read(&top, path, files, diagnostics);
         for file in &included {
             let defaults = defaults.under(spec.layer(&file.map("defaults"), "`defaults`", diagnostics));
-            for entry in file.map("jobs").iter() {
-                spec.add_job(entry, &defaults, &calendars, diagnostics);
-            }
+            spec.add_jobs(&file.map("jobs"), &defaults, &calendars, diagnostics);
         }
         super::naming::read(&mut spec, &top, &included, diagnostics);
         super::heartbeat::settle(&mut spec, diagnostics);
@@ -132,27 +129,45 @@ impl Spec {
         }
     }
 
-    fn add_job(
+    fn add_jobs(
         &mut self,
-        entry: &Entry,
+        jobs: &Map,
         defaults: &Layer,
         calendars: &Calendars,
         diagnostics: &mut Diagnostics,
     ) {
-        let (name, keys) = named(entry, "job", diagnostics);
+        let read =
+            |entry: &Entry, diagnostics: &mut _| self.variants(entry, defaults, calendars, diagnostics);
+        let all: Vec<_> = threads::shared(jobs.iter().as_slice(), diagnostics, read).flatten().collect();
+        for Variants { job, by_backend, calendar } in all {
+            if let Some(node) = calendar {
+                let variants = by_backend.iter().map(|(_, job)| job).chain([&job]);
+                check_calendar_is_used(&node, variants.map(Arc::as_ref), diagnostics);
+            }
+            by_backend.into_iter().for_each(|(at, job)| self.backends[at].jobs.push(job));
+            self.jobs.push(job);
+        }
+    }
+
+    fn variants(
+        &self,
+        entry: &Entry,
+        defaults: &Layer,
+        calendars: &Calendars,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Variants> {
+        let (name, keys) = named(entry, "a job", diagnostics);
         if !entry.value.is_null() && entry.value.as_map().is_none() {
             // Most likely a job's key that lost its indentation, so what it lacks is no news.
-            return;
+            return None;
         }
-        let own = self.layer(&keys, &format!("job `{name}`"), diagnostics);
+        let own = self.layer(&keys, &["job `", &name, "`"].concat(), diagnostics);
         let origin = Origin {
             span: entry.key.span.clone(),
             keys: merge(&defaults.keys, &own.keys),
             options: Map::new(),
         };
-        let Some(job) = read_job(&self.project, &name, origin, calendars, diagnostics).map(Arc::new) else {
-            return;
-        };
+        let job = Arc::new(read_job(&self.project, &name, origin, calendars, diagnostics)?);
 
         let listed = job.origin.keys.get("backends");
         if listed.is_some_and(|node| node.items().is_empty()) {
@@ -166,7 +181,8 @@ impl Spec {
             let help = "say where it runs with `backends: [NAME]`, on the job or in `defaults`";
             diagnostics.push(Diagnostic::warning(Code::EveryBackend, message, help).at(&entry.key.span));
         }
-        for backend in &mut self.backends {
+        let mut by_backend = Vec::new();
+        for (at, backend) in self.backends.iter().enumerate() {
             let layers: Vec<_> = defaults
                 .overrides
                 .iter()
@@ -183,7 +199,7 @@ impl Spec {
                         .push(Diagnostic::warning(Code::UnusedOverride, message, help).at(&unused.span));
                 }
             } else if layers.is_empty() {
-                backend.jobs.push(job.clone());
+                by_backend.push((at, job.clone()));
             } else {
                 let mut origin = job.origin.clone();
                 for layer in layers {
@@ -198,17 +214,12 @@ impl Spec {
                         .cloned()
                         .collect();
                 }
-                backend
-                    .jobs
-                    .extend(read_job(&self.project, &name, origin, calendars, diagnostics).map(Arc::new));
+                let variant = read_job(&self.project, &name, origin, calendars, diagnostics);
+                by_backend.extend(variant.map(|job| (at, Arc::new(job))));
             }
         }
-        let layers = std::iter::once(&own.keys).chain(own.overrides.iter().map(|it| &it.keys));
-        if let Some(node) = layers.filter_map(|keys| keys.get("calendar")).next() {
-            let variants = self.backends.iter().filter_map(|it| it.jobs.last()).filter(|it| it.name == name);
-            check_calendar_is_used(node, variants.chain([&job]).map(Arc::as_ref), diagnostics);
-        }
-        self.jobs.push(job);
+        let mut layers = std::iter::once(&own.keys).chain(own.overrides.iter().map(|it| &it.keys));
+        Some(Variants { job, by_backend, calendar: layers.find_map(|keys| keys.get("calendar")).cloned() })
     }
 
     /// The zone that people think in: the spec's, else its first job's.
@@ -222,6 +233,15 @@ impl Spec {
         let job = self.jobs.iter().find(|job| *job.name == *name);
         job.ok_or_else(|| Fault::new(format!("the spec has no job `{name}`"), did_you_mean(name, names)))
     }
+}
+
+/// A job as the spec has it, and as each of its backends runs it.
+struct Variants {
+    job: Arc<Job>,
+    /// With each backend's index.
+    by_backend: Vec<(usize, Arc<Job>)>,
+    /// The `calendar` that it sets for itself, or in an override.
+    calendar: Option<Node>,
 }
 
 /// The defaults, or a job's own keys.
@@ -275,7 +295,7 @@ fn named(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> (Name, Map
     let name = diagnostics
         .take(Name::parse(entry.name()), &entry.key.span)
         .unwrap_or_else(|| Name::like(entry.name()));
-    (name, body(entry, &format!("a {what}"), diagnostics))
+    (name, body(entry, what, diagnostics))
 }
 
 /// The keys under an entry, which may have none.

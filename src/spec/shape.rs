@@ -65,41 +65,32 @@ fn check_value(entry: &Entry, shape: Shape, diagnostics: &mut Diagnostics) {
     let (name, node) = (entry.name(), &entry.value);
     let is_text = |node: &Node| node.text().is_some();
     let quotes = "if the text begins with `[` or `{`, or holds `: `, put it in quotes";
-    let (fits, wanted, help) = match shape {
+    let typed = || node.text().unwrap_or("").trim();
+    let misfit = match shape {
         _ if node.is_null() => return,
-        Shape::Text => (is_text(node), "text", quotes.to_owned()),
-        Shape::Flag => {
-            (node.flag().is_some(), "true or false", format!("write `{name}: true` or `{name}: false`"))
+        Shape::Text if !is_text(node) => Some(("text", quotes.to_owned())),
+        Shape::Flag if node.flag().is_none() => {
+            Some(("true or false", format!("write `{name}: true` or `{name}: false`")))
         }
-        Shape::Count => {
-            let fits = node.text().is_some_and(|text| text.trim().parse::<u32>().is_ok());
-            (fits, "a whole number", format!("write it like `{name}: 3`"))
+        Shape::Count if typed().parse::<u32>().is_err() => {
+            Some(("a whole number", format!("write it like `{name}: 3`")))
         }
-        Shape::OneOf(words) => {
-            let typed = node.text().unwrap_or("").trim();
-            (
-                words.iter().any(|word| word.eq_ignore_ascii_case(typed)),
-                "one of its words",
-                format!("choose from: {}", words.join(", ")),
-            )
+        Shape::OneOf(words) if !words.iter().any(|word| word.eq_ignore_ascii_case(typed())) => {
+            Some(("one of its words", format!("choose from: {}", words.join(", "))))
         }
-        Shape::Texts => (
-            node.items().iter().all(is_text),
-            "text, or a list of texts",
-            format!("write `{name}: [one, two]`; {quotes}"),
-        ),
-        Shape::AnyList => (node.as_list().is_some(), "a list", "begin each item with `- `".to_owned()),
-        Shape::TextMap | Shape::Keys(_) | Shape::AnyMap => {
+        Shape::Texts if !node.items().iter().all(is_text) => {
+            Some(("text, or a list of texts", format!("write `{name}: [one, two]`; {quotes}")))
+        }
+        Shape::AnyList if node.as_list().is_none() => {
+            Some(("a list", "begin each item with `- `".to_owned()))
+        }
+        Shape::TextMap | Shape::Keys(_) | Shape::AnyMap if node.as_map().is_none() => {
             let example = if let Shape::Keys([first, ..]) = shape { first.name } else { "KEY" };
-            (
-                node.as_map().is_some(),
-                "a map",
-                format!("write `{name}: {{{example}: …}}`, or indent its keys under it"),
-            )
+            Some(("a map", format!("write `{name}: {{{example}: …}}`, or indent its keys under it")))
         }
-        Shape::Any => (true, "", String::new()),
+        _ => None,
     };
-    if !fits {
+    if let Some((wanted, help)) = misfit {
         let span = if is_text(node) { &node.span } else { &entry.key.span };
         let wrong = Diagnostic::error(format!("`{name}` must be {wanted}"), help).at(span);
         diagnostics.push(if name == "secrets" { wrong.unquoted() } else { hide_urls(wrong, node) });

@@ -1,6 +1,7 @@
 //! Work done side by side, whose results and diagnostics keep their order.
 
 use std::panic;
+use std::sync::LazyLock;
 use std::thread::{self, Scope};
 
 use crate::model::Diagnostics;
@@ -55,7 +56,9 @@ pub fn shared<T: Sync, R: Send>(
     work: impl Fn(&T, &mut Diagnostics) -> R + Sync,
 ) -> impl Iterator<Item = R> {
     const WORTH_A_THREAD: usize = 100;
-    let cores = thread::available_parallelism().map_or(1, usize::from);
+    // Counting them reads several files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    let cores = if items.len() > WORTH_A_THREAD { *CORES } else { 1 };
     let shares: Vec<_> = items.chunks(items.len().div_ceil(cores).max(WORTH_A_THREAD)).collect();
     let share =
         |items: &&[T], diagnostics: &mut Diagnostics| items.iter().map(|it| work(it, diagnostics)).collect();

@@ -1,6 +1,6 @@
 //! From the parser's events to a tree, within limits.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
     /// Pairs keys with values, and merges in what `<<` names.
     fn map(&mut self, children: Vec<Node>) -> Map {
         let mut entries = Vec::with_capacity(children.len() / 2);
-        let (mut merges, mut seen) = (Vec::new(), HashMap::<Arc<str>, Span>::new());
+        let (mut merges, mut seen) = (Vec::new(), BTreeMap::<Arc<str>, usize>::new());
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let name = match &key.value {
@@ -184,10 +184,9 @@ impl<'a> Reader<'a> {
                     continue;
                 }
             };
-            match seen.insert(name.clone(), key.span.clone()) {
+            match seen.insert(name.clone(), key.span.range().start) {
                 Some(first) => {
-                    let help =
-                        format!("it is on line {} too: keep one", first.line().map_or(0, |(_, line)| line));
+                    let help = format!("it is on line {} too: keep one", self.source.line_at(first).0);
                     self.diagnostics.push(
                         Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.span).unquoted(),
                     );

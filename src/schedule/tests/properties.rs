@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::naive::{Case, DAY, Daemon, PLACES, Place, YEARS, rounds, timestamp, wake_ups};
+use crate::schedule::translate::{by_fields, by_window};
 use crate::schedule::{
     Schedule, Target, Timing, Translation, Zone, native, native_overlapping, native_single, translate,
 };
@@ -68,6 +69,21 @@ fn a_translation_to_utc_wakes_every_slot_and_nothing_else_if_it_is_exact() {
             check(&case, &several, utc, &span, &slots);
         }
     }
+}
+
+#[test]
+fn the_short_way_to_a_translation_gives_what_the_comparison_does() {
+    let mut taken = 0;
+    for (round, mut rng) in rounds(4 * PLACES.len()) {
+        let case = Case::random(round, &mut rng);
+        let clock = if rng.bool() { Zone::utc() } else { PLACES[rng.usize(..PLACES.len())].zone.clone() };
+        for target in [Target::single(clock.clone()), Target::several(clock)] {
+            let Some(short) = by_fields(&case.timing, &target) else { continue };
+            assert_eq!(Ok(short), by_window(&case.timing, &target), "{case} on {target:?}");
+            taken += 1;
+        }
+    }
+    assert!(taken > 200, "{taken}");
 }
 
 #[test]

@@ -17,18 +17,18 @@ pub fn phrase(part: &Part) -> String {
     let is_daily = part.days == Days::EVERY;
     match times(&part.times, is_daily) {
         times if is_daily && (times.starts_with("every") || times.starts_with("hourly")) => times,
-        times => format!("{} {times}", days(&part.days)),
+        times => [days(&part.days), times].join(" "),
     }
 }
 
 /// Times that step across midnight are one window only for a job that runs every day. On chosen days,
 /// a reader would take the window to end on the next.
 pub fn times(times: &Times, is_daily: bool) -> String {
-    let (first, last, count) = (times.first().unwrap_or(0), times.last().unwrap_or(0), times.len());
-    let listed = || times.iter().map(clock).collect::<Vec<_>>().join(",");
-    if count <= 3 {
+    let listed = || times.iter().map(clock).reduce(|list, next| list + "," + &next).unwrap_or_default();
+    if times.iter().nth(3).is_none() {
         return listed();
     }
+    let (first, last, count) = (times.first().unwrap_or(0), times.last().unwrap_or(0), times.len());
     let every = |step| if step == 60 { "hourly".to_owned() } else { format!("every {}", interval(step)) };
     match times.period() {
         Some(step) if first == 0 => return every(step),
@@ -73,11 +73,8 @@ pub fn days(days: &Days) -> String {
     }
     if days.restricts_dates() {
         let listed = ranges(days.dates, "-", ordinal);
-        let mut dates = if listed.len() > 4 {
-            vec![format!("day {}", Field::Date.items(days.dates).join(","))]
-        } else {
-            listed
-        };
+        let mut dates =
+            if listed.len() > 4 { vec![format!("day {}", Field::Date.list(days.dates))] } else { listed };
         dates.extend(days.last_date.then(|| "last day".to_owned()));
         words.push(dates.join(","));
     }
