@@ -22,13 +22,9 @@ pub fn normalised(bytes: &[u8]) -> String {
 
 /// The files in a folder that have one of these extensions, with their normalised text.
 pub fn scan(folder: &Path, extensions: &[&str]) -> Result<Vec<(PathBuf, String)>> {
-    let mut paths = fs::list(folder)?;
+    let mut paths = fs::list_files(folder)?;
     paths.retain(|path| path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known)));
     let read = |path: &PathBuf, _: &mut Diagnostics| {
-        // A unit that is masked is a link to a device.
-        if path.metadata().is_ok_and(|about| !about.is_file()) {
-            return Ok(None);
-        }
         Ok(fs::read(path)?.map(|bytes| (path.clone(), normalised(&bytes))))
     };
     threads::shared(&paths, &mut Diagnostics::default(), read).filter_map(Result::transpose).collect()
@@ -54,11 +50,12 @@ pub fn classify(
 ) -> Result<()> {
     let wanted: HashMap<&str, &Resource> =
         desired.iter().map(|resource| (resource.id.as_str(), resource)).collect();
+    into.owned.reserve(files.len());
     for (path, text) in files {
         let marker = Marker::find(&text).filter(|marker| !marker.attached);
-        let found = config.file(None, path, text);
-        let wanted = wanted.get(found.id.as_str()).copied();
-        config.classify(found, marker, wanted, into)?;
+        let file = config.file(None, path, text);
+        let wanted = wanted.get(file.id.as_str()).copied();
+        config.classify(file, marker, wanted, into)?;
     }
     Ok(())
 }

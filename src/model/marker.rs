@@ -72,15 +72,13 @@ impl Marker {
         let mut words =
             bare.trim_start().strip_prefix(TAG)?.split([' ', '\t', '"']).filter(|w| !w.is_empty());
         let version = words.next()?.parse().ok()?;
-        let names: Vec<Name> = words.next()?.split('/').map(Name::parse).collect::<Result<_, _>>().ok()?;
-        let marker = match names.as_slice() {
-            [project, backend] => Self::new(project, backend, None),
-            [project, backend, job] => Self::new(project, backend, Some(job)),
-            _ => return None,
-        };
+        let mut names = words.next()?.splitn(3, '/').map(Name::parse);
+        let (project, backend) = (names.next()?.ok()?, names.next()?.ok()?);
+        let job = names.next().transpose().ok()?;
         let role = words.next().unwrap_or("");
         let part = role.strip_prefix("part-").and_then(|part| part.parse().ok()).unwrap_or(1);
-        Some(Self { version, attached: role == "attached", stopped: role == "stopped", part, ..marker })
+        let (attached, stopped) = (role == "attached", role == "stopped");
+        Some(Self { project, backend, job, attached, stopped, part, version })
     }
 
     /// The first marker in a text. Ours always precedes users' text, so that can't pose as one.

@@ -1,6 +1,7 @@
 //! From what backends want and what they find, to changes.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -32,16 +33,13 @@ pub fn compile(
         }
         resources
     });
-    let mut taken = HashMap::new();
+    let mut taken = HashMap::with_capacity(compiled.iter().map(Vec::len).sum());
     for (instance, resources) in backends.iter().zip(&compiled) {
         let location = instance.backend.location();
         for resource in resources {
             // Without regard to case, as on a Mac's disk.
-            let home = resource
-                .file
-                .as_ref()
-                .map_or_else(|| location.as_str().into(), |file| file.to_string_lossy());
-            let key = (home.to_lowercase(), resource.id.to_lowercase());
+            let home = resource.file.as_deref().and_then(Path::to_str).unwrap_or(&location);
+            let key = [home, &resource.id].join("\0").to_lowercase();
             if let Some((other, first)) = taken.insert(key, (instance, resource)) {
                 let owner = |instance: &Instance, resource: &Resource| match &resource.job {
                     Some(job) => format!("job `{job}` on `{}`", instance.config.name),

@@ -136,7 +136,7 @@ impl Feature {
 }
 
 fn key_of(words: &str) -> &str {
-    words.split_once(':').map_or(words, |(key, _)| key)
+    words.bytes().position(|byte| byte == b':').map_or(words, |colon| &words[..colon])
 }
 
 impl Profile {

@@ -1,12 +1,13 @@
 //! Reading within a limit, making text of bytes, and writing all or nothing.
 
 use std::borrow::Cow;
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, DirEntry, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 
 use crate::model::Fault;
 
@@ -55,12 +56,14 @@ pub fn read_verbatim(path: &Path) -> Result<Option<String>> {
 
 /// Bytes as UTF-8 text with no byte-order mark, or an error that names their origin and the line.
 pub fn text(bytes: Vec<u8>, origin: &str) -> Result<String> {
-    Ok(split_mark(&verbatim(bytes, origin)?).1.to_owned())
+    let mut text = verbatim(bytes, origin)?;
+    text.drain(..split_mark(&text).0.len());
+    Ok(text)
 }
 
 /// As [`text`], for bytes that may be in another encoding.
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix(MARK.as_bytes()).unwrap_or(bytes))
+    bytes.strip_prefix(MARK.as_bytes()).unwrap_or(bytes).to_str_lossy()
 }
 
 /// A [`verbatim`] text's byte-order mark or nothing, and the rest.
@@ -78,7 +81,20 @@ pub fn verbatim(bytes: Vec<u8>, origin: &str) -> Result<String> {
 
 /// A folder's entries in order of name; none if there is no such folder.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    list_where(folder, |_| true)
+}
+
+/// As [`list`], without folders, devices and links to those. A unit that is masked is such a link.
+pub fn list_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    list_where(folder, |entry| {
+        entry.file_type().is_ok_and(|kind| kind.is_file())
+            || !entry.path().metadata().is_ok_and(|about| !about.is_file())
+    })
+}
+
+fn list_where(folder: &Path, keep: impl Fn(&DirEntry) -> bool) -> Result<Vec<PathBuf>> {
+    let path = |entry: io::Result<DirEntry>| entry.map(|it| keep(&it).then(|| it.path())).transpose();
+    let entries = fs::read_dir(folder).and_then(|all| all.filter_map(path).collect());
     let mut paths: Vec<PathBuf> = match entries {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         other => other.with_context(|| format!("can't list {}", folder.display()))?,

@@ -107,7 +107,7 @@ impl Local {
             if self.uses_runner(job) {
                 let file = JobFile { clock, ..paths.job_file(host, job) };
                 let name = file.file_name();
-                let (id, path) = (format!("{shown}/{name}"), paths.written_to.join(name));
+                let (id, path) = ([&shown, "/", &name].concat(), paths.written_to.join(name));
                 let text = diagnostics.take(file.render(), &job.origin.span);
                 resources.extend(text.map(|text| Resource::new(id, Some(&job.name), Some(path), text)));
             }
@@ -171,12 +171,14 @@ impl HostPaths<'_> {
 
     /// Where the scheduler finds a job's file.
     pub fn job_path(&self, job: &Job) -> PathBuf {
-        self.read_from.join(format!("{}.json", job.name))
+        self.read_from.join([&job.name, ".json"].concat())
     }
 
     /// The program and arguments that wake the runner.
     pub fn wake_up(&self, job: &Job) -> [String; 3] {
-        [self.binary.display().to_string(), "exec".to_owned(), self.job_path(job).display().to_string()]
+        // `paths` has checked that these are UTF-8.
+        let words = [&self.binary, Path::new("exec"), &self.job_path(job)];
+        words.map(|word| word.to_str().unwrap_or_default().to_owned())
     }
 
     /// The project's state folder, for jobs that run as the user who installs them.

@@ -28,7 +28,7 @@ impl Local {
 
     /// The notes as `#` comments.
     pub fn comments(&self, job: &Job, summary: &Summary, clock: Option<&Zone>) -> String {
-        self.notes(job, summary, clock).iter().flat_map(|note| ["# ", note, "\n"]).collect()
+        ["# ", &self.notes(job, summary, clock).join("\n# "), "\n"].concat()
     }
 
     /// `exact` says whether the expressions fire at the job's slots alone, leaving catch-up aside.

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use bstr::ByteSlice;
+
 use super::line::Line;
 use super::store::Store;
 use crate::model::Fault;
@@ -14,9 +16,8 @@ const MOST_BUSYBOX_ENTRIES: usize = 255;
 
 /// Refuses a table, as it would be written, of which the daemon wouldn't run every line.
 pub(super) fn check(host: &Host, store: &Store, table: &[u8], origin: &str) -> Result<(), Fault> {
-    let text = String::from_utf8_lossy(table);
     let help = "move some jobs to another user or backend";
-    let lines = text.lines().count();
+    let lines = table.lines().count();
     if lines > MOST_LINES {
         let message = format!("{origin} would have {lines} lines, and Debian's cron takes 10,000 at most");
         return Err(Fault::new(message, help));
@@ -24,7 +25,8 @@ pub(super) fn check(host: &Host, store: &Store, table: &[u8], origin: &str) -> R
     if !matches!(store, Store::User) || host.uid() == 0 {
         return Ok(());
     }
-    let entries = text.lines().filter(|line| matches!(Line::parse(line, false), Line::Entry(_))).count();
+    let is_entry = |line: &&[u8]| matches!(Line::parse(&line.to_str_lossy(), false), Line::Entry(_));
+    let entries = table.lines().filter(is_entry).count();
     if entries > MOST_BUSYBOX_ENTRIES && is_busybox(host) {
         let message = format!(
             "{origin} would have {entries} entries, and BusyBox's cron runs only a user's first {MOST_BUSYBOX_ENTRIES}"

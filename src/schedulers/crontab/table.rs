@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use crate::model::{Fault, Marker, Name};
 use crate::sys::fs::MARK;
 
@@ -50,7 +52,7 @@ fn fence_line(word: &str, owner: &Marker) -> String {
 
 fn text(row: &[u8]) -> Cow<'_, str> {
     let row = row.strip_suffix(b"\n").unwrap_or(row);
-    String::from_utf8_lossy(row.strip_suffix(b"\r").unwrap_or(row))
+    row.strip_suffix(b"\r").unwrap_or(row).to_str_lossy()
 }
 
 impl<'a> Table<'a> {
@@ -65,7 +67,7 @@ impl<'a> Table<'a> {
             return Err(Fault::new(message, "save it with LF line ends"));
         }
         let (bom, body) = bytes.split_at(if bytes.starts_with(MARK.as_bytes()) { MARK.len() } else { 0 });
-        let rows: Vec<_> = body.split_inclusive(|byte| *byte == b'\n').collect();
+        let rows: Vec<_> = body.lines_with_terminator().collect();
         let unbalanced = |at: usize, owner: &Marker, has: &str, lacks: &str, side: &str| {
             let (has, lacks) = (fence_line(has, owner), fence_line(lacks, owner));
             Fault::new(
@@ -163,8 +165,8 @@ impl<'a> Table<'a> {
         let mut from = 0;
         for Placed { row, body } in blocks {
             copy(&mut bytes, std::mem::replace(&mut from, *row)..*row);
-            let block = format!("{}\n{body}{}\n", fence_line("BEGIN", owner), fence_line("END", owner));
-            bytes.extend(block.replace('\n', newline).as_bytes());
+            let block = [&fence_line("BEGIN", owner), "\n", body, &fence_line("END", owner), "\n"].concat();
+            bytes.extend(if crlf { block.replace('\n', newline) } else { block }.as_bytes());
         }
         copy(&mut bytes, from..self.rows.len());
         bytes
