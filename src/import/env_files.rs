@@ -14,7 +14,7 @@ use crate::model::{Fault, Name};
 use crate::runner::env_file::{self, Variables};
 use crate::scheduler::Candidate;
 use crate::sys::fs::{self, Access};
-use crate::sys::{Host, git};
+use crate::sys::{Host, git, shell};
 
 pub struct EnvFile {
     /// As the spec names it.
@@ -215,7 +215,5 @@ fn line(name: &str, value: &str) -> String {
     if !value.contains(['\'', '\r']) {
         return format!("{name}='{value}'\n");
     }
-    let escaped =
-        ['\\', '"', '$', '`'].iter().fold(value.to_owned(), |text, c| text.replace(*c, &format!("\\{c}")));
-    format!("{name}=\"{}\"\n", escaped.replace('\r', "\\r"))
+    format!("{name}={}\n", shell::double_quote(value).replace('\r', "\\r"))
 }

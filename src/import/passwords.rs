@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::ImportContext;
 use crate::runner::env_file::MAX_BYTES;
 use crate::scheduler::File;
-use crate::secrets::Marked;
+use crate::secrets::{Marked, marked_by};
 use crate::sys::fs;
 
 /// The words that stand before the path of a file of variables.
@@ -31,7 +31,7 @@ pub fn marked<'a>(context: &ImportContext, sources: impl Iterator<Item = &'a Fil
     let saved = fs::list(&context.resolve("~/.config/schedplan")).unwrap_or_default();
     files.extend(saved.into_iter().filter(|path| path.extension().is_some_and(|it| it == "env")));
     texts.extend(files.iter().filter_map(|path| small_text(path)));
-    Marked::by(&texts)
+    marked_by(&texts)
 }
 
 /// The files of variables that a line may read: `cd /srv/app && . ./settings.sh`.

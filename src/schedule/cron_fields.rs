@@ -118,7 +118,8 @@ fn item(dialect: &Dialect, field: Field, text: &str) -> Result<Values, Fault> {
     let (first, last) =
         (first - u8::from(is_amiss && step == 1), if last < first { last + size } else { last });
     let values = (first..=last).step_by(step).map(|value| (value - low) % size + low);
-    Ok(values.filter(|value| !(is_amiss && step > 1 && low == 1 && *value == 1)).collect())
+    let misses_lowest = is_amiss && step > 1 && !matches!(field, Field::Minute | Field::Hour);
+    Ok(values.filter(|value| !(misses_lowest && *value == low)).collect())
 }
 
 pub(super) fn number(text: &str) -> Option<usize> {

@@ -53,7 +53,8 @@ pub enum BackwardRanges {
     Refused,
     /// It goes on past the field's end.
     Wrap,
-    /// It wraps, but counts wrongly: `FRI-MON` begins on Thursday, and one with a step misses the 1st and January.
+    /// It wraps, but counts wrongly: `FRI-MON` begins on Thursday, and one with a step misses Sunday, the 1st
+    /// and January.
     WrapAmiss,
 }
 

@@ -1,7 +1,7 @@
 //! What may be a secret, and hiding it: one policy for import, plans, diagnostics and logs.
 //!
 //! A value is a secret unless it is plainly harmless. `value` says that of one value, `command` of each word of a
-//! script, and `prose` of a comment. `marked` adds the words that another place shows to be secrets.
+//! script, and `prose` of a comment. `signs` finds the words that another place shows to be secrets.
 //! `mask` applies them to whole files, with `likely` for text of no known form,
 //! and `redact` takes known values out of a stream.
 
@@ -15,6 +15,7 @@ mod programs;
 mod prose;
 mod redact;
 mod shell;
+mod signs;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -27,4 +28,5 @@ pub use marked::Marked;
 pub use mask::{Hide, Known, mask};
 pub use prose::is_quotable;
 pub use redact::{Redactor, is_common};
+pub use signs::marked_by;
 pub use value::{is_secret, is_unfit_for_logs};

@@ -1,7 +1,7 @@
 //! A `command` that is a list: a program and its arguments, which no shell interprets.
 
 use crate::model::Fault;
-use crate::sys::shell::quote;
+use crate::sys::shell::{double_quote, quote};
 
 /// Names that a shell would take for its own words.
 const BUILT_IN: &str = ". : alias bg break case cd command continue declare do done elif else esac eval exec exit \
@@ -22,17 +22,11 @@ pub(super) fn as_shell(words: &[String]) -> Result<String, Fault> {
         // Past the first word, `=` is plain text.
         let bare = word.replace('=', "-");
         line.push(' ');
-        line.push_str(&if quote(&bare) == bare { word.into() } else { argument(word) });
+        line.push_str(&match word {
+            _ if quote(&bare) == bare => word.into(),
+            _ if word.contains(['$', '`']) => double_quote(word).into(),
+            _ => quote(word),
+        });
     }
     Ok(line)
-}
-
-/// shellcheck, which actionlint runs, takes a `$` or a backtick in single quotes for a mistake.
-fn argument(word: &str) -> String {
-    if !word.contains(['$', '`']) {
-        return quote(word).into_owned();
-    }
-    let escaped =
-        ['\\', '"', '$', '`'].iter().fold(word.to_owned(), |text, c| text.replace(*c, &format!("\\{c}")));
-    format!("\"{escaped}\"")
 }

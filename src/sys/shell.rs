@@ -12,14 +12,21 @@ pub fn quote(text: &str) -> Cow<'_, str> {
     format!("'{}'", text.replace('\'', r"'\''")).into()
 }
 
+/// The same in double quotes. shellcheck, which actionlint runs, takes a `$` in single ones for a mistake.
+pub fn double_quote(text: &str) -> String {
+    let escaped =
+        ['\\', '"', '$', '`'].iter().fold(text.to_owned(), |text, c| text.replace(*c, &format!("\\{c}")));
+    format!("\"{escaped}\"")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_real_shell_reads_back_what_was_quoted() {
         for text in ["", "a b", "it's", "$HOME `id` \\ \"q\"", "100%\n한글", "~", "A=b", "*"] {
-            let script = format!("printf %s {}", super::quote(text));
+            let script = format!("printf %s {} {}", super::quote(text), super::double_quote(text));
             let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-            assert_eq!(String::from_utf8(output.stdout).unwrap(), text);
+            assert_eq!(String::from_utf8(output.stdout).unwrap(), text.repeat(2));
         }
     }
 }

@@ -153,6 +153,28 @@ fn we_read_hand_written_triggers_as_saffron_does() {
 }
 
 #[test]
+fn audit_reads_a_backward_range_as_saffron_does() {
+    // Each start is just before a value that only one of the two readings has.
+    for (cron, now) in [
+        ("0 9 * * FRI-MON", "2027-01-06"),
+        ("0 9 * * 7-1", "2027-01-06"),
+        ("0 9 * * FRI-TUE/2", "2027-01-06"),
+        ("0 22-2 * * *", "2027-01-06"),
+        ("58-0 9 * * *", "2027-01-06"),
+        ("0 9 30-2 * *", "2027-01-27"),
+        ("0 9 28-5/2 * *", "2027-01-27"),
+        ("0 9 1 NOV-JAN *", "2027-08-02"),
+    ] {
+        let (mut sandbox, span) = (Sandbox::new(), span(now, 430));
+        let span = span.start + chrono::Duration::minutes(150)..span.end;
+        sandbox.write("wrangler.json", json!({"triggers": {"crons": [cron]}}).to_string());
+        let audit = sandbox.at(&printed(&span.start)).run("audit --format json").json();
+        let fired: Vec<_> = fires(cron, &span).iter().take(3).map(printed).collect();
+        assert_eq!(audit["schedules"][0]["next"], json!(fired), "{cron}");
+    }
+}
+
+#[test]
 fn the_module_runs_what_a_naive_reader_finds() {
     let (sandbox, cases) = (worker(), cases(60, true));
     let spec = crate::naive::spec(&cases, json!({"cloudflare": {"module": "due.mjs"}}));

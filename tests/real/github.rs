@@ -27,6 +27,15 @@ jobs:
     schedule: mon 09:00
     command: "printf %s '${{ github.event.issue.title }} 한글' \"$A\""
     env: {A: "${{ secrets.X }}"}
+  list: {schedule: mon 09:00, command: [./job, $HOME, "`id`"]}
+  retried:
+    schedule: mon 09:00
+    command: [./job, $HOME]
+    precheck: test -e "$HOME" | cat
+    retry: {attempts: 2}
+    notify: {on_failure: {command: 'echo "$HOME"'}}
+  other-shell: {schedule: mon 09:00, command: 'print "$HOME"', shell: perl -e}
+  price: {schedule: mon 09:00, http: {url: "https://example.com/run", method: POST, body: "$5 `a`"}}
   request:
     schedule: daily 09:00
     http: {url: "https://example.com/run", headers: {Authorization: "Bearer ${KEY}"}}
@@ -63,7 +72,7 @@ fn applied(spec: &str, prepare: impl Fn(&Sandbox)) -> Sandbox {
 #[test]
 fn every_kind_of_workflow_passes_actionlint_and_zizmor() {
     let sandbox = applied(SPEC, |_| {});
-    sandbox.sh("actionlint -verbose").ok().says("0 errors in 11 files");
+    sandbox.sh("actionlint -verbose").ok().says("0 errors in 15 files");
     sandbox.sh("zizmor --offline --strict-collection .").ok().says("No findings");
 }
 

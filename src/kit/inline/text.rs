@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::spec::Job;
-use crate::sys::shell::quote;
+use crate::sys::shell::{double_quote, quote};
 
 /// Lines of a script. One may hold a user's text with newlines of its own, which are never indented.
 #[derive(Default)]
@@ -74,8 +74,13 @@ impl Lines {
     }
 }
 
-/// One word for exactly this text, in double quotes if that spares escaping its single ones.
+/// One word for exactly this text, which is no script.
 pub(super) fn word(text: &str) -> Cow<'_, str> {
+    if text.contains(['$', '`']) { double_quote(text).into() } else { script_word(text) }
+}
+
+/// One word for exactly this text, in double quotes if that spares escaping its single ones.
+fn script_word(text: &str) -> Cow<'_, str> {
     if text.contains('\'') && !text.contains(['"', '$', '`', '\\']) {
         return format!("\"{text}\"").into();
     }
@@ -109,7 +114,7 @@ pub fn has_several_commands(text: &str) -> bool {
 
 /// A command that hands `text` to a shell of its own.
 pub(super) fn in_shell(shell: &[impl AsRef<str>], text: &str) -> String {
-    shell.iter().map(AsRef::as_ref).chain([text]).map(word).collect::<Vec<_>>().join(" ")
+    shell.iter().map(AsRef::as_ref).chain([text]).map(script_word).collect::<Vec<_>>().join(" ")
 }
 
 /// `stop`, after telling the heartbeat not to wait for a run that isn't wanted.

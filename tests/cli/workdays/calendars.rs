@@ -100,6 +100,7 @@ fn an_ics_file_is_read_as_editors_save_it_or_refused_with_the_cause() {
     let saved = [
         format!("\u{feff}{clean}"),
         clean.replace("\r\n", "\n\n"),
+        clean.replace("2027", "20\r\n 27").replace("\r\n", "\r"),
         clean.trim_end().replace("2027", "20\r\n 27"),
     ];
     for text in saved {
