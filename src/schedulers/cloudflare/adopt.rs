@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::owner::Owner;
-use super::tree::Tree;
 use super::wakes::{self, DIALECT, Wakes};
 use super::wrangler::{Environment, Trigger};
 use super::{KIND, read};
@@ -49,7 +48,7 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
             adoption.leave(&entry.origin(), "Cloudflare takes `L`, `W` and `#` only alone in their field");
             continue;
         }
-        let worker = wrangler.root.get("name").and_then(Tree::text).unwrap_or("worker");
+        let worker = wrangler.entry(&Environment(None), &["name"]).and_then(|it| it.value.text()).unwrap_or("worker");
         let name: Vec<_> = [worker].into_iter().chain(trigger.environment.0.as_deref()).collect();
         let mut job = Candidate::new(entry.origin(), &name.join("-"), timing, target.clone());
         job.describe(&entry.comment);

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::tree::{Format, Tree};
+use super::tree::Format;
+use crate::yaml::{Entry, Node};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -35,11 +36,15 @@ fn indentation(line: &str) -> &str {
 
 impl<'a> Brackets<'a> {
     /// None if the value has none.
-    pub fn of(text: &'a str, format: Format, value: &Tree) -> Option<Self> {
-        text.get(value.range.clone())?.strip_prefix(['[', '{'])?.strip_suffix([']', '}'])?;
-        let members = value.members().iter().map(|(_, member)| member);
-        let items = value.list().unwrap_or_default().iter().chain(members).map(Tree::whole).collect();
-        Some(Self { text, format, inside: value.range.start + 1..value.range.end - 1, items })
+    pub fn of(text: &'a str, format: Format, value: &Node) -> Option<Self> {
+        let whole = value.span.range();
+        text.get(whole.clone())?.strip_prefix(['[', '{'])?.strip_suffix([']', '}'])?;
+        let member = |it: &Entry| it.key.span.range().start..it.value.span.range().end;
+        let items = match value.as_map() {
+            Some(table) => table.iter().map(member).collect(),
+            None => value.items().iter().map(|item| item.span.range()).collect(),
+        };
+        Some(Self { text, format, inside: whole.start + 1..whole.end - 1, items })
     }
 
     fn part(&self, range: Range<usize>) -> &'a str {
@@ -57,8 +62,8 @@ impl<'a> Brackets<'a> {
         let previous = index.checked_sub(1).and_then(|it| self.items.get(it));
         let end = self.items.get(index).map_or(self.inside.end, |item| item.start);
         let (mut at, mut gap) = (previous.map_or(self.inside.start, |item| item.end), Gap::default());
-        while let Some(found) = self.part(at..end).find([',', '#', '/']) {
-            let (start, rest) = (at + found, self.part(at + found..end));
+        while let Some(offset) = self.part(at..end).find([',', '#', '/']) {
+            let (start, rest) = (at + offset, self.part(at + offset..end));
             if rest.starts_with(',') {
                 (gap.comma, at) = (Some(start), start + 1);
                 continue;

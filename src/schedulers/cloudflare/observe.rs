@@ -88,12 +88,12 @@ impl Cloudflare {
         let beside = [self.module.as_deref(), file.map(|_| self.path())].into_iter().flatten();
         let folders: BTreeSet<_> = beside.filter_map(Path::parent).chain(main.as_deref()).collect();
         for folder in folders {
-            let mut found = files::scan(folder, &module::EXTENSIONS)?;
+            let mut modules = files::scan(folder, &module::EXTENSIONS)?;
             let is_module = |text: &str| {
                 text.contains(module::SIGN) && text.lines().next().and_then(Marker::parse).is_some()
             };
-            found.retain(|(path, text)| self.module.as_ref() == Some(path) || is_module(text));
-            files::classify(&self.config, found, desired, into)?;
+            modules.retain(|(path, text)| self.module.as_ref() == Some(path) || is_module(text));
+            files::classify(&self.config, modules, desired, into)?;
         }
         Ok(())
     }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::record;
-use super::tree::{Format, Tree};
+use super::tree::{self, Format};
 use super::wakes::DIALECT;
-use super::wrangler::{Trigger, Wrangler};
+use super::wrangler::{CRONS, Trigger, Wrangler};
 use crate::model::Diagnostic;
 use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts};
 
@@ -52,10 +52,10 @@ pub(super) fn entry(
         let message = "Cloudflare refuses a character outside ASCII, such as a no-break space";
         entry.starts = Starts::Refused(Diagnostic::error(message, "type the expression again").at(span));
     }
-    if file.list(environment).and_then(Tree::list).is_some_and(|list| list.len() == 1) {
-        let holders = [file.list(environment), file.root.at(&environment.route(&["triggers"]))];
-        let keys = holders.into_iter().filter_map(|holder| holder?.key.clone());
-        entry = keys.fold(entry, |entry, key| entry.under(&file.span(key)));
+    if file.list(environment).is_some_and(|list| list.items().len() == 1) {
+        let holders =
+            [&CRONS[..], &["triggers"]].into_iter().filter_map(|keys| file.entry(environment, keys));
+        entry = holders.fold(entry, |entry, holder| entry.under(&holder.key.span));
     }
     Entry { marker: owners.first().map(|owner| owner.marker.clone()), ..entry }
 }
@@ -64,16 +64,14 @@ pub(super) fn entry(
 pub(super) fn workflows(file: &Wrangler) -> Vec<Entry> {
     let mut entries = Vec::new();
     for environment in file.environments() {
-        let workflows = file.root.at(&environment.route(&["workflows"])).and_then(Tree::list);
+        let workflows = file.entry(&environment, &["workflows"]).and_then(|it| it.value.as_list());
         for workflow in workflows.unwrap_or_default() {
-            let Some(schedules) = workflow.get("schedules") else { continue };
-            let name = workflow.get("name").and_then(Tree::text).unwrap_or_default();
-            let items = schedules.list().unwrap_or(std::slice::from_ref(schedules));
-            let key = schedules.key.clone().filter(|_| items.len() == 1);
+            let Some(schedules) = tree::entry(workflow, &["schedules"]) else { continue };
+            let name = tree::entry(workflow, &["name"]).and_then(|it| it.value.text()).unwrap_or_default();
+            let items = schedules.value.as_list().unwrap_or(std::slice::from_ref(&schedules.value));
             entries.extend(items.iter().map(|item| {
-                let span = file.span(item.range.clone());
-                let entry = Entry::cron(name, item.text().unwrap_or(span.text()), &DIALECT, &span);
-                key.iter().fold(entry, |entry, key| entry.under(&file.span(key.clone())))
+                let entry = Entry::of_node(name, item, &DIALECT);
+                if items.len() == 1 { entry.under(&schedules.key.span) } else { entry }
             }));
         }
     }

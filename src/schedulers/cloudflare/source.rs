@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::module;
-use super::tree::Tree;
+
 use super::wrangler::{Environment, Wrangler};
 use crate::kit::files;
 use crate::sys::fs;
@@ -12,7 +12,8 @@ const EXTENSIONS: [&str; 10] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "
 
 /// The folder of the file that `main` names.
 pub(super) fn folder(file: &Wrangler, path: &Path, environment: &Environment) -> Option<PathBuf> {
-    let main = file.root.at(&environment.route(&["main"])).or(file.root.get("main")).and_then(Tree::text)?;
+    let main =
+        file.entry(environment, &["main"]).or(file.entry(&Environment(None), &["main"]))?.value.text()?;
     Some(fs::join(path.parent()?, main).parent()?.to_owned())
 }
 

@@ -1,4 +1,4 @@
-//! TOML and JSON with comments, read into one kind of tree that knows where each value stands.
+//! TOML, and JSON with comments, as the same tree as YAML.
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,7 +8,7 @@ use toml_edit::{Item, TableLike, Value};
 
 use crate::model::{Diagnostic, Source, Span};
 use crate::scheduler::parse_json;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Map, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -34,111 +34,51 @@ impl Format {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Tree {
-    pub shape: Shape,
-    pub range: Range<usize>,
-    /// Where its key stands, if it has one.
-    pub key: Option<Range<usize>>,
+pub(super) fn parse(source: &Arc<Source>, format: Format) -> Result<Node, Diagnostic> {
+    // The faulty line may hold a variable's value.
+    let refusal = |message: String, range: Range<usize>| {
+        let help = "mend the file, which Wrangler can't read either";
+        Diagnostic::error(message, help).at(&Span::new(source, range)).unquoted()
+    };
+    if format != Format::Toml {
+        let root = Some(parse_json(source)?).filter(|root| root.as_map().is_some());
+        return root.ok_or_else(|| refusal("this must be one object, in `{` and `}`".to_owned(), 0..0));
+    }
+    let document = toml_edit::Document::parse(source.text.as_str()).map_err(|error| {
+        let why = error.message().lines().next().unwrap_or("");
+        refusal(format!("this isn't valid TOML: {why}"), error.span().unwrap_or_default())
+    })?;
+    Ok(of_table(source, document.as_table()))
 }
 
-#[derive(Default)]
-pub(super) enum Shape {
-    Text(String),
-    List(Vec<Tree>),
-    Table(Vec<(String, Tree)>),
-    #[default]
-    Other,
+/// A table under a heading has no brackets, and so no span.
+fn of_table(source: &Arc<Source>, table: &dyn TableLike) -> Node {
+    let member = |(name, item): (&str, &Item)| {
+        let key = table.key(name).and_then(|key| key.span()).unwrap_or_default();
+        let value = match item {
+            Item::Value(value) => of_value(source, value),
+            Item::Table(table) => of_table(source, table),
+            Item::ArrayOfTables(tables) => Node::list(tables.iter().map(|table| of_table(source, table))),
+            Item::None => Node::default(),
+        };
+        (Node { span: Span::new(source, key), ..name.into() }, value)
+    };
+    table.iter().map(member).collect::<Map>().into()
 }
 
-impl Tree {
-    pub fn parse(source: &Arc<Source>, format: Format) -> Result<Self, Diagnostic> {
-        // The faulty line may hold a variable's value.
-        let refusal = |message: String, range: Range<usize>| {
-            let help = "mend the file, which Wrangler can't read either";
-            Diagnostic::error(message, help).at(&Span::new(source, range)).unquoted()
-        };
-        if format != Format::Toml {
-            let root = Some(Self::of_json(&parse_json(source)?)).filter(Self::is_table);
-            return root.ok_or_else(|| refusal("this must be one object, in `{` and `}`".to_owned(), 0..0));
-        }
-        let document = toml_edit::Document::parse(source.text.as_str()).map_err(|error| {
-            let why = error.message().lines().next().unwrap_or("");
-            refusal(format!("this isn't valid TOML: {why}"), error.span().unwrap_or_default())
-        })?;
-        Ok(Self::of_item(document.as_item()))
-    }
+fn of_value(source: &Arc<Source>, value: &Value) -> Node {
+    let bare = match value {
+        Value::String(text) => text.value().into(),
+        Value::Array(list) => Node::list(list.iter().map(|item| of_value(source, item))),
+        Value::InlineTable(table) => of_table(source, table),
+        _ => Node::default(),
+    };
+    Node { span: Span::new(source, value.span().unwrap_or_default()), ..bare }
+}
 
-    fn of_json(node: &Node) -> Self {
-        let member = |it: &Entry| {
-            (it.name().to_owned(), Self { key: Some(it.key.span.range()), ..Self::of_json(&it.value) })
-        };
-        let shape = match (node.as_map(), node.as_list(), node.text()) {
-            (Some(table), ..) => Shape::Table(table.iter().map(member).collect()),
-            (_, Some(list), _) => Shape::List(list.iter().map(Self::of_json).collect()),
-            (.., text) => text.map_or(Shape::Other, |text| Shape::Text(text.to_owned())),
-        };
-        Self { shape, range: node.span.range(), key: None }
-    }
-
-    fn of_item(item: &Item) -> Self {
-        match item {
-            Item::Value(value) => Self::of_value(value),
-            Item::Table(table) => Self::of_table(table),
-            Item::ArrayOfTables(tables) => {
-                let shape = Shape::List(tables.iter().map(|table| Self::of_table(table)).collect());
-                Self { shape, ..Self::default() }
-            }
-            Item::None => Self::default(),
-        }
-    }
-
-    fn of_value(value: &Value) -> Self {
-        let shape = match value {
-            Value::String(text) => Shape::Text(text.value().clone()),
-            Value::Array(list) => Shape::List(list.iter().map(Self::of_value).collect()),
-            Value::InlineTable(table) => Self::of_table(table).shape,
-            _ => Shape::Other,
-        };
-        Self { shape, range: value.span().unwrap_or_default(), key: None }
-    }
-
-    /// A table under a heading has no brackets, and so no range.
-    fn of_table(table: &dyn TableLike) -> Self {
-        let member = |(name, item): (&str, &Item)| {
-            let key = table.get_key_value(name).and_then(|(key, _)| key.span());
-            (name.to_owned(), Self { key, ..Self::of_item(item) })
-        };
-        Self { shape: Shape::Table(table.iter().map(member).collect()), ..Self::default() }
-    }
-
-    pub fn is_table(&self) -> bool {
-        matches!(self.shape, Shape::Table(_))
-    }
-
-    pub fn members(&self) -> &[(String, Self)] {
-        if let Shape::Table(members) = &self.shape { members } else { &[] }
-    }
-
-    /// Of two keys with one name, Wrangler takes the last.
-    pub fn get(&self, key: &str) -> Option<&Self> {
-        self.members().iter().rfind(|(name, _)| name == key).map(|(_, value)| value)
-    }
-
-    pub fn at(&self, route: &[&str]) -> Option<&Self> {
-        route.iter().try_fold(self, |tree, key| tree.get(key))
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        if let Shape::Text(text) = &self.shape { Some(text) } else { None }
-    }
-
-    pub fn list(&self) -> Option<&[Self]> {
-        if let Shape::List(items) = &self.shape { Some(items) } else { None }
-    }
-
-    /// From its key, if it has one, to the end of its value.
-    pub fn whole(&self) -> Range<usize> {
-        self.key.as_ref().unwrap_or(&self.range).start..self.range.end
-    }
+/// The entry to which some keys lead. Of two with one name, Wrangler takes the last.
+pub(super) fn entry<'a>(table: &'a Node, route: &[&str]) -> Option<&'a Entry> {
+    let (key, rest) = route.split_first()?;
+    let first = table.as_map()?.iter().rfind(|entry| entry.name() == *key)?;
+    if rest.is_empty() { Some(first) } else { entry(&first.value, rest) }
 }

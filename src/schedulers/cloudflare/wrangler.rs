@@ -8,9 +8,12 @@ use serde_json::json;
 
 use super::brackets::{Addition, Brackets, newline};
 use super::owner::Owner;
-use super::tree::{Format, Tree};
+use super::tree::{self, Format};
 use crate::model::{Diagnostic, Source, Span};
 use crate::sys::fs::split_mark;
+use crate::yaml::{Entry, Map, Node};
+
+pub(super) const CRONS: [&str; 2] = ["triggers", "crons"];
 
 /// The name under `env`, or None for the top level. Each is a Worker of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,7 +21,7 @@ pub(super) struct Environment(pub Option<String>);
 
 impl Environment {
     /// The keys that lead to these from the top of the file.
-    pub fn route<'a>(&'a self, keys: &[&'a str]) -> Vec<&'a str> {
+    fn route<'a>(&'a self, keys: &[&'a str]) -> Vec<&'a str> {
         self.0.iter().flat_map(|name| ["env", name.as_str()]).chain(keys.iter().copied()).collect()
     }
 
@@ -26,10 +29,6 @@ impl Environment {
     pub fn table(&self) -> String {
         let keys = self.route(&["triggers"]).into_iter().map(|key| toml_edit::Key::new(key).to_string());
         keys.collect::<Vec<_>>().join(".")
-    }
-
-    fn crons(&self) -> Vec<&str> {
-        self.route(&["triggers", "crons"])
     }
 }
 
@@ -53,7 +52,7 @@ pub(super) struct Trigger {
 
 pub(super) struct Wrangler {
     pub format: Format,
-    pub root: Tree,
+    root: Node,
     /// Without a BOM.
     source: Arc<Source>,
     bom: &'static str,
@@ -69,24 +68,20 @@ impl Wrangler {
                 Diagnostic::error("a line ends with a lone CR", "save the file with LF or CRLF line ends");
             return Err(error.at(&Span::new(&source, at..at)).unquoted());
         }
-        let file = Self { format, root: Tree::parse(&source, format)?, source, bom };
+        let file = Self { format, root: tree::parse(&source, format)?, source, bom };
         file.environments().try_for_each(|environment| file.check(&environment))?;
         Ok(file)
     }
 
     fn check(&self, environment: &Environment) -> Result<(), Diagnostic> {
-        let Some(triggers) = self.root.at(&environment.route(&["triggers"])) else { return Ok(()) };
         let is_sound =
-            |crons: &Tree| crons.list().is_some_and(|all| all.iter().all(|it| it.text().is_some()));
-        let faulty = if triggers.is_table() {
-            triggers.get("crons").filter(|it| !is_sound(it))
-        } else {
-            Some(triggers)
-        };
+            |crons: &Node| crons.as_list().is_some_and(|all| all.iter().all(|it| it.text().is_some()));
+        let triggers = self.entry(environment, &["triggers"]).filter(|it| it.value.as_map().is_none());
+        let faulty = triggers.or(self.entry(environment, &CRONS).filter(|it| !is_sound(&it.value)));
         faulty.map_or(Ok(()), |faulty| {
             let help = "give it as a list of expressions in quotes, such as `[\"0 9 * * MON\"]`";
             let error = Diagnostic::error(format!("Wrangler can't read `{environment}` in this form"), help);
-            Err(error.at(&self.span(faulty.key.clone().unwrap_or_default())).unquoted())
+            Err(error.at(&faulty.key.span).unquoted())
         })
     }
 
@@ -98,26 +93,28 @@ impl Wrangler {
         [self.bom, &self.source.text].concat()
     }
 
-    pub fn span(&self, range: Range<usize>) -> Span {
-        Span::new(&self.source, range)
+    /// The entry to which some keys lead in an environment.
+    pub fn entry(&self, environment: &Environment, keys: &[&str]) -> Option<&Entry> {
+        tree::entry(&self.root, &environment.route(keys))
     }
 
     /// The top level comes first.
     pub fn environments(&self) -> impl Iterator<Item = Environment> {
-        let named = self.root.get("env").map(Tree::members).unwrap_or_default();
-        [None].into_iter().chain(named.iter().map(|(name, _)| Some(name.clone()))).map(Environment)
+        let named = tree::entry(&self.root, &["env"]).and_then(|env| env.value.as_map());
+        let named = named.into_iter().flat_map(Map::iter).map(|it| Some(it.name().to_owned()));
+        [None].into_iter().chain(named).map(Environment)
     }
 
     /// Whether it runs the top level's triggers, for want of a `triggers` of its own.
     pub fn inherits(&self, environment: &Environment) -> bool {
-        environment.0.is_some() && self.root.at(&environment.route(&["triggers"])).is_none()
+        environment.0.is_some() && self.entry(environment, &["triggers"]).is_none()
     }
 
-    pub fn list(&self, environment: &Environment) -> Option<&Tree> {
-        self.root.at(&environment.crons())
+    pub fn list(&self, environment: &Environment) -> Option<&Node> {
+        Some(&self.entry(environment, &CRONS)?.value)
     }
 
-    fn brackets(&self, value: &Tree) -> Option<Brackets<'_>> {
+    fn brackets(&self, value: &Node) -> Option<Brackets<'_>> {
         Brackets::of(&self.source.text, self.format, value)
     }
 
@@ -127,14 +124,12 @@ impl Wrangler {
         for environment in self.environments() {
             let Some(list) = self.list(&environment) else { continue };
             let brackets = self.brackets(list);
-            triggers.extend(list.list().unwrap_or_default().iter().enumerate().map(|(index, item)| {
-                Trigger {
-                    environment: environment.clone(),
-                    expression: item.text().unwrap_or_default().to_owned(),
-                    owners: Owner::parse_all(brackets.as_ref().map_or("", |it| it.comment_beside(index))),
-                    index: Some(index),
-                    span: self.span(item.range.clone()),
-                }
+            triggers.extend(list.items().iter().enumerate().map(|(index, item)| Trigger {
+                environment: environment.clone(),
+                expression: item.text().unwrap_or_default().to_owned(),
+                owners: Owner::parse_all(brackets.as_ref().map_or("", |it| it.comment_beside(index))),
+                index: Some(index),
+                span: item.span.clone(),
             }));
         }
         triggers
@@ -149,8 +144,8 @@ impl Wrangler {
         added: &[&Trigger],
     ) -> Result<Self, Diagnostic> {
         let expressions = |file: &Self| -> Vec<String> {
-            let items = file.list(environment).and_then(Tree::list).unwrap_or_default();
-            items.iter().filter_map(Tree::text).map(str::to_owned).collect()
+            let items = file.list(environment).map_or(&[][..], Node::items);
+            items.iter().filter_map(Node::text).map(str::to_owned).collect()
         };
         let places: Vec<_> =
             removed.iter().filter_map(|it| Some((it.index?, it.owners.is_empty()))).collect();
@@ -184,18 +179,19 @@ impl Wrangler {
 
     /// With an empty list, if the environment has none.
     fn with_list(&self, environment: &Environment) -> Option<Self> {
-        let (text, route) = (self.source.text.as_str(), environment.crons());
-        let mut splits = (0..=route.len()).rev().map(|depth| route.split_at(depth));
-        let (table, missing) = splits.find_map(|(there, missing)| Some((self.root.at(there)?, missing)))?;
+        let (text, route) = (self.source.text.as_str(), environment.route(&CRONS));
+        let mut splits = (1..=route.len()).rev().map(|depth| route.split_at(depth));
+        let deepest = splits.find_map(|(there, missing)| Some((tree::entry(&self.root, there)?, missing)));
+        let (table, missing) = deepest.map_or((&self.root, &route[..]), |(it, missing)| (&it.value, missing));
         if missing.is_empty() {
             return self.again(text);
         }
         let newline = newline(text);
         let in_brackets = self.brackets(table).map(|it| it.with(&[(self.member(missing, &it), None)]));
-        let below_heading = table.key.as_ref().and_then(|key| {
-            let (before, after) = text.split_at_checked(
-                key.end + text.get(key.end..)?.find(newline).unwrap_or(text.len() - key.end),
-            )?;
+        let below_heading = deepest.and_then(|(Entry { key, .. }, _)| {
+            let end = key.span.range().end;
+            let (before, after) =
+                text.split_at_checked(end + text.get(end..)?.find(newline).unwrap_or(text.len() - end))?;
             Some(format!("{before}{newline}crons = []{after}"))
         });
         let breaks = if text.is_empty() { 0 } else { 2 - usize::from(text.ends_with('\n')) };

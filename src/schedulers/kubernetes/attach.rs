@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::identity::Identity;
 use super::options::Options;
 use super::read::{self, CronJob, DIALECT};
 use super::{clock_changes, run};
@@ -50,8 +51,8 @@ impl Starts {
 
 /// It doesn't name the file, which only a search can find.
 fn id(config: &BackendConfig, job: &Job) -> String {
-    let identity = Options::of(config, job).identity;
-    format!("CronJob {}{}", identity.namespace.map(|it| it + "/").unwrap_or_default(), identity.name)
+    let Identity { name, namespace } = Options::of(config, job).identity;
+    format!("CronJob {}", read::title(namespace.as_deref(), &name))
 }
 
 pub(super) fn wanted(
@@ -93,7 +94,7 @@ fn text(note: &str, schedule: Option<&Node>, zone: Option<&str>, is_suspended: b
 }
 
 /// What stands in a CronJob, in the form of [`wanted`].
-fn found(cron_job: &CronJob) -> String {
+fn held(cron_job: &CronJob) -> String {
     let (note, spec) = (cron_job.note.as_ref().map_or("", |note| &note.text), &cron_job.spec);
     text(note, spec.get(SCHEDULE), spec.get(ZONE).and_then(Node::text), cron_job.is_suspended())
 }
@@ -141,7 +142,7 @@ pub(super) fn observe(
         let consent = || wanted.map(|it| config.marker(it.job.as_ref()));
         let marker = cron_job.note.as_ref().map(|note| note.marker.clone()).or_else(consent);
         config.classify(
-            Resource::new(id, None, Some(path.to_path_buf()), found(cron_job)),
+            Resource::new(id, None, Some(path.to_path_buf()), held(cron_job)),
             marker,
             wanted,
             into,
@@ -160,9 +161,9 @@ fn find(config: &BackendConfig, job: &Job, all: &[(&Path, CronJob)]) -> Result<u
             .map(|(index, _)| index)
             .collect()
     };
-    let exact = Some(among(&|theirs| theirs == namespace)).filter(|found| !found.is_empty());
-    let found = exact.unwrap_or_else(|| among(&|theirs| theirs.is_none() || namespace.is_none()));
-    let (message, help) = match found[..] {
+    let exact = Some(among(&|theirs| theirs == namespace)).filter(|it| !it.is_empty());
+    let matching = exact.unwrap_or_else(|| among(&|theirs| theirs.is_none() || namespace.is_none()));
+    let (message, help) = match matching[..] {
         [only] => return Ok(only),
         [] => {
             let choice = did_you_mean(name, all.iter().map(|(_, it)| it.name));
@@ -171,7 +172,7 @@ fn find(config: &BackendConfig, job: &Job, all: &[(&Path, CronJob)]) -> Result<u
         }
         _ => {
             let help = "set `namespace` beside `attach`, or keep one of them in another folder".to_owned();
-            (format!("there are {} CronJobs named `{name}`", found.len()), help)
+            (format!("there are {} CronJobs named `{name}`", matching.len()), help)
         }
     };
     Err(Diagnostic::error(message, help).at(job.span_of("attach")))
@@ -254,7 +255,7 @@ struct Wanted {
 
 /// What plans call a CronJob that no job is attached to.
 fn released_id(cron_job: &CronJob, file: &str) -> String {
-    format!("CronJob {} in {file}", cron_job.title())
+    format!("CronJob {} in {file}", read::title(cron_job.namespace, cron_job.name))
 }
 
 /// Warns of each CronJob that loses its job and nothing else.

@@ -42,7 +42,7 @@ impl Kubernetes {
             let paths = keys.items("patches").iter().filter_map(|patch| patch.get("path"));
             self.paths(keys.items("patchesStrategicMerge").iter().chain(paths))
         });
-        let mut found = Vec::new();
+        let mut theirs = Vec::new();
         for (file, text) in files::scan(&self.folder, &EXTENSIONS)? {
             let is_patch = patches.as_ref().is_some_and(|patches| patches.contains(&file));
             if is_patch || !read::has_sign(&text) || Marker::find(&text).is_some_and(|it| !it.attached) {
@@ -50,10 +50,10 @@ impl Kubernetes {
             }
             // kubectl can't apply what isn't YAML either, such as a template.
             let Ok(document) = Document::read_several("", &text) else { continue };
-            let identities = read::cron_jobs(&document).into_iter().filter_map(|it| Identity::of(it.object));
-            found.extend(identities.map(|identity| HandWritten { file: file.clone(), identity }));
+            let identities = read::cron_jobs(&document).into_iter().filter_map(|it| Identity::of(&it));
+            theirs.extend(identities.map(|identity| HandWritten { file: file.clone(), identity }));
         }
-        Ok(found)
+        Ok(theirs)
     }
 
     /// Whichever of two manifests for one CronJob is applied last replaces the other.

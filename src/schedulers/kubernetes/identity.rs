@@ -1,8 +1,8 @@
 //! What a cluster knows a CronJob by.
 
-use crate::model::{Diagnostics, Source};
+use super::read::{CronJob, cron_jobs};
 use crate::sys::shell::quote;
-use crate::yaml::{self, Node};
+use crate::yaml::edit::Document;
 
 #[derive(PartialEq, Eq)]
 pub struct Identity {
@@ -13,13 +13,18 @@ pub struct Identity {
 impl Identity {
     /// That of the CronJob in a manifest, if it holds one.
     pub fn read(text: &str) -> Option<Self> {
-        Self::of(&yaml::parse(&Source::new("", text), &mut Diagnostics::default()).ok()?)
+        Self::of(cron_jobs(&Document::read("", Some(text)).ok()?).first()?)
     }
 
-    pub fn of(manifest: &Node) -> Option<Self> {
-        let metadata = manifest.as_map().filter(|map| map.is("kind", "CronJob"))?.map("metadata");
-        let field = |key| metadata.text(key).map(|text| quote(text).into_owned());
-        Some(Self { name: field("name")?, namespace: field("namespace") })
+    pub fn of(cron_job: &CronJob) -> Option<Self> {
+        let word = |text: &str| quote(text).into_owned();
+        (!cron_job.name.is_empty())
+            .then(|| Self { name: word(cron_job.name), namespace: cron_job.namespace.map(word) })
+    }
+
+    /// The command that takes it from the cluster.
+    pub fn delete_command(&self) -> String {
+        format!("{} delete cronjob {}", self.kubectl(), self.name)
     }
 
     /// The start of a command that reaches it.

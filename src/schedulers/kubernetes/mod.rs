@@ -44,8 +44,8 @@ const KIND: Kind = Kind {
     override_options: options::OVERRIDE,
     profiles: &[Profile { without: None, honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
     usual_places: &[&[], &[("path", "kubernetes")]],
-    build: |config, _, found| {
-        options::check(&config, found);
+    build: |config, _, manifests| {
+        options::check(&config, manifests);
         Box::new(Kubernetes { folder: config.path().unwrap_or_else(|| config.resolve("k8s")), config })
     },
 };
@@ -113,9 +113,9 @@ impl Backend for Kubernetes {
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
         let mut observed = Observed { obstacles: self.obstacles(desired)?, ..Observed::default() };
-        let found = files::scan(&self.folder, &EXTENSIONS)?;
-        attach::observe(&self.config, &found, desired, &mut observed)?;
-        files::classify(&self.config, found, desired, &mut observed)?;
+        let manifests = files::scan(&self.folder, &EXTENSIONS)?;
+        attach::observe(&self.config, &manifests, desired, &mut observed)?;
+        files::classify(&self.config, manifests, desired, &mut observed)?;
         Ok(observed)
     }
 
@@ -154,7 +154,7 @@ impl Backend for Kubernetes {
 impl Hosted for Kubernetes {
     fn name_of(&self, job: &Job) -> Option<String> {
         let Identity { name, namespace } = Options::of(&self.config, job).identity;
-        Some(format!("the CronJob {}{name}", namespace.map(|it| it + "/").unwrap_or_default()))
+        Some(format!("the CronJob {}", read::title(namespace.as_deref(), &name)))
     }
 
     fn lingering(&self) -> Option<&dyn Lingering> {

@@ -1,10 +1,11 @@
 //! `kubectl apply` deletes nothing, so a CronJob that is removed stays in the folder, suspended.
 
-use super::Kubernetes;
 use super::identity::Identity;
+use super::{Kubernetes, read};
 use crate::kit::files;
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
 use crate::scheduler::{Declared, Lingering};
+use crate::yaml::edit::Document;
 use crate::yaml::{self, Map};
 
 impl Identity {
@@ -29,13 +30,14 @@ impl Lingering for Kubernetes {
     fn declared_in(&self, text: &str) -> Vec<Declared> {
         let text = files::normalised(text.as_bytes());
         let is_stopped = Marker::find(&text).is_some_and(|marker| marker.stopped);
-        let identities = text.split("\n---").filter_map(Identity::read);
+        let Ok(document) = Document::read_several("", &text) else { return Vec::new() };
+        let identities = read::cron_jobs(&document).into_iter().filter_map(|it| Identity::of(&it));
         identities.map(|identity| Declared { thing: identity.in_words(), is_stopped }).collect()
     }
 
     fn placeholder(&self, old: &Resource, id_is_taken: bool) -> Result<Resource, Fault> {
-        let parsed = yaml::parse(&Source::new("", &*old.text), &mut Diagnostics::default()).ok();
-        let manifest = parsed.as_ref().and_then(|node| node.as_map());
+        let document = Document::read("", Some(&old.text)).ok();
+        let manifest = document.as_ref().and_then(|it| it.root().as_map());
         let (Some(manifest), Some(identity), Some(file)) = (manifest, Identity::read(&old.text), &old.file)
         else {
             return Err(Fault::new(format!("{} holds no CronJob to suspend", old.id), "delete the file"));
@@ -65,12 +67,12 @@ impl Lingering for Kubernetes {
                 "git never held CronJob `{}`, but a cluster that was given it keeps running it",
                 old.name
             ),
-            format!("if one was, run `{} delete cronjob {}`", old.kubectl(), old.name),
+            format!("if one was, run `{}`", old.delete_command()),
         ))
     }
 
     fn deletion(&self, placeholder: &Resource) -> String {
-        let command = |it: Identity| format!("run `{} delete cronjob {}`", it.kubectl(), it.name);
+        let command = |it: Identity| format!("run `{}`", it.delete_command());
         let deletion = Identity::read(&placeholder.text).map_or_else(|| "delete it".to_owned(), command);
         format!("{deletion} unless your deployment prunes")
     }
@@ -87,7 +89,7 @@ pub(super) fn warn_of_default_namespace(change: &Change) -> Option<Diagnostic> {
                 "CronJob `{}` will run twice if manifests with no namespace go to another than `default`",
                 old.name
             ),
-            format!("in that case, run `{} delete cronjob {}`", old.kubectl(), old.name),
+            format!("in that case, run `{}`", old.delete_command()),
         )
     })
 }

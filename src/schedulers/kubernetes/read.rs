@@ -78,11 +78,6 @@ impl<'a> CronJob<'a> {
         Some(Self { name, namespace, object, spec: keys.map("spec"), route, note, marker })
     }
 
-    /// `NAMESPACE/NAME`, or just its name.
-    pub fn title(&self) -> String {
-        self.namespace.map_or_else(|| self.name.to_owned(), |namespace| format!("{namespace}/{}", self.name))
-    }
-
     pub fn is_suspended(&self) -> bool {
         self.spec.get("suspend").and_then(Node::flag) == Some(true)
     }
@@ -91,7 +86,8 @@ impl<'a> CronJob<'a> {
     pub fn entry(&self) -> Option<Entry> {
         let schedule =
             self.spec.get("schedule").filter(|_| !self.marker.as_ref().is_some_and(|it| it.stopped))?;
-        let mut entry = Entry::of_node(&self.title(), schedule, &DIALECT).in_zone(self.spec.get("timeZone"));
+        let mut entry = Entry::of_node(&title(self.namespace, self.name), schedule, &DIALECT)
+            .in_zone(self.spec.get("timeZone"));
         if let Some(interval) = entry.expression.strip_prefix("@every ") {
             entry.starts =
                 Starts::otherwise(format!("Every {interval}"), "`@every` counts from the last run");
@@ -103,6 +99,11 @@ impl<'a> CronJob<'a> {
         let (marker, enabled) = (self.marker.clone(), !self.is_suspended());
         Some(Entry { marker, enabled, dst_policy: Some(DST_POLICY), ..entry })
     }
+}
+
+/// `NAMESPACE/NAME`, or just the name.
+pub(super) fn title(namespace: Option<&str>, name: &str) -> String {
+    namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }
 
 #[cfg(test)]
