@@ -86,7 +86,7 @@ impl std::error::Error for Diagnostic {}
 /// Everything found so far, each thing once: a fault in `defaults` is met again in every job.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
-    found: Vec<Diagnostic>,
+    all: Vec<Diagnostic>,
     seen: HashSet<(Option<String>, usize, String)>,
 }
 
@@ -94,8 +94,16 @@ impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let file = diagnostic.span.source().map(|source| source.name.clone());
         if self.seen.insert((file, diagnostic.span.range().start, diagnostic.message.clone())) {
-            self.found.push(diagnostic);
+            self.all.push(diagnostic);
         }
+    }
+
+    pub fn error(&mut self, at: &Span, message: impl Into<String>, help: impl Into<String>) {
+        self.push(Diagnostic::error(message, help).at(at));
+    }
+
+    pub fn warn(&mut self, at: &Span, code: Code, message: impl Into<String>, help: impl Into<String>) {
+        self.push(Diagnostic::warning(code, message, help).at(at));
     }
 
     /// The value, or nothing once its fault is recorded at `span`.
@@ -104,11 +112,11 @@ impl Diagnostics {
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
-        self.found.iter()
+        self.all.iter()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.found.is_empty()
+        self.all.is_empty()
     }
 
     pub fn has_errors(&self) -> bool {
@@ -132,7 +140,7 @@ impl IntoIterator for Diagnostics {
     type IntoIter = std::vec::IntoIter<Diagnostic>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.found.into_iter()
+        self.all.into_iter()
     }
 }
 

@@ -56,6 +56,11 @@ impl BackendConfig {
         self.options.overlaid(&job.origin.options)
     }
 
+    /// The backend's own options, then each job's override.
+    pub fn given_options(&self) -> impl Iterator<Item = &Map> {
+        std::iter::once(&self.options).chain(self.jobs.iter().map(|job| &job.origin.options))
+    }
+
     /// One of [`Self::options_for`].
     pub fn option<'a>(&'a self, job: &'a Job, key: &str) -> Option<&'a Node> {
         if job.origin.options.entry(key).is_some() { &job.origin.options } else { &self.options }.get(key)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{Diagnostic, Diagnostics, Name, Resource, did_you_mean};
+use crate::model::{Diagnostics, Name, Resource, did_you_mean};
 use crate::scheduler::{
     Backend, BackendConfig, Hosted, Kind, Machine, Platform, Profile, Reach, Reader, Scheduler,
 };
@@ -181,7 +181,7 @@ fn check_platform_names(instances: &[Instance], diagnostics: &mut Diagnostics) {
         if let Some((other, name)) = shared {
             let message = format!("backends `{other}` and `{}` both make {name}", config.name);
             let help = "give one of them a `stage`, such as `stage: staging`, or its own `name_prefix`";
-            diagnostics.push(Diagnostic::error(message, help).at(&config.span));
+            diagnostics.error(&config.span, message, help);
         }
     }
 }
@@ -198,7 +198,7 @@ fn kind_of(backend: &BackendSpec, diagnostics: &mut Diagnostics) -> Option<&'sta
             format!("a backend of another name needs `type`; {choice}")
         };
         let span = given.map_or(&backend.span, |node| &node.span);
-        diagnostics.push(Diagnostic::error(format!("`{name}` is not a type of backend"), help).at(span));
+        diagnostics.error(span, format!("`{name}` is not a type of backend"), help);
     }
     kind
 }
@@ -220,7 +220,7 @@ fn check_override(kind: &Kind, backend: &BackendSpec, job: &Job, diagnostics: &m
             "move it out of `overrides`; for another value of an option, add a second backend with `type: {}`",
             kind.name
         );
-        diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span));
+        diagnostics.error(&entry.key.span, message, help);
     }
     let rest = options.filter(|entry| !misplaced(entry.name()));
     known.push(JOB_KEYS);
@@ -240,6 +240,6 @@ fn check_name(options: &Map, key: &str, diagnostics: &mut Diagnostics) {
         let help = format!(
             "use up to {LONGEST} ASCII letters, digits, `-`, `_` and `.`, beginning with a letter or digit"
         );
-        diagnostics.push(Diagnostic::error(format!("`{key}` can't name a resource"), help).at(&node.span));
+        diagnostics.error(&node.span, format!("`{key}` can't name a resource"), help);
     }
 }

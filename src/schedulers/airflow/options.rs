@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::timetable::Timetable;
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::Diagnostics;
 use crate::scheduler::BackendConfig;
 use crate::spec::Shape::{AnyMap, Count, Flag, Keys, Text, TextMap, Texts};
 use crate::spec::{CatchUp, Job, Key, Overlap, Period};
@@ -58,12 +58,11 @@ pub fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
     let help = "give the spec's folder as the workers see it, such as `root: /opt/app`";
     match config.options.text("root") {
         Some(root) if !root.trim().starts_with('/') => {
-            diagnostics
-                .push(Diagnostic::error("`root` must be an absolute path", help).at(config.span_of("root")));
+            diagnostics.error(config.span_of("root"), "`root` must be an absolute path", help);
         }
         None if !folder(config).starts_with(&config.repository) => {
             let message = "the DAG files lie outside the project, so they need `root` to find it";
-            diagnostics.push(Diagnostic::error(message, help).at(config.span_of("path")));
+            diagnostics.error(config.span_of("path"), message, help);
         }
         _ => {}
     }
@@ -78,8 +77,7 @@ fn check_arguments(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnost
     for (argument, key) in OWNED {
         if let Some(entry) = dag.map("default_args").entry(argument) {
             let message = format!("`default_args` can't set `{argument}`");
-            diagnostics
-                .push(Diagnostic::error(message, format!("use the job key `{key}`")).at(&entry.key.span));
+            diagnostics.error(&entry.key.span, message, format!("use the job key `{key}`"));
         }
     }
     if let Some(node) = dag.get("dagrun_timeout") {
@@ -87,7 +85,7 @@ fn check_arguments(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnost
     }
     if let Some(node) = dag.get("max_active_runs").filter(|_| job.overlap == Overlap::Forbid) {
         let message = format!("job `{}` forbids overlap, so it has one active run at most", job.name);
-        diagnostics.push(Diagnostic::error(message, "set `overlap: allow`, or remove this").at(&node.span));
+        diagnostics.error(&node.span, message, "set `overlap: allow`, or remove this");
     }
 }
 
@@ -106,5 +104,5 @@ fn check_catch_up(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnosti
         ),
         _ => return,
     };
-    diagnostics.push(Diagnostic::error(message, help).at(job.span_of("catch_up")));
+    diagnostics.error(job.span_of("catch_up"), message, help);
 }

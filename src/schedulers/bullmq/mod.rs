@@ -84,7 +84,7 @@ fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) ->
         || path.to_string_lossy().contains(|c: char| c.is_control() || "\u{2028}\u{2029}".contains(c))
     {
         let help = "end it in `.mjs`, or in `.js` if package.json has `\"type\": \"module\"`";
-        diagnostics.push(Diagnostic::error("`path` must name an ES module", help).at(config.span_of("path")));
+        diagnostics.error(config.span_of("path"), "`path` must name an ES module", help);
     }
     if !is_identifier(&url_env) {
         let help = "give only the variable's name, such as REDIS_URL; the URL stays out of the spec";
@@ -93,7 +93,7 @@ fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) ->
     }
     if prefix.is_empty() {
         let help = "give the `prefix` that the workers use, or remove the key";
-        diagnostics.push(Diagnostic::error("`prefix` is empty", help).at(config.span_of("prefix")));
+        diagnostics.error(config.span_of("prefix"), "`prefix` is empty", help);
     }
     Box::new(BullMq { config, path, url_env, prefix })
 }

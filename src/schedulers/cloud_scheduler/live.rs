@@ -78,25 +78,25 @@ fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> Vec<S
         let (mut status, mut lines, mut parts) = (Status::new(&job.name), Vec::new(), Vec::new());
         for wanted in compile(config, job, &mut Diagnostics::default()) {
             let id = wanted.id.as_str();
-            let Some((_, found)) = there.remove(id) else {
+            let Some((_, part)) = there.remove(id) else {
                 status.problems.push(drift(id, "is not in Cloud Scheduler"));
                 continue;
             };
-            let problem = match (is_paused(found), wanted.paused) {
+            let problem = match (is_paused(part), wanted.paused) {
                 (true, false) => Some("is paused, though the spec enables it"),
                 (false, true) => Some("is not paused, though the spec disables it"),
-                _ if read::text(found, false) != read::text(&wanted.body, false) => {
+                _ if read::text(part, false) != read::text(&wanted.body, false) => {
                     Some("differs from the spec")
                 }
-                _ => defect(found),
+                _ => defect(part),
             };
             status.problems.extend(problem.map(|what| drift(id, what)));
-            let field = |name: &str| found[name].as_str().unwrap_or("");
+            let field = |name: &str| part[name].as_str().unwrap_or("");
             if lines.is_empty() {
                 status.facts.push(("state", json!(field("state").to_ascii_lowercase())));
             }
             lines.push(format!("{} {}", field("schedule"), field("timeZone")));
-            parts.push(found);
+            parts.push(part);
         }
         status.deployed = (!lines.is_empty()).then(|| lines.join("; "));
         status.judge(job, &runs(backend, &parts), now, "see the job in Google's console");
@@ -113,9 +113,9 @@ fn describe(backend: &CloudScheduler, listed: &[Value], now: Timestamp) -> Vec<S
 fn history(backend: &CloudScheduler, job: &Job, listed: &[Value]) -> Runs {
     let ours = Some(backend.config.marker(Some(&job.name)));
     let wanted = compile(&backend.config, job, &mut Diagnostics::default());
-    let is_own = |found: &&Value| {
-        api::id_of(found)
-            .is_some_and(|id| wanted.iter().any(|it| it.id == id) && read::marker(found, id) == ours)
+    let is_own = |part: &&Value| {
+        api::id_of(part)
+            .is_some_and(|id| wanted.iter().any(|it| it.id == id) && read::marker(part, id) == ours)
     };
     runs(backend, &listed.iter().filter(is_own).collect::<Vec<_>>())
 }

@@ -16,7 +16,7 @@ use self::converge::{converge, reread};
 use self::read::{defect, is_paused};
 use self::write::{Wanted, compile};
 use crate::kit::clock;
-use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
+use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
@@ -86,10 +86,7 @@ fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) ->
                 && value.chars().all(|c| c.is_ascii_alphanumeric() || "-:.".contains(c));
             if !is_id {
                 let message = format!("backend `{}` needs an id in `{key}`", config.name);
-                diagnostics.push(
-                    Diagnostic::error(message, format!("write it like `{key}: {example}`"))
-                        .at(config.span_of(key)),
-                );
+                diagnostics.error(config.span_of(key), message, format!("write it like `{key}: {example}`"));
             }
             value
         });
@@ -137,9 +134,9 @@ impl Backend for CloudScheduler {
         let wanted: HashMap<&str, &Resource> = desired.iter().map(|it| (it.id.as_str(), it)).collect();
         let mut observed = Observed::default();
         for (id, job) in listed.iter().filter_map(|job| Some((api::id_of(job)?, job))) {
-            let found = Resource::new(id, None, None, read::text(job, is_paused(job)));
-            let found = Resource { defect: defect(job).map(str::to_owned), ..found };
-            self.config.classify(found, read::marker(job, id), wanted.get(id).copied(), &mut observed)?;
+            let there = Resource::new(id, None, None, read::text(job, is_paused(job)));
+            let there = Resource { defect: defect(job).map(str::to_owned), ..there };
+            self.config.classify(there, read::marker(job, id), wanted.get(id).copied(), &mut observed)?;
         }
         Ok(observed)
     }

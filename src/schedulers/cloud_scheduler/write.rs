@@ -111,7 +111,7 @@ fn check_limits(config: &BackendConfig, job: &Job, lines: usize, diagnostics: &m
     let mut refuse = |key: &str, what: String, help: &str| {
         let message = format!("job `{}` {what}, which backend `{}` can't honour", job.name, config.name);
         let span = options.get(key).map_or(job.span_of(key), |node| &node.span);
-        diagnostics.push(Diagnostic::error(message, help).at(span));
+        diagnostics.error(span, message, help);
     };
     if let Some(timeout) =
         job.timeout.filter(|it| !(SHORTEST_DEADLINE..=LONGEST_DEADLINE).contains(&it.duration()))

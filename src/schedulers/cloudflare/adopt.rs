@@ -48,7 +48,8 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
             adoption.leave(&entry.origin(), "Cloudflare takes `L`, `W` and `#` only alone in their field");
             continue;
         }
-        let worker = wrangler.entry(&Environment(None), &["name"]).and_then(|it| it.value.text()).unwrap_or("worker");
+        let worker =
+            wrangler.entry(&Environment(None), &["name"]).and_then(|it| it.value.text()).unwrap_or("worker");
         let name: Vec<_> = [worker].into_iter().chain(trigger.environment.0.as_deref()).collect();
         let mut job = Candidate::new(entry.origin(), &name.join("-"), timing, target.clone());
         job.describe(&entry.comment);

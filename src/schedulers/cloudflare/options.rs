@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::module;
 use super::tree::Format;
 use super::wrangler::{Environment, Wrangler};
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::Diagnostics;
 use crate::scheduler::BackendConfig;
 use crate::spec::{Job, Key, Shape};
 use crate::sys::fs;
@@ -70,14 +70,13 @@ pub(super) fn module(config: &BackendConfig, diagnostics: &mut Diagnostics) -> O
     let path = config.resolve(config.options.text("module")?.trim());
     if !path.extension().is_some_and(|it| module::EXTENSIONS.iter().any(|known| it == *known)) {
         let help = "give a path that ends in `.mjs` or `.js`, such as `src/schedules.mjs`";
-        diagnostics
-            .push(Diagnostic::error("`module` must name an ES module", help).at(config.span_of("module")));
+        diagnostics.error(config.span_of("module"), "`module` must name an ES module", help);
     }
     for job in config.jobs.iter().filter(|job| job.origin.options.entry("environment").is_some()) {
         let message =
             format!("job `{}` has an environment of its own, which the module can't tell", job.name);
         let help = "add a second backend with `type: cloudflare`, that `environment` and its own `module`";
-        diagnostics.push(Diagnostic::error(message, help).at(job.span_of("environment")));
+        diagnostics.error(job.span_of("environment"), message, help);
     }
     Some(path)
 }

@@ -1,7 +1,6 @@
 //! A Wrangler configuration: its triggers, and edits to them that leave every other byte as it is.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::json;

@@ -138,7 +138,7 @@ fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics)
             let message =
                 format!("job `{}` has `runner: false`, so nothing would read its `env_file`", job.name);
             let help = "remove one of the two; `env_file: null` in the job's override clears it for that job";
-            diagnostics.push(Diagnostic::error(message, help).at(&node.span));
+            diagnostics.error(&node.span, message, help);
         }
     }
     Box::new(Crontab { local, store, owner })

@@ -43,7 +43,7 @@ pub(super) struct Client {
     api: Api,
     repository: [String; 2],
     pub default_branch: String,
-    pub html_url: String,
+    html_url: String,
 }
 
 impl Client {
@@ -61,6 +61,10 @@ impl Client {
         let reply = api.send(&api.request(Method::GET, &["repos", owner, name]), |_| false)?;
         let Repository { default_branch, html_url } = api.read(reply, &format!("find {owner}/{name}"))?;
         Ok(Some(Self { api, repository, default_branch, html_url }))
+    }
+
+    pub fn page_of(&self, file: &str) -> String {
+        format!("{}/actions/workflows/{file}", self.html_url)
     }
 
     pub fn workflow(&self, file: &str) -> Result<Option<Workflow>> {

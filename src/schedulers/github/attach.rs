@@ -32,7 +32,7 @@ pub(super) fn wanted(
 }
 
 /// What stands in a workflow in place of `wanted`, which is None once the job is gone.
-pub(super) fn found(name: &str, text: &str, wanted: Option<&str>) -> Result<String, Diagnostic> {
+pub(super) fn held(name: &str, text: &str, wanted: Option<&str>) -> Result<String, Diagnostic> {
     let document = Document::read(name, Some(text))?;
     if events(name, &document)?.as_map().is_some() {
         document.check_list(&[Step::Key(ON)], SCHEDULE)?;

@@ -21,12 +21,8 @@ impl Live for GitHub {
         let Some(client) = Client::connect(host, &self.config)? else {
             return Ok(Answer::Unknown(format!("set {TOKEN} to ask GitHub")));
         };
-        self.config
-            .jobs
-            .iter()
-            .map(|job| self.describe(&client, job, host.now()))
-            .collect::<Result<_>>()
-            .map(Answer::Known)
+        let statuses = self.config.jobs.iter().map(|job| self.describe(&client, job, host.now()));
+        statuses.collect::<Result<_>>().map(Answer::Known)
     }
 
     fn history(&self, host: &Host, job: &Job, count: usize) -> Result<Answer<Runs>> {
@@ -57,13 +53,9 @@ impl Live for GitHub {
             let help = format!("add `{DISPATCH}:` under its `on`, on the default branch");
             bail!(Fault::new(format!("{file} can't be started by hand"), help));
         }
-        let link = client
-            .dispatch(&file)?
-            .unwrap_or_else(|| format!("{}/actions/workflows/{file}", client.html_url));
-        Ok(Triggered::Started(format!(
-            "GitHub has queued {file} on {}. Follow it at {link}",
-            client.default_branch
-        )))
+        let link = client.dispatch(&file)?.unwrap_or_else(|| client.page_of(&file));
+        let branch = &client.default_branch;
+        Ok(Triggered::Started(format!("GitHub has queued {file} on {branch}. Follow it at {link}")))
     }
 }
 
@@ -71,7 +63,7 @@ impl GitHub {
     fn describe(&self, client: &Client, job: &Job, now: Timestamp) -> Result<Status> {
         let (file, mut status) = (self.file_name(job)?, Status::new(&job.name));
         let (workflow, about) = match deployed(client, &file)? {
-            Ok(found) => found,
+            Ok(deployed) => deployed,
             Err(fault) => {
                 status.problems.extend(job.enabled.then_some(fault));
                 return Ok(status);
@@ -93,7 +85,7 @@ impl GitHub {
         status.deployed = there;
 
         let runs = runs::read(client, (&file, &about), job, wakes.translation.exact, now, 2)?;
-        let help = format!("GitHub may have dropped it: see {}/actions/workflows/{file}", client.html_url);
+        let help = format!("GitHub may have dropped it: see {}", client.page_of(&file));
         status.judge(job, &runs, now, &help);
         Ok(status)
     }

@@ -50,8 +50,8 @@ const KIND: Kind = Kind {
     override_options: options::OVERRIDE,
     profiles: &[PROFILE],
     usual_places: &[&[]],
-    build: |config, _, found| {
-        options::check_repository(&config.options, found);
+    build: |config, _, there| {
+        options::check_repository(&config.options, there);
         Box::new(GitHub { folder: config.path().unwrap_or_else(|| config.repository.join(FOLDER)), config })
     },
 };
@@ -136,22 +136,22 @@ impl GitHub {
     }
 
     /// Files one workflow under its owner.
-    fn classify(&self, mut found: Resource, wanted: Option<&Resource>, into: &mut Observed) -> Result<()> {
-        let (config, mut marker) = (&self.config, Marker::find(&found.text));
+    fn classify(&self, mut there: Resource, wanted: Option<&Resource>, into: &mut Observed) -> Result<()> {
+        let (config, mut marker) = (&self.config, Marker::find(&there.text));
         let ours = marker.as_ref().map(|it| config.owns(it)).transpose()?;
         let was_attached = ours == Some(true) && marker.as_ref().is_some_and(|marker| marker.attached);
         match wanted {
             Some(wanted) if ours != Some(false) && attached::is_attached(&wanted.text) => {
                 // Naming a workflow in `attach` is consent enough to replace its schedule.
                 marker = marker.or_else(|| Some(config.marker(wanted.job.as_ref())));
-                found.text = attach::found(&found.id, &found.text, Some(&wanted.text))?;
+                there.text = attach::held(&there.id, &there.text, Some(&wanted.text))?;
             }
             // The rest of an attached workflow is the user's, and takes `--adopt` to replace.
             Some(_) if was_attached => marker = None,
-            None if was_attached => found.text = attach::found(&found.id, &found.text, None)?,
+            None if was_attached => there.text = attach::held(&there.id, &there.text, None)?,
             _ => {}
         }
-        config.classify(found, marker, wanted, into)
+        config.classify(there, marker, wanted, into)
     }
 }
 
@@ -174,17 +174,17 @@ impl Backend for GitHub {
         let wanted: HashMap<&str, &Resource> = desired.iter().map(|it| (it.id.as_str(), it)).collect();
         let (mut observed, mut ids) = (Observed::default(), BTreeSet::new());
         for (path, text) in files::scan(&self.folder, &EXTENSIONS)? {
-            let found = self.config.file(None, path, text);
-            ids.insert(found.id.clone());
-            let own = wanted.get(found.id.as_str()).copied();
+            let there = self.config.file(None, path, text);
+            ids.insert(there.id.clone());
+            let own = wanted.get(there.id.as_str()).copied();
             let namesake =
-                found.id.strip_suffix(".yaml").and_then(|stem| wanted.get(&*format!("{stem}.yml")));
+                there.id.strip_suffix(".yaml").and_then(|stem| wanted.get(&*format!("{stem}.yml")));
             match namesake.filter(|it| own.is_none() && !attached::is_attached(&it.text)) {
-                Some(namesake) if Marker::find(&found.text).is_none() => {
-                    let resource = Resource { job: namesake.job.clone(), ..found };
+                Some(namesake) if Marker::find(&there.text).is_none() => {
+                    let resource = Resource { job: namesake.job.clone(), ..there };
                     observed.foreign.push(Foreign { resource, claim: Claim::Duplicate });
                 }
-                _ => self.classify(found, own, &mut observed)?,
+                _ => self.classify(there, own, &mut observed)?,
             }
         }
         if let Some(missing) =

@@ -74,24 +74,25 @@ pub(super) fn check_repository(options: &Map, diagnostics: &mut Diagnostics) {
 }
 
 pub(super) fn check(job: &Job, options: &Map, exact: bool, diagnostics: &mut Diagnostics) {
-    let mut refuse = |node: &Node, message: &str, help: &str| {
-        diagnostics.push(Diagnostic::error(message, help).at(&node.span));
-    };
     if let Some(node) = options.get("checkout").filter(|it| it.flag().is_none() && it.as_map().is_none()) {
-        refuse(node, "`checkout` must be true, false or a map", "write its inputs like `{fetch-depth: 0}`");
+        diagnostics.error(
+            &node.span,
+            "`checkout` must be true, false or a map",
+            "write its inputs like `{fetch-depth: 0}`",
+        );
     }
     let is_sound =
         |node: &Node| node.as_map().is_some() || matches!(node.text(), Some("read-all" | "write-all"));
     if let Some(node) = options.get("permissions").filter(|node| !is_sound(node)) {
-        refuse(node, "`permissions` must be a map", "write it like `{contents: write}`");
+        diagnostics.error(&node.span, "`permissions` must be a map", "write it like `{contents: write}`");
     }
     let steps = options.items("setup").iter().chain(options.items("after"));
     for step in steps.filter(|step| step.get("run").is_some() == step.get("uses").is_some()) {
-        refuse(step, "a step needs either `run` or `uses`", "write it like `- run: npm ci`");
+        diagnostics.error(&step.span, "a step needs either `run` or `uses`", "write it like `- run: npm ci`");
     }
     for entry in options.map("job").iter().filter(|entry| matches!(entry.name(), "steps" | "uses")) {
         let help = "put steps under `setup` and `after`, or `attach` to a workflow of your own";
-        refuse(&entry.key, "schedplan writes the job's steps itself", help);
+        diagnostics.error(&entry.key.span, "schedplan writes the job's steps itself", help);
     }
 
     if is_on_macos(options) {
@@ -101,7 +102,7 @@ pub(super) fn check(job: &Job, options: &Map, exact: bool, diagnostics: &mut Dia
         let message =
             format!("job `{}` may take longer than the 6 hours after which GitHub stops it", job.name);
         let help = "shorten `timeout`, make fewer attempts, or name a runner of your own in `runs_on`";
-        diagnostics.push(Diagnostic::warning(Code::RunLimit, message, help).at(job.span_of("timeout")));
+        diagnostics.warn(job.span_of("timeout"), Code::RunLimit, message, help);
     }
 
     // A value written here by mistake would be committed, so anything unlike a name is refused unseen.
@@ -120,7 +121,7 @@ pub(super) fn check(job: &Job, options: &Map, exact: bool, diagnostics: &mut Dia
             let help = format!(
                 "store it under another name, and give that in `secrets: {{{variable}: NAME}}` on the backend"
             );
-            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("secrets")));
+            diagnostics.error(job.span_of("secrets"), message, help);
         }
     }
 }
@@ -158,14 +159,14 @@ fn check_macos(job: &Job, options: &Map, exact: bool, diagnostics: &mut Diagnost
         let message = format!("job `{}` needs the `timeout` program, which macOS runners lack", job.name);
         let help = "GitHub times a step itself if `timeout` is whole minutes, up to 6 hours, with no `retry`, \
             `precheck` or `jitter`; or remove `timeout`, and set `job: {timeout-minutes: N}` on the backend";
-        diagnostics.push(Diagnostic::error(message, help).at(job.span_of("timeout")));
+        diagnostics.error(job.span_of("timeout"), message, help);
     }
     let is_chosen_later = |node: &&Node| node.to_json().to_string().contains("${{");
     if let Some(node) = options.get("runs_on").filter(is_chosen_later) {
         let message = format!("job `{}` may run on macOS or elsewhere, and their `date` differs", job.name);
         let help = "name one kind of runner in `runs_on`, with a job for each kind";
         if !job.timing.filter.is_empty() || job.wants_slot() || !exact {
-            diagnostics.push(Diagnostic::error(message, help).at(&node.span));
+            diagnostics.error(&node.span, message, help);
         }
     }
 }

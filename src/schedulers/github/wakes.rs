@@ -1,7 +1,7 @@
 //! The entries of `on.schedule`, and the clock on which GitHub reads them.
 
 use crate::kit::clock;
-use crate::model::{Diagnostic, Diagnostics, Fault, Summary};
+use crate::model::{Diagnostics, Fault, Summary};
 use crate::schedule::{
     self, BothDays, Dialect, DstPolicy, Missing, Repeated, Sunday, Target, Translation, Zone,
 };
@@ -71,7 +71,7 @@ impl Wakes {
             );
             let help =
                 "leave GitHub at least 5 minutes between runs, across the hour too, or run the job elsewhere";
-            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("schedule")));
+            diagnostics.error(job.span_of("schedule"), message, help);
         }
         if !self.clock.is_utc() {
             let remedy = match (BackendConfig::attachment(job), config.options_for(job).is("clock", "native"))

@@ -121,63 +121,55 @@ fn is_key(text: &str) -> bool {
 
 /// Reports what the API server would refuse, and what would undo a job key.
 pub fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
-    check_given(&config.options, diagnostics);
+    config.given_options().for_each(|options| check_given(options, diagnostics));
     for job in &config.jobs {
-        check_given(&job.origin.options, diagnostics);
         let Options { identity: Identity { name, .. }, given, .. } = Options::of(config, job);
         if given.get("image").is_none() && BackendConfig::attachment(job).is_none() {
             let message = format!("backend `{}` has no `image` to run its jobs in", config.name);
             let help = "add one, such as `image: example/app:1.4`, to the backend or to each job's override";
-            diagnostics.push(Diagnostic::error(message, help).at(&config.span));
+            diagnostics.error(&config.span, message, help);
         }
         if name.len() > LONGEST_NAME {
             let message =
                 format!("`{name}` is longer than the {LONGEST_NAME} characters of a CronJob's name");
             let help =
                 format!("shorten it with `name_prefix`, or `overrides: {{{}: {{name: …}}}}`", config.name);
-            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("name")));
+            diagnostics.error(job.span_of("name"), message, help);
         }
     }
 }
 
 fn check_given(options: &Map, diagnostics: &mut Diagnostics) {
-    let mut check_text = |key: &str, valid: fn(&str) -> bool, help: &str| {
-        if let Some(node) =
-            options.get(key).filter(|node| node.text().is_some_and(|text| !valid(text.trim())))
-        {
-            diagnostics
-                .push(Diagnostic::error(format!("Kubernetes refuses this `{key}`"), help).at(&node.span));
-        }
+    let refused = |key, is_valid: fn(&str) -> bool| {
+        options.get(key).filter(|node| node.text().is_some_and(|text| !is_valid(text.trim())))
     };
-    check_text(
-        "namespace",
-        is_dns_label,
-        "use up to 63 lower-case letters, digits and `-`, with no `-` at either end",
-    );
-    check_text(
-        "image",
-        |text| !text.is_empty() && !text.contains(char::is_whitespace),
-        "write one word, such as `example/app:1.4`",
-    );
+    if let Some(node) = refused("namespace", is_dns_label) {
+        let help = "use up to 63 lower-case letters, digits and `-`, with no `-` at either end";
+        diagnostics.error(&node.span, "Kubernetes refuses this `namespace`", help);
+    }
+    if let Some(node) = refused("image", |text| text.split_whitespace().count() == 1) {
+        let help = "write one word, such as `example/app:1.4`";
+        diagnostics.error(&node.span, "Kubernetes refuses this `image`", help);
+    }
     for entry in options.map("labels").iter().chain(options.map("annotations").iter()) {
         let (prefix, name) = entry.name().split_once('/').unwrap_or(("a", entry.name()));
         if name.is_empty() || !is_label_value(name) || !prefix.split('.').all(is_dns_label) {
             let help = "use up to 63 letters, digits, `-`, `_` and `.`, after an optional `example.com/`";
             let message = format!("Kubernetes refuses the key `{}`", entry.name());
-            diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span));
+            diagnostics.error(&entry.key.span, message, help);
         }
     }
     for entry in options.map("labels").iter() {
         if entry.value.text().is_some_and(|text| !is_label_value(text)) {
             let message = format!("Kubernetes refuses the label `{}`", entry.name());
             let help = "use up to 63 letters, digits, `-`, `_` and `.`, or put the text under `annotations`";
-            diagnostics.push(Diagnostic::error(message, help).at(&entry.value.span));
+            diagnostics.error(&entry.value.span, message, help);
         }
     }
     for (option, field, source) in OWNED {
         if let Some(entry) = options.map(option).entry(field) {
             let message = format!("schedplan writes `{field}`, so `{option}` can't set it");
-            diagnostics.push(Diagnostic::error(message, format!("use {source}")).at(&entry.key.span));
+            diagnostics.error(&entry.key.span, message, format!("use {source}"));
         }
     }
     for entry in options.map("secrets").iter().filter(|entry| !entry.value.is_null()) {

@@ -3,7 +3,7 @@
 use super::identity::Identity;
 use super::{Kubernetes, read};
 use crate::kit::files;
-use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
+use crate::model::{Change, Code, Diagnostic, Fault, Marker, Resource};
 use crate::scheduler::{Declared, Lingering};
 use crate::yaml::edit::Document;
 use crate::yaml::{self, Map};

@@ -34,7 +34,6 @@ pub(super) fn has_sign(text: &str) -> bool {
 pub(super) struct CronJob<'a> {
     pub name: &'a str,
     pub namespace: Option<&'a str>,
-    pub object: &'a Node,
     pub spec: Map,
     /// The way to its `spec`.
     pub route: Vec<Step>,
@@ -75,7 +74,7 @@ impl<'a> CronJob<'a> {
         let marker = note.as_ref().map(|note| &note.marker).or(banner).cloned();
         route.push(Step::Key("spec"));
         let (name, namespace) = (field("name").unwrap_or_default(), field("namespace"));
-        Some(Self { name, namespace, object, spec: keys.map("spec"), route, note, marker })
+        Some(Self { name, namespace, spec: keys.map("spec"), route, note, marker })
     }
 
     pub fn is_suspended(&self) -> bool {

@@ -67,7 +67,7 @@ pub(super) fn abridged(entries: &[Entry]) -> Vec<String> {
 
 /// Reports what can't be passed through.
 pub(super) fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
-    for options in std::iter::once(&config.options).chain(config.jobs.iter().map(|job| &job.origin.options)) {
+    for options in config.given_options() {
         for entry in options.map("plist").iter() {
             let name = entry.name();
             let (message, help) = if let Some((_, key)) = TAKEN.iter().find(|(known, _)| *known == name) {

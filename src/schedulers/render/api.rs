@@ -36,6 +36,15 @@ pub(super) struct Details {
 }
 
 impl Service {
+    /// Where a person finds it.
+    pub fn page(&self) -> &str {
+        self.dashboard_url.as_deref().unwrap_or("Render's dashboard")
+    }
+
+    pub fn suspension(&self) -> Fault {
+        Fault::new(format!("`{}` is suspended on Render", self.name), "resume it in Render's dashboard")
+    }
+
     pub fn is_suspended(&self) -> bool {
         self.suspended == "suspended"
     }

@@ -62,7 +62,7 @@ impl<'a> Blueprint<'a> {
                         .fault(format!("a second service is named `{}`", service.name), "keep one of them")
                 );
             }
-            let mut found = Resource::new(&service.name, None, file.clone(), String::new());
+            let mut there = Resource::new(&service.name, None, file.clone(), String::new());
             let mut marker = service.marker().cloned();
             if !matters {
                 into.others.extend(marker);
@@ -89,24 +89,24 @@ impl<'a> Blueprint<'a> {
                 }
                 // Naming a service in `attach` is consent enough to replace its schedule.
                 marker = marker.or_else(|| Some(config.marker(Some(&job.name))));
-                found.text = service.schedule();
+                there.text = service.schedule();
             } else if was_attached && job.is_none() {
-                found.text = service.schedule();
+                there.text = service.schedule();
             } else {
                 // The rest of an attached service is the user's, and takes `--adopt` to replace.
                 marker = marker.filter(|_| !(ours && was_attached));
-                found.text = service.item.written();
+                there.text = service.item.written();
                 if let Some(wanted) =
-                    wanted.filter(|it| it.text != found.text && it.text == service.item.tidy())
+                    wanted.filter(|it| it.text != there.text && it.text == service.item.tidy())
                 {
-                    found.text.clone_from(&wanted.text);
+                    there.text.clone_from(&wanted.text);
                 }
                 let home = job.map(|job| self.home(job)).transpose()?;
-                found.defect = home.filter(|home| home.route != service.group.route).map(|home| {
+                there.defect = home.filter(|home| home.route != service.group.route).map(|home| {
                     format!("stands in {}, and moves to {}", service.group.title(), home.title())
                 });
             }
-            config.classify(found, marker, wanted, into)?;
+            config.classify(there, marker, wanted, into)?;
         }
         for resource in in_file().filter(|resource| !seen.contains_key(&resource.id)) {
             self.check_new(resource, &services)?;

@@ -135,8 +135,7 @@ fn compare(job: &Job, wanted: &CronService, command: Option<&String>, service: &
         (&service.name, &service.service_details.schedule, wanted.expression());
     if service.is_suspended() {
         into.facts.push(("suspended", true.into()));
-        let fault = Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard");
-        into.problems.extend(job.enabled.then_some(fault));
+        into.problems.extend(job.enabled.then(|| service.suspension()));
     } else if !schedule.split_whitespace().eq(expression.split(' ')) {
         let message = format!("Render runs `{name}` at `{schedule}`, but the spec gives `{expression}`");
         into.problems.push(Fault::new(message, SYNC));

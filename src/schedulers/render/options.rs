@@ -1,6 +1,7 @@
 //! The backend's options, and the checks of what is passed through to Render.
 
-use crate::model::{Code, Diagnostic, Diagnostics, Span, did_you_mean};
+use crate::model::Code::RenderService;
+use crate::model::{Diagnostic, Diagnostics, Span, did_you_mean};
 use crate::spec::{Key, Shape};
 use crate::yaml::{Entry, Map, Node, Value};
 
@@ -85,49 +86,37 @@ pub(super) fn command_key(service: &Map) -> &'static str {
 /// `span` is where a missing key is reported.
 pub(super) fn check_service(service: &Map, span: &Span, diagnostics: &mut Diagnostics) {
     for entry in service.iter().filter(|entry| !PASSED.contains(&entry.name())) {
-        let name = entry.name();
-        let diagnostic = match WRITTEN.iter().find(|(key, _)| *key == name) {
-            Some((_, help)) => {
-                Diagnostic::error(format!("schedplan writes a service's `{name}` itself"), *help)
-            }
-            None => {
-                let help =
-                    if name == "env" { "write `runtime`".to_owned() } else { did_you_mean(name, PASSED) };
-                Diagnostic::warning(
-                    Code::RenderService,
-                    format!("Render's cron services have no `{name}`"),
-                    help,
-                )
-            }
-        };
-        diagnostics.push(diagnostic.at(&entry.key.span));
+        let (name, span) = (entry.name(), &entry.key.span);
+        if let Some((_, help)) = WRITTEN.iter().find(|(key, _)| *key == name) {
+            diagnostics.error(span, format!("schedplan writes a service's `{name}` itself"), *help);
+        } else {
+            let help = if name == "env" { "write `runtime`".to_owned() } else { did_you_mean(name, PASSED) };
+            diagnostics.warn(span, RenderService, format!("Render's cron services have no `{name}`"), help);
+        }
     }
     let Some(runtime) = service.get("runtime") else {
         let help =
             "add `service: {runtime: python, buildCommand: pip install -r requirements.txt}`, or the like";
-        return diagnostics.push(Diagnostic::error("Render needs each service's `runtime`", help).at(span));
+        return diagnostics.error(span, "Render needs each service's `runtime`", help);
     };
-    let mut warn = |message: String, help: &str, span: &Span| {
-        diagnostics.push(Diagnostic::warning(Code::RenderService, message, help).at(span));
-    };
+
     let word = runtime.text().unwrap_or("");
     if !RUNTIMES.contains(&word) {
-        warn(
-            format!("Render has no runtime `{word}` for cron services"),
-            &did_you_mean(word, RUNTIMES),
-            &runtime.span,
-        );
+        let message = format!("Render has no runtime `{word}` for cron services");
+        diagnostics.warn(&runtime.span, RenderService, message, did_you_mean(word, RUNTIMES));
     }
     if !is_docker(service) && service.get("buildCommand").is_none() {
         let help = "add `buildCommand` under `service`; `\"true\"` says that there is nothing to build";
-        warn("the service has no `buildCommand`, so Render will install nothing".to_owned(), help, span);
+        let message = "the service has no `buildCommand`, so Render will install nothing";
+        diagnostics.warn(span, RenderService, message, help);
     }
     if let Some(plan) = service.get("plan").filter(|_| service.is("plan", "free")) {
-        warn("Render has no free plan for cron services".to_owned(), "write `plan: starter`", &plan.span);
+        let message = "Render has no free plan for cron services";
+        diagnostics.warn(&plan.span, RenderService, message, "write `plan: starter`");
     }
     if word == "image" && service.map("image").get("url").is_none() {
         let help = "add `image: {url: …}` under `service`";
-        diagnostics.push(Diagnostic::error("the runtime `image` needs an image", help).at(&runtime.span));
+        diagnostics.error(&runtime.span, "the runtime `image` needs an image", help);
     }
     let is_variable = |item: &Node| item.get("key").or(item.get("fromGroup")).is_some();
     if let Some(wrong) = service.items("envVars").iter().find(|item| !is_variable(item)) {

@@ -112,7 +112,9 @@ pub(super) fn failed_build(client: &Client, service: &Service) -> Result<Option<
     let last = deploys.iter().find(|it| it.status == "live" || it.status.ends_with("_failed"));
     Ok(last.filter(|deploy| deploy.status != "live").map(|deploy| {
         let (name, status) = (&service.name, deploy.status.replace('_', " "));
-        let help = format!("see {}", service.dashboard_url.as_deref().unwrap_or("Render's dashboard"));
-        Fault::new(format!("the last deploy of `{name}` didn't go live: {status}"), help)
+        Fault::new(
+            format!("the last deploy of `{name}` didn't go live: {status}"),
+            format!("see {}", service.page()),
+        )
     }))
 }

@@ -1,6 +1,6 @@
 //! Running a job on Render now.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::Render;
 use super::api::Client;
@@ -38,9 +38,7 @@ impl Render {
         let (name, client) = (self.service_name(job), Client::required(host)?);
         let services = client.services()?;
         let service = Deployed::new(&services).get(&name)?;
-        if service.is_suspended() {
-            bail!(Fault::new(format!("`{name}` is suspended on Render"), "resume it in Render's dashboard"));
-        }
+        ensure!(!service.is_suspended(), service.suspension());
         let removed = self.blueprint(fs::read(&self.file)?)?.removed_variables();
         let wanted = self.commands(job, &removed).remove(&name);
         let command = service.command().or(wanted.as_deref()).unwrap_or("").trim();
@@ -51,10 +49,10 @@ impl Render {
             let message = format!("`{name}` has an earlier command on Render, which may turn this run away");
             bail!(Fault::new(message, SYNC));
         }
-        let place = service.dashboard_url.as_deref().unwrap_or("Render's dashboard");
+        let page = service.page();
         if !is_guarded {
             client.run(service)?;
-            return Ok(Triggered::Started(format!("Render has started `{name}`. Follow it at {place}")));
+            return Ok(Triggered::Started(format!("Render has started `{name}`. Follow it at {page}")));
         }
         // A run can't be given a variable, but a one-off job can be given a command. For Docker no shell reads it.
         let forced = match is_plain_words(command) {
@@ -63,7 +61,7 @@ impl Render {
         };
         let id = client.run_once(service, &forced)?;
         Ok(Triggered::Started(format!(
-            "Render has started the one-off job {id} of `{name}`. Follow it at {place}"
+            "Render has started the one-off job {id} of `{name}`. Follow it at {page}"
         )))
     }
 }

@@ -10,7 +10,7 @@ use super::variables::{self, Removed};
 use super::{CronService, Render};
 use crate::kit::attached;
 use crate::kit::inline::{self, FORCE_VARIABLE, Platform, RunSite, Script, Wake};
-use crate::model::{Code, Diagnostic, Diagnostics, Fault, Marker, Resource};
+use crate::model::{Code, Diagnostics, Fault, Marker, Resource};
 use crate::schedule::{Zone, split};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
@@ -112,7 +112,7 @@ impl Render {
             let message =
                 format!("job `{}` may take longer than the 12 hours after which Render stops it", job.name);
             let help = "shorten `timeout`, or make fewer attempts";
-            diagnostics.push(Diagnostic::warning(Code::RunLimit, message, help).at(job.span_of("timeout")));
+            diagnostics.warn(job.span_of("timeout"), Code::RunLimit, message, help);
         }
     }
 
@@ -124,7 +124,7 @@ impl Render {
             let message =
                 format!("job `{}` can't be disabled: a service on Render always has a schedule", job.name);
             let help = "suspend the service in Render's dashboard, and remove `enabled`";
-            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("enabled")));
+            diagnostics.error(job.span_of("enabled"), message, help);
         }
         attached::warn_of_options(&self.config, job, &["attach"], diagnostics);
     }

@@ -3,8 +3,6 @@
 //! A timer that is rewritten while it runs, or with its stamp in place, can fire at once. So it is disabled,
 //! its stamp deleted, its file written, and only then is it loaded and enabled.
 
-use std::collections::HashSet;
-
 use anyhow::{Result, bail};
 
 use super::manager::Manager;
@@ -61,19 +59,15 @@ impl Systemd {
             Unit::parse(&change.after.as_ref()?.text).last("Timer", "Unit").map(str::to_owned)
         };
         let attached: Vec<_> = timers.iter().filter_map(target).collect();
-        let states = manager
-            .show(&fresh.iter().copied().chain(attached.iter().map(String::as_str)).collect::<Vec<_>>())?;
+        let states = manager.show(fresh.iter().copied().chain(attached.iter().map(String::as_str)))?;
         if let Some(fault) =
             attached.iter().find_map(|name| self.unloadable(name, states.get(name.as_str())?))
         {
             bail!(fault);
         }
         // A timer whose file was deleted by hand runs on.
-        let stale: Vec<_> = fresh
-            .iter()
-            .copied()
-            .filter(|timer| states.get(timer).is_some_and(|it| it.is_active()))
-            .collect();
+        let is_active = |timer: &&str| states.get(timer).is_some_and(|it| it.is_active());
+        let stale: Vec<_> = fresh.iter().copied().filter(is_active).collect();
 
         if writes.iter().any(|change| change.before.is_some()) {
             folder::write_public(&manager.reload_reminder()?, b"")?;
@@ -89,12 +83,8 @@ impl Systemd {
         })();
         if written.is_err() {
             // Those that ran before run again, on whichever schedule their file has now.
-            let ran: HashSet<_> =
-                names(&timers, |it| it.before.as_ref().is_some_and(|it| it.defect.is_none()))
-                    .into_iter()
-                    .collect();
-            let _ =
-                manager.enable(&known.into_iter().filter(|timer| ran.contains(timer)).collect::<Vec<_>>());
+            let ran = names(&timers, |it| it.before.as_ref().is_some_and(|it| it.defect.is_none()));
+            let _ = manager.enable(&ran);
         }
         written?;
         enable(manager, &timers)
@@ -116,7 +106,7 @@ fn enable(manager: Manager, timers: &[&Change]) -> Result<()> {
     for change in timers {
         let unit = Unit::parse(change.after.as_ref().map_or("", |after| &after.text));
         let awaited = unit.awaited();
-        let is_wanted = awaited.is_empty() || manager.show(&awaited)?.values().any(|state| state.is_active());
+        let is_wanted = awaited.is_empty() || manager.show(awaited)?.values().any(|state| state.is_active());
         if is_wanted { &mut now } else { &mut later }.push(name(change));
     }
     manager.enable(&now)?;

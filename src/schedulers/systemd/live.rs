@@ -16,35 +16,26 @@ use crate::sys::Host;
 
 impl Live for Systemd {
     fn status(&self, host: &Host) -> Result<Answer> {
-        let mut live =
-            self.local.status(host, self, |resource| match name_of(resource).ends_with(".timer") {
-                true => Unit::parse(&resource.text)
-                    .all("Timer", "OnCalendar")
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect(),
-                false => Vec::new(),
-            })?;
+        let mut live = self.local.status(host, self, |resource| {
+            let timer = Unit::parse(if name_of(resource).ends_with(".timer") { &resource.text } else { "" });
+            timer.all("Timer", "OnCalendar").into_iter().map(str::to_owned).collect()
+        })?;
         let Answer::Known(statuses) = &mut live else { return Ok(live) };
         let jobs = &self.local.config.jobs;
         let services: HashMap<_, _> =
             jobs.iter().map(|job| (&job.name, (self.service_of(job), attached(job).is_some()))).collect();
-        let states =
-            self.manager(host).show(&services.values().map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
+        let states = self.manager(host).show(services.values().map(|(name, _)| name.as_str()))?;
+        let unit = if self.local.system { "--unit" } else { "--user-unit" };
         for status in statuses {
             let Some((service, is_attached)) = services.get(&status.job) else { continue };
             let Some(state) = states.get(service.as_str()) else { continue };
-            let journal = format!(
-                "see `journalctl {} {service}`",
-                if self.local.system { "--unit" } else { "--user-unit" }
-            );
+
             // The runner's history tells the rest, and this is all that there is of a job that never reached it.
             let never_began =
                 || state.get("ExecMainStatus").parse::<u8>().is_ok_and(|code| (200..=243).contains(&code));
             if state.get("ActiveState") == "failed" && (*is_attached || never_began()) {
-                status
-                    .problems
-                    .push(Fault::new(format!("{service} failed ({})", state.get("Result")), journal));
+                let message = format!("{service} failed ({})", state.get("Result"));
+                status.problems.push(Fault::new(message, format!("see `journalctl {unit} {service}`")));
             }
             if *is_attached {
                 status.last = last_run(state);
@@ -57,15 +48,13 @@ impl Live for Systemd {
     fn trigger(&self, host: &Host, job: &Job) -> Result<Triggered> {
         ensure!(self.local.installs(), self.local.not_installed(job));
         let (manager, service) = (self.manager(host), self.service_of(job));
-        let running = manager.show(&[&service])?.values().any(State::is_active);
+        let running = manager.show([&*service])?.values().any(State::is_active);
         let help = format!("wait for it, or end it with `{} stop {service}`", self.systemctl());
         ensure!(!running, Fault::new(format!("{service} is running already"), help));
         if attached(job).is_some() {
             manager.start(&service)?;
-            return Ok(Triggered::Started(format!(
-                "systemd starts {service}. See `{} status {service}`.",
-                self.systemctl()
-            )));
+            let status = format!("{} status {service}", self.systemctl());
+            return Ok(Triggered::Started(format!("systemd starts {service}. See `{status}`.")));
         }
         self.local.request_run(host, job)?;
         manager.start(&service)?;

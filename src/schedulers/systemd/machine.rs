@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::manager::unit_folder;
 use super::write::attached;
-use super::{Systemd, Unit, name_of, observe};
+use super::{Systemd, name_of, observe};
 use crate::kit::local::{self, Concern};
 use crate::model::{Code, Fault, Resource};
 use crate::runner::JobFile;
@@ -35,13 +35,9 @@ impl Machine for Systemd {
             self.local.copies_in(host, &unit_folder(host, self.local.system)?, observe::is_unit)?;
         let names: Vec<_> = copies.iter().map(|copy| name_of(copy).to_owned()).collect();
         // A manager that doesn't answer is a finding of its own.
-        let states =
-            self.manager(host).show(&Vec::from_iter(names.iter().map(String::as_str))).unwrap_or_default();
+        let states = self.manager(host).show(names.iter().map(String::as_str)).unwrap_or_default();
         for (copy, name) in copies.iter_mut().zip(&names) {
-            let may_rest = || Unit::parse(&copy.text).may_rest();
-            let defect =
-                states.get(name.as_str()).and_then(|it| it.defect(name.ends_with(".timer"), may_rest, false));
-            copy.defect = defect.map(str::to_owned);
+            copy.defect = states.get(name.as_str()).and_then(|state| state.defect(copy, false));
         }
         self.local.with_job_files(host, copies)
     }
@@ -62,22 +58,17 @@ impl Systemd {
             let user = host.user();
             let message =
                 format!("linger is off for {user}, so these timers run only while {user} is logged in");
-            concerns.push(Concern::problem(
-                Code::Linger,
-                message,
-                format!("run `loginctl enable-linger {user}`"),
-            ));
+            let help = format!("run `loginctl enable-linger {user}`");
+            concerns.push(Concern::problem(Code::Linger, message, help));
         }
         concerns
     }
 
     fn findings(&self, host: &Host) -> Vec<Finding> {
         let (manager, jobs) = (self.manager(host), self.local.enabled_jobs());
+        let whose = if self.local.system { "the system's" } else { "this user's" };
         let mut findings = vec![match manager.ping() {
-            Ok(()) => Finding::Fine(format!(
-                "{} systemd is running",
-                if self.local.system { "the system's" } else { "this user's" }
-            )),
+            Ok(()) => Finding::Fine(format!("{whose} systemd is running")),
             Err(error) => Finding::Problem(local::fault(error, "check that `systemctl status` works")),
         }];
         let concerns = self.concerns(host, &jobs);
@@ -91,19 +82,15 @@ impl Systemd {
         let timers: Vec<_> =
             jobs.iter().map(|job| format!("{}.timer", self.local.config.resource_name(job))).collect();
         let services: Vec<_> = jobs.iter().filter_map(|job| attached(job)).collect();
-        let asked: Vec<_> = timers.iter().chain(&services).map(String::as_str).collect();
-        let states = manager.show(&asked).unwrap_or_default();
+        let states = manager.show(timers.iter().chain(&services).map(String::as_str)).unwrap_or_default();
         let lost = services.iter().filter_map(|name| self.unloadable(name, states.get(name.as_str())?));
         findings.extend(lost.map(Finding::Problem));
         for timer in &timers {
-            if let Some(paths) =
-                states.get(timer.as_str()).map(|state| state.get("DropInPaths")).filter(|it| !it.is_empty())
-            {
+            let paths = states.get(timer.as_str()).map_or("", |state| state.get("DropInPaths"));
+            if !paths.is_empty() {
                 let message = format!("{timer} is changed by {paths}, so it may not run as the spec says");
-                findings.push(Finding::Doubt(Fault::new(
-                    message,
-                    "move those settings into the spec, and delete the file",
-                )));
+                let help = "move those settings into the spec, and delete the file";
+                findings.push(Finding::Doubt(Fault::new(message, help)));
             }
         }
         findings

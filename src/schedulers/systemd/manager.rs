@@ -6,7 +6,8 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use crate::model::Fault;
+use super::{Unit, name_of};
+use crate::model::{Fault, Resource};
 use crate::sys::{Host, fs, process};
 
 /// Keeps a command line far below the system's limit.
@@ -45,22 +46,20 @@ impl State {
     ///
     /// systemd asks for a reload after a mere `touch`, and from version 255 after any unit is enabled. So
     /// that counts only where an apply is known to have stopped short of its reload.
-    pub fn defect(
-        &self,
-        is_timer: bool,
-        may_rest: impl Fn() -> bool,
-        reload_is_owed: bool,
-    ) -> Option<&'static str> {
-        if is_timer && !self.is_enabled() {
-            Some("is not enabled")
-        } else if is_timer && !self.is_active() && !may_rest() {
-            Some("is not started")
+    pub fn defect(&self, unit: &Resource, reload_is_owed: bool) -> Option<String> {
+        let is_timer = name_of(unit).ends_with(".timer");
+        let defect = if is_timer && !self.is_enabled() {
+            "is not enabled"
+        } else if is_timer && !self.is_active() && !Unit::parse(&unit.text).may_rest() {
+            "is not started"
         } else if self.get("LoadState") != "loaded" {
-            Some("is not loaded: `systemd-analyze verify` on the file says why")
+            "is not loaded: `systemd-analyze verify` on the file says why"
+        } else if reload_is_owed && self.get("NeedDaemonReload") == "yes" {
+            "has changed since systemd read it"
         } else {
-            (reload_is_owed && self.get("NeedDaemonReload") == "yes")
-                .then_some("has changed since systemd read it")
-        }
+            return None;
+        };
+        Some(defect.to_owned())
     }
 }
 
@@ -113,25 +112,21 @@ impl Manager<'_> {
     }
 
     /// The state of each of these units, known to the manager or not.
-    pub fn show<'a>(self, units: &[&'a str]) -> Result<HashMap<&'a str, State>> {
+    pub fn show<'a>(self, units: impl IntoIterator<Item = &'a str>) -> Result<HashMap<&'a str, State>> {
+        let units = Vec::from_iter(units);
         let mut states = HashMap::with_capacity(units.len());
         for batch in units.chunks(BATCH) {
             let said = self.call(&["show", &format!("--property={PROPERTIES}")], batch, None)?;
             let records: Vec<_> = said.split("\n\n").filter(|record| !record.trim().is_empty()).collect();
             if records.len() != batch.len() {
-                let message = format!(
-                    "`systemctl show` told of {} units when asked about {}",
-                    records.len(),
-                    batch.len()
-                );
+                let (told, asked) = (records.len(), batch.len());
+                let message = format!("`systemctl show` told of {told} units when asked about {asked}");
                 bail!(Fault::new(message, "check that `systemctl status` works"));
             }
             for (unit, record) in batch.iter().zip(records) {
                 let pairs = record.lines().filter_map(|line| line.split_once('='));
-                states.insert(
-                    *unit,
-                    State(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()),
-                );
+                let pairs = pairs.map(|(key, value)| (key.to_owned(), value.to_owned()));
+                states.insert(*unit, State(pairs.collect()));
             }
         }
         Ok(states)

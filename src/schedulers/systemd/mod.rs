@@ -24,7 +24,7 @@ use self::calendar::{Calendar, DST_POLICY};
 use self::manager::Manager;
 use crate::kit::local::{self, Local, folder};
 use crate::kit::{clock, files};
-use crate::model::{Change, Diagnostic, Diagnostics, Observed, Resource};
+use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::runner::Clock;
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Kind, Platform, Profile, Reach, Scheduler, Sign, Support,
@@ -108,9 +108,7 @@ fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics)
         local.require_absolute_paths(diagnostics);
         if local.config.jobs.iter().any(|job| local.uses_runner(job) && local.user(job).is_none()) {
             let help = "add the account that the jobs run as, such as `user: www-data`; `user: root` must be said too";
-            diagnostics.push(
-                Diagnostic::error("the system scope needs `user`", help).at(local.config.span_of("scope")),
-            );
+            diagnostics.error(local.config.span_of("scope"), "the system scope needs `user`", help);
         }
     }
     Box::new(Systemd { local, home })

@@ -95,34 +95,23 @@ impl Systemd {
         let mut elsewhere = Vec::new();
         for job in &self.local.config.jobs {
             let mut timers: Vec<_> = replaced(job).map(|name| unit_name(name, ".timer")).collect();
-            if timers.is_empty() {
-                timers.extend(
-                    attached(job)
-                        .and_then(|service| Some(format!("{}.timer", service.strip_suffix(".service")?))),
-                );
+            if timers.is_empty()
+                && let Some(service) = attached(job)
+            {
+                timers.extend(service.strip_suffix(".service").map(|stem| format!("{stem}.timer")));
             }
             timers.retain(|name| {
                 name.ends_with(".timer") && !present.contains(name) && !wanted.contains(&name.as_str())
             });
             elsewhere.extend(timers.into_iter().map(|name| (name, &job.name)));
         }
-        let asked: Vec<_> =
-            wanted.iter().copied().chain(elsewhere.iter().map(|(name, _)| name.as_str())).collect();
-        let states = self.manager(host).show(&asked)?;
+        let asked = wanted.iter().copied().chain(elsewhere.iter().map(|(name, _)| name.as_str()));
+        let states = self.manager(host).show(asked)?;
 
         let reload_is_owed = self.manager(host).reload_reminder()?.exists();
         for resource in &mut into.owned {
-            let name = name_of(resource);
-            resource.defect = states
-                .get(name)
-                .and_then(|state| {
-                    state.defect(
-                        name.ends_with(".timer"),
-                        || Unit::parse(&resource.text).may_rest(),
-                        reload_is_owed,
-                    )
-                })
-                .map(str::to_owned);
+            resource.defect =
+                states.get(name_of(resource)).and_then(|it| it.defect(resource, reload_is_owed));
         }
         for name in wanted.iter().filter(|name| !present.contains(**name)) {
             let fragment = states.get(name).map_or("", |state| state.get("FragmentPath"));

@@ -43,31 +43,25 @@ pub(super) fn attached(job: &Job) -> Option<String> {
 
 /// Reports what can't be written into a unit.
 pub(super) fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
-    for options in std::iter::once(&config.options).chain(config.jobs.iter().map(|job| &job.origin.options)) {
+    for options in config.given_options() {
         for (option, taken) in PASSED {
             for entry in options.map(option).iter() {
                 let name = entry.name();
-                let (message, help) = if let Some((_, key)) = taken.iter().find(|(known, _)| *known == name) {
-                    (
-                        format!("`{name}` can't be passed through in `{option}`"),
-                        format!("use the key `{key}`"),
-                    )
-                } else if !name.starts_with(|c: char| c.is_ascii_uppercase())
-                    || name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '-')
-                {
-                    (
-                        format!("`{option}` holds a key that is no directive"),
-                        "spell it as systemd does, such as `ProtectHome`".into(),
-                    )
+                let is_directive = name.starts_with(|c: char| c.is_ascii_uppercase())
+                    && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+                let error = if let Some((_, key)) = taken.iter().find(|(known, _)| *known == name) {
+                    let message = format!("`{name}` can't be passed through in `{option}`");
+                    Diagnostic::error(message, format!("use the key `{key}`"))
+                } else if !is_directive {
+                    let message = format!("`{option}` holds a key that is no directive");
+                    Diagnostic::error(message, "spell it as systemd does, such as `ProtectHome`")
                 } else if !entry.value.items().iter().all(|item| item.text().is_some_and(is_value)) {
-                    (
-                        format!("`{name}` must be one line of text, with no final backslash"),
-                        "for several values, write a list".into(),
-                    )
+                    let message = format!("`{name}` must be one line of text, with no final backslash");
+                    Diagnostic::error(message, "for several values, write a list")
                 } else {
                     continue;
                 };
-                diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span).unquoted());
+                diagnostics.push(error.at(&entry.key.span).unquoted());
             }
         }
     }
@@ -81,7 +75,7 @@ pub(super) fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
         for node in options.items("attach").iter().chain(options.items("replaces")) {
             if !node.text().is_none_or(|name| is_name(name.trim())) {
                 let help = "give its name without a folder, such as backup.service or backup.timer";
-                diagnostics.push(Diagnostic::error("this is no name of a unit", help).at(&node.span));
+                diagnostics.error(&node.span, "this is no name of a unit", help);
             }
         }
         let Some(service) = attached(job) else {
@@ -90,14 +84,14 @@ pub(super) fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
         };
         if !service.ends_with(".service") {
             let help = "name the service, and put the timer under `replaces`";
-            diagnostics.push(Diagnostic::error("`attach` takes a service", help).at(job.span_of("attach")));
+            diagnostics.error(job.span_of("attach"), "`attach` takes a service", help);
         }
         for key in
             ["unit", "service", "user", "env_file"].into_iter().filter(|key| options.get(key).is_some())
         {
             let message =
                 format!("job `{}` is attached to {service}, so its `{key}` has no effect", job.name);
-            diagnostics.push(Diagnostic::error(message, "set it in that service").at(job.span_of(key)));
+            diagnostics.error(job.span_of(key), message, "set it in that service");
         }
     }
 }
@@ -121,9 +115,7 @@ fn check_delays(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnostics
             "with this `{name}`, job `{}` may be woken 10 minutes late, and then doesn't run",
             job.name
         );
-        diagnostics.push(
-            Diagnostic::error(message, "remove it; for a random delay, use the key `jitter`").at(&node.span),
-        );
+        diagnostics.error(&node.span, message, "remove it; for a random delay, use the key `jitter`");
     }
 }
 
