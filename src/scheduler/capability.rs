@@ -63,6 +63,7 @@ impl Support {
 pub struct Profile {
     /// The option that selects it by being `false`, such as `runner`. None for the usual one.
     pub without: Option<&'static str>,
+    /// Where a feature is listed twice, the first counts.
     pub honours: &'static [(Support, &'static [Feature])],
 }
 
@@ -140,6 +141,10 @@ fn key_of(words: &str) -> &str {
 }
 
 impl Profile {
+    pub const fn usual(honours: &'static [(Support, &'static [Feature])]) -> Self {
+        Self { without: None, honours }
+    }
+
     pub fn support(&self, feature: Feature) -> Option<Support> {
         if feature == Feature::SlotVariables {
             // They come from what stands between the scheduler and the command, as a jitter does.

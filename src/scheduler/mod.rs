@@ -5,6 +5,7 @@ mod candidate;
 mod capability;
 mod config;
 mod entry;
+mod explanation;
 mod hosted;
 mod json;
 mod live;
@@ -23,6 +24,7 @@ pub use candidate::{
 pub use capability::{Feature, Profile, Support};
 pub use config::BackendConfig;
 pub use entry::{Entry, Starts, zone_named};
+pub use explanation::Explanation;
 pub use hosted::{Declared, Hosted, Lingering};
 pub use json::parse_json;
 pub use live::{Answer, Live, Status, Triggered};
@@ -74,19 +76,6 @@ pub struct Work<'a> {
     pub desired: &'a [Resource],
     /// What is there, read a moment ago under the apply's lock.
     pub observed: &'a Observed,
-}
-
-/// How a backend runs one job, for `explain`.
-#[derive(Debug, Default)]
-pub struct Explanation {
-    /// The schedule in the scheduler's own syntax.
-    pub expressions: Vec<String>,
-    /// The zone in which the scheduler reads them.
-    pub clock: String,
-    /// Why they are what they are, a sentence each.
-    pub reasons: Vec<String>,
-    /// For each variable that the backend must supply, where its value must live.
-    pub secrets: Vec<(String, String)>,
 }
 
 /// A scheduler. It says what it wants, reads what is there, and makes the changes that the plan gives it.

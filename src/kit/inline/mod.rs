@@ -17,6 +17,7 @@ mod wall;
 
 use crate::model::Fault;
 use crate::schedule::{Translation, Zone};
+use crate::scheduler::Feature;
 use crate::spec::Job;
 pub use text::has_several_commands;
 
@@ -26,6 +27,15 @@ pub const FORCE_VARIABLE: &str = "SCHEDPLAN_FORCE";
 pub const WAKE_VARIABLE: &str = "SCHEDPLAN_WAKE";
 /// For [`alert`]: the Unix time at which the job's own script began, if it did.
 pub const BEGAN_VARIABLE: &str = "SCHEDPLAN_BEGAN";
+
+/// What a script can do, for a platform that doesn't.
+pub const FEATURES: &[Feature] = {
+    use Feature::*;
+    &[
+        Http, Shell, Workdir, Disabled, Except, Start, End, Calendar, OnDayOff, Timeout, Retry, Precheck,
+        Jitter, Notify,
+    ]
+};
 
 /// How a script tells which wake-up started it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -214,11 +214,11 @@ pub fn due(job: &Job, timetable: &Timetable, module: &mut Module) -> bool {
             "runs, remark = judge(at.astimezone(ZONE))\nif remark:\n    print(f\"schedplan: {remark}\")\n";
         skip("since it is a day off", &format!("{day}if remark and not runs:\n{ping}"));
     }
-    if timetable.is_converted() && timetable.has_spares() {
+    if timetable.is_converted() && timetable.has_spares {
         skip("since it isn't due at this time", "if before(at.timestamp() + 60) != at.timestamp():\n");
     } else if job.timing.picks_days() {
         skip("since it isn't due on this day", spare);
-    } else if timetable.has_spares() {
+    } else if timetable.has_spares {
         skip("since the day must match both day fields", spare);
     }
     if !job.timing.filter.except.is_empty() {

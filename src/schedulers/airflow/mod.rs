@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::kit::{clock, files, host_date};
+use crate::kit::{clock, files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
@@ -35,41 +35,35 @@ const KIND: Kind = Kind {
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: &[],
-    profiles: &[Profile { without: None, honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    profiles: &[Profile::usual(&[
+        (Support::Native, NATIVE),
+        (Support::Inline, inline::FEATURES),
+        (Support::Inline, &[Feature::CatchUpNone, Feature::CatchUpLatest]),
+    ])],
     usual_places: &[&[]],
-    build: |config, _, found| {
-        options::check(&config, found);
+    build: |config, _, diagnostics| {
+        options::check(&config, diagnostics);
         Box::new(Airflow { folder: options::folder(&config), config })
     },
 };
 
-const NATIVE: &[Feature] = &[
-    Feature::Command,
-    Feature::Workdir,
-    Feature::Env,
-    Feature::Secrets,
-    Feature::Disabled,
-    Feature::Start,
-    Feature::Timeout,
-    Feature::Retry,
-    Feature::Precheck,
-    Feature::OverlapForbid,
-    Feature::OverlapAllow,
-    Feature::CatchUpAll,
-];
-
-const INLINE: &[Feature] = &[
-    Feature::Http,
-    Feature::Shell,
-    Feature::Except,
-    Feature::End,
-    Feature::Calendar,
-    Feature::OnDayOff,
-    Feature::CatchUpNone,
-    Feature::CatchUpLatest,
-    Feature::Jitter,
-    Feature::Notify,
-];
+const NATIVE: &[Feature] = {
+    use Feature::*;
+    &[
+        Command,
+        Workdir,
+        Env,
+        Secrets,
+        Disabled,
+        Start,
+        Timeout,
+        Retry,
+        Precheck,
+        OverlapForbid,
+        OverlapAllow,
+        CatchUpAll,
+    ]
+};
 
 struct Airflow {
     config: Arc<BackendConfig>,
@@ -117,15 +111,9 @@ impl Backend for Airflow {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let timetable = Timetable::of(job)?;
-        let mut reasons = timetable.reasons();
-        reasons.extend(timetable.clock_changes.and_then(|it| clock::reason(host, job, it)));
         let home = "the workers' environment, or else the Airflow Variable of that name";
-        Ok(Explanation {
-            clock: if timetable.is_converted() { "UTC" } else { job.timing.zone.name() }.to_owned(),
-            expressions: timetable.wake_ups,
-            reasons,
-            secrets: job.supplied().into_iter().map(|name| (name.to_owned(), home.to_owned())).collect(),
-        })
+        let departure = timetable.clock_changes.and_then(|it| clock::reason(host, job, it));
+        Ok(timetable.explanation(&job.timing.zone).reasons(departure).secrets(job, |_| home.to_owned()))
     }
 }
 

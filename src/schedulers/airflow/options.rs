@@ -96,7 +96,7 @@ fn check_catch_up(config: &BackendConfig, job: &Job, diagnostics: &mut Diagnosti
             format!("job `{name}` has `catch_up: all`, for which `{backend}` needs to know where to begin"),
             "add `start`, such as `start: 2027-01-01`: Airflow makes up every run from then on".to_owned(),
         ),
-        CatchUp::Latest if Timetable::of(job).is_ok_and(|it| it.has_spares()) => (
+        CatchUp::Latest if Timetable::of(job).is_ok_and(|it| it.has_spares) => (
             format!(
                 "job `{name}` has spare runs on `{backend}`, and `catch_up: latest` might make up one of them"
             ),

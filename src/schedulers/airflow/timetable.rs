@@ -5,6 +5,7 @@ use crate::model::Fault;
 use crate::schedule::{
     Days, DstPolicy, Missing, Repeated, Rule, Target, Timing, Values, Zone, native, translate,
 };
+use crate::scheduler::Explanation;
 use crate::spec::Job;
 
 pub struct Timetable {
@@ -16,7 +17,8 @@ pub struct Timetable {
     pub clock_changes: Option<DstPolicy>,
     /// Whether an hour of `*` is written as two halves of the day.
     halved: bool,
-    has_spares: bool,
+    /// Whether Airflow makes runs that aren't due.
+    pub has_spares: bool,
     picks_days: bool,
 }
 
@@ -72,33 +74,24 @@ impl Timetable {
         }
     }
 
-    /// Whether Airflow makes runs that aren't due.
-    pub fn has_spares(&self) -> bool {
-        self.has_spares
-    }
-
     pub fn class(&self) -> &'static str {
         if self.wake_ups.len() == 1 { "CronTriggerTimetable" } else { "MultipleCronTriggerTimetable" }
     }
 
-    /// Why the expressions are what they are, a sentence each.
-    pub fn reasons(&self) -> Vec<String> {
+    pub fn explanation(&self, zone: &Zone) -> Explanation {
+        if self.is_converted() {
+            return Explanation::new(&self.wake_ups, "UTC")
+                .reason(clock::why_utc("Airflow"))
+                .reason_if(self.has_spares, "The task `due` skips the spare runs.");
+        }
         let halves =
             "The day is in two halves: with the hour `*`, Airflow misplaces runs when the clocks change.";
         let spares = "Airflow can't ask for both day fields at once, so the task `due` skips the spare runs.";
-        if self.is_converted() {
-            return [clock::why_utc("Airflow")]
-                .into_iter()
-                .chain(self.has_spares.then(|| "The task `due` skips the spare runs.".to_owned()))
-                .collect();
-        }
-        let mut reasons = vec![format!("Airflow takes the zone itself, in a {}.", self.class())];
-        reasons.extend(self.halved.then(|| halves.to_owned()));
-        reasons.extend(
-            self.picks_days.then(|| "The task `due` skips the days that `DAYS` doesn't have.".to_owned()),
-        );
-        reasons.extend(self.has_spares().then(|| spares.to_owned()));
-        reasons
+        Explanation::new(&self.wake_ups, zone)
+            .reason(format!("Airflow takes the zone itself, in a {}.", self.class()))
+            .reason_if(self.halved, halves)
+            .reason_if(self.picks_days, "The task `due` skips the days that `DAYS` doesn't have.")
+            .reason_if(self.has_spares, spares)
     }
 }
 

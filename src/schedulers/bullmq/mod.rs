@@ -50,22 +50,14 @@ const KIND: Kind = Kind {
         ),
     ]],
     override_options: &[],
-    profiles: &[Profile {
-        without: None,
-        honours: &[(
-            Support::Native,
-            &[
-                Feature::Enqueue,
-                Feature::Disabled,
-                Feature::Start,
-                Feature::Retry,
-                Feature::OverlapAllow,
-                Feature::CatchUpLatest,
-            ],
-        )],
-    }],
+    profiles: &[Profile::usual(&[(Support::Native, NATIVE)])],
     usual_places: &[&[]],
     build,
+};
+
+const NATIVE: &[Feature] = {
+    use Feature::*;
+    &[Enqueue, Disabled, Start, Retry, OverlapAllow, CatchUpLatest]
 };
 
 struct BullMq {
@@ -164,16 +156,16 @@ impl Backend for BullMq {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let patterns = entry::patterns(&self.config, job)?;
-        let mut reasons = vec![format!("BullMQ takes the zone itself, once {} has synced.", self.location())];
-        if patterns.len() > 1 {
-            reasons.push("A scheduler takes one pattern, so the job has several schedulers.".to_owned());
-        }
-        reasons
-            .push("Runs may overlap, and after a time with no worker one missed run comes late.".to_owned());
-        reasons.extend(clock::reason(host, job, entry::dst_policy(job, &patterns, host.now())?));
+        let explanation = Explanation::new(&patterns, &job.timing.zone)
+            .reason(format!("BullMQ takes the zone itself, once {} has synced.", self.location()))
+            .reason_if(
+                patterns.len() > 1,
+                "A scheduler takes one pattern, so the job has several schedulers.",
+            )
+            .reason("Runs may overlap, and after a time with no worker one missed run comes late.")
+            .reasons(clock::reason(host, job, entry::dst_policy(job, &patterns, host.now())?));
         let secrets = vec![(self.url_env.clone(), "the environment of the process that syncs".to_owned())];
-        let expressions = patterns.iter().map(ToString::to_string).collect();
-        Ok(Explanation { expressions, clock: job.timing.zone.to_string(), reasons, secrets })
+        Ok(Explanation { secrets, ..explanation })
     }
 }
 

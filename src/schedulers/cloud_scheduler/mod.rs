@@ -48,22 +48,14 @@ const KIND: Kind = Kind {
         Key::new("audience", Shape::Text, "The OIDC token's audience. Default: the URL without its query."),
     ]],
     override_options: &[],
-    profiles: &[Profile {
-        without: None,
-        honours: &[(
-            Support::Native,
-            &[
-                Feature::Http,
-                Feature::Disabled,
-                Feature::Timeout,
-                Feature::Retry,
-                Feature::OverlapForbid,
-                Feature::CatchUpNone,
-            ],
-        )],
-    }],
+    profiles: &[Profile::usual(&[(Support::Native, NATIVE)])],
     usual_places: &[],
     build,
+};
+
+const NATIVE: &[Feature] = {
+    use Feature::*;
+    &[Http, Disabled, Timeout, Retry, OverlapForbid, CatchUpNone]
 };
 
 /// The API's reference doesn't say what it does.
@@ -161,33 +153,17 @@ impl Backend for CloudScheduler {
     }
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
-        let lines = write::lines(&self.config, job)?;
-        let zone = write::timing(job).zone;
+        let (lines, zone) = (write::lines(&self.config, job)?, write::timing(job).zone);
         let is_own = zone == job.timing.zone;
-        let reasons = [
-            (is_own, "Cloud Scheduler takes the zone itself."),
-            (
-                !is_own,
-                "It is in UTC, where it is exact whatever Cloud Scheduler does when the clocks change.",
-            ),
-            (
-                lines.len() > 1,
-                "Each line is a job of its own there, and runs of different lines may overlap.",
-            ),
-            (job.timeout.is_none(), "An attempt gets 30 minutes, the most that it allows."),
-            (job.retry.attempts > 1 && job.retry.delay.is_zero(), "It waits a second before each retry."),
-        ];
-        Ok(Explanation {
-            expressions: lines.iter().map(ToString::to_string).collect(),
-            clock: zone.to_string(),
-            reasons: reasons
-                .into_iter()
-                .filter(|(applies, _)| *applies)
-                .map(|(_, it)| it.to_owned())
-                .chain(clock::reason(host, job, CLOCK_CHANGES).filter(|_| is_own))
-                .collect(),
-            secrets: Vec::new(),
-        })
+        let in_utc = "It is in UTC, where it is exact whatever Cloud Scheduler does when the clocks change.";
+        let several = "Each line is a job of its own there, and runs of different lines may overlap.";
+        let retries_at_once = job.retry.attempts > 1 && job.retry.delay.is_zero();
+        Ok(Explanation::new(&lines, zone)
+            .reason(if is_own { "Cloud Scheduler takes the zone itself." } else { in_utc })
+            .reason_if(lines.len() > 1, several)
+            .reason_if(job.timeout.is_none(), "An attempt gets 30 minutes, the most that it allows.")
+            .reason_if(retries_at_once, "It waits a second before each retry.")
+            .reasons(clock::reason(host, job, CLOCK_CHANGES).filter(|_| is_own)))
     }
 }
 

@@ -47,10 +47,7 @@ const KIND: Kind = Kind {
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: &[],
-    profiles: &[Profile {
-        without: None,
-        honours: &[(Support::Native, NATIVE), (Support::Native, BY_MODULE)],
-    }],
+    profiles: &[Profile::usual(&[(Support::Native, NATIVE), (Support::Native, BY_MODULE)])],
     usual_places: &[&[]],
     build: |config, _, diagnostics| {
         let module = options::module(&config, diagnostics);
@@ -219,17 +216,12 @@ impl Backend for Cloudflare {
 
     fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
         let wakes = Wakes::of(&job.timing)?;
-        let mut reasons = vec!["Cloudflare counts Sunday as 1, so weekdays are written by name.".to_owned()];
-        reasons.extend(need_of_module(job, &wakes).map(|(_, need)| match &self.module {
+        let module = need_of_module(job, &wakes).map(|(_, need)| match &self.module {
             Some(path) => format!("The Worker must ask `dueJobs` in {}: {need}.", self.config.show(path)),
             None => format!("This needs the backend's `module`: {need}."),
-        }));
-        Ok(Explanation {
-            expressions: wakes.expressions,
-            clock: "UTC".to_owned(),
-            reasons,
-            secrets: Vec::new(),
-        })
+        });
+        let by_name = "Cloudflare counts Sunday as 1, so weekdays are written by name.";
+        Ok(Explanation::new(wakes.expressions, "UTC").reason(by_name).reasons(module))
     }
 }
 

@@ -74,33 +74,26 @@ const KIND: Kind = Kind {
         "Text in a hand-written line that this job takes the place of; `***` stands for a secret in it. `apply --adopt` removes the line.",
     )],
     profiles: &[
-        Profile {
-            without: None,
-            honours: &[
-                (Support::Runner, local::BY_RUNNER),
-                (Support::Runner, &[Feature::MailOnFailure]),
-                (Support::Native, &[Feature::Disabled, Feature::OverlapAllow, Feature::Mail]),
-            ],
-        },
-        Profile {
-            without: Some("runner"),
-            honours: &[
-                (Support::Inline, &[Feature::Shell, Feature::Workdir, Feature::Env]),
-                (
-                    Support::Native,
-                    &[
-                        Feature::Command,
-                        Feature::Disabled,
-                        Feature::OverlapAllow,
-                        Feature::CatchUpNone,
-                        Feature::Mail,
-                    ],
-                ),
-            ],
-        },
+        Profile::usual(&[
+            (Support::Runner, local::BY_RUNNER),
+            (Support::Runner, &[Feature::MailOnFailure]),
+            (Support::Native, &[Feature::Disabled, Feature::OverlapAllow, Feature::Mail]),
+        ]),
+        WITHOUT_RUNNER,
     ],
     usual_places: &[&[], &[("user", "root")]],
     build,
+};
+
+const WITHOUT_RUNNER: Profile = {
+    use Feature::*;
+    Profile {
+        without: Some("runner"),
+        honours: &[
+            (Support::Inline, &[Shell, Workdir, Env]),
+            (Support::Native, &[Command, Disabled, OverlapAllow, CatchUpNone, Mail]),
+        ],
+    }
 };
 
 const SYSTEM_FOLDER: &str = "etc/cron.d";
@@ -221,15 +214,14 @@ impl Backend for Crontab {
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let clock = self.local.clock(host)?;
         let (expressions, exact) = write::wake_ups(&self.local, job, &clock)?;
-        let mut explanation = self.local.explanation(job, expressions, &clock, exact);
-        if !self.local.uses_runner(job) {
-            let reason = match exact {
-                true => "Each line runs the command itself, so runs can overlap and nothing is logged.",
-                false => "These also fire at other times, so `runner: false` is refused.",
-            };
-            explanation.reasons.push(reason.to_owned());
-        }
-        Ok(explanation)
+        let plain = match exact {
+            true => "Each line runs the command itself, so runs can overlap and nothing is logged.",
+            false => "These also fire at other times, so `runner: false` is refused.",
+        };
+        Ok(self
+            .local
+            .explanation(job, expressions, &clock, exact)
+            .reason_if(!self.local.uses_runner(job), plain))
     }
 
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {

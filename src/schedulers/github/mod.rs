@@ -18,7 +18,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use self::wakes::Wakes;
-use crate::kit::{attached, files, host_date};
+use crate::kit::{attached, files, host_date, inline};
 use crate::model::{
     Change, Claim, Diagnostic, Diagnostics, Fault, Foreign, Marker, Observed, Resource, did_you_mean,
 };
@@ -48,51 +48,17 @@ const KIND: Kind = Kind {
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: options::OVERRIDE,
-    profiles: &[PROFILE],
+    profiles: &[Profile::usual(&[(Support::Native, NATIVE), (Support::Inline, inline::FEATURES)])],
     usual_places: &[&[]],
-    build: |config, _, there| {
-        options::check_repository(&config.options, there);
+    build: |config, _, diagnostics| {
+        options::check_repository(&config.options, diagnostics);
         Box::new(GitHub { folder: config.path().unwrap_or_else(|| config.repository.join(FOLDER)), config })
     },
 };
 
-const PROFILE: Profile = {
+const NATIVE: &[Feature] = {
     use Feature::*;
-    Profile {
-        without: None,
-        honours: &[
-            (
-                Support::Native,
-                &[
-                    Command,
-                    Workdir,
-                    Env,
-                    Secrets,
-                    Disabled,
-                    Timeout,
-                    OverlapForbid,
-                    OverlapAllow,
-                    CatchUpNone,
-                ],
-            ),
-            (
-                Support::Inline,
-                &[
-                    Http,
-                    Shell,
-                    Except,
-                    Start,
-                    Feature::End,
-                    Feature::Calendar,
-                    Feature::OnDayOff,
-                    Retry,
-                    Precheck,
-                    Jitter,
-                    Notify,
-                ],
-            ),
-        ],
-    }
+    &[Command, Workdir, Env, Secrets, Disabled, Timeout, OverlapForbid, OverlapAllow, CatchUpNone]
 };
 
 struct GitHub {
@@ -210,19 +176,15 @@ impl Backend for GitHub {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let options = self.config.options_for(job);
-        let mut explanation = Wakes::of(job, &options)?.explanation(host, job);
+        let explanation = Wakes::of(job, &options)?.explanation(host, job);
         if BackendConfig::attachment(job).is_some() {
             let file = self.config.show(&self.file(job)?);
-            explanation.reasons.push(format!("Only `on.schedule` of {file} is owned."));
-        } else {
-            let home = |name: &str| match options::secret_name(name, &options) {
-                token if token == api::TOKEN => "GitHub supplies it to each run".to_owned(),
-                secret => format!("the repository's Actions secret {secret}"),
-            };
-            explanation.secrets =
-                job.supplied().into_iter().map(|name| (name.to_owned(), home(name))).collect();
+            return Ok(explanation.reason(format!("Only `on.schedule` of {file} is owned.")));
         }
-        Ok(explanation)
+        Ok(explanation.secrets(job, |name| match options::secret_name(name, &options) {
+            token if token == api::TOKEN => "GitHub supplies it to each run".to_owned(),
+            secret => format!("the repository's Actions secret {secret}"),
+        }))
     }
 }
 

@@ -56,7 +56,7 @@ impl Wakes {
     pub fn entries(&self, job: &Job) -> Option<Node> {
         let zone = (!self.clock.is_utc()).then(|| self.clock.name());
         let entry = |expression: String| Map::new().with("cron", expression).with_some("timezone", zone);
-        job.enabled.then(|| Node::list(self.expressions().map(entry)))
+        job.enabled.then(|| Node::list(self.translation.expressions.iter().map(|it| entry(it.to_string()))))
     }
 
     pub fn summary(&self, job: &Job) -> Summary {
@@ -94,22 +94,13 @@ impl Wakes {
         } else if job.timing.departs_under(dst_policy(&self.translation)) {
             reasons.push(clock::why_utc("GitHub"));
         }
-        if !exact {
-            reasons.push(
-                "Cron can't say this exactly, so a gate before the command turns the spare wake-ups away. \
-                 A run by hand passes it."
-                    .to_owned(),
-            );
-        }
-        if self.translation.wakes_closer_than(MINUTES_APART) {
-            reasons.push(format!("GitHub can't run this: it needs {MINUTES_APART} minutes between runs."));
-        }
-        let (expressions, clock) = (self.expressions().collect(), self.clock.name().to_owned());
-        Explanation { expressions, clock, reasons, secrets: Vec::new() }
-    }
-
-    fn expressions(&self) -> impl Iterator<Item = String> {
-        self.translation.expressions.iter().map(ToString::to_string)
+        let gate = "Cron can't say this exactly, so a gate before the command turns the spare wake-ups away. \
+            A run by hand passes it.";
+        let too_close = format!("GitHub can't run this: it needs {MINUTES_APART} minutes between runs.");
+        Explanation::new(&self.translation.expressions, &self.clock)
+            .reasons(reasons)
+            .reason_if(!exact, gate)
+            .reason_if(self.translation.wakes_closer_than(MINUTES_APART), too_close)
     }
 }
 

@@ -74,18 +74,10 @@ pub(super) fn wanted(
 
 pub(super) fn explanation(config: &BackendConfig, host: &Host, job: &Job) -> Result<Explanation> {
     let Starts { expression, clock, departure } = Starts::of(host, job)?;
-    let mut reasons =
-        vec![format!("Only `schedule`, `timeZone` and `suspend` of {} are owned.", id(config, job))];
-    reasons.extend(
-        expression.is_none().then(|| "No one expression says this, and there can be no gate.".to_owned()),
-    );
-    reasons.extend(departure.map(Departure::reason));
-    Ok(Explanation {
-        expressions: Vec::from_iter(expression),
-        clock: clock.to_string(),
-        reasons,
-        secrets: Vec::new(),
-    })
+    Ok(Explanation::new(&expression, clock)
+        .reason(format!("Only `schedule`, `timeZone` and `suspend` of {} are owned.", id(config, job)))
+        .reason_if(expression.is_none(), "No one expression says this, and there can be no gate.")
+        .reasons(departure.map(Departure::reason)))
 }
 
 fn text(note: &str, schedule: Option<&Node>, zone: Option<&str>, is_suspended: bool) -> String {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::kit::{attached, files, host_date};
+use crate::kit::{attached, files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
@@ -42,40 +42,29 @@ const KIND: Kind = Kind {
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: options::OVERRIDE,
-    profiles: &[Profile { without: None, honours: &[(Support::Native, NATIVE), (Support::Inline, INLINE)] }],
+    profiles: &[Profile::usual(&[(Support::Native, NATIVE), (Support::Inline, inline::FEATURES)])],
     usual_places: &[&[], &[("path", "kubernetes")]],
-    build: |config, _, manifests| {
-        options::check(&config, manifests);
+    build: |config, _, diagnostics| {
+        options::check(&config, diagnostics);
         Box::new(Kubernetes { folder: config.path().unwrap_or_else(|| config.resolve("k8s")), config })
     },
 };
 
-const NATIVE: &[Feature] = &[
-    Feature::Command,
-    Feature::Workdir,
-    Feature::Env,
-    Feature::Secrets,
-    Feature::Disabled,
-    Feature::Timeout,
-    Feature::OverlapForbid,
-    Feature::OverlapAllow,
-    Feature::CatchUpNone,
-    Feature::CatchUpLatest,
-];
-
-const INLINE: &[Feature] = &[
-    Feature::Http,
-    Feature::Shell,
-    Feature::Except,
-    Feature::End,
-    Feature::Calendar,
-    Feature::OnDayOff,
-    Feature::Start,
-    Feature::Retry,
-    Feature::Precheck,
-    Feature::Jitter,
-    Feature::Notify,
-];
+const NATIVE: &[Feature] = {
+    use Feature::*;
+    &[
+        Command,
+        Workdir,
+        Env,
+        Secrets,
+        Disabled,
+        Timeout,
+        OverlapForbid,
+        OverlapAllow,
+        CatchUpNone,
+        CatchUpLatest,
+    ]
+};
 
 struct Kubernetes {
     config: Arc<BackendConfig>,
@@ -131,15 +120,8 @@ impl Backend for Kubernetes {
         if BackendConfig::attachment(job).is_some() {
             return attach::explanation(&self.config, host, job);
         }
-        let (run, options) = (Run::of(&self.config, job)?, Options::of(&self.config, job));
-        let reasons = run.reasons(host, job);
-        let secret = |name: &str| (name.to_owned(), options.home_of(name));
-        Ok(Explanation {
-            expressions: vec![run.expression()],
-            clock: run.clock.to_string(),
-            reasons,
-            secrets: job.supplied().into_iter().map(secret).collect(),
-        })
+        let options = Options::of(&self.config, job);
+        Ok(Run::of(&self.config, job)?.explanation(host, job).secrets(job, |name| options.home_of(name)))
     }
 
     fn review(&self, _: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {

@@ -6,7 +6,7 @@ use crate::kit::inline::{self, Native, Platform, RunSite, WAKE_VARIABLE, Wake};
 use crate::model::{Diagnostics, Fault};
 use crate::runner::LATENESS;
 use crate::schedule::{Target, Translation, Zone, native_single, translate};
-use crate::scheduler::BackendConfig;
+use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::{CatchUp, Job, Notify, Period};
 use crate::sys::Host;
 
@@ -131,24 +131,24 @@ impl Run {
         }
     }
 
-    /// Why the manifest is as it is, a sentence each.
-    pub fn reasons(&self, host: &Host, job: &Job) -> Vec<String> {
+    pub fn explanation(&self, host: &Host, job: &Job) -> Explanation {
         let zone = match self.clock == job.timing.zone {
             true => "Kubernetes takes the zone itself, in `timeZone`.".to_owned(),
             false => clock::why_utc("Kubernetes"),
         };
         let gate =
             "A CronJob has one expression, which can't say this: a gate in the pod ends the spare runs.";
-        let gate = (!self.wake_ups.exact).then(|| gate.to_owned());
+
         let deadline = self.active_deadline.filter(|_| !is_one_attempt(job)).map(|seconds| {
             format!(
                 "Inline shell times each attempt, and Kubernetes ends the whole Job after {seconds} seconds."
             )
         });
-        [Some(zone), gate, deadline, self.departure(host, job).map(clock::Departure::reason)]
-            .into_iter()
-            .flatten()
-            .collect()
+        Explanation::new([self.expression()], &self.clock)
+            .reason(zone)
+            .reason_if(!self.wake_ups.exact, gate)
+            .reasons(deadline)
+            .reasons(self.departure(host, job).map(clock::Departure::reason))
     }
 }
 

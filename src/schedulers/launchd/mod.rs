@@ -48,10 +48,10 @@ const KIND: Kind = Kind {
     override_options: &[local::replaces(
         "The label or file name of a hand-written agent that this job takes the place of. `apply --adopt` unloads and removes it.",
     )],
-    profiles: &[Profile {
-        without: None,
-        honours: &[(Support::Runner, local::BY_RUNNER), (Support::Native, &[Feature::Disabled])],
-    }],
+    profiles: &[Profile::usual(&[
+        (Support::Runner, local::BY_RUNNER),
+        (Support::Native, &[Feature::Disabled]),
+    ])],
     usual_places: &[&[]],
     build,
 };
@@ -118,13 +118,10 @@ impl Backend for Launchd {
     }
 
     fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
-        let mut explanation =
-            self.local.explanation(job, write::abridged(&write::wake_ups(job)?), &job.timing.zone, false);
-        explanation.clock = "any zone".to_owned();
-        explanation.reasons.push("They name only minutes, so they hold wherever the Mac travels.".to_owned());
-        let reason = "launchd also starts it when the Mac wakes. A slot more than 10 minutes old runs then only with `catch_up`.";
-        explanation.reasons.push(reason.to_owned());
-        Ok(explanation)
+        let explanation = self.local.explanation(job, write::abridged(&write::wake_ups(job)?), &job.timing.zone, false)
+.reason("They name only minutes, so they hold wherever the Mac travels.")
+.reason("launchd also starts it when the Mac wakes. A slot more than 10 minutes old runs then only with `catch_up`.");
+        Ok(Explanation { clock: "any zone".to_owned(), ..explanation })
     }
 
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {

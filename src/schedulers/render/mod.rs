@@ -24,7 +24,8 @@ use anyhow::Result;
 
 use self::blueprint::Blueprint;
 use self::variables::Removed;
-use crate::kit::{files, host_date};
+use crate::kit::inline::FORCE_VARIABLE;
+use crate::kit::{files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::{Translation, Zone};
 use crate::scheduler::{
@@ -51,38 +52,14 @@ const KIND: Kind = Kind {
     options: &[options::BACKEND],
     job_options: &[options::JOB],
     override_options: options::OVERRIDE,
-    profiles: &[PROFILE],
+    profiles: &[Profile::usual(&[(Support::Native, NATIVE), (Support::Inline, inline::FEATURES)])],
     usual_places: &[&[]],
     build: |config, _, _| Box::new(Render::new(config)),
 };
 
-const PROFILE: Profile = {
+const NATIVE: &[Feature] = {
     use Feature::*;
-    Profile {
-        without: None,
-        honours: &[
-            (Support::Native, &[Command, Env, Secrets, OverlapForbid, CatchUpNone]),
-            (
-                Support::Inline,
-                &[
-                    Http,
-                    Shell,
-                    Workdir,
-                    Disabled,
-                    Except,
-                    Start,
-                    Feature::End,
-                    Feature::Calendar,
-                    Feature::OnDayOff,
-                    Timeout,
-                    Retry,
-                    Precheck,
-                    Jitter,
-                    Notify,
-                ],
-            ),
-        ],
-    }
+    &[Command, Env, Secrets, OverlapForbid, CatchUpNone]
 };
 
 struct Render {
@@ -196,7 +173,20 @@ impl Backend for Render {
     }
 
     fn explain(&self, _: &Host, job: &Job) -> Result<Explanation> {
-        self.explanation(job)
+        let (services, name) = (self.job_services(job)?, self.service_name(job));
+        let gate = format!(
+            "No one expression is exact, so a gate before the command turns the spare wake-ups away; \
+             {FORCE_VARIABLE}=1 opens it."
+        );
+        let explanation = Explanation::new(services.iter().map(CronService::expression), "UTC")
+            .reason("Render takes one expression for a service, in UTC.")
+            .reasons(write::why_several(job, &services))
+            .reason_if(services.iter().any(|service| !service.wakes.exact), gate);
+        if BackendConfig::attachment(job).is_some() {
+            return Ok(explanation.reason(format!("Only the schedule of the service `{name}` is owned.")));
+        }
+        let options = self.config.options_for(job);
+        Ok(explanation.secrets(job, |secret| variables::home_of(secret, &options, &name)))
     }
 
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {

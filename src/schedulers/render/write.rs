@@ -9,10 +9,10 @@ use super::options::{self, typed};
 use super::variables::{self, Removed};
 use super::{CronService, Render};
 use crate::kit::attached;
-use crate::kit::inline::{self, FORCE_VARIABLE, Platform, RunSite, Script, Wake};
+use crate::kit::inline::{self, Platform, RunSite, Script, Wake};
 use crate::model::{Code, Diagnostics, Fault, Marker, Resource};
 use crate::schedule::{Zone, split};
-use crate::scheduler::{BackendConfig, Explanation};
+use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::yaml::{self, Map, Node};
 
@@ -127,28 +127,6 @@ impl Render {
             diagnostics.error(job.span_of("enabled"), message, help);
         }
         attached::warn_of_options(&self.config, job, &["attach"], diagnostics);
-    }
-
-    pub(super) fn explanation(&self, job: &Job) -> Result<Explanation> {
-        let (services, name) = (self.job_services(job)?, self.service_name(job));
-        let mut reasons = vec!["Render takes one expression for a service, in UTC.".to_owned()];
-        reasons.extend(why_several(job, &services));
-        if services.iter().any(|service| !service.wakes.exact) {
-            reasons.push(format!(
-                "No one expression is exact, so a gate before the command turns the spare wake-ups away; \
-                 {FORCE_VARIABLE}=1 opens it."
-            ));
-        }
-        let mut secrets = Vec::new();
-        if BackendConfig::attachment(job).is_some() {
-            reasons.push(format!("Only the schedule of the service `{name}` is owned."));
-        } else {
-            let options = self.config.options_for(job);
-            let home = |secret: &str| (secret.to_owned(), variables::home_of(secret, &options, &name));
-            secrets = job.supplied().into_iter().map(home).collect();
-        }
-        let expressions = services.iter().map(CronService::expression).collect();
-        Ok(Explanation { expressions, clock: "UTC".to_owned(), reasons, secrets })
     }
 }
 

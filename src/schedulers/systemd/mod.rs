@@ -82,10 +82,10 @@ const KIND: Kind = Kind {
             "Hand-written units that this job takes the place of, such as backup.timer. `apply --adopt` stops and removes them.",
         ),
     ],
-    profiles: &[Profile {
-        without: None,
-        honours: &[(Support::Runner, local::BY_RUNNER), (Support::Native, &[Feature::Disabled])],
-    }],
+    profiles: &[Profile::usual(&[
+        (Support::Runner, local::BY_RUNNER),
+        (Support::Native, &[Feature::Disabled]),
+    ])],
     usual_places: &[&[], &[("scope", "system")]],
     build,
 };
@@ -180,18 +180,15 @@ impl Backend for Systemd {
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let Calendar { lines, clock, exact } = Calendar::of(job)?;
-        let mut explanation = self.local.explanation(job, lines, &clock, exact);
-        if clock.is_utc() && !job.timing.zone.is_utc() {
-            let reason =
-                "They are in UTC because systemd would pass over the hour that a clock change repeats.";
-            explanation.reasons.push(reason.to_owned());
-        } else if !self.local.uses_runner(job) {
-            explanation.reasons.extend(clock::reason(host, job, DST_POLICY));
-        }
-        explanation
-            .reasons
-            .extend(write::attached(job).map(|service| format!("The timer starts {service}.")));
-        Ok(explanation)
+        let is_converted = clock.is_utc() && !job.timing.zone.is_utc();
+        let why_utc = "They are in UTC because systemd would pass over the hour that a clock change repeats.";
+        let departure =
+            (!is_converted && !self.local.uses_runner(job)).then(|| clock::reason(host, job, DST_POLICY));
+        let explanation = self.local.explanation(job, lines, &clock, exact);
+        Ok(explanation
+            .reason_if(is_converted, why_utc)
+            .reasons(departure.flatten())
+            .reasons(write::attached(job).map(|service| format!("The timer starts {service}."))))
     }
 
     fn review(&self, host: &Host, changes: &[Change], diagnostics: &mut Diagnostics) -> Vec<String> {
