@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueHint;
 
-use super::format::Output;
 use super::import::file_types;
 use super::{AMISS, Context, FINE, Format};
-use crate::lint::{Audit, Auditor, Listed};
+use crate::lint::{Audit, Auditor, Finding, Listed};
 use crate::report::style::printable;
 use crate::report::{audit, diagnostics};
 use crate::scan;
@@ -47,38 +46,30 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let reader =
         args.timezone.as_deref().map(Zone::parse).transpose()?.or_else(own).unwrap_or_else(Zone::utc);
     let clock = args.host_timezone.as_deref().map(Zone::parse).transpose()?;
-    let found = Auditor::new(&cx.host, clock).paths(&args.paths, args.file_type)?;
-    found.notes.iter().for_each(|note| cx.note(note));
+    let audit = Auditor::new(&cx.host, clock).paths(&args.paths, args.file_type)?;
+    audit.notes.iter().for_each(|note| cx.note(note));
     let from_top = |name: &str| cx.path_from_top(name);
-    cx.annotate(|| {
-        found
-            .findings
-            .iter()
-            .map(|it| diagnostics::annotation(&it.diagnostic, Some(it.code.as_str()), from_top))
-            .collect()
-    });
+    let annotation = |it: &Finding| diagnostics::annotation(&it.diagnostic, Some(it.code.as_str()), from_top);
+    cx.annotate(|| audit.findings.iter().map(annotation).collect());
     match cx.flags.format {
-        _ if cx.flags.output == Output::Sarif => cx.print_json(&audit::sarif(&found.findings, from_top))?,
-        Format::Json => cx.print_json(&audit::json(&found))?,
-        Format::Text => cx.print(&(audit::text(&found, &reader) + &next_step(&found, &args.paths)))?,
-        Format::Markdown => {
-            cx.print(&(audit::markdown(&found, &reader) + &next_step(&found, &args.paths)))?
-        }
+        Format::Sarif => cx.print_json(&audit::sarif(&audit.findings, from_top))?,
+        Format::Json => cx.print_json(&audit::json(&audit))?,
+        format => cx.print(&(audit::drawn(&audit, &reader, format) + &next_step(&audit, &args.paths)))?,
     }
-    Ok(if found.findings.is_empty() { FINE } else { AMISS })
+    Ok(if audit.findings.is_empty() { FINE } else { AMISS })
 }
 
-fn next_step(found: &Audit, paths: &[PathBuf]) -> String {
+fn next_step(audit: &Audit, paths: &[PathBuf]) -> String {
     let can_be_imported = |it: &Listed| it.entry.marker.is_none() && it.scheduler.backend.is_some();
-    if found.schedules.iter().any(can_be_imported) {
+    if audit.schedules.iter().any(can_be_imported) {
         let words: String = paths.iter().map(|path| format!(" {}", quote(&path.to_string_lossy()))).collect();
         let words = printable(&words);
         format!(
             "Next: `schedplan import{words}` writes a spec from them, with times in your own zone, and keeps them right.\n"
         )
-    } else if found.schedules.iter().any(|it| it.entry.marker.is_some()) {
+    } else if audit.schedules.iter().any(|it| it.entry.marker.is_some()) {
         "Next: `schedplan check` holds those from a spec to it.\n".to_owned()
-    } else if found.schedules.is_empty() && found.findings.is_empty() && paths.is_empty() {
+    } else if audit.schedules.is_empty() && audit.findings.is_empty() && paths.is_empty() {
         scan::installed()
             .map(|name| format!("Next: `schedplan audit {name}` reads the installed one.\n"))
             .collect()

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::next::instant;
 use super::project::Timed;
 use super::selection::Selection;
-use super::{Context, FINE, Format, Output};
+use super::{Context, FINE, Format};
 use crate::report::calendar::Week;
 use crate::report::page::{self, Row};
-use crate::schedule::{Zone, just_before};
+use crate::schedule::Zone;
 
 const USUAL_COLUMNS: usize = 120;
 
@@ -36,20 +36,16 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let from = args.from.map_or_else(|| Ok(cx.host.now()), |text| instant(&text, &zone))?;
     let midnight = from.to_zoned_datetime(zone.tz().clone()).start_of_day()?;
     let jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
-    if cx.flags.output == Output::Html {
-        cx.print(&page::html(&project.spec.project, &rows(&jobs), midnight.date(), &zone)?)?;
+    let jobs = rows(&jobs);
+    if cx.flags.format == Format::Html {
+        cx.print(&page::html(&project.spec.project, &jobs, midnight.date(), &zone)?)?;
         return Ok(FINE);
     }
-    let week = Week::new(
-        jobs.iter().map(|timed| (timed.label(), timed.job)),
-        midnight.date(),
-        just_before(midnight.timestamp()),
-        &zone,
-    );
+    let week = Week::new(&jobs, &midnight, &zone);
     match cx.flags.format {
-        Format::Text => cx.print(&week.text(columns(cx)))?,
+        Format::Json => cx.print_json(&week.json())?,
         Format::Markdown => cx.print(&week.markdown())?,
-        Format::Json => cx.stream_json(&week.json())?,
+        _ => cx.print(&week.text(columns(cx)))?,
     }
     Ok(FINE)
 }

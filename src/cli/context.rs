@@ -9,11 +9,12 @@ use anyhow::{Context as _, Result, ensure};
 use clap::{ColorChoice, ValueHint};
 use signal_hook::consts::SIGINT;
 
-use super::{Format, Output};
-use crate::model::{Diagnostics, Fault};
+use crate::model::{Diagnostics, Fault, did_you_mean};
 use crate::report::plan::{self, View};
 use crate::report::style::{BOLD, paint, printable};
-use crate::report::{diagnostics, table};
+use crate::report::{Format, diagnostics};
+use crate::scheduler::Kind;
+use crate::schedulers::kinds;
 use crate::sys::{Host, fs, git};
 
 #[derive(clap::Args)]
@@ -26,10 +27,7 @@ pub struct Flags {
     #[arg(short, long = "backend", global = true, value_name = "NAME", value_delimiter = ',')]
     pub backends: Vec<String>,
     /// How to print results; html is for `calendar`, prometheus for `status`, and sarif for `audit`
-    #[arg(long = "format", global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
-    pub output: Output,
-    /// `output`, or text in place of a format that only this command has.
-    #[arg(skip)]
+    #[arg(long, global = true, ignore_case = true, default_value = "text")]
     pub format: Format,
     /// When to use colours
     #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
@@ -61,33 +59,19 @@ impl Context {
         delivered(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
     }
 
-    pub fn print_json(&self, value: &serde_json::Value) -> Result<()> {
-        // The stream drops this one control character, which JSON leaves bare.
-        self.print(&format!("{value:#}\n").replace('\u{7f}', "\\u007f"))
-    }
-
-    /// As [`Context::print_json`], for a result that is too large to hold.
-    pub fn stream_json(&self, value: &impl serde::Serialize) -> Result<()> {
+    /// It goes past the stream that drops colours, which would drop a control character that JSON leaves bare.
+    pub fn print_json(&self, value: &impl serde::Serialize) -> Result<()> {
         let mut out = io::BufWriter::new(io::stdout().lock());
         let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
         delivered(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
     }
 
-    /// Prints rows as aligned text, or as a Markdown table if that is the format.
-    pub fn print_table(&self, header: &[&str], rows: &[Vec<String>]) -> Result<()> {
-        self.print(&if self.flags.format == Format::Markdown {
-            table::markdown(header, rows)
-        } else {
-            table::text(header, rows)
-        })
-    }
-
     /// Prints a plan, and then its warnings, where they are seen before a prompt.
     pub fn print_plan(&self, view: &View) -> Result<()> {
         match self.flags.format {
-            Format::Text => self.print(&plan::text(view))?,
             Format::Json => self.print_json(&plan::json(view))?,
             Format::Markdown => self.print(&plan::markdown(view))?,
+            _ => self.print(&plan::text(view))?,
         }
         if !view.warnings.is_empty() {
             tell("\n");
@@ -101,7 +85,7 @@ impl Context {
         let Some("true") = self.host.var("GITHUB_ACTIONS").as_deref() else { return };
         let commands = commands();
         // The runner reads both streams, and JSON must stay JSON.
-        if self.flags.output != Output::Text || self.print(&commands).is_err() {
+        if self.flags.format != Format::Text || self.print(&commands).is_err() {
             tell(&commands);
         }
     }
@@ -117,9 +101,25 @@ impl Context {
         tell(&diagnostics::text(warnings));
     }
 
+    /// Tells of an error that didn't stop the command.
+    pub fn warn_of(&self, error: &anyhow::Error) {
+        self.warn(&diagnostics::of_error(error));
+    }
+
     /// Says something beside the result.
     pub fn note(&self, text: &str) {
         tell(&format!("{}: {}\n", paint(BOLD, "note"), printable(text)));
+    }
+
+    /// The types of backend that `--backend` names, else all of them: for commands that need no spec.
+    pub fn chosen_kinds(&self) -> Result<Vec<&'static Kind>, Fault> {
+        let (named, types) = (&self.flags.backends, || kinds().map(|kind| kind.name));
+        match named.iter().find(|name| !types().any(|known| known == *name)) {
+            Some(name) => {
+                Err(Fault::new(format!("`{name}` is not a type of backend"), did_you_mean(name, types())))
+            }
+            None => Ok(kinds().filter(|kind| named.is_empty() || self.names(kind.name)).collect()),
+        }
     }
 
     /// Whether there is somebody to ask.

@@ -1,16 +1,15 @@
 //! `schedplan doctor`.
 
-use std::fmt::Write;
-
 use anyhow::Result;
 use serde_json::json;
 
 use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Severity};
-use crate::plan::{self, Goal, Plan, Section, Verb};
+use crate::plan::{self, Goal, JobPlan, Plan, Section, Verb};
 use crate::report::diagnostics;
-use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, paint, printable};
+use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, lines, paint, printable};
+use crate::report::table::Table;
 use crate::scheduler::{Answer, Finding, Reach, Status};
 use crate::schedulers::Instance;
 use crate::spec::Spec;
@@ -51,12 +50,7 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
                 vec![Finding::Problem(Fault::new(why, "install that scheduler, or use another backend"))]
             }
             None if instance.reach == Reach::Machine => examine(cx, &project.spec, instance, &mut plan),
-            None => instance
-                .machine()
-                .into_iter()
-                .flat_map(|it| it.doctor(&cx.host))
-                .chain(deployment(cx, instance))
-                .collect(),
+            None => own_checks(cx, instance).chain(deployment(cx, instance)).collect(),
         };
         parts.extend((!findings.is_empty()).then_some(Part { instance: Some(instance), findings }));
     }
@@ -65,31 +59,25 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
     }
     parts.push(Part { instance: None, findings: orphans(cx, &project, &plan) });
 
-    let count =
-        |level| parts.iter().flat_map(|part| &part.findings).filter(|it| columns(it).0 == level).count();
-    let (problems, doubts) = (count("problem"), count("doubt"));
     let rows = || {
         parts.iter().flat_map(|part| {
             part.findings.iter().map(|it| (part.instance.map(|it| &*it.config.name), columns(it)))
         })
     };
+    let [problems, doubts] = ["problem", "doubt"].map(|level| rows().filter(|(_, it)| it.0 == level).count());
     match cx.flags.format {
-        Format::Text => cx.print(&text(&parts, problems, doubts))?,
-        Format::Markdown => {
-            let row = |(backend, (level, message, help)): (Option<&str>, (&str, &str, Option<&str>))| {
-                [backend.unwrap_or(""), level, message, help.unwrap_or("")].map(str::to_owned).to_vec()
-            };
-            cx.print_table(
-                &["Backend", "Result", "Finding", "Remedy"],
-                &rows().map(row).collect::<Vec<_>>(),
-            )?;
-        }
         Format::Json => {
-            let findings: Vec<_> = rows()
-                .map(|(backend, (level, message, help))| json!({"backend": backend, "level": level, "message": message, "help": help}))
-                .collect();
+            let row = |(backend, (level, message, help))| json!({"backend": backend, "level": level, "message": message, "help": help});
+            let findings: Vec<_> = rows().map(row).collect();
             cx.print_json(&json!({"version": 1, "healthy": problems == 0, "findings": findings}))?;
         }
+        Format::Markdown => {
+            let rows = rows().map(|(backend, (level, message, help))| {
+                [backend.unwrap_or(""), level, message, help.unwrap_or("")].map(str::to_owned)
+            });
+            cx.print(&Table::new(&["Backend", "Result", "Finding", "Remedy"], rows).markdown())?;
+        }
+        _ => cx.print(&text(&parts, problems, doubts))?,
     }
     Ok(if problems == 0 { FINE } else { AMISS })
 }
@@ -97,51 +85,49 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
 /// A backend's own checks, and whether what is installed is what the spec says. Its section goes to `whole`.
 fn examine(cx: &Context, spec: &Spec, instance: &Instance, whole: &mut Plan) -> Vec<Finding> {
     let (name, mut diagnostics) = (&instance.config.name, Diagnostics::default());
-    let mut findings = Vec::new();
-    match plan::make_for(&cx.host, spec, &[instance], Goal::Spec, &mut diagnostics) {
-        Ok(plan) => {
-            let jobs: Vec<_> = plan.sections.iter().flat_map(Section::jobs).collect();
-            if !cx.chooses(instance)
-                && jobs.iter().filter(|job| job.verb == Verb::Add).count() == instance.config.jobs.len()
-            {
-                cx.note(&format!(
-                    "backend `{name}` is passed over: it has `default: false`, and nothing is installed"
-                ));
-                return findings;
-            }
-            let help = format!("run `{}`", cx.command_line(&format!("apply --backend {name}")));
-            findings.extend(jobs.iter().map(|job| {
-                let defect =
-                    job.changes.iter().find_map(|it| Some((&it.id, it.before.as_ref()?.defect.as_ref()?)));
-                let subject =
-                    job.job.map_or_else(|| "what the jobs share".to_owned(), |job| format!("job `{job}`"));
-                let message = match (job.verb, defect) {
-                    (Verb::Add, _) => format!("{subject} isn't installed"),
-                    (Verb::Remove, _) => {
-                        format!("{subject} is still installed, and the spec doesn't have it")
-                    }
-                    (Verb::Change, Some((id, defect))) => format!("{subject}: {id} {defect}"),
-                    (Verb::Change, None) => format!("{subject} isn't installed as the spec has it now"),
-                };
-                Finding::Problem(Fault::new(message, &help))
-            }));
-            if jobs.is_empty() {
-                findings.push(Finding::Fine(format!(
-                    "{} installed as in the spec",
-                    counted(instance.config.jobs.len(), "job")
-                )));
-            }
-            // The backend's own checks repeat the plan's other warnings.
-            let in_conflict = |it: &Diagnostic| {
-                matches!(it.severity, Severity::Warning(Code::Twin | Code::InTheWay | Code::InstalledTwice))
-            };
-            findings.extend(diagnostics.into_iter().filter(in_conflict).map(problem));
-            whole.sections.extend(plan.sections);
+    let plan = match plan::make_for(&cx.host, spec, &[instance], Goal::Spec, &mut diagnostics) {
+        Ok(plan) => plan,
+        Err(error) => {
+            return own_checks(cx, instance)
+                .chain(diagnostics::of_error(&error).into_iter().map(problem))
+                .collect();
         }
-        Err(error) => findings
-            .extend(diagnostics::of_error(&error).into_iter().filter(Diagnostic::is_error).map(problem)),
+    };
+    let (jobs, wanted) =
+        (Vec::from_iter(plan.sections.iter().flat_map(Section::jobs)), instance.config.jobs.len());
+    if !cx.chooses(instance) && jobs.iter().filter(|job| job.verb == Verb::Add).count() == wanted {
+        cx.note(&format!(
+            "backend `{name}` is passed over: it has `default: false`, and nothing is installed"
+        ));
+        return Vec::new();
     }
-    instance.machine().into_iter().flat_map(|it| it.doctor(&cx.host)).chain(findings).collect()
+    let help = format!("run `{}`", cx.command_line(&format!("apply --backend {name}")));
+    let mut findings: Vec<_> = own_checks(cx, instance).collect();
+    findings.extend(jobs.iter().map(|job| Finding::Problem(Fault::new(drift(job), &help))));
+    if jobs.is_empty() {
+        findings.push(Finding::Fine(format!("{} installed as in the spec", counted(wanted, "job"))));
+    }
+    // The backend's own checks repeat the plan's other warnings.
+    let conflicts = [Code::Twin, Code::InTheWay, Code::InstalledTwice].map(Severity::Warning);
+    findings.extend(diagnostics.into_iter().filter(|it| conflicts.contains(&it.severity)).map(problem));
+    whole.sections.extend(plan.sections);
+    findings
+}
+
+fn drift(job: &JobPlan) -> String {
+    let defect = job.changes.iter().find_map(|it| Some((&it.id, it.before.as_ref()?.defect.as_ref()?)));
+    let subject = job.job.map_or_else(|| "what the jobs share".to_owned(), |job| format!("job `{job}`"));
+    match (job.verb, defect) {
+        (Verb::Add, _) => format!("{subject} isn't installed"),
+        (Verb::Remove, _) => format!("{subject} is still installed, and the spec doesn't have it"),
+        (Verb::Change, Some((id, defect))) => format!("{subject}: {id} {defect}"),
+        (Verb::Change, None) => format!("{subject} isn't installed as the spec has it now"),
+    }
+}
+
+/// What a scheduler on this machine checks for itself.
+pub fn own_checks(cx: &Context, instance: &Instance) -> impl Iterator<Item = Finding> {
+    instance.machine().into_iter().flat_map(|machine| machine.doctor(&cx.host))
 }
 
 /// Whether an export that is deployed on this machine is what the spec says.
@@ -199,14 +185,12 @@ fn columns(finding: &Finding) -> (&'static str, &str, Option<&str>) {
 
 fn text(parts: &[Part], problems: usize, doubts: usize) -> String {
     const INDENT: &str = "\n           ";
-    let mut out = String::new();
+    let mut out = Vec::new();
     for part in parts {
-        let _ = match part.instance {
-            Some(it) => {
-                writeln!(out, "{} ({})", paint(BOLD, &it.config.name), printable(&it.backend.location()))
-            }
-            None => writeln!(out, "{}", paint(BOLD, "orphans")),
-        };
+        out.push(match part.instance {
+            Some(it) => format!("{} ({})", paint(BOLD, &it.config.name), printable(&it.backend.location())),
+            None => paint(BOLD, "orphans"),
+        });
         for finding in &part.findings {
             let (level, message, help) = columns(finding);
             let colour = match finding {
@@ -214,18 +198,15 @@ fn text(parts: &[Part], problems: usize, doubts: usize) -> String {
                 Finding::Doubt(_) => YELLOW,
                 Finding::Problem(_) => RED.bold(),
             };
-            let help = help
-                .filter(|help| !help.is_empty())
-                .map(|help| format!("\nhelp: {help}"))
-                .unwrap_or_default();
-            let lines = printable(&format!("{message}{help}")).replace('\n', INDENT);
-            let _ = writeln!(out, "  {}  {lines}", paint(colour, format!("{level:7}")));
+            let help = help.filter(|help| !help.is_empty()).map(|help| format!("\nhelp: {help}"));
+            let said = printable(&format!("{message}{}", help.unwrap_or_default())).replace('\n', INDENT);
+            out.push(format!("  {}  {said}", paint(colour, format!("{level:7}"))));
         }
-        out.push('\n');
+        out.push(String::new());
     }
     let verdict = match (problems, doubts) {
         (0, 0) => "No problems.".to_owned(),
         _ => format!("{}, {}.", counted(problems, "problem"), counted(doubts, "doubt")),
     };
-    out + &paint(BOLD, verdict) + "\n"
+    lines(out) + &paint(BOLD, verdict) + "\n"
 }

@@ -6,7 +6,7 @@ use super::{Context, FINE, Format};
 use crate::model::{Diagnostic, Diagnostics, Fault, Name, Source};
 use crate::report::explanation::Explained;
 use crate::schedule::{Schedule, Zone};
-use crate::schedulers::{self, kinds};
+use crate::schedulers;
 use crate::spec::{FILE_NAME, Spec};
 use crate::yaml::{self, Map, Node};
 
@@ -51,9 +51,9 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         }
     };
     match cx.flags.format {
-        Format::Text => cx.print(&explained.text())?,
+        Format::Json => cx.print_json(&explained)?,
         Format::Markdown => cx.print(&explained.markdown())?,
-        Format::Json => cx.print_json(&serde_json::to_value(&explained)?)?,
+        _ => cx.print(&explained.text())?,
     }
     Ok(FINE)
 }
@@ -64,23 +64,10 @@ fn schedule(cx: &Context, text: &str, zone: &Zone) -> Result<Explained> {
         Ok(parsed) => parsed,
         Err(fault) => bail!(fault.map_or_else(|| Fault::new("this is no schedule", ""), |(_, fault)| fault)),
     };
-    let mut warnings = Diagnostics::default();
-    warnings.extend(
-        parsed
-            .warnings()
-            .into_iter()
-            .map(|(_, code, fault)| Diagnostic::warning(code, fault.message, fault.help)),
-    );
-    cx.warn(&warnings);
-
-    let types = || kinds().map(|kind| kind.name);
-    if let Some(unknown) = cx.flags.backends.iter().find(|name| !types().any(|known| known == *name)) {
-        bail!(Fault::new(
-            format!("`{unknown}` is not a type of backend"),
-            crate::model::did_you_mean(unknown, types())
-        ));
+    for (_, code, fault) in parsed.warnings() {
+        cx.warn(&Diagnostic::warning(code, fault.message, fault.help).into());
     }
-    let chosen = types().filter(|name| cx.flags.backends.is_empty() || cx.names(name));
+    let chosen = cx.chosen_kinds()?.into_iter();
     let mut job = Map::new().with("schedule", text).with("command", "true");
     let picks = || parsed.parts().iter().map(|part| part.days.pick);
     if picks().any(|pick| pick.needs_calendar()) {
@@ -94,7 +81,7 @@ fn schedule(cx: &Context, text: &str, zone: &Zone) -> Result<Explained> {
     let spec = Map::new()
         .with("project", "example")
         .with("timezone", zone.name())
-        .with("backends", chosen.map(|name| (name, Node::default())).collect::<Map>())
+        .with("backends", chosen.map(|kind| (kind.name, Node::default())).collect::<Map>())
         .with("calendars", Map::new().with(NO_HOLIDAYS, Node::default()))
         .with("jobs", Map::new().with("job", job));
     // Options that these bare backends lack have no bearing on the times.

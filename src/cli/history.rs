@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::run_records::Scope;
 use super::{Context, ERROR, FINE, Format};
-use crate::report::diagnostics;
 use crate::report::history::{HEADER, Row};
+use crate::report::table::Table;
 use crate::scheduler::Answer;
 use crate::schedulers::Instance;
 use crate::spec::Job;
@@ -55,34 +55,30 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     if cx.flags.format == Format::Json {
         let runs: Vec<_> = all.into_iter().map(|row| row.json).collect();
         cx.print_json(&json!({"version": 1, "project": survey.name, "job": args.job, "runs": runs}))?;
-    } else if all.is_empty() {
+    } else {
         let is_local =
             !notes.is_empty() || !errors.is_empty() || survey.subjects.iter().all(|it| it.has_runner);
-        cx.print(if is_local { "No runs on this machine yet.\n" } else { "No runs yet.\n" })?;
-    } else {
+        let nothing = if is_local { "No runs on this machine yet.\n" } else { "No runs yet.\n" };
         let from = usize::from(!several);
-        let rows: Vec<_> = all.into_iter().map(|mut row| row.cells.split_off(from)).collect();
-        cx.print_table(HEADER.split_at(from).1, &rows)?;
+        let table = Table::new(&HEADER[from..], all.into_iter().map(|mut row| row.cells.split_off(from)));
+        cx.print(&table.drawn_or(cx.flags.format, nothing))?;
     }
     notes.iter().for_each(|note| cx.note(note));
-    errors.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
+    errors.iter().for_each(|error| cx.warn_of(error));
     Ok(if errors.is_empty() { FINE } else { ERROR })
 }
 
 /// What a scheduler that doesn't use the runner remembers.
 fn hosted(cx: &Context, instance: &Instance, job: &Job, count: usize) -> Result<Answer<Vec<Row>>> {
     let name = &instance.config.name;
-
     if !cx.chooses(instance) {
         return Ok(Answer::Unknown(format!("it is asked only with --backend {name}")));
     }
+    let row = |(slot, fate)| Row::hosted(name, &job.timing, slot, &fate);
     Ok(match instance.backend.history(&cx.host, job, count)? {
         Answer::Unknown(why) => Answer::Unknown(why),
         Answer::Known(runs) => {
-            let slots = runs.by_slot(job, cx.host.now(), count);
-            Answer::Known(
-                slots.iter().map(|(slot, fate)| Row::hosted(name, &job.timing, *slot, fate)).collect(),
-            )
+            Answer::Known(runs.by_slot(job, cx.host.now(), count).into_iter().map(row).collect())
         }
     })
 }

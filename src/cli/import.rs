@@ -1,6 +1,5 @@
 //! `schedplan import`.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -15,13 +14,14 @@ use super::project::Project;
 use super::{Context, FINE, Format};
 use crate::import::{self, Draft, Existing, Hints, ImportContext, Imported};
 use crate::lint::Finding;
-use crate::model::{Fault, Name, Source, did_you_mean};
-use crate::report::style::{BOLD, counted, paint, printable};
-use crate::report::{audit, table};
+use crate::model::{Fault, Name, Source};
+use crate::report;
+use crate::report::style::{counted, printable};
+
 use crate::scan;
 use crate::schedule::Zone;
-use crate::scheduler::{Candidates, Reach, Remark};
-use crate::schedulers::{kinds, readers};
+use crate::scheduler::{Candidates, Reach};
+use crate::schedulers::readers;
 use crate::spec::FILE_NAME;
 use crate::sys::fs::{self, Access};
 
@@ -77,11 +77,12 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let existing = old.as_ref().zip(before.as_deref());
     let existing = existing.map(|(old, text)| Existing { text, spec: &old.spec, backends: &old.backends });
     let context = ImportContext { host: &cx.host, path: &path, existing };
-    let (mut found, findings) =
+    let (mut candidates, findings) =
         import::read(&context, &Hints { file_type: args.file_type, clock }, &args.sources)?;
-    narrow(cx, &mut found)?;
+    let kinds = cx.chosen_kinds()?;
+    candidates.jobs.retain(|job| kinds.iter().any(|kind| kind.name == job.target.kind.name));
 
-    let asks = !cx.flags.yes && !args.dry_run && !found.jobs.is_empty();
+    let asks = !cx.flags.yes && !args.dry_run && !candidates.jobs.is_empty();
     ensure!(
         !asks || cx.is_interactive(),
         Fault::new(
@@ -89,15 +90,15 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             "add --yes, or --dry-run to look"
         )
     );
-    let project = name_project(old.as_ref(), project, &found, &path, asks)?;
+    let project = name_project(old.as_ref(), project, &candidates, &path, asks)?;
     let usual = old.as_ref().and_then(|old| old.spec.main_zone()).cloned();
     let zone = match zone.or(usual) {
         Some(zone) => Some(zone),
         None if asks => ask_zone(&cx.host)?,
-        None => Some(found.usual_zone()),
+        None => Some(candidates.usual_zone()),
     };
     let Some(zone) = zone else { return Ok(declined(cx)) };
-    let mut draft = Draft::new(&context, project, zone, found);
+    let mut draft = Draft::new(&context, project, zone, candidates);
     if draft.jobs.is_empty() {
         return nothing_new(cx, &draft, &findings, &file, old.is_some(), args.sources.is_empty());
     }
@@ -113,13 +114,13 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         }
     };
     if args.dry_run && cx.flags.format != Format::Json {
-        tell(&summary(&draft, &findings, Format::Text));
+        tell(&report::import::drawn(&draft, &findings, Format::Text));
         return cx.print(&text).map(|()| FINE);
     }
     if cx.flags.format != Format::Json {
-        cx.print(&summary(&draft, &findings, cx.flags.format))?;
+        cx.print(&report::import::drawn(&draft, &findings, cx.flags.format))?;
     } else if asks {
-        tell(&summary(&draft, &findings, Format::Text));
+        tell(&report::import::drawn(&draft, &findings, Format::Text));
     }
     if !args.dry_run {
         let question = format!("{} {file}?", if old.is_some() { "Add these to" } else { "Write" });
@@ -133,7 +134,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         fs::write(&path, text.as_bytes(), Access::Shared)?;
     }
     if cx.flags.format == Format::Json {
-        let mut value = as_json(&draft, &findings, &file, !args.dry_run);
+        let mut value = report::import::json(&draft, &findings, &file, !args.dry_run);
         value["spec"] = json!(args.dry_run.then_some(&text));
         return cx.print_json(&value).map(|()| FINE);
     }
@@ -147,20 +148,10 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     Ok(FINE)
 }
 
-/// Keeps the jobs of the types that `--backend` names.
-fn narrow(cx: &Context, found: &mut Candidates) -> Result<()> {
-    let types = || kinds().map(|kind| kind.name);
-    if let Some(name) = cx.flags.backends.iter().find(|name| !types().any(|known| known == *name)) {
-        bail!(Fault::new(format!("`{name}` is not a type of backend"), did_you_mean(name, types())));
-    }
-    found.jobs.retain(|job| cx.flags.backends.is_empty() || cx.names(job.target.kind.name));
-    Ok(())
-}
-
 fn name_project(
     old: Option<&Project>,
     given: Option<Name>,
-    found: &Candidates,
+    candidates: &Candidates,
     path: &Path,
     asks: bool,
 ) -> Result<Name> {
@@ -173,7 +164,7 @@ fn name_project(
         (None, Some(given)) => Ok(given),
         (None, None) => {
             let by_folder = || import::project_name(path.parent().unwrap_or(path));
-            let usual = found.lost_project().cloned().unwrap_or_else(by_folder);
+            let usual = candidates.lost_project().cloned().unwrap_or_else(by_folder);
             if asks { ask_project(&usual) } else { Ok(usual) }
         }
     }
@@ -204,9 +195,9 @@ fn nothing_new(
     searched: bool,
 ) -> Result<u8> {
     if cx.flags.format == Format::Json {
-        cx.print_json(&as_json(draft, findings, file, false))?;
+        cx.print_json(&report::import::json(draft, findings, file, false))?;
     } else {
-        cx.print(&summary(draft, findings, cx.flags.format))?;
+        cx.print(&report::import::drawn(draft, findings, cx.flags.format))?;
     }
     let help = if searched {
         format!(
@@ -232,98 +223,4 @@ fn next_step(cx: &Context, draft: &Draft, project: &Project) -> String {
         if draft.jobs.iter().any(|job| draft.needs_values(job)) { "set the secrets" } else { "read it" };
     let last = if used().any(|it| it.reach == Reach::Repository) { ", and commit" } else { "" };
     format!("{first}, then run `{}`{last}.", cx.command_line(&words))
-}
-
-fn secret_place(draft: &Draft, job: &Imported) -> String {
-    draft.env_file(job).map_or_else(|| format!("on {}", job.backend), |file| format!("in {file}"))
-}
-
-fn notes(draft: &Draft) -> Vec<(String, String)> {
-    let own =
-        draft.jobs.iter().flat_map(|job| job.notes.iter().map(|note| (job.name.to_string(), note.clone())));
-    draft.notes.iter().map(|note| (note.from.clone(), note.text.clone())).chain(own).collect()
-}
-
-/// The jobs, their secrets, what will differ, what is left, and what is wrong with the sources.
-fn summary(draft: &Draft, findings: &[Finding], format: Format) -> String {
-    let job = |job: &Imported| {
-        let when = format!("{} {}", job.timing.pattern.texts().join("; "), job.timing.zone);
-        let backend = format!("{}{}", job.backend, if job.is_attached() { " (attached)" } else { "" });
-        vec![job.name.to_string(), when, backend, job.from.clone()]
-    };
-    let secrets = |need_values: bool| {
-        let mut seen = std::collections::HashSet::new();
-        let jobs = draft.jobs.iter().filter(|job| draft.needs_values(job) == need_values);
-        let all = jobs
-            .flat_map(|job| job.secrets.iter().map(move |secret| (job, secret, secret_place(draft, job))));
-        all.filter(|(_, (name, _), span)| seen.insert((name, span.clone())))
-            .map(|(job, (name, was), span)| vec![name.clone(), span, format!("was {was}, {}", job.from)])
-            .collect()
-    };
-    let parts: [(_, &[&str], Vec<_>); 6] = [
-        ("", &["Job", "Schedule", "Backend", "From"], draft.jobs.iter().map(job).collect()),
-        (
-            "Commands: before you commit the spec, check that none holds a password",
-            &["Job", "Command"],
-            draft
-                .jobs
-                .iter()
-                .filter_map(|job| Some(vec![job.name.to_string(), job.command()?.to_owned()]))
-                .collect(),
-        ),
-        (
-            "Secrets, and values that may be: import saves them on this machine",
-            &["Name", "Where", "Origin"],
-            secrets(false),
-        ),
-        ("Secrets: give each its value before you adopt", &["Name", "Where", "Origin"], secrets(true)),
-        (
-            "Notes",
-            &["About", "Note"],
-            notes(draft).into_iter().map(|(about, text)| vec![about, text]).collect(),
-        ),
-        (
-            "Left as it is",
-            &["Where", "Why"],
-            draft.left.iter().map(|it| vec![it.from.clone(), it.text.clone()]).collect(),
-        ),
-    ];
-    let mut out = String::new();
-    for (title, header, mut rows) in parts.into_iter().filter(|(.., rows)| !rows.is_empty()) {
-        rows.iter_mut().flatten().for_each(|cell| *cell = printable(cell).into_owned());
-        let _ = match (format, title) {
-            (Format::Markdown, "") => writeln!(out, "{}", table::markdown(header, &rows)),
-            (Format::Markdown, _) => writeln!(out, "### {title}\n\n{}", table::markdown(header, &rows)),
-            (_, "") => writeln!(out, "{}", table::text(header, &rows)),
-            _ => {
-                writeln!(out, "{}\n{}", paint(BOLD, title), crate::yaml::indent(&table::text(&[], &rows), 2))
-            }
-        };
-    }
-    match format {
-        _ if findings.is_empty() => out,
-        Format::Markdown => out + &audit::findings_markdown(findings),
-        _ => {
-            let title = "Findings: each job keeps the times that it has today, so mend these in the spec";
-            format!("{out}{}\n{}", paint(BOLD, title), audit::findings_text(findings, false))
-        }
-    }
-}
-
-fn as_json(draft: &Draft, findings: &[Finding], file: &str, written: bool) -> serde_json::Value {
-    let job = |job: &Imported| {
-        let secrets: Vec<_> = job.secrets.iter().map(|(name, _)| name).collect();
-        json!({
-            "name": job.name, "schedule": job.timing.pattern, "timezone": job.timing.zone, "backend": job.backend,
-            "attached": job.is_attached(), "from": job.from, "secrets": secrets, "env_file": draft.env_file(job),
-            "command": job.command(), "needs_values": draft.needs_values(job), "notes": job.notes,
-        })
-    };
-    let remarks =
-        |all: &[Remark]| all.iter().map(|it| json!({"from": it.from, "text": it.text})).collect::<Vec<_>>();
-    json!({
-        "version": 1, "file": file, "written": written, "project": draft.project,
-        "jobs": draft.jobs.iter().map(job).collect::<Vec<_>>(), "notes": remarks(&draft.notes), "left": remarks(&draft.left),
-        "findings": audit::findings_json(findings),
-    })
 }

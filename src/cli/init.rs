@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
-    let path = span(cx)?;
+    let path = new_path(cx)?;
     let dir = path.parent().unwrap_or(&path);
     let project = args.project.as_deref().map(Name::parse).transpose()?;
     let zone = args.timezone.as_deref().map(Zone::parse).transpose()?;
@@ -69,15 +69,15 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     Project::read(&cx.host, &path, &Source::new(&name, &text))
         .context("nothing was written, since the spec would need more than `init` can ask")?;
     // A spec may have appeared while the questions waited.
-    fs::write(&span(cx)?, text.as_bytes(), Access::Shared)?;
+    fs::write(&new_path(cx)?, text.as_bytes(), Access::Shared)?;
     report(cx, &name, &starter).map(|()| FINE)
 }
 
 /// Where the spec is to be, if there is none there yet.
-fn span(cx: &Context) -> Result<PathBuf> {
+fn new_path(cx: &Context) -> Result<PathBuf> {
     let here = std::env::current_dir().context("can't find the current folder")?;
-    let found = cx.spec_path()?.filter(|path| cx.flags.file.is_some() || path.parent() == Some(&here));
-    let path = found.unwrap_or_else(|| here.join(FILE_NAME));
+    let existing = cx.spec_path()?.filter(|path| cx.flags.file.is_some() || path.parent() == Some(&here));
+    let path = existing.unwrap_or_else(|| here.join(FILE_NAME));
     ensure!(
         path.symlink_metadata().is_err(),
         Fault::new(
@@ -145,13 +145,13 @@ pub fn ask_zone(host: &Host) -> Result<Option<Zone>> {
 
 fn ask_backends<'a>(cx: &Context, offers: &'a [Offer]) -> Result<Option<Vec<&'a Offer>>> {
     if cx.flags.yes {
-        let found: Vec<_> = offers.iter().filter(|offer| offer.found).collect();
+        let here: Vec<_> = offers.iter().filter(|offer| offer.found).collect();
         let help = "name one with --backend, such as `--backend github`";
         ensure!(
-            !found.is_empty(),
+            !here.is_empty(),
             Fault::new("no scheduler was found in this folder or on this machine", help)
         );
-        return Ok(Some(found));
+        return Ok(Some(here));
     }
     let item = |offer: &Offer| {
         (format!("{}{}", offer.kind.name, if offer.found { " (found here)" } else { "" }), offer.found)

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::project::Timed;
 use super::selection::Selection;
 use super::{Context, FINE, Format};
-use crate::report::style::{printable, rfc3339, wall_time};
+use crate::report::style::{local_and_utc, printable, wall_time};
+use crate::report::table::Table;
 
 const HEADER: [&str; 6] = ["Job", "Owner", "Schedule", "Backends", "Next", "Tags"];
 
@@ -29,13 +30,9 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     if cx.flags.format == Format::Json {
         let jobs: Vec<_> = jobs.iter().map(|timed| as_json(timed, now)).collect();
         cx.print_json(&json!({"version": 1, "project": project.spec.project, "jobs": jobs}))?;
-    } else if jobs.is_empty() {
-        cx.print("No jobs.\n")?;
     } else {
-        let columns = HEADER.len() - usize::from(jobs.iter().all(|timed| timed.job.tags.is_empty()));
-        let cells =
-            |timed| row(timed, now).iter().take(columns).map(|it| printable(it).into_owned()).collect();
-        cx.print_table(HEADER.split_at(columns).0, &jobs.iter().map(cells).collect::<Vec<_>>())?;
+        let table = Table::new(&HEADER, jobs.iter().map(|timed| row(timed, now))).optional("Tags");
+        cx.print(&table.drawn_or(cx.flags.format, "No jobs.\n"))?;
     }
     Ok(FINE)
 }
@@ -49,6 +46,7 @@ fn row(Timed { job, backends, .. }: &Timed, now: Timestamp) -> [String; 6] {
     };
     let owner = job.owner.as_deref().unwrap_or("-").to_owned();
     [job.name.to_string(), owner, job.timing.brief(), backends.join(", "), next, job.tags.join(", ")]
+        .map(|cell| printable(&cell).into_owned())
 }
 
 fn as_json(Timed { job, backends, .. }: &Timed, now: Timestamp) -> Value {
@@ -62,7 +60,7 @@ fn as_json(Timed { job, backends, .. }: &Timed, now: Timestamp) -> Value {
         "timezone": zone,
         "backends": backends,
         "enabled": job.enabled,
-        "next": job.runs_after(now).next().map(|at| json!({"local": rfc3339(at, zone), "utc": at})),
+        "next": job.runs_after(now).next().map(|at| local_and_utc(at, zone)),
         "file": place.map(|(file, _)| file),
         "line": place.map(|(_, line)| line),
     })

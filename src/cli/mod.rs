@@ -11,7 +11,6 @@ mod diff;
 mod doctor;
 mod exec;
 mod explain;
-mod format;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod history;
@@ -37,8 +36,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::context::{Context, Flags};
-use self::format::{Format, Output};
-use crate::report::diagnostics;
+use crate::report::{Format, diagnostics};
 use crate::schedule::{HOLIDAYS_VERSION, TZDB_VERSION};
 use crate::sys::Host;
 
@@ -109,11 +107,11 @@ enum Command {
 /// Runs the command that this process's arguments name, and gives its exit code.
 pub fn main() -> ExitCode {
     let words = Cli::command().get_matches();
-    let Cli { command, mut flags } = Cli::from_arg_matches(&words).unwrap_or_else(|error| error.exit());
+    let Cli { command, flags } = Cli::from_arg_matches(&words).unwrap_or_else(|error| error.exit());
     flags.set_colours();
     let host = Host::from_env().map(|host| host.reaching(flags.file.clone()));
     let outcome = host.and_then(|host| {
-        flags.format = flags.output.format_for(words.subcommand_name().unwrap_or_default())?;
+        flags.format.check_for(words.subcommand_name().unwrap_or_default())?;
         dispatch(&Context { host, flags }, command)
     });
     ExitCode::from(outcome.unwrap_or_else(|error| {

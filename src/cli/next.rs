@@ -12,7 +12,8 @@ use super::selection::Selection;
 use super::{Context, FINE, Format};
 use crate::model::Fault;
 use crate::report::days_off::DayOff;
-use crate::report::style::{printable, rfc3339, wall_time};
+use crate::report::style::{printable, wall_time};
+use crate::report::table::Table;
 use crate::schedule::{Start, Zone, just_before};
 
 /// List the coming runs, in the job's zone and in UTC
@@ -45,15 +46,15 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         Some(text) => just_before(instant(text, zone.unwrap_or(&Zone::utc()))?),
         None => cx.host.now(),
     };
-    let mut last = None;
-    let mut listed = 0;
-    let runs = merged(&jobs, after)
-        .take(args.count as usize)
-        .inspect(|(at, _)| (last, listed) = (Some(*at), listed + 1));
+    let runs: Vec<_> = merged(&jobs, after).take(args.count as usize).collect();
+    let last = runs.last().map_or(after, |(at, _)| *at);
+    let days_off = jobs.iter().flat_map(|timed| DayOff::between(timed.job, after, last));
+    let holidays = DayOff::sorted(days_off.filter(|day| day.is_skipped_holiday));
 
     if cx.flags.format == Format::Json {
-        let one = |(at, timed): (Timestamp, &Timed)| {
-            let mut run = json!({"job": timed.job.name, "local": rfc3339(at, &timed.job.timing.zone), "utc": at.to_string()});
+        let one = |&(at, timed): &(Timestamp, &Timed)| {
+            let mut run =
+                json!({"job": timed.job.name, "local": timed.job.timing.zone.rfc3339(at), "utc": at});
             if let Some(remark) = timed.job.timing.remark(at) {
                 run["note"] = json!(remark);
             }
@@ -62,34 +63,22 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             }
             run
         };
-        let mut all = json!({"version": 1, "runs": runs.map(one).collect::<Vec<_>>()});
-        let rests = rests(&jobs, after, last);
-        if !rests.is_empty() {
-            all["days_off"] = json!(rests);
+        let mut all = json!({"version": 1, "runs": runs.iter().map(one).collect::<Vec<_>>()});
+        if !holidays.is_empty() {
+            all["days_off"] = json!(holidays);
         }
         cx.print_json(&all)?;
     } else {
-        let utc = Zone::utc();
-        let row = |(at, timed): (Timestamp, &Timed)| {
-            let mut cells = vec![timed.label(), wall_time(at, &timed.job.timing.zone), wall_time(at, &utc)];
-            cells.extend(timed.job.timing.remark(at).map(|remark| printable(&remark).into_owned()));
-            cells
+        let row = |&(at, timed): &(Timestamp, &Timed)| {
+            let note = printable(&timed.job.timing.remark(at).unwrap_or_default()).into_owned();
+            [timed.label(), wall_time(at, &timed.job.timing.zone), wall_time(at, &Zone::utc()), note]
         };
-        let mut rows: Vec<_> = runs.map(row).collect();
-        let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-        rows.iter_mut().for_each(|row| row.resize(columns, String::new()));
-        if rows.is_empty() {
-            cx.print("No coming runs.\n")?
-        } else {
-            cx.print_table(&["Job", "Local", "UTC", "Note"][..columns], &rows)?
-        }
-        rests(&jobs, after, last).iter().for_each(|day| cx.note(&day.line()));
+        let table = Table::new(&["Job", "Local", "UTC", "Note"], runs.iter().map(row)).optional("Note");
+        cx.print(&table.drawn_or(cx.flags.format, "No coming runs.\n"))?;
+        holidays.iter().for_each(|day| cx.note(&day.line()));
     }
     // The list goes on without a job whose calendar has run out.
-    let until = last
-        .filter(|_| listed == args.count)
-        .or((args.count == 0).then_some(after))
-        .unwrap_or(Timestamp::MAX);
+    let until = if runs.len() == args.count as usize { last } else { Timestamp::MAX };
     for timed in jobs.iter().filter(|timed| timed.job.enabled) {
         if let Some(fault) = timed.job.timing.unknown(until) {
             cx.note(&format!("job `{}` has no later runs, since {}", timed.label(), fault.message));
@@ -99,12 +88,6 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         cx.note(&format!("job `{}` has `enabled: false`", timed.label()));
     }
     Ok(FINE)
-}
-
-/// The holidays that leave out a run between `after` and the last one listed.
-fn rests(jobs: &[Timed], after: Timestamp, last: Option<Timestamp>) -> Vec<DayOff> {
-    let days = jobs.iter().flat_map(|timed| DayOff::between(timed.job, after, last.unwrap_or(after)));
-    DayOff::sorted(days.filter(|day| day.is_skipped_holiday))
 }
 
 /// An instant with its offset, or a date or time on a zone's wall clock.

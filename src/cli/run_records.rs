@@ -75,15 +75,15 @@ impl Context {
                 }
             }
         }
-        let found = RunRecords::all(&self.host, &name)?;
-        if project.is_none() && found.is_empty() {
+        let stored = RunRecords::all(&self.host, &name)?;
+        if project.is_none() && stored.is_empty() {
             let help = "check the name, and run this as the user whom the jobs run as";
             bail!(Fault::new(format!("nothing of project `{name}` is on this machine"), help));
         }
         let in_spec = project.iter().flat_map(|project| &project.spec.jobs).map(|job| job.name.clone());
         let known: std::collections::BTreeSet<_> =
-            in_spec.chain(found.iter().map(|it| it.job.clone())).collect();
-        for records in found {
+            in_spec.chain(stored.iter().map(|it| it.job.clone())).collect();
+        for records in stored {
             let chosen = self.flags.backends.is_empty() || self.names(&records.backend);
             if subjects.iter().any(|known| known.wanted.is_some() && known.records.takes_over(&records)) {
                 continue;

@@ -18,7 +18,7 @@ pub struct Args {}
 pub fn run(cx: &Context, Args {}: Args) -> Result<u8> {
     match cx.flags.format {
         Format::Markdown => cx.print(&reference::markdown())?,
-        Format::Text | Format::Json => cx.print_json(&reference::schema())?,
+        _ => cx.print_json(&reference::schema())?,
     }
     Ok(FINE)
 }

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 
+use super::doctor::own_checks;
 use super::run_records::{Scope, Subject};
 use super::selection::Selection;
 use super::suspend::left_running;
-use super::{AMISS, Context, ERROR, FINE, Format, Output};
+use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::model::Fault;
+use crate::report::metrics;
 use crate::report::status::{self, Line, Overview};
 use crate::report::style::{counted, wall_time};
-use crate::report::{diagnostics, metrics};
 use crate::runner::{Outcome, Record, Skip};
 use crate::scheduler::{Answer, Finding, HANGS_AFTER, Reach, Status};
 use crate::schedulers::Instance;
@@ -42,7 +43,7 @@ pub struct Args {
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let with_project = args.scope.flag();
     let survey = cx.survey(args.scope, args.job.as_deref())?;
-    let mut overview = Overview::new(&survey.name);
+    let mut overview = Overview::default();
     args.selection.check(&survey.subjects.iter().filter_map(Subject::job).collect::<Vec<_>>())?;
     let whole = args.job.is_none() && args.selection.is_everything();
     let is_selected =
@@ -62,7 +63,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             overview.lines.push(line);
         }
     }
-    let mut errors = Vec::new();
+
     let backends = survey.project.as_ref().map_or(&[][..], |project| &project.backends);
     for instance in backends {
         // A backend whose last job is gone may still be running it.
@@ -72,28 +73,24 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
             for line in overview.lines.iter_mut().filter(|line| line.backend == instance.config.name) {
                 line.unanswered = asked.is_err();
             }
-            errors.extend(
-                asked.err().map(|error| error.context(format!("can't ask `{}`", instance.config.name))),
-            );
+            let failure = asked.with_context(|| format!("can't ask `{}`", instance.config.name)).err();
+            overview.errors.extend(failure);
         }
     }
-    overview.complete = errors.is_empty();
 
-    let as_metrics = cx.flags.output == Output::Prometheus;
     match cx.flags.format {
-        _ if as_metrics => cx.print(&metrics::text(&overview, cx.host.now()))?,
-        Format::Json => cx.print_json(&status::json(&overview))?,
-        Format::Text => cx.print(&status::text(&overview))?,
-        Format::Markdown => cx.print(&status::markdown(&overview))?,
+        Format::Prometheus => cx.print(&metrics::text(&survey.name, &overview, cx.host.now()))?,
+        Format::Json => cx.print_json(&status::json(&survey.name, &overview))?,
+        format => cx.print(&status::drawn(&overview, format))?,
     }
     overview.notes.iter().for_each(|(backend, note)| cx.note(&format!("{backend}: {note}")));
-    errors.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
-    Ok(match (overview.complete, overview.is_healthy()) {
+    overview.errors.iter().for_each(|error| cx.warn_of(error));
+    Ok(match cx.flags.format {
         // A script that stopped here would leave the last figures in place, which were healthy.
-        _ if as_metrics => FINE,
-        (false, _) => ERROR,
-        (true, false) => AMISS,
-        (true, true) => FINE,
+        Format::Prometheus => FINE,
+        _ if overview.is_healthy() => FINE,
+        _ if overview.errors.is_empty() => AMISS,
+        _ => ERROR,
     })
 }
 
@@ -101,23 +98,27 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 fn line(cx: &Context, subject: &Subject, with_project: &str) -> Result<Line> {
     let (stored, now) = (&subject.records, cx.host.now());
     let job = stored.installed.as_ref().or(subject.wanted.as_ref()).map(|file| &file.job);
-    let mut line = Line::new(&stored.job, &stored.backend, subject.zone());
-    line.owner = subject.job().and_then(|job| job.owner.clone());
-    line.enabled = job.is_none_or(|job| job.enabled);
-    line.ended = job.is_some_and(|job| job.timing.has_ended(now));
-    line.next = job.and_then(|job| job.runs_after(now).next());
-    if !subject.has_runner && stored.installed.is_none() {
-        return Ok(line);
-    }
-    line.installed = Some(stored.installed.is_some());
-    line.problems.clone_from(&stored.faults);
-    let records = stored.records(now, RECORDS)?;
+    let has_records = subject.has_runner || stored.installed.is_some();
+    let records = if has_records { stored.records(now, RECORDS)? } else { Vec::new() };
     let running = records.iter().rfind(|record| record.outcome == Outcome::Running);
-    line.last = running.or(records.first()).cloned();
     let took = |record: &Record| record.duration_ms.map(Duration::from_millis);
     let success = records.iter().find(|record| record.outcome == Outcome::Ok);
-    line.last_success = success.and_then(|it| it.time().checked_add(took(it).unwrap_or_default()).ok());
-    line.last_duration = records.iter().filter(|record| record.outcome != Outcome::Skipped).find_map(took);
+    let mut line = Line {
+        job: stored.job.clone(),
+        backend: stored.backend.clone(),
+        owner: subject.job().and_then(|job| job.owner.clone()),
+        zone: subject.zone(),
+        enabled: job.is_none_or(|job| job.enabled),
+        ended: job.is_some_and(|job| job.timing.has_ended(now)),
+        installed: has_records.then_some(stored.installed.is_some()),
+        last: running.or(records.first()).cloned(),
+        live: None,
+        unanswered: false,
+        last_success: success.and_then(|it| it.time().checked_add(took(it).unwrap_or_default()).ok()),
+        last_duration: records.iter().filter(|record| record.outcome != Outcome::Skipped).find_map(took),
+        next: job.and_then(|job| job.runs_after(now).next()),
+        problems: if has_records { stored.faults.clone() } else { Vec::new() },
+    };
     if stored.installed.is_some() && line.enabled {
         let command = |words: &str| cx.command_line(&format!("{words}{with_project}"));
         line.problems.extend(trouble(&records, &line, &command));
@@ -196,7 +197,7 @@ fn ask(
         return Ok(());
     }
     if lines.iter().any(|line| line.last.as_ref().is_some_and(|last| last.outcome == Outcome::NeverWoken)) {
-        for finding in instance.machine().into_iter().flat_map(|it| it.doctor(&cx.host)) {
+        for finding in own_checks(cx, instance) {
             if let Finding::Problem(fault) = finding {
                 overview.problems.push((name.clone(), fault));
             }

@@ -10,7 +10,7 @@ use super::project::Project;
 use super::{AMISS, Context, FINE, Format};
 use crate::model::{Diagnostics, Fault, Leftover, did_you_mean};
 use crate::report::style::printable;
-use crate::report::table;
+use crate::report::table::Table;
 use crate::schedulers::Instance;
 
 /// Stop the services that removed jobs left running
@@ -39,14 +39,10 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     leftovers.retain(|(_, leftover)| args.names.is_empty() || args.names.contains(&leftover.name));
 
     if !leftovers.is_empty() {
-        let row = |(instance, leftover): &(&Instance, Leftover)| {
-            vec![
-                instance.config.name.to_string(),
-                leftover.name.clone(),
-                leftover.link.clone().unwrap_or_default(),
-            ]
+        let row = |(instance, Leftover { name, link, .. }): &(&Instance, Leftover)| {
+            [instance.config.name.to_string(), name.clone(), link.clone().unwrap_or_default()]
         };
-        tell(&table::text(&["BACKEND", "SERVICE", "LINK"], &leftovers.iter().map(row).collect::<Vec<_>>()));
+        tell(&Table::new(&["Backend", "Service", "Link"], leftovers.iter().map(row)).text());
         if !cx.confirm("Suspend these?")? {
             cx.note("nothing was suspended");
             return Ok(AMISS);
@@ -71,12 +67,10 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 fn leftovers<'a>(cx: &Context, project: &'a Project) -> Result<Vec<(&'a Instance, Leftover)>> {
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for instance in cx.named_or_all(project)? {
-        let leftovers = left_running(cx, instance, &project.backends)?.into_iter();
-        all.extend(
-            leftovers
-                .filter(|leftover| seen.insert(leftover.id.clone()))
-                .map(|leftover| (instance, leftover)),
-        );
+        let new = left_running(cx, instance, &project.backends)?
+            .into_iter()
+            .filter(|it| seen.insert(it.id.clone()));
+        all.extend(new.map(|leftover| (instance, leftover)));
     }
     Ok(all)
 }

@@ -27,7 +27,6 @@ pub struct Args {
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = cx.load()?;
     let (instance, job) = choose(cx, &project, &args.job)?;
-
     if let Some(warning) = instance.backend.trigger_warning(job) {
         cx.note(&warning);
         if !cx.confirm(&format!("Run {} now?", job.name))? {

@@ -1,18 +1,18 @@
 //! A week's runs as a picture. It is drawn in ASCII, whose width no terminal disputes.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 
-use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::civil::DateTime;
+use jiff::{Timestamp, ZonedDateTime};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::days_off::DayOff;
-use super::style::{BOLD, DIM, GREEN, RED, counted, paint, printable, rfc3339};
-use super::table::{self, padded, width};
+use super::page::Row;
+use super::style::{BOLD, DIM, GREEN, RED, counted, lines, paint, printable};
+use super::table::{self, Table, padded, width};
 use crate::schedule::{Zone, just_before};
-use crate::spec::Job;
 
 const DAYS: usize = 7;
 const MOST_COLLISIONS: usize = 8;
@@ -21,16 +21,11 @@ pub struct Week<'a> {
     zone: &'a Zone,
     days: Vec<Date>,
     after: Timestamp,
-    rows: Vec<Row<'a>>,
+    rows: &'a [Row<'a>],
     /// The jobs that start at each instant, as the last link of a chain. Instants share their chains, so
     /// that a run takes no memory of its own.
     starting: HashMap<Timestamp, usize>,
     links: Vec<Link>,
-}
-
-struct Row<'a> {
-    label: String,
-    job: &'a Job,
 }
 
 /// A row, and the link of the row before it that starts at the same instant.
@@ -40,15 +35,11 @@ struct Link {
 }
 
 impl<'a> Week<'a> {
-    /// The seven days that follow `after` on a zone's clock, beginning with `first`.
-    pub fn new(
-        jobs: impl Iterator<Item = (String, &'a Job)>,
-        first: Date,
-        after: Timestamp,
-        zone: &'a Zone,
-    ) -> Self {
-        let days = std::iter::successors(Some(first), |day| day.tomorrow().ok()).take(DAYS).collect();
-        let rows = jobs.map(|(label, job)| Row { label, job }).collect();
+    /// The seven days from a midnight on a zone's clock.
+    pub fn new(rows: &'a [Row<'a>], midnight: &ZonedDateTime, zone: &'a Zone) -> Self {
+        let days =
+            std::iter::successors(Some(midnight.date()), |day| day.tomorrow().ok()).take(DAYS).collect();
+        let after = just_before(midnight.timestamp());
         let week = Self { zone, days, after, rows, starting: HashMap::new(), links: Vec::new() };
         let (mut starting, mut links) = (HashMap::<_, usize>::new(), Vec::<Link>::new());
         for (index, row) in week.rows.iter().enumerate() {
@@ -69,11 +60,12 @@ impl<'a> Week<'a> {
         Self { starting, links, ..week }
     }
 
+    fn local(&self, at: Timestamp) -> DateTime {
+        self.zone.tz().to_datetime(at)
+    }
+
     fn runs(&self, row: &Row<'a>) -> impl Iterator<Item = Timestamp> {
-        let within = |at: &Timestamp| {
-            self.days.last().is_some_and(|last| self.zone.tz().to_datetime(*at).date() <= *last)
-        };
-        row.job.runs_after(self.after).take_while(within)
+        row.job.runs_after(self.after).take_while(|at| Some(&self.local(*at).date()) <= self.days.last())
     }
 
     /// Each set of jobs that start together, with the instants, by the first of them.
@@ -111,11 +103,9 @@ impl<'a> Week<'a> {
     fn collision_lines(&self) -> Vec<String> {
         let all = self.collisions();
         let line = |(jobs, instants): (Vec<&str>, Vec<Timestamp>)| {
-            let first =
-                instants.first().map(|at| self.zone.tz().to_datetime(*at).strftime("%a %H:%M").to_string());
-            let again =
-                if instants.len() > 1 { format!(" and {} more", instants.len() - 1) } else { String::new() };
-            format!("{}{again}: {}", first.unwrap_or_default(), jobs.join(", "))
+            let first = instants.first().map(|at| self.local(*at).strftime("%a %H:%M").to_string());
+            let again = (instants.len() > 1).then(|| format!(" and {} more", instants.len() - 1));
+            format!("{}{}: {}", first.unwrap_or_default(), again.unwrap_or_default(), jobs.join(", "))
         };
         let rest = (all.len() > MOST_COLLISIONS).then(|| format!("and {} more", all.len() - MOST_COLLISIONS));
         all.take(MOST_COLLISIONS).map(line).chain(rest).collect()
@@ -128,79 +118,47 @@ impl<'a> Week<'a> {
             self.rows.iter().map(|row| width(&row.label)).max().unwrap_or(0).clamp(3, (columns / 3).min(28));
         let drawn = |cells: usize| names + 1 + DAYS * (cells + 1) + 1;
         let cells = [24, 12, 8, 6, 4, 3, 2].into_iter().find(|cells| drawn(*cells) <= columns).unwrap_or(1);
-        let mut out = String::new();
-        let mut line = |text: String| _ = writeln!(out, "{}", text.trim_end());
 
-        let span = self.days.first().map(ToString::to_string).unwrap_or_default();
-        line(paint(BOLD, clipped(&format!("Week from {span}, {}", self.zone), columns)));
+        let first = self.days.first().map(ToString::to_string).unwrap_or_default();
+        let mut out = vec![paint(BOLD, clipped(&format!("Week from {first}, {}", self.zone), columns))];
         let title = |day: &Date| {
-            day.strftime(if cells >= 6 { "%a %d" } else { "%a" })
-                .to_string()
-                .chars()
-                .take(cells)
-                .collect::<String>()
+            let title = day.strftime(if cells >= 6 { "%a %d" } else { "%a" }).to_string();
+            format!("{title:width$.cells$}", width = cells + 1)
         };
-        line(format!(
-            "{:names$}  {}",
-            "",
-            self.days.iter().map(|day| padded(&title(day), cells + 1)).collect::<String>()
-        ));
+        out.push(format!("{:names$}  {}", "", self.days.iter().map(title).collect::<String>()));
         if cells >= 8 {
             let marks = if cells >= 12 { 4 } else { 2 };
-            let hours: String =
-                (0..marks).map(|mark| padded(&(mark * 24 / marks).to_string(), cells / marks)).collect();
-            line(format!(
-                "{:names$}  {}",
-                "",
-                paint(DIM, format!("{hours} ").repeat(self.days.len()).trim_end())
-            ));
+            let hour = |mark: usize| padded(&(mark * 24 / marks).to_string(), cells / marks);
+            let hours = ((0..marks).map(hour).collect::<String>() + " ").repeat(self.days.len());
+            out.push(format!("{:names$}  {}", "", paint(DIM, hours.trim_end())));
         }
-        for row in &self.rows {
-            let about = if row.job.enabled {
-                row.job.description.clone().unwrap_or_else(|| row.job.timing.brief())
-            } else {
-                "disabled".to_owned()
-            };
-            let room = columns.saturating_sub(drawn(cells) + 1);
-            let about = if room >= 8 {
-                paint(DIM, clipped(about.lines().next().unwrap_or(""), room))
-            } else {
-                String::new()
-            };
-            line(format!(
+        let room = columns.saturating_sub(drawn(cells) + 1);
+        for row @ Row { label, job, .. } in self.rows {
+            let about = job.description.clone().unwrap_or_else(|| job.timing.brief());
+            let about = if job.enabled { about.lines().next().unwrap_or("") } else { "disabled" };
+            let about = if room >= 8 { paint(DIM, clipped(about, room)) } else { String::new() };
+            out.push(format!(
                 "{} |{} {about}",
-                padded(&clipped(&row.label, names), names),
+                padded(&clipped(label, names), names),
                 self.strip(row, cells)
             ));
         }
-        line(String::new());
-        let key = [
-            format!("a cell is {}", counted(24 / cells, "hour")),
-            "o one run".into(),
-            "# several".into(),
-            "! with another job".into(),
-        ];
-        if width(&key.join("   ")) <= columns {
-            line(key.join("   "))
-        } else {
-            key.into_iter().for_each(&mut line)
+        let cell = format!("a cell is {}", counted(24 / cells, "hour"));
+        let key = [&cell, "o one run", "# several", "! with another job"];
+        out.push(format!("\n{}", key.join(if width(&key.join("   ")) <= columns { "   " } else { "\n" })));
+        let lists = [("Starting together", self.collision_lines()), ("Days off", self.day_off_lines())];
+        for (title, list) in lists.iter().filter(|(_, list)| !list.is_empty()) {
+            out.push(format!("\n{}", paint(BOLD, title)));
+            out.extend(list.iter().map(|text| format!("  {}", clipped(text, columns - 2))));
         }
-        for (title, lines) in
-            [("Starting together", self.collision_lines()), ("Days off", self.day_off_lines())]
-        {
-            if !lines.is_empty() {
-                line(format!("\n{}", paint(BOLD, title)));
-            }
-            lines.iter().for_each(|text| line(format!("  {}", clipped(text, columns - 2))));
-        }
-        out
+        lines(out.iter().map(|line| line.trim_end()))
     }
 
     /// A row's days, of so many cells each.
     fn strip(&self, row: &Row<'a>, cells: usize) -> String {
         let mut marks = HashMap::<(Date, usize), char>::new();
         for at in self.runs(row) {
-            let local = self.zone.tz().to_datetime(at);
+            let local = self.local(at);
             let mark = marks.entry((local.date(), local.hour() as usize * cells / 24)).or_insert('.');
             *mark = match *mark {
                 _ if self.starting.contains_key(&at) => '!',
@@ -222,27 +180,24 @@ impl<'a> Week<'a> {
         let header: Vec<&str> =
             std::iter::once(self.zone.name()).chain(titles.iter().map(String::as_str)).collect();
         let cell = |week: &[Timestamp], day: &Date| {
-            let runs: Vec<_> =
-                week.iter().filter(|at| self.zone.tz().to_datetime(**at).date() == *day).collect();
-            let time = |at: &&Timestamp| self.zone.tz().to_datetime(**at).strftime("%H:%M").to_string();
-            let times = if runs.len() > 3 {
-                counted(runs.len(), "run")
-            } else {
-                runs.iter().map(time).collect::<Vec<_>>().join(" ")
+            let runs: Vec<_> = week.iter().filter(|at| self.local(**at).date() == *day).collect();
+            let time = |at: &&Timestamp| self.local(**at).strftime("%H:%M").to_string();
+            let times = match runs.len() {
+                0..=3 => runs.iter().map(time).collect::<Vec<_>>().join(" "),
+                many => counted(many, "run"),
             };
             times + if runs.iter().any(|at| self.starting.contains_key(at)) { " !" } else { "" }
         };
-        let row = |row: &Row<'a>| {
+        let row = |row: &Row<'a>| -> Vec<_> {
             let week: Vec<_> = self.runs(row).collect();
             std::iter::once(row.label.clone()).chain(self.days.iter().map(|day| cell(&week, day))).collect()
         };
-        let together: String = self
-            .collision_lines()
-            .iter()
-            .map(|line| format!("\n- Starting together, {}", table::escaped(line)))
-            .chain(self.day_off_lines().iter().map(|line| format!("\n- {}", table::escaped(line))))
+        let together = self.collision_lines().into_iter().map(|line| format!("Starting together, {line}"));
+        let together: String = together
+            .chain(self.day_off_lines())
+            .map(|line| format!("\n- {}", table::escaped(&line)))
             .collect();
-        table::markdown(&header, &self.rows.iter().map(row).collect::<Vec<_>>()) + &together + "\n"
+        Table::new(&header, self.rows.iter().map(row)).markdown() + &together + "\n"
     }
 
     /// Its lists are worked out as they are written.
@@ -257,7 +212,7 @@ impl<'a> Week<'a> {
             #[serde(skip_serializing_if = "Vec::is_empty")]
             days_off: Vec<DayOff>,
         }
-        let time = |at| rfc3339(at, self.zone);
+        let time = |at| self.zone.rfc3339(at);
         let job = move |row: &Row<'a>| json!({"job": row.job.name, "runs": Value::from_iter(self.runs(row).map(time))});
         let collision = move |(jobs, at): (_, Vec<_>)| json!({"jobs": jobs, "at": Value::from_iter(at.into_iter().map(time))});
         Whole {

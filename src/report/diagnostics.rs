@@ -49,12 +49,8 @@ fn cut(text: &str) -> String {
 
 pub fn text(all: &Diagnostics) -> String {
     let (shown, more) = chosen(all);
-    shown
-        .into_iter()
-        .map(|one| with_code(one, one.is_error(), code(one)))
-        .chain(more)
-        .map(|text| text + "\n\n")
-        .collect()
+    let shown = shown.into_iter().map(|one| with_code(one, one.is_error(), code(one)));
+    shown.chain(more).map(|text| text + "\n\n").collect()
 }
 
 /// With its own line alone: a neighbour may hold a secret.
@@ -104,12 +100,12 @@ pub fn of_error(error: &anyhow::Error) -> Diagnostics {
     Diagnostic::error(doing.trim_end_matches([':', ' ']), "").into()
 }
 
-pub fn json<'a>(all: impl Iterator<Item = &'a Diagnostic>) -> Value {
+pub fn json<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> Value {
     let one = |one: &Diagnostic| {
         let (file, line) = one.span.line().unzip();
         json!({"code": code(one), "message": one.message, "help": one.help, "file": file, "line": line})
     };
-    all.map(one).collect()
+    all.into_iter().map(one).collect()
 }
 
 /// A list, or nothing if there is nothing to say.
@@ -134,9 +130,6 @@ pub fn annotation(one: &Diagnostic, code: Option<&str>, file: impl Fn(&str) -> S
     let level = if one.is_error() { "error" } else { "warning" };
     let at = one.span.line().map(|(name, line)| format!("file={},line={line},", property(&file(name))));
     let title = code.map_or_else(|| "schedplan".to_owned(), |code| format!("schedplan ({code})"));
-    format!(
-        "::{level} {}title={title}::{}\n",
-        at.unwrap_or_default(),
-        data(&format!("{}\n{}", cut(&one.message), cut(&one.help)))
-    )
+    let message = data(&format!("{}\n{}", cut(&one.message), cut(&one.help)));
+    format!("::{level} {}title={title}::{message}\n", at.unwrap_or_default())
 }

@@ -1,15 +1,14 @@
 //! A job or a schedule, explained. The JSON form is a released format: only add to it.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::days_off::DayOff;
-use super::style::{BOLD, DIM, paint, printable, rfc3339, wall_time};
-use super::table;
-use crate::schedule::{OnDayOff, Zone};
+use super::style::{BOLD, DIM, lines, paint, printable, wall_time};
+use super::table::{self, Table};
+use crate::schedule::{Calendar, OnDayOff, Timing, Zone};
 use crate::scheduler::{BackendConfig, Feature, Support};
 use crate::schedulers::Instance;
 use crate::spec::Job;
@@ -64,7 +63,7 @@ impl Explained {
         let run = |at| {
             let note = timing.remark(at);
             let remark = note.as_ref().map(|note| format!(", {}", printable(note))).unwrap_or_default();
-            Run { local: rfc3339(at, zone), utc: at, note, line: both_clocks(at, zone) + &remark }
+            Run { local: zone.rfc3339(at), utc: at, note, line: both_clocks(at, zone) + &remark }
         };
         let next: Vec<_> = job.runs_after(host.now()).take(NEXT_RUNS).map(run).collect();
         let days_off = DayOff::between(job, host.now(), next.last().map_or(host.now(), |last| last.utc));
@@ -88,66 +87,36 @@ impl Explained {
     }
 
     pub fn text(&self) -> String {
-        let mut out = String::new();
-        if let Some(job) = &self.job {
-            let description =
-                self.description.as_deref().map(|text| format!(": {}", printable(text))).unwrap_or_default();
-            let _ = writeln!(out, "{}{description}", paint(BOLD, job));
-        }
-        for sentence in std::iter::once(&self.english).chain(&self.notes) {
-            let _ = writeln!(out, "{sentence}");
-        }
-        let _ = writeln!(
-            out,
+        let about =
+            self.description.as_deref().map(|text| format!(": {}", printable(text))).unwrap_or_default();
+        let mut out = Vec::from_iter(self.job.iter().map(|job| paint(BOLD, job) + &about));
+        out.extend([&self.english].into_iter().chain(&self.notes).cloned());
+        out.push(format!(
             "\n{}{}",
             paint(BOLD, "Next runs"),
             if self.next.is_empty() { ": none" } else { "" }
-        );
-        self.next.iter().for_each(|run| _ = writeln!(out, "  {}", run.line));
+        ));
+        out.extend(self.next.iter().map(|run| format!("  {}", run.line)));
         for backend in &self.backends {
-            let clock = if backend.clock.is_empty() {
-                String::new()
-            } else {
-                format!(", on the clock of {}", backend.clock)
-            };
-            let _ = writeln!(out, "\n{}{clock}", paint(BOLD, &backend.name));
-            backend.expressions.iter().for_each(|expression| _ = writeln!(out, "    {expression}"));
-            backend
-                .sentences()
-                .for_each(|sentence| _ = writeln!(out, "  {}", paint(DIM, printable(&sentence))));
+            let on = if backend.clock.is_empty() { "" } else { ", on the clock of " };
+            out.push(format!("\n{}{on}{}", paint(BOLD, &backend.name), backend.clock));
+            out.extend(backend.expressions.iter().map(|expression| format!("    {expression}")));
+            out.extend(backend.sentences().map(|sentence| format!("  {}", paint(DIM, printable(&sentence)))));
         }
-        out
+        lines(out)
     }
 
     pub fn markdown(&self) -> String {
-        let title =
-            self.job.as_ref().map(|job| format!("### {}\n\n", table::escaped(job))).unwrap_or_default();
+        let title = self.job.iter().map(|job| format!("### {}\n", table::escaped(job)));
         let sentences = self.description.iter().chain([&self.english]).chain(&self.notes);
-        let sentences: String =
-            sentences.map(|sentence| format!("{}\n\n", table::escaped(sentence))).collect();
-        let runs: String = self
-            .next
-            .iter()
-            .map(|run| {
-                format!(
-                    "- {}\n",
-                    if run.note.is_some() { table::escaped(&run.line) } else { run.line.clone() }
-                )
-            })
-            .collect();
+        let sentences = sentences.map(|sentence| table::escaped(sentence) + "\n");
+        let runs = self.next.iter().map(|run| format!("- {}", table::escaped(&run.line)));
         let row = |it: &OnBackend| {
-            vec![
-                it.name.clone(),
-                it.clock.clone(),
-                it.expressions.join("\n"),
-                it.sentences().collect::<Vec<_>>().join("\n"),
-            ]
+            let notes = it.sentences().collect::<Vec<_>>().join("\n");
+            vec![it.name.clone(), it.clock.clone(), it.expressions.join("\n"), notes]
         };
-        let rows: Vec<_> = self.backends.iter().map(row).collect();
-        format!(
-            "{title}{sentences}{runs}\n{}",
-            table::markdown(&["Backend", "Clock", "Expressions", "Notes"], &rows)
-        )
+        let table = Table::new(&["Backend", "Clock", "Expressions", "Notes"], self.backends.iter().map(row));
+        lines(title.chain(sentences).chain(runs)) + "\n" + &table.markdown()
     }
 }
 
@@ -165,12 +134,13 @@ fn english(job: &Job) -> String {
 
 /// What else decides whether a slot runs.
 fn notes(job: &Job) -> Vec<String> {
-    let clock_changes = if job.timing.pattern.follows_elapsed_time() {
+    let Timing { pattern, zone, filter } = &job.timing;
+    let clock_changes = if pattern.follows_elapsed_time() {
         "When the clocks change, it follows elapsed time."
     } else {
         "When the clocks change, a repeated time runs once, and a skipped time runs just after the jump."
     };
-    let on_day_off = match job.timing.filter.on_day_off {
+    let on_day_off = match filter.on_day_off {
         OnDayOff::Run => None,
         OnDayOff::Skip => Some("is skipped"),
         OnDayOff::Before => Some("moves to the workday before"),
@@ -178,19 +148,15 @@ fn notes(job: &Job) -> Vec<String> {
     };
     let notes = [
         (!job.enabled).then(|| "It is disabled.".to_owned()),
-        job.timing.filter.start.map(|start| format!("Not before {start}.")),
-        (!job.timing.filter.except.is_empty())
-            .then(|| format!("Not on {}.", job.timing.filter.except.texts().join(", "))),
-        job.timing.filter.end.map(|end| format!("Not after {end}.")),
-        job.timing.filter.calendar.as_ref().map(|calendar| {
-            format!(
-                "Workdays are those of calendar {}, which is known until {}.",
-                calendar.name, calendar.last_year
-            )
+        filter.start.map(|start| format!("Not before {start}.")),
+        (!filter.except.is_empty()).then(|| format!("Not on {}.", filter.except.texts().join(", "))),
+        filter.end.map(|end| format!("Not after {end}.")),
+        filter.calendar.as_deref().map(|Calendar { name, last_year, .. }| {
+            format!("Workdays are those of calendar {name}, which is known until {last_year}.")
         }),
         on_day_off.map(|what| format!("A run on a day off {what}.")),
         job.jitter.map(|jitter| format!("Each run starts up to {jitter} late, at random.")),
-        job.timing.zone.changes_clocks().then(|| clock_changes.to_owned()),
+        zone.changes_clocks().then(|| clock_changes.to_owned()),
     ];
     notes.into_iter().flatten().collect()
 }
@@ -233,7 +199,7 @@ impl OnBackend {
                 let keys: Vec<_> = keys.map(|(key, _)| format!("`{key}`")).collect();
                 (!keys.is_empty()).then(|| format!("{helper} supplies {}.", keys.join(", ")))
             });
-        let secrets = self.secrets.iter().map(|(name, span)| format!("Secret {name}: {span}"));
+        let secrets = self.secrets.iter().map(|(name, place)| format!("Secret {name}: {place}"));
         let error = self.error.iter().map(|error| format!("It can't run this: {error}"));
         error.chain(self.reasons.iter().cloned()).chain(helped).chain(secrets)
     }

@@ -23,8 +23,8 @@ const OF_JOBS: [(&str, &str, Sample); 4] = [
     }),
 ];
 
-pub fn text(overview: &Overview, now: Timestamp) -> String {
-    let (mut out, project) = (String::new(), &overview.project);
+pub fn text(project: &str, overview: &Overview, now: Timestamp) -> String {
+    let mut out = String::new();
     let mut gauge = |name: &str, help: &str, samples: Vec<(String, f64)>| {
         let _ = writeln!(out, "# HELP schedplan_{name} {help}\n# TYPE schedplan_{name} gauge");
         for (labels, value) in samples {
@@ -34,7 +34,7 @@ pub fn text(overview: &Overview, now: Timestamp) -> String {
     for (name, help, sample) in OF_JOBS {
         gauge(name, help, overview.lines.iter().filter_map(|it| Some((labels(it), sample(it)?))).collect());
     }
-    let problems = overview.problems.len() + usize::from(!overview.complete);
+    let problems = overview.problems.len() + usize::from(!overview.errors.is_empty());
     let help = "Problems that concern no listed job, such as a removed one that still runs.";
     gauge("other_problems", help, vec![(String::new(), problems as f64)]);
     gauge("status_timestamp_seconds", "When these figures were taken.", vec![(String::new(), unix(now))]);

@@ -5,7 +5,9 @@ pub mod calendar;
 pub mod days_off;
 pub mod diagnostics;
 pub mod explanation;
+mod format;
 pub mod history;
+pub mod import;
 mod lines;
 pub mod metrics;
 pub mod page;
@@ -15,3 +17,5 @@ pub mod runs;
 pub mod status;
 pub mod style;
 pub mod table;
+
+pub use format::Format;

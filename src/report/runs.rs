@@ -25,12 +25,8 @@ pub fn ending(file: &JobFile, record: &Record) -> String {
         (wall_time(record.slot, &file.job.timing.zone), coloured(record.outcome, &record.summary()));
     let help = record.help.iter().map(|help| format!("{}: {}\n", paint(BOLD, "help"), printable(help)));
     let warnings = record.warnings.iter().map(|text| warning(text));
-    format!(
-        "{}/{} for {slot}: {summary}\n{}",
-        file.project,
-        file.job.name,
-        help.chain(warnings).collect::<String>()
-    )
+    let more: String = help.chain(warnings).collect();
+    format!("{}/{} for {slot}: {summary}\n{more}", file.project, file.job.name)
 }
 
 pub fn warning(text: &str) -> String {

@@ -5,25 +5,25 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::style::{BOLD, RED, paint, printable, wall_time};
-use super::table;
-use super::{history, runs};
+use super::style::{BOLD, RED, local_and_utc, paint, printable, wall_time};
+use super::table::{self, Table};
+use super::{Format, history, runs};
 use crate::model::{Fault, Name};
 use crate::runner::Record;
 use crate::schedule::Zone;
-use crate::scheduler::Status;
+use crate::scheduler::{HostedRun, Status};
 
 const HEADER: [&str; 6] = ["Job", "Backend", "Last", "Outcome", "Next", "Notes"];
 
+#[derive(Default)]
 pub struct Overview {
-    pub project: Name,
     pub lines: Vec<Line>,
     /// By backend: what concerns none of its jobs in particular.
     pub problems: Vec<(Name, Fault)>,
     /// By backend: why it wasn't asked.
     pub notes: Vec<(Name, String)>,
-    /// Whether every backend that was asked has answered.
-    pub complete: bool,
+    /// Of the backends that were asked, and failed to answer.
+    pub errors: Vec<anyhow::Error>,
 }
 
 /// One job under one backend.
@@ -51,18 +51,8 @@ pub struct Line {
 }
 
 impl Overview {
-    pub fn new(project: &Name) -> Self {
-        Self {
-            project: project.clone(),
-            lines: Vec::new(),
-            problems: Vec::new(),
-            notes: Vec::new(),
-            complete: true,
-        }
-    }
-
     pub fn is_healthy(&self) -> bool {
-        self.complete && self.faults().next().is_none()
+        self.errors.is_empty() && self.faults().next().is_none()
     }
 
     /// Every problem, with whom it concerns.
@@ -75,26 +65,6 @@ impl Overview {
 }
 
 impl Line {
-    pub fn new(job: &Name, backend: &Name, zone: Zone) -> Self {
-        let (job, backend, problems) = (job.clone(), backend.clone(), Vec::new());
-        Self {
-            job,
-            backend,
-            zone,
-            enabled: true,
-            ended: false,
-            installed: None,
-            last: None,
-            live: None,
-            owner: None,
-            unanswered: false,
-            last_success: None,
-            last_duration: None,
-            next: None,
-            problems,
-        }
-    }
-
     /// None for a job that isn't installed.
     pub fn next_run(&self) -> Option<Timestamp> {
         self.next.filter(|_| self.installed != Some(false))
@@ -125,13 +95,10 @@ impl Line {
         // With the runner, the scheduler's expressions are only wake-ups.
         let deployed = live.and_then(|live| live.deployed.as_ref()).filter(|_| self.installed.is_none());
         notes.extend(deployed.map(|text| format!("deployed: {text}")));
-        notes.extend(live.iter().flat_map(|live| &live.facts).map(|(name, value)| {
-            format!(
-                "{}: {}",
-                name.replace('_', " "),
-                value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-            )
-        }));
+        for (name, value) in live.iter().flat_map(|live| &live.facts) {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            notes.push(format!("{}: {value}", name.replace('_', " ")));
+        }
         notes.extend(reported.and_then(|run| run.link.clone()));
         let notes = printable(&notes.join("; ")).replace('\n', " ");
         vec![self.job.to_string(), self.backend.to_string(), last, outcome, next, notes]
@@ -139,15 +106,12 @@ impl Line {
 
     fn json(&self) -> Value {
         let live = self.live.as_ref().map(|live| {
-            let last = live
-                .last
-                .as_ref()
-                .map(|run| json!({"at": run.started, "outcome": run.state.word(), "link": run.link}));
+            let run =
+                |run: &HostedRun| json!({"at": run.started, "outcome": run.state.word(), "link": run.link});
             let facts: Map<_, _> =
                 live.facts.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
-            json!({"deployed": live.deployed, "last": last, "facts": facts})
+            json!({"deployed": live.deployed, "last": live.last.as_ref().map(run), "facts": facts})
         });
-        let next = self.next_run();
         json!({
             "job": self.job,
             "backend": self.backend,
@@ -156,43 +120,37 @@ impl Line {
             "enabled": self.enabled,
             "installed": self.installed,
             "last": self.last.as_ref().map(|record| runs::json(&self.backend, record, &self.zone)),
-            "next": next.map(|at| json!({"local": self.zone.rfc3339(at), "utc": at})),
+            "next": self.next_run().map(|at| local_and_utc(at, &self.zone)),
             "live": live,
             "problems": self.problems.iter().map(|it| json!({"message": it.message, "help": it.help})).collect::<Value>(),
         })
     }
 }
 
-/// The table, without its last column if that is empty.
-fn grid(overview: &Overview, draw: fn(&[&str], &[Vec<String>]) -> String) -> String {
-    let mut rows: Vec<_> = overview.lines.iter().map(Line::cells).collect();
-    let columns = HEADER.len() - usize::from(rows.iter().all(|row| row.last().is_none_or(String::is_empty)));
-    rows.iter_mut().for_each(|row| row.truncate(columns));
-    if rows.is_empty() { "No jobs.\n".to_owned() } else { draw(HEADER.split_at(columns).0, &rows) }
-}
-
-pub fn text(overview: &Overview) -> String {
-    let one = |(whom, fault): (String, &Fault)| {
+/// As text or Markdown.
+pub fn drawn(overview: &Overview, format: Format) -> String {
+    let problem = |(whom, fault): (String, &Fault)| {
+        if format == Format::Markdown {
+            return format!(
+                "\n- **{}**: {}\n",
+                table::escaped(&whom),
+                table::escaped(&printable(&fault.to_string()))
+            );
+        }
         let message = printable(&fault.message).replace('\n', "\n  ");
         format!("\n{}: {message}\n  {}: {}\n", paint(RED, whom), paint(BOLD, "help"), printable(&fault.help))
     };
-    grid(overview, table::text) + &overview.faults().map(one).collect::<String>()
+    let table = Table::new(&HEADER, overview.lines.iter().map(Line::cells)).optional("Notes");
+    table.drawn_or(format, "No jobs.\n") + &overview.faults().map(problem).collect::<String>()
 }
 
-pub fn markdown(overview: &Overview) -> String {
-    let one = |(whom, fault): (String, &Fault)| {
-        format!("\n- **{}**: {}\n", table::escaped(&whom), table::escaped(&printable(&fault.to_string())))
-    };
-    grid(overview, table::markdown) + &overview.faults().map(one).collect::<String>()
-}
-
-pub fn json(overview: &Overview) -> Value {
+pub fn json(project: &Name, overview: &Overview) -> Value {
     let problem =
         |(backend, it): &(Name, Fault)| json!({"backend": backend, "message": it.message, "help": it.help});
     let note = |(backend, note): &(Name, String)| json!({"backend": backend, "message": note});
     json!({
         "version": 1,
-        "project": overview.project,
+        "project": project,
         "healthy": overview.is_healthy(),
         "jobs": overview.lines.iter().map(Line::json).collect::<Value>(),
         "problems": overview.problems.iter().map(problem).collect::<Value>(),

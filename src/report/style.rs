@@ -37,7 +37,12 @@ pub fn wall_time(instant: Timestamp, zone: &Zone) -> String {
     instant.to_zoned_datetime(zone.tz().clone()).strftime("%a %Y-%m-%d %H:%M %Z").to_string()
 }
 
-/// `2027-01-04T09:00:00+09:00`.
-pub fn rfc3339(instant: Timestamp, zone: &Zone) -> String {
-    zone.rfc3339(instant)
+/// An instant on both clocks, for JSON.
+pub fn local_and_utc(instant: Timestamp, zone: &Zone) -> serde_json::Value {
+    serde_json::json!({"local": zone.rfc3339(instant), "utc": instant})
+}
+
+/// Each line, ended.
+pub fn lines(lines: impl IntoIterator<Item: Display>) -> String {
+    lines.into_iter().map(|line| format!("{line}\n")).collect()
 }

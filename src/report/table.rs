@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use super::Format;
 use super::style::{BOLD, paint};
 
 /// The columns that a text takes on a terminal, less its colours.
@@ -14,27 +15,56 @@ pub fn padded(text: &str, columns: usize) -> String {
     format!("{text}{}", " ".repeat(columns.saturating_sub(width(text))))
 }
 
-/// Columns two spaces apart. Cells may be coloured; with no `header`, there is no such line.
-pub fn text(header: &[&str], rows: &[Vec<String>]) -> String {
-    let header: Vec<String> = header.iter().map(|title| paint(BOLD, title.to_uppercase())).collect();
-    let all = || std::iter::once(&header).filter(|header| !header.is_empty()).chain(rows);
-    let columns = 0..all().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<_> = columns
-        .map(|at| all().filter_map(|row| row.get(at)).map(|cell| width(cell)).max().unwrap_or(0))
-        .collect();
-    let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| padded(cell, width + 2)).collect::<String>()
-    };
-    all().map(|row| format!("{}\n", line(row).trim_end())).collect()
+/// Cells may be coloured. With no `header`, text has no such line.
+pub struct Table<'a> {
+    header: Vec<&'a str>,
+    rows: Vec<Vec<String>>,
 }
 
-/// A table whose cells are text, whatever they hold.
-pub fn markdown(header: &[&str], rows: &[Vec<String>]) -> String {
-    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let cell = |text: &String| escaped(&anstream::adapter::strip_str(text).to_string());
-    let top =
-        line(header.iter().map(|title| (*title).to_owned()).collect()) + &"|---".repeat(header.len()) + "|\n";
-    top + &rows.iter().map(|row| line(row.iter().map(cell).collect())).collect::<String>()
+impl<'a> Table<'a> {
+    pub fn new(header: &[&'a str], rows: impl IntoIterator<Item: Into<Vec<String>>>) -> Self {
+        Self { header: header.to_vec(), rows: rows.into_iter().map(Into::into).collect() }
+    }
+
+    /// Leaves out the column of this title if nothing is in it.
+    pub fn optional(mut self, title: &str) -> Self {
+        let is_empty = |at: &usize| self.rows.iter().all(|row| row[*at].is_empty());
+        if let Some(at) = self.header.iter().position(|it| *it == title).filter(is_empty) {
+            self.header.remove(at);
+            self.rows.iter_mut().for_each(|row| _ = row.remove(at));
+        }
+        self
+    }
+
+    /// The table, or this line if it has no rows.
+    pub fn drawn_or(&self, format: Format, nothing: &str) -> String {
+        match format {
+            _ if self.rows.is_empty() => nothing.to_owned(),
+            Format::Markdown => self.markdown(),
+            _ => self.text(),
+        }
+    }
+
+    /// Columns two spaces apart.
+    pub fn text(&self) -> String {
+        let header: Vec<String> = self.header.iter().map(|title| paint(BOLD, title.to_uppercase())).collect();
+        let all = || std::iter::once(&header).filter(|header| !header.is_empty()).chain(&self.rows);
+        let widest = |at: usize| all().filter_map(|row| row.get(at)).map(|cell| width(cell)).max();
+        let widths: Vec<_> = (0..).map_while(widest).collect();
+        let line = |row: &Vec<String>| {
+            row.iter().zip(&widths).map(|(cell, width)| padded(cell, width + 2)).collect::<String>()
+        };
+        all().map(|row| format!("{}\n", line(row).trim_end())).collect()
+    }
+
+    /// Its cells are text, whatever they hold.
+    pub fn markdown(&self) -> String {
+        let cell = |text: &String| escaped(&anstream::adapter::strip_str(text).to_string());
+        let line =
+            |row: &Vec<String>| format!("| {} |\n", row.iter().map(cell).collect::<Vec<_>>().join(" | "));
+        let rows: String = self.rows.iter().map(line).collect();
+        format!("| {} |\n{}|\n{rows}", self.header.join(" | "), "|---".repeat(self.header.len()))
+    }
 }
 
 /// Text that Markdown shows as it is, on one line, and that mentions nobody.
@@ -80,12 +110,18 @@ mod tests {
     #[test]
     fn wide_and_coloured_cells_line_up() {
         let rows = [vec![paint(BOLD, "한글"), "a".into()], vec!["abcde".into(), "b".into()]];
-        assert_eq!(anstream::adapter::strip_str(&text(&[], &rows)).to_string(), "한글   a\nabcde  b\n");
+        assert_eq!(
+            anstream::adapter::strip_str(&Table::new(&[], rows).text()).to_string(),
+            "한글   a\nabcde  b\n"
+        );
     }
 
     #[test]
     fn no_text_breaks_out_of_a_cell_or_a_fence() {
-        assert_eq!(markdown(&["A"], &[vec!["x|y\n<b>".into()]]), "| A |\n|---|\n| x\\|y<br>\\<b\\> |\n");
+        assert_eq!(
+            Table::new(&["A"], [["x|y\n<b>".into()]]).markdown(),
+            "| A |\n|---|\n| x\\|y<br>\\<b\\> |\n"
+        );
         assert_eq!(prose("run `a_b <c>`, @me"), "run `a_b <c>`, @<!---->me");
         assert_eq!(prose("`a`<b>` or ``"), escaped("`a`<b>` or ``"));
         assert_eq!(fenced("diff", "a\n```\n"), "````diff\na\n```\n````\n");

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 pub use sarif::sarif;
 
 use super::style::{counted, printable, wall_time};
-use super::{diagnostics, table};
+use super::table::{self, Table};
+use super::{Format, diagnostics};
 use crate::lint::{Audit, Finding, Listed};
 use crate::schedule::Zone;
 use crate::scheduler::Starts;
@@ -16,7 +17,7 @@ const HEADER: [&str; 4] = ["Where", "Expression", "Runs", "Next"];
 /// A longer cell is cut, so that one row doesn't widen them all.
 const WIDEST: usize = 100;
 
-fn row(Listed { entry, zone, next, .. }: &Listed, reader: &Zone) -> Vec<String> {
+fn row(Listed { entry, zone, next, .. }: &Listed, reader: &Zone) -> [String; 4] {
     let mut runs = match &entry.starts {
         Starts::At(cron) => {
             let years = cron.years.as_deref().map_or_else(String::new, |years| match years {
@@ -36,18 +37,12 @@ fn row(Listed { entry, zone, next, .. }: &Listed, reader: &Zone) -> Vec<String> 
     }
     let none = || if entry.enabled { "-" } else { "switched off" }.to_owned();
     let next = next.first().map_or_else(none, |run| wall_time(*run, reader));
-    [entry.origin(), cut(&entry.expression, WIDEST / 2), runs, next]
-        .map(|it| printable(&it).into_owned())
-        .into()
+    [entry.origin(), cut(&entry.expression, WIDEST / 2), runs, next].map(|it| printable(&it).into_owned())
 }
 
 fn cut(text: &str, width: usize) -> String {
     let text = text.replace(['\n', '\t'], " ");
     text.char_indices().nth(width).map_or_else(|| text.clone(), |(at, _)| format!("{}…", &text[..at]))
-}
-
-fn rows(audit: &Audit, reader: &Zone) -> Vec<Vec<String>> {
-    audit.schedules.iter().map(|it| row(it, reader)).collect()
 }
 
 /// `3 schedules, 1 finding.`
@@ -61,14 +56,15 @@ fn tally(audit: &Audit) -> String {
     }
 }
 
-/// `reader` is the zone in which next runs are shown.
-pub fn text(audit: &Audit, reader: &Zone) -> String {
-    let list = if audit.schedules.is_empty() {
-        String::new()
-    } else {
-        table::text(&HEADER, &rows(audit, reader)) + "\n"
+/// As text or Markdown. `reader` is the zone in which next runs are shown.
+pub fn drawn(audit: &Audit, reader: &Zone, format: Format) -> String {
+    let list = Table::new(&HEADER, audit.schedules.iter().map(|it| row(it, reader))).drawn_or(format, "");
+    let gap = if list.is_empty() { "" } else { "\n" };
+    let findings = match format {
+        Format::Markdown => findings_markdown(&audit.findings),
+        _ => findings_text(&audit.findings, true),
     };
-    list + &findings_text(&audit.findings, true) + &tally(audit)
+    list + gap + &findings + &tally(audit)
 }
 
 /// They are errors where they make the command fail, and else warnings.
@@ -77,15 +73,6 @@ pub fn findings_text(findings: &[Finding], as_errors: bool) -> String {
         .iter()
         .map(|it| diagnostics::with_code(&it.diagnostic, as_errors, Some(it.code.as_str())) + "\n\n")
         .collect()
-}
-
-pub fn markdown(audit: &Audit, reader: &Zone) -> String {
-    let list = if audit.schedules.is_empty() {
-        String::new()
-    } else {
-        table::markdown(&HEADER, &rows(audit, reader)) + "\n"
-    };
-    list + &findings_markdown(&audit.findings) + &tally(audit)
 }
 
 pub fn findings_markdown(findings: &[Finding]) -> String {

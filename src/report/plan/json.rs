@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::View;
 use crate::model::Change;
 use crate::plan::{JobPlan, Section, Verb};
-use crate::report::style::rfc3339;
+
 use crate::report::{diagnostics, lines};
 
 pub fn json(view: &View) -> Value {
@@ -25,7 +25,7 @@ pub fn json(view: &View) -> Value {
 
 fn job(view: &View, section: &Section, plan: &JobPlan) -> Value {
     let times =
-        |runs: &super::Runs| runs.iter().map(|(instant, zone)| rfc3339(*instant, zone)).collect::<Vec<_>>();
+        |runs: &super::Runs| runs.iter().map(|(instant, zone)| zone.rfc3339(*instant)).collect::<Vec<_>>();
     json!({
         "job": plan.job,
         "action": plan.verb,

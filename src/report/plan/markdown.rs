@@ -1,11 +1,9 @@
 //! A plan for a pull request.
 
-use std::fmt::Write;
-
-use super::{Runs, View, doubtful, edits, name, remark, when};
+use super::{View, doubtful, edits, name, remark, wall_times, when};
 use crate::plan::{JobPlan, Section, Verb};
-use crate::report::style::{counted, printable, wall_time};
-use crate::report::table::{self, escaped, fenced};
+use crate::report::style::{counted, printable};
+use crate::report::table::{Table, escaped, fenced, prose};
 use crate::report::{diagnostics, lines};
 
 /// A comment on GitHub holds 65,536 characters. The tables come first, and diffs take what is left.
@@ -14,11 +12,8 @@ const ROOM: usize = 60_000;
 pub fn markdown(view: &View) -> String {
     let mut head = format!("### schedplan: {}\n\n**{}**\n", escaped(&view.plan.project), view.summary());
     if let Some(command) = &view.mend {
-        let _ = write!(
-            head,
-            "\nWhat is there differs from the spec. To mend it, run:\n\n{}",
-            fenced("sh", command)
-        );
+        head +=
+            &format!("\nWhat is there differs from the spec. To mend it, run:\n\n{}", fenced("sh", command));
     }
     let warnings =
         fitted(&(notes(view) + &diagnostics::markdown(view.warnings)), ROOM / 4).unwrap_or_default();
@@ -40,8 +35,7 @@ pub fn markdown(view: &View) -> String {
         }
     }
     if left_out > 0 {
-        let _ =
-            write!(head, "\nThere is no room for the changes on {}.\n", counted(left_out, "more backend"));
+        head += &format!("\nThere is no room for the changes on {}.\n", counted(left_out, "more backend"));
     }
     if lacks_lines {
         head += "\nThe lines are too many to show here: `schedplan diff` shows them.\n";
@@ -52,12 +46,7 @@ pub fn markdown(view: &View) -> String {
 fn notes(view: &View) -> String {
     const MOST: usize = 20;
     let all: Vec<_> = view.plan.sections.iter().flat_map(|section| &section.notes).collect();
-    // Odd pieces stand between backticks, and are code already.
-    let piece =
-        |(at, text): (usize, &str)| if at % 2 == 0 { escaped(text).to_string() } else { format!("`{text}`") };
-    let paragraph = |note: &&String| {
-        format!("\n{}\n", printable(note).split('`').enumerate().map(piece).collect::<String>())
-    };
+    let paragraph = |note: &&String| format!("\n{}\n", prose(&printable(note)));
     let more = (all.len() > MOST).then(|| format!("\nAnd {} more notes.\n", all.len() - MOST));
     all.iter().take(MOST).map(paragraph).chain(more).collect()
 }
@@ -76,44 +65,28 @@ fn fitted(text: &str, room: usize) -> Option<String> {
 }
 
 fn overview(view: &View, section: &Section, jobs: &[JobPlan]) -> String {
-    let times = |runs: &Runs| {
-        runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect::<Vec<_>>().join("\n")
-    };
-    let what = |job: &JobPlan| {
-        // With the lines, the remarks stand above them.
-        let remarks = job
-            .changes
-            .iter()
-            .filter(|_| !view.lines)
-            .filter_map(|it| Some(format!("{} {}", it.id, remark(it)?)));
-        Some(edits(job)).filter(|it| !it.is_empty()).into_iter().chain(remarks).collect::<Vec<_>>().join("\n")
-    };
-    let has_edits = jobs.iter().any(|job| !what(job).is_empty());
     let row = |job: &JobPlan| {
         let verb = match job.verb {
             Verb::Add => "add",
             Verb::Change => "change",
             Verb::Remove => "remove",
         };
-        let (local, converted) = when(job);
-        let mut cells = vec![
-            verb.to_owned(),
-            name(job).to_owned(),
-            local
-                + &converted.map(|time| format!("\n({time})")).unwrap_or_default()
-                + &job.past_slots.map(|slots| format!("\n{slots}")).unwrap_or_default(),
-        ];
-        cells.extend(has_edits.then(|| what(job)));
-        if !view.runs.is_empty() {
-            let runs = view.runs(section, job).map(|both| both.each_ref().map(times)).unwrap_or_default();
-            cells.extend(runs.map(|cell| if cell.is_empty() { "none".to_owned() } else { cell }));
+        let (mut schedule, converted) = when(job);
+        schedule.extend(converted.map(|time| format!("\n({time})")));
+        schedule.extend(job.past_slots.map(|slots| format!("\n{slots}")));
+        let mut what = Vec::from_iter(Some(edits(job)).filter(|it| !it.is_empty()));
+        // With the lines, the remarks stand above them.
+        if !view.lines {
+            what.extend(job.changes.iter().filter_map(|it| Some(format!("{} {}", it.id, remark(it)?))));
         }
-        cells
+        let runs = view.runs(section, job).cloned().or((!view.runs.is_empty()).then(Default::default));
+        let [before, after] = runs.map(|both| both.map(|runs| wall_times(&runs, "\n"))).unwrap_or_default();
+        [verb.to_owned(), name(job).to_owned(), schedule, what.join("\n"), before, after]
     };
-    let mut header = vec!["", "Job", "Schedule"];
-    header.extend(has_edits.then_some("What changes"));
-    header.extend(["Next runs before", "Next runs after"].iter().filter(|_| !view.runs.is_empty()));
-    let table = table::markdown(&header, &jobs.iter().map(row).collect::<Vec<_>>());
+    let header = ["", "Job", "Schedule", "What changes", "Next runs before", "Next runs after"];
+    let table =
+        header[3..].iter().fold(Table::new(&header, jobs.iter().map(row)), |table, it| table.optional(it));
+    let table = table.markdown();
     format!("\n#### {} ({})\n\n{table}", escaped(&section.backend), escaped(&section.location))
 }
 
@@ -129,12 +102,8 @@ fn details(view: &View, jobs: &[JobPlan]) -> String {
         );
         for change in &job.changes {
             let remark = remark(change).map(|remark| format!(" {remark}")).unwrap_or_default();
-            let _ = write!(
-                patch,
-                "@@ {}{remark} @@\n{}",
-                change.id,
-                lines::plain(&lines::public(change, &doubtful, !view.runs.is_empty()))
-            );
+            let lines = lines::public(change, &doubtful, !view.runs.is_empty());
+            patch += &format!("@@ {}{remark} @@\n{}", change.id, lines::plain(&lines));
         }
     }
     format!("\n<details><summary>The lines that change</summary>\n\n{}\n</details>\n", fenced("diff", &patch))

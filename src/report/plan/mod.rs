@@ -13,6 +13,7 @@ pub use json::json;
 pub use markdown::markdown;
 pub use text::{progress, text};
 
+use super::style::wall_time;
 use crate::model::{Diagnostics, Name};
 use crate::plan::{Counts, JobPlan, Plan, Section, Verb};
 use crate::schedule::Zone;
@@ -59,6 +60,11 @@ impl<'a> View<'a> {
         let Counts { add, change, remove } = self.plan.counts();
         format!("Plan: {add} to add, {change} to change, {remove} to remove.")
     }
+}
+
+fn wall_times(runs: &Runs, between: &str) -> String {
+    let times: Vec<_> = runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect();
+    if times.is_empty() { "none".to_owned() } else { times.join(between) }
 }
 
 fn sign(verb: Verb) -> char {

@@ -2,39 +2,32 @@
 
 use std::fmt::Write;
 
-use super::{View, edits, name, remark, sign, when};
+use super::{View, edits, name, remark, sign, wall_times, when};
 use crate::plan::{JobPlan, Plan, Progress, Section};
 use crate::report::lines;
-use crate::report::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, printable, wall_time};
+use crate::report::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, printable};
 
 pub fn text(view: &View) -> String {
     let mut out = String::new();
+    let gap = |out: &str| if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
     for section in &view.plan.sections {
         let title = format!("{} ({})", paint(BOLD, &section.backend), printable(&section.location));
         if section.changes.is_empty() {
             let _ = writeln!(out, "{title}: up to date");
-            write_notes(&mut out, section);
-            continue;
+        } else {
+            out += &format!("{}{title}\n", gap(&out));
+            section.jobs().iter().for_each(|job| write_job(&mut out, view, section, job));
         }
-        let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
-        let _ = writeln!(out, "{gap}{title}");
-        section.jobs().iter().for_each(|job| write_job(&mut out, view, section, job));
-        write_notes(&mut out, section);
-        out.push('\n');
+        for note in &section.notes {
+            let _ = writeln!(out, "  {} {}", paint(BOLD, "note:"), printable(note));
+        }
+        out.extend((!section.changes.is_empty()).then_some('\n'));
     }
-    let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
-    let _ = writeln!(out, "{gap}{}", paint(BOLD, view.summary()));
+    out += &format!("{}{}\n", gap(&out), paint(BOLD, view.summary()));
     if let Some(command) = &view.mend {
-        let _ =
-            writeln!(out, "What is there differs from the spec. To mend it, run: {}", paint(BOLD, command));
+        out += &format!("What is there differs from the spec. To mend it, run: {}\n", paint(BOLD, command));
     }
     out
-}
-
-fn write_notes(out: &mut String, section: &Section) {
-    for note in &section.notes {
-        let _ = writeln!(out, "  {} {}", paint(BOLD, "note:"), printable(note));
-    }
 }
 
 fn colour(sign: char) -> anstyle::Style {
@@ -50,22 +43,13 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
     let (sign, (local, converted)) = (sign(job.verb), when(job));
     let converted = converted.map(|time| format!("   ({time})")).unwrap_or_default();
     let meaning = format!("   {local}{converted}   {}", edits(job));
-    let _ = writeln!(
-        out,
-        "  {}{}",
-        paint(colour(sign).bold(), format!("{sign} {}", name(job))),
-        printable(meaning.trim_end())
-    );
+    let title = paint(colour(sign).bold(), format!("{sign} {}", name(job)));
+    let _ = writeln!(out, "  {title}{}", printable(meaning.trim_end()));
     if let Some(slots) = job.past_slots {
         let _ = writeln!(out, "    {}", paint(YELLOW, slots.to_string()));
     }
     for (label, runs) in ["before:", "after: "].iter().zip(view.runs(section, job).into_iter().flatten()) {
-        let times: Vec<_> = runs.iter().map(|(instant, zone)| wall_time(*instant, zone)).collect();
-        let _ = writeln!(
-            out,
-            "    next runs {label} {}",
-            if times.is_empty() { "none".to_owned() } else { times.join(", ") }
-        );
+        let _ = writeln!(out, "    next runs {label} {}", wall_times(runs, ", "));
     }
     for change in &job.changes {
         let is_file =
