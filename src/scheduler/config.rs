@@ -51,6 +51,10 @@ impl BackendConfig {
         }
     }
 
+    pub fn job(&self, name: &str) -> Option<&Arc<Job>> {
+        self.jobs.iter().find(|job| *job.name == *name)
+    }
+
     /// The backend's options under the job's override.
     pub fn options_for(&self, job: &Job) -> Map {
         self.options.overlaid(&job.origin.options)

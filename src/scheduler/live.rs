@@ -48,6 +48,13 @@ pub enum Answer<T = Vec<Status>> {
     Known(T),
 }
 
+impl<T> Answer<T> {
+    /// For want of the variable that holds a key or an address.
+    pub fn lacking(variable: &str, whom: &str) -> Self {
+        Self::Unknown(format!("set {variable} to ask {whom}"))
+    }
+}
+
 #[derive(Debug)]
 pub struct Status {
     pub job: Name,
@@ -76,6 +83,10 @@ impl Status {
         }
     }
 
+    pub fn problem(&mut self, message: String, help: &str) {
+        self.problems.push(Fault::new(message, help));
+    }
+
     /// The one rule for a hosted job's health.
     /// `stopped` says what to do about a run that is overdue.
     pub fn judge(&mut self, job: &Job, runs: &Runs, now: Timestamp, stopped: &str) {
@@ -92,24 +103,27 @@ impl Status {
         }
 
         let (zone, age) = (&job.timing.zone, |run: &HostedRun| now.duration_since(run.started));
-        let mut problem = |message: String, help: &str| self.problems.push(Fault::new(message, help));
+
         if let Some((run, mishap)) = began.and_then(|run| Some((run, run.state.mishap()?))) {
             let why = run.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
-            problem(format!("the last run {mishap}{why}"), &run.see());
+            self.problem(format!("the last run {mishap}{why}"), &run.see());
         }
         let allowed =
             job.longest_run().and_then(|it| it.try_into().ok()).unwrap_or(HANGS_AFTER).max(HANGS_AFTER);
         match (began.filter(|run| run.state == RunState::Running), newest) {
             (Some(run), _) if age(run) > allowed => {
-                problem(format!("a run has gone on since {}", zone.rfc3339(run.started)), &run.see());
+                self.problem(format!("a run has gone on since {}", zone.rfc3339(run.started)), &run.see());
             }
             (None, Some(run)) if run.state == RunState::Queued && age(run) > runs.overdue_after => {
-                problem(format!("a run has waited to start since {}", zone.rfc3339(run.started)), &run.see());
+                self.problem(
+                    format!("a run has waited to start since {}", zone.rfc3339(run.started)),
+                    &run.see(),
+                );
             }
             _ => {}
         }
         if let Some(slot) = runs.overdue(job, now) {
-            problem(format!("the run for {} is overdue: none has started", zone.rfc3339(slot)), stopped);
+            self.problem(format!("the run for {} is overdue: none has started", zone.rfc3339(slot)), stopped);
         }
     }
 }

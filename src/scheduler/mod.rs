@@ -33,7 +33,7 @@ pub use reader::{File, FileName, Match, Reader, Scheduler, Sign, has_top_key};
 pub use runs::{Fate, HANGS_AFTER, HostedRun, RunState, Runs};
 
 use crate::model::{Change, Diagnostics, Observed, Resource};
-use crate::spec::{Job, Key};
+use crate::spec::{BACKEND_KEYS, Job, Key, NAME_KEY};
 use crate::sys::Host;
 
 /// A type of backend, as data. The spec's checks, the JSON Schema and the manual's tables come from it.
@@ -56,6 +56,18 @@ pub struct Kind {
     pub usual_places: &'static [&'static [(&'static str, &'static str)]],
     /// Checks what the options' shapes leave open. It reads no file and runs nothing.
     pub build: fn(Arc<BackendConfig>, &Host, &mut Diagnostics) -> Box<dyn Backend>,
+}
+
+impl Kind {
+    /// The keys that a backend of this type takes.
+    pub fn backend_keys(&self) -> Vec<&'static [Key]> {
+        [&[BACKEND_KEYS], self.options, self.job_options].concat()
+    }
+
+    /// The keys that an override for it takes, besides job keys.
+    pub fn override_keys(&self) -> Vec<&'static [Key]> {
+        [self.job_options, &[self.override_options, &[NAME_KEY]]].concat()
+    }
 }
 
 /// Where a backend's resources live, which decides whether `check` looks at them.
@@ -83,7 +95,7 @@ pub trait Backend: Live + Send + Sync {
     /// Where its resources are, as plans show it: `render.yaml`. Two backends in one place give one text.
     fn location(&self) -> String;
 
-    fn platform(&self) -> Platform<'_>;
+    fn runs_on(&self) -> RunsOn<'_>;
 
     /// What the spec asks for. It reads nothing of the scheduler's, and reports what it can't compile.
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource>;
@@ -103,7 +115,7 @@ pub trait Backend: Live + Send + Sync {
 }
 
 /// What runs a backend's jobs, with what can be asked of that alone.
-pub enum Platform<'a> {
+pub enum RunsOn<'a> {
     Machine(&'a dyn Machine),
     Hosted(&'a dyn Hosted),
 }

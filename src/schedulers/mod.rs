@@ -1,5 +1,7 @@
 //! The schedulers. Each is a folder, and a line in the registry.
 
+mod configure;
+mod instance;
 mod registry;
 
 mod airflow;
@@ -15,4 +17,6 @@ mod render;
 mod systemd;
 mod vercel;
 
-pub use registry::{Instance, SCHEDULERS, configure, kinds, readers};
+pub use configure::configure;
+pub use instance::Instance;
+pub use registry::{SCHEDULERS, kinds, readers};

@@ -172,3 +172,7 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
     let common = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components().skip(common).map(|_| Component::ParentDir).chain(to.components().skip(common)).collect()
 }
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known))
+}

@@ -19,7 +19,7 @@ use crate::kit::{clock, files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Profile, Reach, RunsOn, Scheduler, Support,
     Work,
 };
 use crate::spec::{CatchUp, Job};
@@ -75,8 +75,8 @@ impl Backend for Airflow {
         self.config.show(&self.folder)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {

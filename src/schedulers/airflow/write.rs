@@ -49,6 +49,7 @@ pub fn text(config: &BackendConfig, job: &Job, timetable: &Timetable) -> Result<
 
 /// The shell for an `http` job's request alone. The DAG does the rest.
 fn request(config: &BackendConfig, job: &Job) -> Result<String, Fault> {
+    use Native::*;
     let bare = Job {
         timing: job.timing.unfiltered(),
         precheck: None,
@@ -63,14 +64,7 @@ fn request(config: &BackendConfig, job: &Job) -> Result<String, Fault> {
         clock: &job.timing.zone,
         wake: Wake::ByClock,
         run: Default::default(),
-        native: &[
-            Native::Enabled,
-            Native::Errexit,
-            Native::Retry,
-            Native::Slot,
-            Native::Timeout,
-            Native::Workdir,
-        ],
+        native: &[Enabled, Errexit, Retry, Slot, Timeout, Workdir],
     };
     Ok(inline::script(&bare, &platform)?.text + "\n")
 }

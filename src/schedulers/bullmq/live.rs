@@ -25,12 +25,12 @@ struct Queue {
     counts: [(&'static str, u64); 5],
     paused: bool,
     /// Ours, by id.
-    schedulers: BTreeMap<String, Scheduler>,
+    schedulers: BTreeMap<String, JobScheduler>,
     /// Jobs that were taken: the id, the state, and when it ended.
     runs: Vec<(String, RunState, Option<Timestamp>)>,
 }
 
-struct Scheduler {
+struct JobScheduler {
     job: Name,
     next: Option<Timestamp>,
     fields: HashMap<String, String>,
@@ -38,17 +38,13 @@ struct Scheduler {
 
 impl Live for BullMq {
     fn status(&self, host: &Host) -> Result<Answer> {
-        match host.var(&self.url_env) {
-            Some(url) => statuses(self, host, url.trim()).map(Answer::Known),
-            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
-        }
+        let Some(url) = host.var(&self.url_env) else { return Ok(Answer::lacking(&self.url_env, "Redis")) };
+        statuses(self, host, url.trim()).map(Answer::Known)
     }
 
     fn history(&self, host: &Host, job: &Job, _: usize) -> Result<Answer<Runs>> {
-        match host.var(&self.url_env) {
-            Some(url) => history(self, host, url.trim(), job).map(Answer::Known),
-            None => Ok(Answer::Unknown(format!("set {} to ask Redis", self.url_env))),
-        }
+        let Some(url) = host.var(&self.url_env) else { return Ok(Answer::lacking(&self.url_env, "Redis")) };
+        history(self, host, url.trim(), job).map(Answer::Known)
     }
 
     /// Through the module, since only the application's own BullMQ knows how its version adds a job.
@@ -93,11 +89,11 @@ fn statuses(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
         statuses.insert(entry.job.name.clone(), describe(entry, &marker, queue, host.now(), &sync));
     }
     for (name, queue) in queues {
-        for (id, Scheduler { job, .. }) in queue.schedulers {
+        for (id, JobScheduler { job, .. }) in queue.schedulers {
             let message =
                 format!("scheduler {id} still adds jobs to queue {name}, though the spec has none there");
             let status = statuses.entry(job.clone()).or_insert_with(|| Status::new(&job));
-            status.problems.push(Fault::new(message, &sync));
+            status.problem(message, &sync);
         }
     }
     Ok(statuses.into_values().collect())
@@ -141,11 +137,8 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
         if listed.is_empty() { Vec::new() } else { hashes.query(redis)? };
     let schedulers = listed.into_iter().zip(hashes).filter_map(|((id, next), fields)| {
         let marker = Marker::parse(json_in(&fields, "opts").get("owner")?.as_str()?)?;
-        let ours = backend.config.owns(&marker) == Ok(true);
-        Some((
-            id,
-            Scheduler { job: backend.config.job_of(&marker).filter(|_| ours)?, next: instant(next), fields },
-        ))
+        let job = backend.config.job_of(&marker).filter(|_| backend.config.owns(&marker) == Ok(true))?;
+        Some((id, JobScheduler { job, next: instant(next), fields }))
     });
     let ended = |jobs: Scored, state| jobs.into_iter().map(move |(id, at)| (id, state, instant(at)));
     let running = running.into_iter().map(|id| (id, RunState::Running, None));
@@ -166,19 +159,19 @@ fn read_queue(backend: &BullMq, name: &str, redis: &mut Connection) -> RedisResu
 /// One job's status. It takes the job's schedulers out of `queue`, so that only leftovers stay.
 fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, sync: &str) -> Status {
     let (mut status, mut there) = (Status::new(&entry.job.name), Vec::new());
-    let mut problem = |message: String, help: &str| status.problems.push(Fault::new(message, help));
+
     for (id, pattern) in &entry.schedulers {
         let Some(scheduler) = queue.schedulers.remove(id) else {
-            problem(format!("queue {} has no scheduler {id} of ours", entry.queue), sync);
+            status.problem(format!("queue {} has no scheduler {id} of ours", entry.queue), sync);
             continue;
         };
         if !scheduler.is(entry, &pattern.to_string(), marker) {
-            problem(format!("scheduler {id} in Redis differs from the spec"), sync);
+            status.problem(format!("scheduler {id} in Redis differs from the spec"), sync);
         }
         there.push(scheduler);
     }
     if queue.paused && entry.job.enabled {
-        problem(format!("queue {} is paused", entry.queue), "resume it, with `queue.resume()`");
+        status.problem(format!("queue {} is paused", entry.queue), "resume it, with `queue.resume()`");
     }
     let help = format!("no worker has taken the run: start one on queue {}", entry.queue);
     status.judge(entry.job, &runs(entry, queue, &there), now, &help);
@@ -192,7 +185,7 @@ fn describe(entry: &Entry, marker: &Marker, queue: &mut Queue, now: Timestamp, s
 }
 
 /// A queue may drop jobs that have ended, so only the slots from its schedulers' next one count as not run.
-fn runs(entry: &Entry, queue: &Queue, schedulers: &[Scheduler]) -> Runs {
+fn runs(entry: &Entry, queue: &Queue, schedulers: &[JobScheduler]) -> Runs {
     // A scheduler's jobs have the id `repeat:SCHEDULER:SLOT`.
     let all = queue.runs.iter().filter_map(|(id, state, ended)| {
         let (scheduler, slot) = id.strip_prefix("repeat:")?.rsplit_once(':')?;
@@ -200,13 +193,8 @@ fn runs(entry: &Entry, queue: &Queue, schedulers: &[Scheduler]) -> Runs {
         let run = || HostedRun { slot: Some(slot), ..HostedRun::new(ended.unwrap_or(slot), *state, None) };
         entry.schedulers.iter().any(|(known, _)| known == scheduler).then(run)
     });
-    let since = schedulers.iter().filter_map(|scheduler| scheduler.next).min();
-    Runs {
-        all: all.collect(),
-        since: since.or(Some(Timestamp::MAX)),
-        overdue_after: OVERDUE,
-        has_spares: false,
-    }
+    let since = schedulers.iter().filter_map(|scheduler| scheduler.next).min().or(Some(Timestamp::MAX));
+    Runs { all: all.collect(), since, overdue_after: OVERDUE, has_spares: false }
 }
 
 /// The runs of one job.
@@ -218,7 +206,7 @@ fn history(backend: &BullMq, host: &Host, url: &str, job: &Job) -> Result<Runs> 
     Ok(runs(&entry, &queue, &there))
 }
 
-impl Scheduler {
+impl JobScheduler {
     fn field(&self, name: &str) -> &str {
         self.fields.get(name).map_or("", String::as_str)
     }

@@ -16,8 +16,8 @@ use self::entry::Entry;
 use crate::kit::clock;
 use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource, is_identifier};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Platform, Profile, Reach,
-    Scheduler, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Profile, Reach, RunsOn, Scheduler,
+    Support, Work,
 };
 use crate::spec::{Action, Enqueue, Job, Key, Shape};
 use crate::sys::Host;
@@ -71,10 +71,8 @@ fn build(config: Arc<BackendConfig>, _: &Host, diagnostics: &mut Diagnostics) ->
     let option = |key, default| config.options.text(key).unwrap_or(default).trim().to_owned();
     let (url_env, prefix) = (option("url_env", "REDIS_URL"), option("prefix", "bull"));
     let path = config.path().unwrap_or_else(|| config.resolve(DEFAULT_PATH));
-    let is_module = path.extension().is_some_and(|extension| extension == "mjs" || extension == "js");
-    if !is_module
-        || path.to_string_lossy().contains(|c: char| c.is_control() || "\u{2028}\u{2029}".contains(c))
-    {
+    let breaks_a_line = |c: char| c.is_control() || "\u{2028}\u{2029}".contains(c);
+    if !fs::has_extension(&path, &["mjs", "js"]) || path.to_string_lossy().contains(breaks_a_line) {
         let help = "end it in `.mjs`, or in `.js` if package.json has `\"type\": \"module\"`";
         diagnostics.error(config.span_of("path"), "`path` must name an ES module", help);
     }
@@ -101,8 +99,8 @@ impl Backend for BullMq {
         self.config.show(&self.path)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -119,11 +117,8 @@ impl Backend for BullMq {
                 }
                 Err(fault) => diagnostics.push(config.unschedulable(job, fault)),
             }
-            resources.push(self.section(
-                config.resource_name(job),
-                &job.name,
-                write::section(config, &entry),
-            ));
+            let section = write::section(config, &entry);
+            resources.push(self.section(config.resource_name(job), &job.name, section));
         }
         if config.jobs.is_empty() {
             return resources;

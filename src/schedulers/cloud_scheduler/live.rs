@@ -32,10 +32,8 @@ impl Live for CloudScheduler {
         self.with_client(host, |client| {
             let ours = Some(self.config.marker(Some(&job.name)));
             let Some(there) = client.get(&id)?.filter(|there| read::marker(there, &id) == ours) else {
-                bail!(Fault::new(
-                    format!("Cloud Scheduler has no job {id} of ours"),
-                    "run `schedplan apply` first"
-                ));
+                let message = format!("Cloud Scheduler has no job {id} of ours");
+                bail!(Fault::new(message, "run `schedplan apply` first"));
             };
             if is_paused(&there) {
                 let help = format!("enable it and apply, or run it here with `schedplan run {}`", job.name);
@@ -132,18 +130,11 @@ fn runs(backend: &CloudScheduler, parts: &[&Value]) -> Runs {
             4 => RunState::TimedOut,
             _ => RunState::Failed,
         };
-        Some(HostedRun::new(
-            time(part, "lastAttemptTime")?,
-            state,
-            api::id_of(part).map(|id| backend.link(id)),
-        ))
+        let link = api::id_of(part).map(|id| backend.link(id));
+        Some(HostedRun::new(time(part, "lastAttemptTime")?, state, link))
     };
     let times =
         parts.iter().flat_map(|part| ["userUpdateTime", "lastAttemptTime"].map(|key| time(part, key)));
-    Runs {
-        all: parts.iter().filter_map(attempt).collect(),
-        since: times.max().flatten(),
-        overdue_after: OVERDUE_AFTER,
-        has_spares: false,
-    }
+    let (all, since) = (parts.iter().filter_map(attempt).collect(), times.max().flatten());
+    Runs { all, since, overdue_after: OVERDUE_AFTER, has_spares: false }
 }

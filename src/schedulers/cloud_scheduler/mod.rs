@@ -19,7 +19,7 @@ use crate::kit::clock;
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::{DstPolicy, Missing, Repeated};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Profile, Reach, RunsOn, Scheduler, Support,
     Work,
 };
 use crate::spec::{Job, Key, Shape};
@@ -104,8 +104,8 @@ impl Backend for CloudScheduler {
         format!("projects/{}/locations/{}", self.project, self.region)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {

@@ -16,6 +16,7 @@ use crate::yaml::{self, Map, Node};
 
 /// Parts the marker, the caption and the job's own words in a description.
 pub const SEPARATOR: &str = " | ";
+const DEFAULT_SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
 /// The marker of the job with this id. A copy made in the console has the original's, which doesn't count.
 pub fn marker(job: &Value, id: &str) -> Option<Marker> {
@@ -105,10 +106,7 @@ fn target(target: &Value) -> Map {
         .with_some("bodyInBase64", encoded.filter(|_| body.is_none()))
         .with_some("body", body)
         .with_some("oidcToken", token("oidcToken", "audience", target["uri"].as_str()))
-        .with_some(
-            "oauthToken",
-            token("oauthToken", "scope", Some("https://www.googleapis.com/auth/cloud-platform")),
-        )
+        .with_some("oauthToken", token("oauthToken", "scope", Some(DEFAULT_SCOPE)))
 }
 
 /// Any value, whole, so that a backup holds what `--adopt` replaced.

@@ -170,11 +170,8 @@ fn check_request(config: &BackendConfig, job: &Job, http: &Http, diagnostics: &m
                 format!("job `{name}` sets the header `{header}`, which backend `{backend}` replaces");
             report(Diagnostic::error(message, "remove it, or use a header of your own"));
         } else if looks_secret(header, "") {
-            report(Diagnostic::warning(
-                Code::StoredSecret,
-                stored(&format!("the header `{header}`")),
-                use_token,
-            ));
+            let message = stored(&format!("the header `{header}`"));
+            report(Diagnostic::warning(Code::StoredSecret, message, use_token));
         }
         if !seen.insert(lower) {
             let message = format!("job `{name}` sets the header `{header}` twice");

@@ -31,7 +31,7 @@ use crate::kit::files;
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Name, Observed, Resource, Summary};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Support,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Profile, Reach, RunsOn, Scheduler, Support,
     Work,
 };
 use crate::spec::Job;
@@ -161,8 +161,8 @@ impl Backend for Cloudflare {
         self.config.show(self.path())
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, _: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {

@@ -68,7 +68,7 @@ impl Worker {
 
 pub(super) fn module(config: &BackendConfig, diagnostics: &mut Diagnostics) -> Option<PathBuf> {
     let path = config.resolve(config.options.text("module")?.trim());
-    if !path.extension().is_some_and(|it| module::EXTENSIONS.iter().any(|known| it == *known)) {
+    if !fs::has_extension(&path, &module::EXTENSIONS) {
         let help = "give a path that ends in `.mjs` or `.js`, such as `src/schedules.mjs`";
         diagnostics.error(config.span_of("module"), "`module` must name an ES module", help);
     }

@@ -21,9 +21,7 @@ pub(super) fn folder(file: &Wrangler, path: &Path, environment: &Environment) ->
 pub(super) fn about_cron(folder: &Path) -> Vec<(PathBuf, String)> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.sort_by_file_name(Ord::cmp).filter_entry(|entry| entry.file_name() != "node_modules");
-    let is_code = |path: &PathBuf| {
-        path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known)) && path.is_file()
-    };
+    let is_code = |path: &PathBuf| fs::has_extension(path, &EXTENSIONS) && path.is_file();
     let paths = walk.build().flatten().map(ignore::DirEntry::into_path).filter(is_code);
     let texts = paths.filter_map(|path| Some((files::normalised(&fs::read(&path).ok()??), path)));
     let texts =

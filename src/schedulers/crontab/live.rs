@@ -16,13 +16,11 @@ impl Live for Crontab {
             self.lines(resource).into_iter().map(|(fields, _)| fields).collect()
         })?;
         if let Answer::Known(statuses) = &mut live {
-            let plain = statuses
-                .iter_mut()
-                .zip(&self.local.config.jobs)
-                .filter(|(_, job)| !self.local.uses_runner(job));
-            plain.for_each(|(status, _)| {
-                status.facts.push(("runs", "not recorded, with `runner: false`".into()))
-            });
+            for (status, job) in statuses.iter_mut().zip(&self.local.config.jobs) {
+                if !self.local.uses_runner(job) {
+                    status.facts.push(("runs", "not recorded, with `runner: false`".into()));
+                }
+            }
         }
         Ok(live)
     }

@@ -84,15 +84,9 @@ impl Crontab {
         let running = if self.local.installs() { Ok(Vec::new()) } else { self.running_tables(host) };
         let deployed = running.iter().flatten().map(text).find(|table| table.lines().any(is_ours));
         let table = deployed.or_else(|| self.store.read(host).as_ref().map(text).ok()).unwrap_or_default();
-        let set = |line| match Line::parse(line, false) {
-            Line::Variable { name, value } if name == "PATH" => Some(value),
-            _ => None,
-        };
-        table
-            .lines()
-            .take_while(|line| !is_ours(line))
-            .filter_map(set)
-            .last()
-            .unwrap_or_else(|| CRONS_PATH.to_owned())
+        let above = table.lines().take_while(|line| !is_ours(line)).map(|line| Line::parse(line, false));
+        let paths =
+            above.filter_map(|line| line.variable().filter(|it| it.0 == "PATH").map(|it| it.1.to_owned()));
+        paths.last().unwrap_or_else(|| CRONS_PATH.to_owned())
     }
 }

@@ -28,10 +28,10 @@ use self::table::Table;
 use self::observe::Document;
 use self::store::Store;
 use crate::kit::local::{self, Local};
-use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource};
+use crate::model::{Change, Diagnostics, Fault, Marker, Observed, Resource};
 use crate::runner::Clock;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Platform, Profile, Reach, Scheduler, Sign, Support,
+    Backend, BackendConfig, Explanation, Feature, Kind, Profile, Reach, RunsOn, Scheduler, Sign, Support,
     Work,
 };
 use crate::spec::Shape::{Flag, OneOf, Text};
@@ -107,11 +107,8 @@ struct Crontab {
 fn build(config: Arc<BackendConfig>, host: &Host, diagnostics: &mut Diagnostics) -> Box<dyn Backend> {
     let (path, system, owner) = (config.path(), config.options.get("user").is_some(), config.marker(None));
     if path.as_deref().is_some_and(|file| file.ends_with("jobs")) {
-        let error = Diagnostic::error(
-            "`jobs` is the folder of job files beside the crontab",
-            "give the file another name",
-        );
-        diagnostics.push(error.at(config.span_of("path")));
+        let message = "`jobs` is the folder of job files beside the crontab";
+        diagnostics.error(config.span_of("path"), message, "give the file another name");
     }
     let export = path.as_deref().map(|file| file.parent().unwrap_or(file).to_owned());
     let store = match path {
@@ -172,8 +169,8 @@ impl Backend for Crontab {
         }
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Machine(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Machine(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {

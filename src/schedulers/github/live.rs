@@ -19,7 +19,7 @@ const PUSH: &str = "run `schedplan apply`, and merge the result into the default
 impl Live for GitHub {
     fn status(&self, host: &Host) -> Result<Answer> {
         let Some(client) = Client::connect(host, &self.config)? else {
-            return Ok(Answer::Unknown(format!("set {TOKEN} to ask GitHub")));
+            return Ok(Answer::lacking(TOKEN, "GitHub"));
         };
         let statuses = self.config.jobs.iter().map(|job| self.describe(&client, job, host.now()));
         statuses.collect::<Result<_>>().map(Answer::Known)
@@ -27,7 +27,7 @@ impl Live for GitHub {
 
     fn history(&self, host: &Host, job: &Job, count: usize) -> Result<Answer<Runs>> {
         let Some(client) = Client::connect(host, &self.config)? else {
-            return Ok(Answer::Unknown(format!("set {TOKEN} to ask GitHub")));
+            return Ok(Answer::lacking(TOKEN, "GitHub"));
         };
         let (file, wakes) = (self.file_name(job)?, Wakes::of(job, &self.config.options_for(job))?);
         let Some(about) = client.workflow(&file)? else { return Ok(Answer::Known(Runs::default())) };
@@ -80,7 +80,7 @@ impl GitHub {
             };
             let message =
                 format!("{file} has {} on GitHub, but the spec gives {}", quoted(&there), quoted(&wanted));
-            status.problems.push(Fault::new(message, PUSH));
+            status.problem(message, PUSH);
         }
         status.deployed = there;
 

@@ -24,7 +24,7 @@ use crate::model::{
 };
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Platform, Profile, Reach, Scheduler, Sign,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Profile, Reach, RunsOn, Scheduler, Sign,
     Support, Work,
 };
 use crate::spec::Job;
@@ -72,12 +72,8 @@ impl GitHub {
         let Some(given) = BackendConfig::attachment(job) else {
             return Ok(self.folder.join(format!("{}.yml", self.config.resource_name(job))));
         };
-        let is_workflow = |path: &PathBuf| {
-            path.parent() == Some(&self.folder)
-                && path
-                    .extension()
-                    .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
-        };
+        let is_workflow =
+            |path: &PathBuf| path.parent() == Some(&self.folder) && fs::has_extension(path, &EXTENSIONS);
         let bases = [&self.config.dir, &self.config.repository, &self.folder];
         bases.into_iter().map(|base| fs::join(base, given)).find(is_workflow).ok_or_else(|| {
             let help = "name a .yml or .yaml file there, or set the backend's `path` to its folder";
@@ -126,8 +122,8 @@ impl Backend for GitHub {
         self.config.show(&self.folder)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -156,7 +152,7 @@ impl Backend for GitHub {
         if let Some(missing) =
             desired.iter().find(|it| !ids.contains(&it.id) && attached::is_attached(&it.text))
         {
-            let job = self.config.jobs.iter().find(|job| missing.job.as_ref() == Some(&job.name));
+            let job = missing.job.as_ref().and_then(|name| self.config.job(name));
             let message = format!("there is no workflow {} to attach to", missing.id);
             let error = Diagnostic::error(message, did_you_mean(&missing.id, ids.iter().map(String::as_str)));
             bail!(error.at(job.map_or(&self.config.span, |job| job.span_of("attach"))));

@@ -25,14 +25,14 @@ const ZONE: &str = "timeZone";
 const SUSPEND: &str = "suspend";
 
 /// When an attached CronJob starts, with no gate to turn a start away.
-struct Starts {
+struct Ungated {
     /// None if no one expression says the schedule.
     expression: Option<String>,
     clock: Zone,
     departure: Option<Departure>,
 }
 
-impl Starts {
+impl Ungated {
     fn of(host: &Host, job: &Job) -> Result<Self, Fault> {
         let ((wake_ups, clock), timing) = (run::wake_ups(job)?, &job.timing);
         let only = |it: &Translation| it.expressions.first().filter(|_| it.exact).map(ToString::to_string);
@@ -62,8 +62,8 @@ pub(super) fn wanted(
     diagnostics: &mut Diagnostics,
 ) -> Option<Resource> {
     attached::warn_of_options(config, job, &["attach", "namespace"], diagnostics);
-    let Starts { expression, clock, departure } =
-        diagnostics.take(Starts::of(host, job), job.span_of(SCHEDULE))?;
+    let Ungated { expression, clock, departure } =
+        diagnostics.take(Ungated::of(host, job), job.span_of(SCHEDULE))?;
     departure.into_iter().for_each(|it| it.report(config, job, ANOTHER_TIME, diagnostics));
     diagnostics.extend(expression.is_none().then(|| attached::needs_gate(config, job, "one expression")));
     let summary = job.timing.summary_on(&clock);
@@ -73,7 +73,7 @@ pub(super) fn wanted(
 }
 
 pub(super) fn explanation(config: &BackendConfig, host: &Host, job: &Job) -> Result<Explanation> {
-    let Starts { expression, clock, departure } = Starts::of(host, job)?;
+    let Ungated { expression, clock, departure } = Ungated::of(host, job)?;
     Ok(Explanation::new(&expression, clock)
         .reason(format!("Only `schedule`, `timeZone` and `suspend` of {} are owned.", id(config, job)))
         .reason_if(expression.is_none(), "No one expression says this, and there can be no gate.")
@@ -199,7 +199,7 @@ fn rewritten(config: &BackendConfig, path: &Path, mut text: String, changes: &[&
     let all: Vec<_> = read::cron_jobs(&document).into_iter().map(|it| (path, it)).collect();
     let mut wanted = HashMap::new();
     for change in changes {
-        let job = config.jobs.iter().find(|job| change.job.as_ref() == Some(&job.name));
+        let job = change.job.as_ref().and_then(|name| config.job(name));
         if let Some((after, job)) = change.after.as_ref().zip(job) {
             let text = Document::read("", Some(&after.text))?;
             let (note, keys) = (text.note().map(|it| it.text), text.root().as_map().cloned());

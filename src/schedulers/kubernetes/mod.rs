@@ -21,8 +21,8 @@ use crate::kit::{attached, files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Platform, Profile, Reach,
-    Scheduler, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Profile, Reach, RunsOn, Scheduler,
+    Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::Host;
@@ -76,8 +76,8 @@ impl Backend for Kubernetes {
         self.config.show(&self.folder)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {

@@ -19,8 +19,8 @@ use crate::kit::local::{self, Local, folder};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::runner::JobFile;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Machine, Platform, Profile, Reach,
-    Scheduler, Sign, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Finding, Kind, Machine, Profile, Reach, RunsOn, Scheduler,
+    Sign, Support, Work,
 };
 use crate::spec::Shape::{AnyMap, Text};
 use crate::spec::{Job, Key};
@@ -87,8 +87,8 @@ impl Backend for Launchd {
         self.local.config.show(&self.home)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Machine(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Machine(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {

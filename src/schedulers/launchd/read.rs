@@ -137,7 +137,7 @@ impl Agent {
         self.get(CALENDAR).map_or(&[], |it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice))
     }
 
-    pub fn wake_ups(&self) -> Vec<write::Entry> {
+    pub fn wake_ups(&self) -> Vec<write::Interval> {
         let field =
             |entry: &Value, name| u8::try_from(entry.as_dictionary()?.get(name)?.as_unsigned_integer()?).ok();
         self.calendar().iter().map(|entry| FIELDS.map(|name| field(entry, name))).collect()

@@ -36,11 +36,11 @@ const TAKEN: [(&str, &str); 8] = [
 ];
 
 /// One dictionary of `StartCalendarInterval`: a value for each of [`FIELDS`], or none for any.
-pub(super) type Entry = [Option<u8>; 5];
+pub(super) type Interval = [Option<u8>; 5];
 
 /// launchd takes no zone and a Mac travels, so the entries name only minutes: each that a slot can fall in,
 /// on any clock.
-pub(super) fn wake_ups(job: &Job) -> Result<Vec<Entry>, Fault> {
+pub(super) fn wake_ups(job: &Job) -> Result<Vec<Interval>, Fault> {
     let in_utc = translate(&job.timing, &Target::several(Zone::utc()))?.expressions;
     let slots = in_utc.iter().flat_map(|expression| expression.rule().minutes.iter());
     let mut minutes: BTreeSet<u8> = slots.flat_map(|minute| OFFSETS.map(|by| (minute + by) % 60)).collect();
@@ -48,18 +48,18 @@ pub(super) fn wake_ups(job: &Job) -> Result<Vec<Entry>, Fault> {
         minutes.extend((0..60).step_by(10));
     }
     Ok(match minutes.len() {
-        60 => vec![Entry::default()],
+        60 => vec![Interval::default()],
         _ => minutes.into_iter().map(|minute| [Some(minute), None, None, None, None]).collect(),
     })
 }
 
 /// An entry as `{Minute 0, Hour 9}`.
-pub(super) fn describe(entry: &Entry) -> String {
+pub(super) fn describe(entry: &Interval) -> String {
     let set = FIELDS.iter().zip(entry).filter_map(|(field, value)| Some(format!("{field} {}", (*value)?)));
     format!("{{{}}}", set.collect::<Vec<_>>().join(", "))
 }
 
-pub(super) fn abridged(entries: &[Entry]) -> Vec<String> {
+pub(super) fn abridged(entries: &[Interval]) -> Vec<String> {
     const SHOWN: usize = 8;
     let more = entries.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
     entries.iter().take(SHOWN).map(describe).chain(more).collect()
@@ -106,7 +106,7 @@ fn value(json: serde_json::Value) -> Option<Value> {
 
 /// A disabled job is loaded with no calendar, so that it can still be started by hand.
 pub(super) fn text(local: &Local, paths: &HostPaths, job: &Job) -> Result<String, Fault> {
-    let dictionary = |entry: &Entry| {
+    let dictionary = |entry: &Interval| {
         let set = FIELDS.iter().zip(entry).filter_map(|(field, value)| Some((*field, (*value)?)));
         Value::Dictionary(set.collect())
     };

@@ -53,14 +53,11 @@ impl<'a> Blueprint<'a> {
         for service in &services {
             let wanted = wanted.get(service.name.as_str()).copied();
             let job = wanted.and_then(|resource| self.job(resource));
-            let belongs = |marker: &Marker| config.owns(marker);
-            let ours = service.marker().map(belongs).transpose()?.unwrap_or(false);
+            let ours = service.marker().map_or(Ok(false), |marker| config.owns(marker))?;
             let matters = ours || wanted.is_some();
             if seen.insert(&service.name, matters).is_some_and(|earlier| earlier || matters) {
-                bail!(
-                    service
-                        .fault(format!("a second service is named `{}`", service.name), "keep one of them")
-                );
+                let message = format!("a second service is named `{}`", service.name);
+                bail!(service.fault(message, "keep one of them"));
             }
             let mut there = Resource::new(&service.name, None, file.clone(), String::new());
             let mut marker = service.marker().cloned();
@@ -71,10 +68,8 @@ impl<'a> Blueprint<'a> {
             let is_cron = service.item.node.as_map().is_some_and(|map| map.is("type", "cron"));
             if !is_cron && marker.as_ref().is_none_or(|marker| marker.attached) && wanted.is_some() {
                 let help = "name a service with `type: cron`, or give the job another `name` in its override";
-                bail!(
-                    service
-                        .fault(format!("`{}` is no cron service, and won't be made one", service.name), help)
-                );
+                let message = format!("`{}` is no cron service, and won't be made one", service.name);
+                bail!(service.fault(message, help));
             }
             let was_attached = marker.as_ref().is_some_and(|marker| marker.attached);
             if let Some(job) = job.filter(|job| BackendConfig::attachment(job).is_some()) {
@@ -82,10 +77,8 @@ impl<'a> Blueprint<'a> {
                 if ours && !was_attached && command::is_ours(command) {
                     let message =
                         format!("`{}` has a command that schedplan would no longer keep", service.name);
-                    bail!(
-                        service
-                            .fault(message, "write the service's own command there before you attach to it")
-                    );
+                    let help = "write the service's own command there before you attach to it";
+                    bail!(service.fault(message, help));
                 }
                 // Naming a service in `attach` is consent enough to replace its schedule.
                 marker = marker.or_else(|| Some(config.marker(Some(&job.name))));

@@ -10,7 +10,7 @@ use super::{CronService, Render, command, placeholder, runs};
 use crate::model::{Diagnostics, Fault, FoundBy, Leftover};
 use crate::scheduler::{Answer, Live, Runs, Status, Triggered};
 use crate::spec::Job;
-use crate::sys::{Host, fs};
+use crate::sys::Host;
 use command::command_of;
 
 pub(super) const SYNC: &str = "run `schedplan apply`, push, and sync the Blueprint in Render's dashboard";
@@ -40,11 +40,11 @@ impl<'a> Deployed<'a> {
 impl Live for Render {
     fn status(&self, host: &Host) -> Result<Answer> {
         let Some(client) = Client::new(host)? else {
-            return Ok(Answer::Unknown(format!("set {KEY} to ask Render")));
+            return Ok(Answer::lacking(KEY, "Render"));
         };
         let services = client.services()?;
         let (deployed, mut all) = (Deployed::new(&services), Vec::new());
-        let removed = self.blueprint(fs::read(&self.file)?)?.removed_variables();
+        let removed = self.blueprint()?.removed_variables();
         for job in &self.config.jobs {
             let (mut status, mut there, mut schedules) = (Status::new(&job.name), Vec::new(), Vec::new());
             let (commands, wanted) = (self.commands(job, &removed), self.job_services(job)?);
@@ -71,7 +71,7 @@ impl Live for Render {
 
     fn history(&self, host: &Host, job: &Job, count: usize) -> Result<Answer<Runs>> {
         let Some(client) = Client::new(host)? else {
-            return Ok(Answer::Unknown(format!("set {KEY} to ask Render")));
+            return Ok(Answer::lacking(KEY, "Render"));
         };
         let (services, wanted) = (client.services()?, self.job_services(job)?);
         let deployed = Deployed::new(&services);
@@ -93,7 +93,7 @@ impl Live for Render {
         let client = Client::required(host)?;
         let wanted = self.config.jobs.iter().flat_map(|job| self.job_services(job)).flatten();
         let wanted: HashSet<_> = wanted.map(|service| service.name).collect();
-        let marked = self.blueprint(fs::read(&self.file)?)?.marked();
+        let marked = self.blueprint()?.marked();
         let names =
             marked.iter().filter(|(marker, _)| !marker.attached).filter_map(|(_, it)| it.text("name"));
         let services = client.services()?;
@@ -138,9 +138,8 @@ fn compare(job: &Job, wanted: &CronService, command: Option<&String>, service: &
         into.problems.extend(job.enabled.then(|| service.suspension()));
     } else if !schedule.split_whitespace().eq(expression.split(' ')) {
         let message = format!("Render runs `{name}` at `{schedule}`, but the spec gives `{expression}`");
-        into.problems.push(Fault::new(message, SYNC));
+        into.problem(message, SYNC);
     } else if service.command().zip(command).is_some_and(|(deployed, command)| deployed.trim() != command) {
-        into.problems
-            .push(Fault::new(format!("`{name}` has another command on Render than in the spec"), SYNC));
+        into.problem(format!("`{name}` has another command on Render than in the spec"), SYNC);
     }
 }

@@ -29,8 +29,8 @@ use crate::kit::{files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::{Translation, Zone};
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Platform, Profile, Reach,
-    Scheduler, Sign, Support, Work,
+    Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Lingering, Profile, Reach, RunsOn, Scheduler,
+    Sign, Support, Work,
 };
 use crate::spec::Job;
 use crate::sys::fs::{self, Access};
@@ -54,7 +54,11 @@ const KIND: Kind = Kind {
     override_options: options::OVERRIDE,
     profiles: &[Profile::usual(&[(Support::Native, NATIVE), (Support::Inline, inline::FEATURES)])],
     usual_places: &[&[]],
-    build: |config, _, _| Box::new(Render::new(config)),
+    build: |config, _, _| {
+        let file = config.path().unwrap_or_else(|| config.dir.join("render.yaml"));
+        let scripts = config.resolve(config.options.text("scripts").unwrap_or(options::SCRIPTS).trim());
+        Box::new(Render { config, file, scripts, has_previews: OnceLock::new() })
+    },
 };
 
 const NATIVE: &[Feature] = {
@@ -88,18 +92,12 @@ impl CronService {
 }
 
 impl Render {
-    fn new(config: Arc<BackendConfig>) -> Self {
-        let file = config.path().unwrap_or_else(|| config.dir.join("render.yaml"));
-        let scripts = config.resolve(config.options.text("scripts").unwrap_or(options::SCRIPTS).trim());
-        Self { config, file, scripts, has_previews: OnceLock::new() }
-    }
-
     fn service_name(&self, job: &Job) -> String {
         BackendConfig::attachment(job).map_or_else(|| self.config.resource_name(job), str::to_owned)
     }
 
-    fn blueprint(&self, bytes: Option<Vec<u8>>) -> Result<Blueprint<'_>> {
-        Blueprint::read(self, bytes)
+    fn blueprint(&self) -> Result<Blueprint<'_>> {
+        Blueprint::read(self, fs::read(&self.file)?)
     }
 
     /// A Blueprint that can't be read has no previews here, and fails in `observe`.
@@ -121,8 +119,8 @@ impl Backend for Render {
         self.config.show(&self.file)
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Hosted(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Hosted(self)
     }
 
     fn desired(&self, host: &Host, diagnostics: &mut Diagnostics) -> Vec<Resource> {
@@ -134,7 +132,7 @@ impl Backend for Render {
 
     fn observe(&self, _: &Host, desired: &[Resource]) -> Result<Observed> {
         let mut observed = Observed { shared: fs::read(&self.file)?, ..Observed::default() };
-        let blueprint = self.blueprint(observed.shared.clone())?;
+        let blueprint = Blueprint::read(self, observed.shared.clone())?;
         blueprint.observe(desired, &mut observed)?;
         let scripts = desired.iter().filter_map(|it| it.file.as_ref()).filter(|file| **file != self.file);
         let mut folders: BTreeSet<_> = scripts.filter_map(|file| Some(file.parent()?.to_owned())).collect();
@@ -151,7 +149,7 @@ impl Backend for Render {
 
     fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
         let (services, scripts): (Vec<_>, Vec<_>) = work.changes.iter().partition(|it| self.is_service(it));
-        let edit = || self.blueprint(work.observed.shared.clone())?.edited(&services);
+        let edit = || Blueprint::read(self, work.observed.shared.clone())?.edited(&services);
         let edited = (!services.is_empty()).then(edit).transpose()?;
         // At no step does the Blueprint name a script that isn't there.
         let (written, removed): (Vec<_>, Vec<_>) =

@@ -6,6 +6,7 @@ use super::variables::{self, Removed};
 use super::{Render, command, options, read};
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Resource};
 use crate::scheduler::{Backend, Declared, Lingering};
+use crate::sys::fs;
 use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
 
@@ -32,8 +33,7 @@ fn held_variables(service: &Map, text: &str) -> BTreeSet<String> {
 
 impl Lingering for Render {
     fn thing(&self, resource: &Resource) -> Option<String> {
-        let is_service =
-            resource.file.as_ref().is_some_and(|file| file.extension().is_none_or(|it| it != "sh"));
+        let is_service = resource.file.as_ref().is_some_and(|file| !fs::has_extension(file, &["sh"]));
         is_service.then(|| service_thing(&resource.id))
     }
 
@@ -146,11 +146,8 @@ impl Render {
             for group in unlinked.iter().filter(|_| may_be_deployed(&service_thing(&old.id))) {
                 let message =
                     format!("Render may keep the group `{group}` linked to {}, with its variables", old.id);
-                diagnostics.push(Diagnostic::warning(
-                    Code::RenderKeepsVariable,
-                    message,
-                    "unlink it in Render's dashboard",
-                ));
+                let help = "unlink it in Render's dashboard";
+                diagnostics.push(Diagnostic::warning(Code::RenderKeepsVariable, message, help));
             }
         }
         removed

@@ -10,7 +10,7 @@ use crate::kit::inline::FORCE_VARIABLE;
 use crate::model::Fault;
 use crate::scheduler::{BackendConfig, Triggered};
 use crate::spec::Job;
-use crate::sys::{Host, fs};
+use crate::sys::Host;
 
 impl Render {
     /// Whether a run of the job's service may be turned away.
@@ -39,7 +39,7 @@ impl Render {
         let services = client.services()?;
         let service = Deployed::new(&services).get(&name)?;
         ensure!(!service.is_suspended(), service.suspension());
-        let removed = self.blueprint(fs::read(&self.file)?)?.removed_variables();
+        let removed = self.blueprint()?.removed_variables();
         let wanted = self.commands(job, &removed).remove(&name);
         let command = service.command().or(wanted.as_deref()).unwrap_or("").trim();
         let is_guarded = self.is_guarded(job);

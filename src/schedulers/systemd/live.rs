@@ -35,7 +35,7 @@ impl Live for Systemd {
                 || state.get("ExecMainStatus").parse::<u8>().is_ok_and(|code| (200..=243).contains(&code));
             if state.get("ActiveState") == "failed" && (*is_attached || never_began()) {
                 let message = format!("{service} failed ({})", state.get("Result"));
-                status.problems.push(Fault::new(message, format!("see `journalctl {unit} {service}`")));
+                status.problem(message, &format!("see `journalctl {unit} {service}`"));
             }
             if *is_attached {
                 status.last = last_run(state);

@@ -27,7 +27,7 @@ use crate::kit::{clock, files};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::runner::Clock;
 use crate::scheduler::{
-    Backend, BackendConfig, Explanation, Feature, Kind, Platform, Profile, Reach, Scheduler, Sign, Support,
+    Backend, BackendConfig, Explanation, Feature, Kind, Profile, Reach, RunsOn, Scheduler, Sign, Support,
     Work,
 };
 use crate::spec::Shape::{AnyMap, OneOf, Text};
@@ -137,8 +137,8 @@ impl Backend for Systemd {
             .map_or_else(|| "this user's units".to_owned(), |home| self.local.config.show(home))
     }
 
-    fn platform(&self) -> Platform<'_> {
-        Platform::Machine(self)
+    fn runs_on(&self) -> RunsOn<'_> {
+        RunsOn::Machine(self)
     }
 
     /// A disabled job keeps its service, to be started by hand, and has no timer.

@@ -67,9 +67,7 @@ impl Files {
     pub fn read(path: &Path, text: String, host: &Host) -> Result<Self> {
         let (mut sources, mut folder) = (vec![source(path, text, host)?], path.as_os_str().to_owned());
         folder.push(".d");
-        for file in
-            fs::list(folder.as_ref())?.iter().filter(|it| it.extension().is_some_and(|it| it == "conf"))
-        {
+        for file in fs::list(folder.as_ref())?.iter().filter(|it| fs::has_extension(it, &["conf"])) {
             sources.push(source(file, fs::read_text(file)?.unwrap_or_default(), host)?);
         }
         let text = sources.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join("\n\n");
