@@ -42,7 +42,7 @@ impl Span {
 }
 
 fn words(line: &str) -> Option<&str> {
-    let line = line.trim_start_matches('\u{feff}').trim();
+    let line = line.trim();
     let block = || {
         [("/*", "*/"), ("<!--", "-->")]
             .iter()

@@ -65,6 +65,40 @@ fn outside_its_folder_a_scheduler_is_named_only_in_the_registry() {
     }
 }
 
+#[test]
+fn each_part_of_a_scheduler_is_in_the_file_of_its_name() {
+    let files: BTreeMap<_, _> = product().filter(|(name, _)| name.starts_with("src/schedulers/")).collect();
+    let mut backends = 0;
+    for (name, text) in &files {
+        let homes = [
+            ("const KIND:", "mod"),
+            ("impl Backend for", "mod"),
+            ("const READER:", "read"),
+            ("impl Live for", "live"),
+        ];
+        for (_, home) in homes.iter().filter(|(sign, _)| text.contains(sign)) {
+            assert!(name.ends_with(&format!("/{home}.rs")), "{name} holds what belongs in {home}.rs");
+        }
+        for (sign, part) in
+            [("impl Backend for", "read"), ("impl Backend for", "write"), ("adopt: Some(", "adopt")]
+        {
+            let path = name.replace("/mod.rs", &format!("/{part}.rs"));
+            assert!(!text.contains(sign) || files.contains_key(&path), "there is no {path}");
+        }
+        backends += usize::from(text.contains("impl Backend for"));
+    }
+    assert!(backends >= 10);
+}
+
+#[test]
+fn one_file_takes_the_byte_order_mark_off() {
+    for (name, text) in product().filter(|(name, _)| name != "src/sys/fs.rs") {
+        // Writers name it among the characters that they escape.
+        let mut lines = text.lines().filter(|line| line.to_lowercase().contains("feff"));
+        assert!(lines.all(|line| line.contains("matches!")), "{name} handles the mark itself");
+    }
+}
+
 /// The names that follow each `super::` in a file's code.
 fn imports(text: &str) -> Vec<&str> {
     let paths = text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| {
