@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde_json::json;
 
 use super::context::tell;
-use super::project::{Project, name_edits};
+use super::project::Project;
 use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::model::{Diagnostics, Fault, Name};
 use crate::plan::{self, Aim, Counts, Goal, Lock, Plan, Progress};
@@ -95,16 +95,13 @@ pub fn reconcile(
     let lock = || Lock::take(&cx.host, || cx.note("waiting for another schedplan to finish"));
     // With no question to ask, applies queue up before they read. Nobody waits behind a prompt.
     let held = cx.flags.yes.then(lock).transpose()?;
-    let mut plan = ManuallyDrop::new(match owner {
+    let plan = ManuallyDrop::new(match owner {
         Owner::Spec { spec, .. } => plan::make_for(&cx.host, spec, backends, aim, &mut diagnostics)?,
-        Owner::Project(name) => plan::make(&cx.host, name, backends, aim, &mut diagnostics)?,
+        Owner::Project(name) => plan::make(&cx.host, name, None, backends, aim, &mut diagnostics)?,
     });
     if let Owner::Spec { spec, adopt: false } = owner {
         plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
         plan::check_namesakes(&cx.host, &plan, &spec.path, backends)?;
-    }
-    if let Owner::Spec { spec, .. } = owner {
-        name_edits(&cx.host, spec, &mut plan, backends);
     }
     let view = View { lines, ..View::new(&plan, &diagnostics) };
     let as_json = cx.flags.format == Format::Json;

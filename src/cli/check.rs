@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::Result;
 
-use super::project::{Project, name_edits};
+use super::project::Project;
 use super::{AMISS, Context, FINE};
 use crate::model::{Diagnostic, Diagnostics};
 use crate::plan::{self, Goal, Plan, Verb};
@@ -46,9 +46,8 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     plan::compile(&cx.host, &live, &mut elsewhere)?;
     diagnostics.extend(elsewhere.into_iter().filter(Diagnostic::is_error));
 
-    let mut plan =
+    let plan =
         ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut diagnostics)?);
-    name_edits(&cx.host, &project.spec, &mut plan, &backends);
     let reach: Vec<_> = backends.iter().map(|it| it.reach).chain([Reach::Repository]).collect();
     let notes = plan::warn_of_orphans(
         &cx.host,

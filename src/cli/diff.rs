@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::project::{Project, name_edits, project_at};
+use super::project::Project;
 use super::{AMISS, Context, FINE};
 use crate::model::Name;
 use crate::plan::{self, Aim, Goal, Plan};
@@ -54,8 +54,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
 fn against_schedulers(cx: &Context, project: &Project, aim: Aim, lines: bool) -> Result<Plan> {
     let backends = cx.present(cx.chosen(project)?)?;
     let mut diagnostics = project.warnings_for(&backends);
-    let mut plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut diagnostics)?;
-    name_edits(&cx.host, &project.spec, &mut plan, &backends);
+    let plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut diagnostics)?;
     let reach = [Reach::Repository, Reach::Machine];
     let notes = plan::warn_of_orphans(
         &cx.host,
@@ -73,7 +72,7 @@ fn against_schedulers(cx: &Context, project: &Project, aim: Aim, lines: bool) ->
 }
 
 fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) -> Result<Plan> {
-    let (host, base) = (&cx.host, project_at(&cx.host, &project.spec, revision)?);
+    let (host, base) = (&cx.host, Project::at(&cx.host, &project.spec, revision)?);
     // A reviewer sees every backend: nothing here needs the scheduler.
     let backends = cx.named_or_all(project)?;
     let earlier = base.iter().flat_map(|base| &base.backends);

@@ -68,7 +68,7 @@ pub fn edit(bytes: &[u8]) {
     let (backends, lock) = ([&project.backends[0]], Lock::take(&host, || ()).unwrap());
     let apply = |goal| {
         let mut diagnostics = Diagnostics::default();
-        let plan = plan::make(&host, &project.spec.project, &backends, goal, &mut diagnostics)?;
+        let plan = plan::make(&host, &project.spec.project, None, &backends, goal, &mut diagnostics)?;
         anyhow::ensure!(!plan.adopts());
         report::plan::text(&View::new(&plan, &diagnostics));
         plan::apply(&host, &plan, &backends, &lock, &mut Progress::default(), &mut |_| ())

@@ -2,24 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
 
 use super::Context;
 use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
-use crate::plan::Plan;
-use crate::schedulers::{self, Instance};
-use crate::spec::{FILE_NAME, Files, Job, Spec};
-use crate::sys::{Host, fs, git, shell};
-
-/// A valid spec, with its backends built.
-pub struct Project {
-    pub spec: Spec,
-    pub backends: Vec<Instance>,
-    /// The spec's own. Each backend keeps those about itself.
-    pub warnings: Diagnostics,
-}
+pub use crate::plan::Project;
+use crate::schedulers::Instance;
+use crate::spec::{FILE_NAME, Job, Spec};
+use crate::sys::{fs, shell};
 
 /// A job, as some of its backends time it.
 pub struct Timed<'a> {
@@ -126,40 +117,6 @@ impl Context {
 }
 
 impl Project {
-    /// Reads a spec that is, or would be, at `path`. A faulty one gives all of its faults.
-    pub fn read(host: &Host, path: &Path, source: &Arc<Source>) -> Result<Self, Diagnostics> {
-        let mut diagnostics = Diagnostics::default();
-        let spec = Spec::read(path, source, &mut diagnostics);
-        Self::configured(host, spec, diagnostics)
-    }
-
-    /// As [`read`](Self::read), for a spec whose other files are elsewhere, such as in a commit.
-    pub fn read_with(
-        host: &Host,
-        path: &Path,
-        source: &Arc<Source>,
-        files: &Files,
-    ) -> Result<Self, Diagnostics> {
-        let mut diagnostics = Diagnostics::default();
-        let spec = Spec::read_with(path, source, files, &mut diagnostics);
-        Self::configured(host, spec, diagnostics)
-    }
-
-    fn configured(
-        host: &Host,
-        spec: Option<Spec>,
-        mut diagnostics: Diagnostics,
-    ) -> Result<Self, Diagnostics> {
-        let Some(spec) = spec else { return Err(diagnostics) };
-        spec.warn_of_last_years(host.now(), &mut diagnostics);
-        let backends = schedulers::configure(host, &spec, &mut diagnostics);
-        if diagnostics.has_errors() {
-            backends.iter().for_each(|instance| drop(instance.backend.desired(host, &mut diagnostics)));
-            return Err(diagnostics);
-        }
-        Ok(Self { spec, backends, warnings: diagnostics })
-    }
-
     /// Each job once for each way that these backends time it, in the spec's order.
     pub fn timings<'a>(&'a self, backends: &[&'a Instance]) -> Vec<Timed<'a>> {
         let mut ways = HashMap::<&Name, Vec<Timed>>::new();
@@ -188,28 +145,4 @@ impl Project {
         all.extend(backends.iter().flat_map(|instance| instance.warnings.iter().cloned()));
         all
     }
-}
-
-/// Has a plan name the keys that changed, with the help of the spec's commits.
-pub fn name_edits(host: &Host, spec: &Spec, plan: &mut Plan, backends: &[&Instance]) {
-    plan.name_edits(host, backends, &|revision| {
-        project_at(host, spec, revision).ok().flatten().map(|project| project.backends).unwrap_or_default()
-    });
-}
-
-/// The project as a commit has it, if it does.
-pub fn project_at(host: &Host, spec: &Spec, revision: &str) -> Result<Option<Project>> {
-    let path = &spec.path;
-    let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let read = |bytes| -> Result<Project> {
-        let name = format!("{revision}:{file}");
-        let source = Source::new(&name, fs::text(bytes, &name)?);
-        let dir = spec.dir();
-        let files = Files {
-            read: &|file| git::show(host, dir, revision, file),
-            list: &|pattern| git::list(host, dir, revision, pattern),
-        };
-        Project::read_with(host, path, &source, &files).with_context(|| format!("in the spec at {revision}"))
-    };
-    git::show(host, spec.dir(), revision, &file)?.map(read).transpose()
 }

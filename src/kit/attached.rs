@@ -1,6 +1,9 @@
 //! Owning only the `schedule` in a YAML file that somebody wrote.
 
-use crate::model::{Code, Diagnostic, Diagnostics, Marker};
+use std::collections::BTreeSet;
+
+use crate::model::{Code, Diagnostic, Diagnostics, Marker, Summary};
+use crate::schedule::{Schedule, Timing, Zone};
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::yaml::edit::Document;
@@ -25,6 +28,19 @@ pub fn parts(text: &str) -> Result<(String, Node), Diagnostic> {
     let document = Document::read("", Some(text))?;
     let note = document.note().map(|note| note.text).unwrap_or_default();
     Ok((note, document.root().get(KEY).cloned().unwrap_or_default()))
+}
+
+/// When a [`text`] runs that has no note yet. A scheduler that is told no zone keeps UTC.
+pub fn summary(text: &str) -> Option<Summary> {
+    let document = Document::read("", Some(text)).ok().filter(|it| it.note().is_none())?;
+    let entries = document.root().get(KEY)?.items();
+    // Each is an expression alone, or a map with one.
+    let crons = entries.iter().map(|entry| entry.get("cron").unwrap_or(entry).text());
+    let crons: Vec<_> = crons.collect::<Option<_>>()?;
+    let zones = entries.iter().map(|entry| entry.get("timezone").or(document.root().get("timeZone")));
+    let mut zones: BTreeSet<_> = zones.map(|zone| zone.and_then(Node::text).unwrap_or("UTC")).collect();
+    let zone = Zone::named(zones.pop_first().filter(|_| zones.is_empty())?)?;
+    Some(Timing::new(Schedule::parse(&crons).ok()?, zone).summary())
 }
 
 pub fn is_attached(text: &str) -> bool {

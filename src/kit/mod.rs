@@ -8,6 +8,7 @@ pub mod host_date;
 pub mod inline;
 pub mod js;
 pub mod local;
+pub mod moves;
 pub mod recover;
 pub mod size;
 pub mod words;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::diff::{changes, observe};
-use super::{Goal, Lock, Plan, Section, backup};
+use super::{Goal, Lock, Plan, Section, backup, copies};
 use crate::model::{Change, Fault, Observed};
 use crate::scheduler::{Reach, Work};
 use crate::schedulers::Instance;
@@ -81,6 +81,7 @@ fn apply_section(
     let fresh = if reread { Some(observe(host, instance, &section.desired)?) } else { None };
     let observed = fresh.as_ref().unwrap_or(&section.observed);
     ensure!(same_for_us(observed, &section.observed), stale(section));
+    copies::note_names(host, section, instance);
     instance.backend.apply(
         host,
         &Work { changes: &section.changes, desired: &section.desired, observed },

@@ -1,17 +1,25 @@
 //! Copies that people made of what schedplan wrote. They bear its marker, and are theirs all the same.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::model::{Change, Diagnostic, Diagnostics, Marker, Resource};
+use anyhow::Result;
+
+use super::{Project, Section};
+use crate::model::{Change, Diagnostic, Diagnostics, Marker, Name, Resource};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
+use crate::spec::Spec;
+use crate::sys::fs::{self, Access};
+use crate::sys::{Host, git};
 
 const KEEP: &str = "to keep it, delete schedplan's marker from it (in a crontab, the BEGIN and END lines); otherwise remove it yourself";
 
 /// Refuses to remove an edited copy. schedplan writes one file of a kind for a job, so a second is a copy.
 pub(super) fn refuse_removal(
+    host: &Host,
+    spec: Option<&Spec>,
     instance: &Instance,
     owned: &[Resource],
     changes: &[Change],
@@ -26,32 +34,28 @@ pub(super) fn refuse_removal(
         }
     }
     let mut groups = Vec::from_iter(alike);
-    let added = changes.iter().filter(|change| change.before.is_none()).filter_map(|it| it.after.as_ref());
-    let added: HashMap<_, _> = added.filter_map(|it| Some((role(it)?, it))).collect();
+    let mut lone = Vec::new();
     groups.sort_by(|one, other| one.0.cmp(&other.0));
-    for (role @ (marker, _), group) in &groups {
+    for ((marker, _), group) in &groups {
         if let [only] = group[..] {
-            let replacement = added.get(role).copied();
-            if removed.contains(&only.id) && is_lone_copy(instance, only, marker, replacement) {
-                let help = format!("{KEEP}; if only its job's name has changed, apply that on its own first");
-                diagnostics.push(refusal(only, None, &help));
-            }
+            lone.extend((removed.contains(&only.id) && has_odd_name(instance, only, marker)).then_some(only));
             continue;
         }
         let wanted = group.iter().find(|it| !removed.contains(&it.id));
         let original = wanted.or_else(|| group.iter().find(|it| has_usual_name(instance, it, marker)));
         for copy in group.iter().filter(|it| removed.contains(&it.id)) {
             if !original.is_some_and(|original| says_the_same(instance, original, copy)) {
-                diagnostics.push(refusal(copy, original.copied(), KEEP));
+                diagnostics.push(refusal(copy, original.copied()));
             }
         }
     }
+    diagnostics.extend(lone_copies(host, spec, instance, lone).into_iter().map(|copy| refusal(copy, None)));
 }
 
-fn refusal(copy: &Resource, original: Option<&Resource>, help: &str) -> Diagnostic {
+fn refusal(copy: &Resource, original: Option<&Resource>) -> Diagnostic {
     let of = original.map(|original| format!(" of {}", original.id)).unwrap_or_default();
     let message = format!("{} seems to be an edited copy{of}, and its marker would have it removed", copy.id);
-    Diagnostic::error(message, help)
+    Diagnostic::error(message, KEEP)
 }
 
 /// Whose a resource is, and its kind of file.
@@ -61,38 +65,89 @@ fn role(resource: &Resource) -> Option<(Marker, Option<&OsStr>)> {
     Some((marker, extension.map(|it| if it == "yml" { "yaml".as_ref() } else { it })))
 }
 
-/// Whether a file whose original is gone is a copy. An earlier `name` may explain an odd file name too, so
-/// this takes evidence: the file calls itself by the original's name, or it differs from its `replacement`.
-fn is_lone_copy(
+/// Whether it is a job's whole file, under a name that the spec doesn't explain.
+fn has_odd_name(instance: &Instance, resource: &Resource, marker: &Marker) -> bool {
+    let job = resource.job.as_ref().and_then(|name| instance.job(name));
+    marker.job.is_some()
+        && file_name(resource).is_some()
+        && !has_usual_name(instance, resource, marker)
+        && job.is_none_or(|job| letters(&instance.config.resource_name(job)) != letters(stem(resource)))
+}
+
+/// The copies among oddly named files with no original beside them. An earlier `name`, `stage` or `was` may
+/// explain such a name too, which the user's own applies or the spec in git can tell.
+fn lone_copies<'a>(
+    host: &Host,
+    spec: Option<&Spec>,
     instance: &Instance,
-    found: &Resource,
-    marker: &Marker,
-    replacement: Option<&Resource>,
-) -> bool {
-    let is_whole = found.file.as_deref().and_then(Path::file_name) == Path::new(&found.id).file_name();
-    let Some(job) = marker.job.as_ref().filter(|_| is_whole && !has_usual_name(instance, found, marker))
-    else {
-        return false;
-    };
-    let (own, prefix) = (letters(stem(found)), instance.config.prefix());
-    let says = |name: &str| {
-        let lines = found.text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let mut words =
-            lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)));
-        words.any(|word| letters(word) == name)
-    };
-    // Another stage or prefix leaves the job's name at the end, and a `was` that is dropped, the prefix.
-    let has_former_name =
-        own.ends_with(&letters(job)) || (own.starts_with(&letters(&prefix)) && !own.contains(&letters(job)));
-    let differs = |new: &Resource| {
-        let mut names = [own.clone(), letters(stem(new))];
-        names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let nameless =
-            |it: &Resource| names.iter().fold(letters(&it.text), |text, name| text.replace(name, ""));
-        nameless(found) != nameless(new)
-    };
-    (says(&letters(&format!("{prefix}{job}"))) && !says(&own))
-        || (!has_former_name && replacement.is_some_and(differs))
+    mut files: Vec<&'a Resource>,
+) -> Vec<&'a Resource> {
+    let (config, mut wanted_at) = (&instance.config, HashMap::new());
+    let written = (!files.is_empty()).then(|| written(host, instance)).flatten();
+    files.retain(|file| {
+        if written.as_ref().zip(file_name(file)).is_some_and(|(all, name)| all.contains(name)) {
+            return false;
+        }
+        let commit = git::last_commit(host, &config.dir, file.file.as_deref().as_slice());
+        let wanted = spec.zip(commit).and_then(|(spec, commit)| {
+            wanted_at.entry(commit).or_insert_with_key(|it| wanted_in(host, spec, instance, it)).as_ref()
+        });
+        match wanted {
+            Some(wanted) if wanted.contains(&file.id) => false,
+            // In a shallow clone, that commit may be later than the one that wrote the file.
+            Some(_) if !git::is_shallow(host, &config.dir) => true,
+            _ => written.is_some() || names_its_original(instance, file),
+        }
+    });
+    files
+}
+
+/// The ids that a backend wants by the spec in a commit.
+fn wanted_in(host: &Host, spec: &Spec, instance: &Instance, commit: &str) -> Option<HashSet<String>> {
+    let project = Project::at(host, spec, commit).ok()??;
+    let wanted = project.forerunner(instance)?.backend.desired(host, &mut Diagnostics::default());
+    Some(wanted.into_iter().map(|it| it.id).collect())
+}
+
+/// Whether a file calls itself by the usual name of its job, and not by its own.
+fn names_its_original(instance: &Instance, file: &Resource) -> bool {
+    let lines = file.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)));
+    let words: HashSet<_> = words.map(letters).collect();
+    let usual = format!("{}{}", instance.config.prefix(), file.job.as_deref().unwrap_or(""));
+    words.contains(&letters(&usual)) && !words.contains(&letters(stem(file)))
+}
+
+/// A file with a line for each name under which this user's applies have written a backend's files.
+fn note(host: &Host, project: &Name, backend: &Name) -> Result<PathBuf> {
+    Ok(host.state_dir(project)?.join("written").join(&**backend))
+}
+
+/// None if this user has never applied the backend, under any of its names.
+fn written(host: &Host, instance: &Instance) -> Option<BTreeSet<String>> {
+    let owners = instance.config.lineage.owners(&instance.config.project, &instance.config.name);
+    let notes = owners
+        .iter()
+        .filter_map(|(project, backend)| fs::read_text(&note(host, project, backend).ok()?).ok()?);
+    Some(notes.reduce(|all, more| all + &more)?.lines().map(str::to_owned).collect())
+}
+
+/// Notes the names of the files that are about to be written. A failure only leaves more in doubt later.
+pub(super) fn note_names(host: &Host, section: &Section, instance: &Instance) {
+    let mut names = written(host, instance).unwrap_or_default();
+    let known = names.len();
+    names.extend(section.desired.iter().filter_map(file_name).map(str::to_owned));
+    let path = note(host, &instance.config.project, &section.backend).ok();
+    if let Some(path) = path.filter(|path| names.len() > known && host.check_own(path).is_ok()) {
+        let text: String = names.into_iter().map(|name| name + "\n").collect();
+        let _ = fs::write(&path, text.as_bytes(), Access::Private);
+    }
+}
+
+/// None for a part of a file.
+fn file_name(resource: &Resource) -> Option<&str> {
+    let name = resource.file.as_deref()?.file_name();
+    name.filter(|_| name == Path::new(&resource.id).file_name())?.to_str()
 }
 
 /// A name in any platform's spelling.

@@ -1,13 +1,13 @@
 //! From what backends want and what they find, to changes.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::earlier::continues;
 use super::placeholders::{self, Earlier, Wanted};
-use super::{Aim, Goal, Plan, Section, copies, past_slots};
+use super::{Aim, Goal, Plan, Section, continues, copies, doubles, past_slots, renames};
 use crate::model::{
     Change, Claim, Code, Diagnostic, Diagnostics, Foreign, FoundBy, Leftover, Name, Observed, Resource, Span,
 };
@@ -60,7 +60,7 @@ pub fn compile(
     Ok(compiled)
 }
 
-/// As [`make`], and refuses what would have a slot run twice.
+/// As [`make`], names what changed, and refuses what would have a slot run twice or leave old jobs running.
 pub fn make_for(
     host: &Host,
     spec: &Spec,
@@ -69,11 +69,22 @@ pub fn make_for(
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
     let aim = aim.into();
-    let mut plan = make(host, &spec.project, backends, aim, diagnostics)?;
-    if aim.goal != Goal::Nothing {
-        plan.check_identities(host, spec, backends, diagnostics);
-        diagnostics.check()?;
+    let mut plan = make(host, &spec.project, Some(spec), backends, aim, diagnostics)?;
+    let head = OnceCell::new();
+    for (section, instance) in plan.sections.iter_mut().zip(backends) {
+        renames::check_project(host, spec, section, instance, aim.goal, diagnostics);
+        if aim.goal == Goal::Nothing {
+            renames::check_backend(host, spec, section, instance, diagnostics);
+        } else if !section.changes.is_empty() {
+            renames::check_chains(section, instance, diagnostics);
+            section.compare_with_applied(host, spec, instance, &head);
+        }
     }
+    if aim.goal != Goal::Nothing {
+        doubles::check(host, spec, &mut plan, backends, diagnostics);
+        past_slots::refuse_replays(&plan, backends, diagnostics);
+    }
+    diagnostics.check()?;
     Ok(plan)
 }
 
@@ -81,6 +92,7 @@ pub fn make_for(
 pub fn make(
     host: &Host,
     project: &Name,
+    spec: Option<&Spec>,
     backends: &[&Instance],
     aim: impl Into<Aim>,
     diagnostics: &mut Diagnostics,
@@ -96,7 +108,7 @@ pub fn make(
     let seen = threads::each(&pairs, diagnostics, |(instance, desired), diagnostics| {
         let mut observed = observe(host, instance, desired)?;
         let mut changes = self::changes(desired, &observed, goal);
-        copies::refuse_removal(instance, &observed.owned, &changes, diagnostics);
+        copies::refuse_removal(host, spec, instance, &observed.owned, &changes, diagnostics);
         let kept = placeholders::keep(host, instance, desired, (&observed, Earlier::Files), aim, diagnostics);
         if let Some(kept) = &kept {
             observed = observe(host, instance, &kept.desired)?;
@@ -155,7 +167,7 @@ pub fn against_base(
         let same = earlier.iter().position(|(old, _)| continues(instance, old));
         let (old, owned) = same.map(|at| earlier.remove(at)).unzip();
         let mut section = add(instance, owned.unwrap_or_default(), desired, diagnostics)?;
-        old.inspect(|old| section.name_edits(&old.config, &instance.config));
+        old.inspect(|old| section.compare_with_spec(host, &old.config, instance));
         sections.push(section);
     }
     for (instance, owned) in earlier {
@@ -169,12 +181,11 @@ fn section(
     host: &Host,
     instance: &Instance,
     changes: Vec<Change>,
-    Wanted { desired, mut notes }: Wanted,
+    Wanted { desired, notes }: Wanted,
     observed: Observed,
 ) -> Result<Section> {
     let (backend, location) = (instance.config.name.clone(), instance.backend.location());
     let past_slots = past_slots::count(host, instance, &changes)?;
-    notes.extend(past_slots::moved_runs(host, instance, &changes));
     Ok(Section {
         backend,
         kind: instance.kind.name,

@@ -1,4 +1,4 @@
-//! What would run twice: one job by two backends on a machine, or one run that a day off moves.
+//! One job that two backends would run on one machine.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -164,15 +164,4 @@ fn job_folders(resources: &[Resource]) -> impl Iterator<Item = &Path> {
 
 fn lineage_of<'a>(spec: &'a Spec, backend: &Name) -> Option<&'a Lineage> {
     spec.backends.iter().find(|it| it.name == *backend).map(|it| &it.lineage)
-}
-
-/// The error for a change of days off that moves a run from the past into the future.
-pub(super) fn repeated_run(host: &Host, was: &Job, job: &Job) -> Option<Diagnostic> {
-    let (ran, again) =
-        job.timing.repeats_run_of(&was.timing, host.now()).filter(|_| was.enabled && job.enabled)?;
-    let [ran, again] = [ran, again].map(|time| time.strftime("%Y-%m-%d %H:%M").to_string());
-    let message = format!("the run of job `{}` at {ran} would move to {again}, and so run twice", job.name);
-    let help =
-        format!("add `{again}` to the job's `except`; if it didn't run at {ran}, also start it by hand");
-    Some(Diagnostic::error(message, help).at(job.span_of("calendar")))
 }

@@ -4,83 +4,78 @@
 //! compiles to the very text that is there: a plan must never say that less changed than did.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::edits::{self, Edit};
-use super::{Plan, Section, doubles};
+use super::{Project, Section, Texts, moved_runs, texts_by_job};
 use crate::kit::caption;
-use crate::model::{Diagnostic, Diagnostics, Name, Resource};
+use crate::model::{Diagnostics, Marker, Name};
 use crate::runner::JobFile;
 use crate::schedule::Timing;
 use crate::scheduler::BackendConfig;
 use crate::schedulers::Instance;
-use crate::spec::Job;
+use crate::spec::{Job, Spec};
 use crate::sys::{Host, git};
 
-/// A job's texts, by id.
-type Texts<'a> = BTreeMap<&'a str, &'a str>;
-
-impl Plan {
-    /// Names the keys that changed in each job. `spec_at` gives the backends of the spec in a commit.
-    pub fn name_edits(
+impl Section {
+    /// Names the keys that changed in each job, and reviews its moved runs. `head` keeps the last commit's project.
+    pub(super) fn compare_with_applied(
         &mut self,
         host: &Host,
-        backends: &[&Instance],
-        spec_at: &dyn Fn(&str) -> Vec<Instance>,
+        spec: &Spec,
+        instance: &Instance,
+        head: &OnceCell<Option<Project>>,
     ) {
-        let head = OnceCell::new();
-        for (section, instance) in
-            self.sections.iter_mut().zip(backends).filter(|it| !it.0.changes.is_empty())
-        {
-            let mut search = Search::new(host, instance, section);
-            search.guess(from_job_file);
-            // A job file still tells some keys when something else has changed too.
-            let installed = search.edits.clone();
-            if !search.open.is_empty() {
-                search.in_spec(head.get_or_init(|| spec_at("HEAD")));
-            }
-            search.guess(from_caption);
-            search.guess(|job, texts| Some(Job { enabled: !job.enabled, ..from_caption(job, texts)? }));
-            // The spec may have been committed since, without its generated files.
-            let open = section
-                .changes
-                .iter()
-                .filter(|it| it.job.as_ref().is_some_and(|job| search.open.contains_key(job)));
-            let files: Vec<&Path> = open.filter_map(|change| change.file()).map(AsRef::as_ref).collect();
-            if let Some(commit) = git::last_commit(host, &instance.config.dir, &files) {
-                search.in_spec(&spec_at(&commit));
-            }
-            let Search { mut edits, open, repeats, .. } = search;
-            for name in open.into_keys() {
-                let mut known = installed.get(name).cloned().unwrap_or_default();
-                known.push(Edit::unexplained(!known.is_empty()));
-                edits.insert(name.clone(), known);
-            }
-            section.edits = edits;
-            section.notes.extend(repeats.iter().map(|it| format!("Apply will stop, since {}.", it.message)));
-            section.doubles.extend(repeats);
+        let at = |revision: &str| Project::at(host, spec, revision).ok().flatten();
+        let mut search = Search::new(host, instance, self);
+        search.guess(from_job_file);
+        // A job file still tells much when something else has changed too.
+        let installed = search.edits.clone();
+        let files = search
+            .open
+            .values()
+            .filter_map(|(job, texts)| from_job_file(job, texts).map(|it| (&job.name, it)));
+        search.earlier.extend(files.map(|(name, job)| (name.clone(), Arc::new(job))));
+        if !search.open.is_empty() {
+            search.in_project(head.get_or_init(|| at("HEAD")).as_ref());
         }
-    }
-}
+        search.guess(from_caption);
+        search.guess(|job, texts| Some(Job { enabled: !job.enabled, ..from_caption(job, texts)? }));
+        // The spec may have been committed since, without its generated files.
+        let open =
+            self.changes.iter().filter(|it| it.job.as_ref().is_some_and(|job| search.open.contains_key(job)));
+        let files: Vec<&Path> = open.filter_map(|change| change.file()).map(AsRef::as_ref).collect();
+        let commit = git::last_commit(host, &instance.config.dir, &files);
+        search.in_project(commit.and_then(|commit| at(&commit)).as_ref());
 
-impl Section {
-    /// As [`Plan::name_edits`], for a plan that compares two specs.
-    pub(super) fn name_edits(&mut self, old: &BackendConfig, new: &BackendConfig) {
-        let earlier: HashMap<_, _> = old.jobs.iter().map(|job| (new.present_name(&job.name), job)).collect();
+        let Search { mut edits, open, earlier, .. } = search;
+        for (name, (job, texts)) in open {
+            let mut known = installed.get(name).cloned().unwrap_or_default();
+            let is_unmarked = texts.values().all(|text| Marker::find(text).is_none());
+            known.push(match BackendConfig::attachment(job) {
+                Some(_) if is_unmarked => Edit::attached(),
+                _ => Edit::unexplained(!known.is_empty()),
+            });
+            edits.insert(name.clone(), known);
+        }
+        self.edits = edits;
+        moved_runs::review(host, instance, self, &earlier);
+    }
+
+    /// The same, for a plan that compares two specs.
+    pub(super) fn compare_with_spec(&mut self, host: &Host, old: &BackendConfig, instance: &Instance) {
+        let new = &*instance.config;
+        let earlier: HashMap<_, _> =
+            old.jobs.iter().map(|job| (new.present_name(&job.name), job.clone())).collect();
         let mut jobs: HashMap<_, _> = new.jobs.iter().map(|job| (&job.name, job)).collect();
         for job in self.changes.iter().filter_map(|change| jobs.remove(change.job.as_ref()?)) {
             let edits = earlier.get(&job.name).map(|was| explained(edits::between((old, was), (new, job))));
             self.edits.extend(edits.map(|edits| (job.name.clone(), edits)));
         }
+        moved_runs::review(host, instance, self, &earlier);
     }
-}
-
-/// Whether a backend is what one of an earlier spec has become.
-pub fn continues(new: &Instance, old: &Instance) -> bool {
-    let (config, name) = (&new.config, &old.config.name);
-    (config.name == *name || config.lineage.backend_was.contains(name)) && new.kind.name == old.kind.name
 }
 
 /// For a job whose lines are known to change.
@@ -95,18 +90,18 @@ struct Search<'a> {
     open: HashMap<&'a Name, (&'a Job, Texts<'a>)>,
     /// From the last version that was tried, which holds only for a job that is no longer open.
     edits: HashMap<Name, Vec<Edit>>,
-    /// The runs that have been due already, and that the change would make due again.
-    repeats: Vec<Diagnostic>,
+    /// The versions that were found.
+    earlier: HashMap<Name, Arc<Job>>,
 }
 
 impl<'a> Search<'a> {
     fn new(host: &'a Host, instance: &'a Instance, section: &'a Section) -> Self {
-        let (mut there, wanted) = (by_job(&section.observed.owned), by_job(&section.desired));
+        let (mut there, wanted) = (texts_by_job(&section.observed.owned), texts_by_job(&section.desired));
         let changed = instance.config.jobs.iter().filter_map(|job| {
             let texts = there.remove(&job.name).filter(|texts| wanted.get(&job.name) != Some(texts))?;
             Some((&job.name, (&**job, texts)))
         });
-        Self { host, instance, open: changed.collect(), edits: HashMap::new(), repeats: Vec::new() }
+        Self { host, instance, open: changed.collect(), edits: HashMap::new(), earlier: HashMap::new() }
     }
 
     /// Tries a version of each open job, under the backend's present options.
@@ -115,9 +110,9 @@ impl<'a> Search<'a> {
         self.try_jobs(&self.instance.config, jobs);
     }
 
-    fn in_spec(&mut self, backends: &[Instance]) {
+    fn in_project(&mut self, project: Option<&Project>) {
         let Instance { config, .. } = self.instance;
-        if let Some(old) = backends.iter().find(|old| continues(self.instance, old)) {
+        if let Some(old) = project.and_then(|it| it.forerunner(self.instance)) {
             let jobs =
                 old.config.jobs.iter().filter(|job| self.open.contains_key(&config.present_name(&job.name)));
             self.try_jobs(&old.config, jobs.cloned().collect());
@@ -133,7 +128,7 @@ impl<'a> Search<'a> {
         let old = Arc::new(old);
         let resources =
             (self.instance.kind.build)(old.clone(), self.host, ignored).desired(self.host, ignored);
-        let compiled = by_job(&resources);
+        let compiled = texts_by_job(&resources);
         for was in &old.jobs {
             let name = new.present_name(&was.name);
             let Some((job, there)) = self.open.get(&name) else { continue };
@@ -141,23 +136,13 @@ impl<'a> Search<'a> {
             // An id may hold the job's name, and what is there is filed under the present one.
             let is_there = |texts: &Texts| BTreeSet::from_iter(texts.values()) == there.values().collect();
             if compiled.get(&was.name).is_some_and(is_there) {
-                self.repeats.extend(doubles::repeated_run(self.host, was, job));
+                self.earlier.insert(name.clone(), was.clone());
                 self.open.remove(&name);
                 edits = explained(edits);
             }
             self.edits.insert(name, edits);
         }
     }
-}
-
-fn by_job(resources: &[Resource]) -> HashMap<&Name, Texts<'_>> {
-    let mut jobs = HashMap::<_, Texts>::new();
-    for resource in resources.iter().filter(|resource| !resource.is_placeholder()) {
-        if let Some(job) = &resource.job {
-            jobs.entry(job).or_default().insert(&resource.id, &resource.text);
-        }
-    }
-    jobs
 }
 
 fn from_job_file(job: &Job, texts: &Texts) -> Option<Job> {

@@ -21,6 +21,10 @@ pub struct Edit {
 }
 
 impl Edit {
+    pub(super) fn attached() -> Self {
+        Self { key: Some("attach".to_owned()), text: "attached".to_owned() }
+    }
+
     pub(super) fn unexplained(beside_others: bool) -> Self {
         Self { key: None, text: format!("{}lines changed", if beside_others { "other " } else { "" }) }
     }

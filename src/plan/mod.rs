@@ -11,10 +11,12 @@ mod doubles;
 mod earlier;
 mod edits;
 mod lock;
+mod moved_runs;
 mod namesakes;
 mod orphans;
 mod past_slots;
 mod placeholders;
+mod project;
 mod renames;
 mod summary;
 
@@ -23,20 +25,17 @@ pub use apply::{Progress, apply};
 pub use checkout::{check_checkout, note_checkout};
 pub use diff::{against_base, compile, make, make_for};
 pub use doubles::check_together;
-pub use earlier::continues;
 pub use edits::Edit;
 pub use lock::Lock;
 pub use namesakes::check_namesakes;
 pub use orphans::{owners, warn_of_orphans};
 pub use past_slots::PastSlots;
+pub use project::{Project, continues};
 pub use summary::{Counts, JobPlan};
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource};
-use crate::schedulers::Instance;
-use crate::spec::Spec;
-use crate::sys::Host;
 
 /// What a plan leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,22 +108,6 @@ pub struct Section {
 }
 
 impl Plan {
-    /// Reports what would run a slot twice: a job under an old name beside the new one, or a replay.
-    fn check_identities(
-        &mut self,
-        host: &Host,
-        spec: &Spec,
-        backends: &[&Instance],
-        diagnostics: &mut Diagnostics,
-    ) {
-        for (section, instance) in self.sections.iter().zip(backends) {
-            renames::check_project(host, spec, section, instance, diagnostics);
-            renames::check_chains(section, instance, diagnostics);
-        }
-        doubles::check(host, spec, self, backends, diagnostics);
-        past_slots::refuse_replays(self, backends, diagnostics);
-    }
-
     /// Refuses to make anything run twice.
     pub fn check_doubles(&self) -> Result<(), Diagnostics> {
         let mut errors = Diagnostics::default();
@@ -140,4 +123,17 @@ impl Plan {
     pub fn adopts(&self) -> bool {
         self.sections.iter().flat_map(|section| &section.changes).any(|change| change.adopts)
     }
+}
+
+/// A job's texts, by id.
+type Texts<'a> = BTreeMap<&'a str, &'a str>;
+
+fn texts_by_job(resources: &[Resource]) -> HashMap<&Name, Texts<'_>> {
+    let mut jobs = HashMap::<_, Texts>::new();
+    for resource in resources.iter().filter(|resource| !resource.is_placeholder()) {
+        if let Some(job) = &resource.job {
+            jobs.entry(job).or_default().insert(&resource.id, &resource.text);
+        }
+    }
+    jobs
 }

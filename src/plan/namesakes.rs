@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::checkout::{applied_from, is_same_spec};
-use super::{Plan, Section};
+use super::{Plan, Project, Section};
 use crate::model::{Diagnostics, Fault, Source};
 use crate::scheduler::Reach;
-use crate::schedulers::{self, Instance};
-use crate::spec::{Spec, find_spec_of};
+use crate::schedulers::Instance;
+use crate::spec::find_spec_of;
 use crate::sys::{Host, fs, git};
 
 /// Refuses a plan that changes or removes what another spec has generated.
@@ -47,10 +47,9 @@ pub fn check_namesakes(host: &Host, plan: &Plan, spec: &Path, backends: &[&Insta
 /// Whether a spec wants something, just as it stands, that the section changes. None if it can't be read.
 fn generates(host: &Host, path: &Path, section: &Section) -> Option<bool> {
     let (text, ignored) = (fs::read_text(path).ok()??, &mut Diagnostics::default());
-    let spec = Spec::read(path, &Source::new("", text), ignored)?;
-    let backends = schedulers::configure(host, &spec, ignored);
+    let backends = Project::read(host, path, &Source::new("", text)).ok()?.backends;
     let same = backends.iter().find(|it| it.config.name == section.backend && it.kind.name == section.kind);
-    let Instance { backend, reach, .. } = same.filter(|_| !ignored.has_errors())?;
+    let Instance { backend, reach, .. } = same?;
     if *reach == Reach::Remote && backend.location() != section.location {
         return Some(false);
     }

@@ -61,29 +61,6 @@ pub(super) fn count(
     Ok(all)
 }
 
-/// A note for each changed job whose run a day off moves to before now, unless it will catch up. Not every
-/// backend can tell whether the deployed job knew that day off.
-pub(super) fn moved_runs(host: &Host, instance: &Instance, changes: &[Change]) -> Vec<String> {
-    let changed: HashSet<_> =
-        changes.iter().filter(|it| it.before.is_some()).filter_map(|it| it.job.as_ref()).collect();
-    let jobs = instance.config.jobs.iter();
-    jobs.filter(|job| job.enabled && changed.contains(&job.name) && job.catch_up == CatchUp::None)
-        .filter_map(|job| {
-            let (to, from) = job.timing.moved_into_the_past(host.now())?;
-            let (name, to) = (&job.name, to.strftime("%Y-%m-%d %H:%M"));
-            let step = if instance.reach == Reach::Machine {
-                format!("run `schedplan run {name}`")
-            } else {
-                "start it by hand".to_owned()
-            };
-            Some(format!(
-                "Job `{name}` won't run on {from}: that run moves to {to}, which has passed. If it didn't run \
-                 then, as when the day off is new, {step}."
-            ))
-        })
-        .collect()
-}
-
 /// A job that goes while another comes may be one job renamed, whose past slots have all run.
 pub(super) fn refuse_replays(plan: &Plan, backends: &[&Instance], diagnostics: &mut Diagnostics) {
     if plan.sections.iter().all(|section| section.past_slots.is_empty()) {

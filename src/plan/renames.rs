@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use super::Section;
 use super::checkout::{applied_from, folder_of_plain_line, is_gone, is_same_folder, is_same_spec};
+use super::{Goal, Section};
 use crate::model::{Diagnostic, Diagnostics, Marker, Name};
 use crate::runner::JobFile;
 use crate::scheduler::{BackendConfig, Reach};
@@ -18,6 +18,7 @@ pub(super) fn check_project(
     spec: &Spec,
     section: &Section,
     instance: &Instance,
+    goal: Goal,
     diagnostics: &mut Diagnostics,
 ) {
     let mut others = BTreeMap::<_, Vec<_>>::new();
@@ -28,14 +29,43 @@ pub(super) fn check_project(
     for ((old, backend), markers) in others {
         if !spec.is_new && was_ours(host, spec, section, instance, (old, backend), &markers) {
             let (location, project) = (&section.location, &spec.project);
-            let message = format!(
-                "{location} holds the jobs of project `{old}`, which would go on running beside those of `{project}`"
-            );
+            let beside =
+                if goal == Goal::Nothing { String::new() } else { format!(" beside those of `{project}`") };
+            let message =
+                format!("{location} holds the jobs of project `{old}`, which would go on running{beside}");
             let help = format!(
                 "if the project was renamed, add `was: {old}` beside `project`; if `{old}` is another project, add `was: []`"
             );
             diagnostics.push(Diagnostic::error(message, help).at(&instance.config.span));
         }
+    }
+}
+
+/// Reports a `destroy` that finds nothing of a backend where the project has jobs under a name that the spec lacks.
+pub(super) fn check_backend(
+    host: &Host,
+    spec: &Spec,
+    section: &Section,
+    instance: &Instance,
+    diagnostics: &mut Diagnostics,
+) {
+    let is_lost = |Marker { project, backend, .. }: &&Marker| {
+        !spec.backends.iter().any(|it| it.name == *backend || it.lineage.backend_was.contains(backend))
+            && applied_from(host, project, backend)
+                .is_none_or(|it| is_gone(&it) || is_same_spec(&it, &spec.path))
+    };
+    let mut ours =
+        section.observed.others.iter().filter(|it| !it.stopped && instance.config.is_of_project(it));
+    if let Some(Marker { project, backend: old, .. }) =
+        ours.find(is_lost).filter(|_| section.changes.is_empty())
+    {
+        let message =
+            format!("{} holds the jobs of backend `{old}`, which would go on running", section.location);
+        let help = format!(
+            "if `{}` is that backend renamed, give it `was: {old}`; otherwise run `schedplan destroy --project {project} --backend {old}`",
+            section.backend
+        );
+        diagnostics.push(Diagnostic::error(message, help).at(&instance.config.span));
     }
 }
 
@@ -74,9 +104,8 @@ fn was_ours(
         let given = config.options.text("root").map(|given| config.resolve(given.trim()));
         is_gone(root) || given.is_some_and(|given| is_same_folder(root, &given))
     };
-    let mut files = section.desired.iter().filter_map(|resource| resource.file.as_ref());
     let is_near = match reach {
-        Reach::Repository => files.all(|file| file.starts_with(&config.repository)),
+        Reach::Repository => config.path().is_none_or(|path| path.starts_with(&config.repository)),
         Reach::Machine | Reach::Remote => root.as_ref().is_some_and(may_be_here),
     };
     let was_committed =

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Edit, PastSlots, Plan, Section, Verb};
-use crate::kit::caption;
+use crate::kit::{attached, caption};
 use crate::model::{Change, Name, Resource, Summary};
 
 /// All that changes for one job on one backend.
@@ -42,7 +42,12 @@ impl Section {
                 let verb = Verb::between(before.contains_key(&job), after.contains_key(&job));
                 let summary = |all: &HashMap<_, Vec<&Resource>>| {
                     // Reading captions is slow enough to be left to the jobs that change.
-                    let of = |it: &&Resource| it.summary.clone().or_else(|| caption::summary(&it.text));
+                    let of = |it: &&Resource| {
+                        it.summary
+                            .clone()
+                            .or_else(|| caption::summary(&it.text))
+                            .or_else(|| attached::summary(&it.text))
+                    };
                     job.and(all.get(&job))?.iter().find_map(of)
                 };
                 jobs.push(JobPlan {

@@ -27,10 +27,16 @@ impl JobFile {
         let folder =
             if before.is_none() && folder.is_symlink() { folder.with_extension("new") } else { folder };
         let (found, now) = (Found::peek(&folder)?.0, host.now());
+        let Some(ledger) = self.seeded(found, &folder, before, now).filter(|_| self.job.enabled) else {
+            return Ok(0);
+        };
+        let runnable = |file: &Self| due::runnable(&file.job, &ledger, &Taken::default(), now);
         // What a running job owes already, it runs with or without this apply.
-        let owed_anyway = before.is_some_and(|before| before.job.catch_up == self.job.catch_up);
-        let ledger = self.seeded(found, &folder, before, now).filter(|_| self.job.enabled && !owed_anyway);
-        Ok(ledger.map_or(0, |ledger| due::runnable(&self.job, &ledger, &Taken::default(), now).len()))
+        let owed = before
+            .filter(|before| before.job.catch_up == self.job.catch_up)
+            .map(runnable)
+            .unwrap_or_default();
+        Ok(runnable(self).iter().filter(|slot| !owed.contains(slot)).count())
     }
 
     /// Starts the ledger of a job that a live apply puts at `path`, in place of `before`.

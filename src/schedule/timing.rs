@@ -1,7 +1,9 @@
 //! The one answer to "when is this due?".
 
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
-use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Step;
@@ -141,28 +143,44 @@ impl Timing {
         self.filter.remark(days, date)
     }
 
-    /// The latest run, if it would still be to come had the calendar not moved it: its time, and its usual date.
-    pub fn moved_into_the_past(&self, now: Timestamp) -> Option<(DateTime, Date)> {
-        self.filter.calendar.as_ref()?;
-        let slot = self.until(now).next()?;
-        let (_, days, date) = self.judged(slot)?;
-        let usual = self.filter.moved_from(days, date)?;
-        let local = self.zone.tz().to_datetime(slot);
-        (usual.to_datetime(local.time()) > self.zone.tz().to_datetime(now)).then_some((local, usual))
+    /// The runs that the calendar moves to the days around `now`: each one's usual date, and the date that has it.
+    pub fn moves_around(&self, now: Timestamp) -> BTreeSet<(Date, Date)> {
+        let dates = self.filter.calendar.iter().flat_map(|_| self.days_around(now));
+        let moves = dates.flat_map(|date| {
+            let parts = self.pattern.parts().iter();
+            parts.filter_map(move |part| Some((self.filter.moved_from(&part.days, date)?, date)))
+        });
+        moves.collect()
     }
 
-    /// A run that was due under `earlier`, and that a change of days off makes due again: both its local times.
-    pub fn repeats_run_of(&self, earlier: &Self, now: Timestamp) -> Option<(DateTime, DateTime)> {
+    /// The runs that were on another day when the moves were `earlier`, and that the change takes across `now`
+    /// in either direction: when each was due, and when it is.
+    pub fn runs_moved_across(&self, now: Timestamp, earlier: &BTreeSet<(Date, Date)>) -> Vec<[Timestamp; 2]> {
+        let (present, tz) = (self.moves_around(now), self.zone.tz());
+        let changed: BTreeSet<_> =
+            present.symmetric_difference(earlier).flat_map(|it| [it.0, it.1]).collect();
+        let runs = self.days_around(now).filter(|date| changed.contains(date)).flat_map(|date| {
+            let later = self.after(just_before(self.midnight(date)));
+            later.take_while(move |run| tz.to_datetime(*run).date() == date)
+        });
+        let with_earlier_time = |run| {
+            let usual = self.usual_time(run);
+            let date = earlier.iter().find(|it| it.0 == usual.date()).map_or(usual.date(), |it| it.1);
+            let was = tz.to_timestamp(date.to_datetime(usual.time())).ok()?;
+            // A time that still has a run has lost none, and no run came before `start`.
+            let is_left = self.until(was).next() != Some(was) && self.begins() <= Some(was);
+            (date != tz.to_datetime(run).date() && (was <= now) != (run <= now) && is_left)
+                .then_some([was, run])
+        };
+        runs.filter_map(with_earlier_time).collect()
+    }
+
+    /// The local dates from which a run could move to that of `now`, or back.
+    fn days_around(&self, now: Timestamp) -> impl Iterator<Item = Date> + use<> {
         /// No run moves as far as this.
-        const REACH: SignedDuration = SignedDuration::from_hours(45 * 24);
-        self.filter.calendar.as_ref().or(earlier.filter.calendar.as_ref())?;
-        let again = self.after(now).next().filter(|_| self.fingerprint() == earlier.fingerprint())?;
-        let usual = self.usual_time(again);
-        let mut recent = earlier.until(now).take_while(|slot| again.duration_since(*slot) < REACH);
-        let ran = recent.find(|slot| earlier.usual_time(*slot) == usual)?;
-        // An hour that the clocks repeat has two runs under either timing.
-        let [ran, again] = [ran, again].map(|slot| self.zone.tz().to_datetime(slot));
-        (ran.date() != again.date()).then_some((ran, again))
+        const REACH: usize = 45;
+        let today = self.zone.tz().to_datetime(now).date();
+        Step::Forward.from(Step::Back.from(today).take(REACH).last().unwrap_or(today)).take(2 * REACH)
     }
 
     /// The local time that a run would have but for the calendar.

@@ -96,6 +96,12 @@ pub fn last_commit(host: &Host, folder: &Path, files: &[&Path]) -> Option<String
         .filter(|it| !it.is_empty())
 }
 
+/// Whether a clone lacks its earlier commits.
+pub fn is_shallow(host: &Host, folder: &Path) -> bool {
+    let answer = host.run_ok(git(folder).args(["rev-parse", "--is-shallow-repository"]), b"");
+    !answer.is_ok_and(|it| it.starts_with(b"false"))
+}
+
 /// The address of the remote `origin`, which may hold a token.
 pub fn origin(host: &Host, folder: &Path) -> Option<String> {
     let url = host.run_ok(git(folder).args(["remote", "get-url", "origin"]), b"").ok()?;

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use super::Wanted;
-use crate::kit::js;
+use crate::kit::{js, moves};
 use crate::schedule::{DayRule, DayRules, Timing};
 use crate::scheduler::BackendConfig;
 use crate::yaml::indent;
@@ -50,8 +50,11 @@ fn section(Wanted { job, wakes, .. }: &Wanted) -> String {
         "except": (!pauses.is_empty()).then_some(pauses),
         "gate": (job.enabled && !wakes.exact).then(|| gate(timing)),
     });
-    let disabled = if job.enabled { "" } else { "\nDisabled: it has no trigger." };
-    format!("{}{},\n", js::comment(&(timing.summary().to_string() + disabled)), js::block(&filled(entry)))
+    let remarks = match job.enabled {
+        true => moves::lines(&job.name, &timing.day_rules().rules),
+        false => "\nDisabled: it has no trigger.".to_owned(),
+    };
+    format!("{}{},\n", js::comment(&(timing.summary().to_string() + &remarks)), js::block(&filled(entry)))
 }
 
 fn gate(timing: &Timing) -> Value {

@@ -62,12 +62,14 @@ fn a_copy_without_its_marker_is_left_and_a_changed_name_is_no_copy() {
 
 #[test]
 fn an_edited_copy_outlives_its_original() {
-    for (backend, original, copy, names_itself) in [
-        ("github: {}", ".github/workflows/shop-j.yml", ".github/workflows/mine.yml", true),
-        ("kubernetes: {image: app, path: out}", "out/shop-j.yaml", "out/mine.yaml", true),
-        ("airflow: {path: out}", "out/shop_j.py", "out/mine.py", true),
-        ("launchd: {path: out, root: /srv}", "out/shop-j.plist", "out/mine.plist", true),
-        ("systemd: {path: out, root: /srv}", "out/shop-j.timer", "out/mine.timer", false),
+    for (backend, original, copy) in [
+        ("github: {}", ".github/workflows/shop-j.yml", ".github/workflows/mine.yml"),
+        ("kubernetes: {image: app, path: out}", "out/shop-j.yaml", "out/mine.yaml"),
+        ("airflow: {path: out}", "out/shop_j.py", "out/mine.py"),
+        ("launchd: {path: out, root: /srv}", "out/shop-j.plist", "out/mine.plist"),
+        ("systemd: {path: out, root: /srv}", "out/shop-j.timer", "out/mine.timer"),
+        ("systemd: {path: out, root: /srv}", "out/shop-j.service", "out/my-j.service"),
+        ("render: {service: {runtime: docker}, scripts: out}", "out/shop-j.sh", "out/mine.sh"),
     ] {
         let sandbox = applied("shop", backend, "j: {}");
         let edited = sandbox.read(original).replace("02:00", "03:00");
@@ -79,13 +81,16 @@ fn an_edited_copy_outlives_its_original() {
         sandbox.spec(&super::spec("shop", backend, ""));
         refuses("apply --yes");
         std::fs::remove_file(sandbox.path(original)).unwrap();
-        if names_itself {
-            refuses("apply --yes");
-            refuses("destroy --yes");
-        }
+        refuses("apply --yes");
+        refuses("destroy --yes");
         sandbox.spec(&super::spec("shop", backend, "j: {}"));
         refuses("apply --yes");
         sandbox.write(copy, edited.replace("shop-j", "mine"));
+        refuses("apply --yes");
+        // For someone who has never applied, git tells.
+        sandbox.sh("rm -r ../home/.local").ok();
+        sandbox.commit();
+        sandbox.spec(&super::spec("shop", backend, ""));
         refuses("apply --yes");
     }
 }
@@ -97,13 +102,21 @@ fn a_file_under_an_earlier_name_is_no_copy() {
     for backend in
         ["github: {}", "kubernetes: {image: app}", "airflow: {}", docker].into_iter().chain(exports)
     {
-        let named = |name| {
-            format!("report: {{overrides: {{{}: {{name: {name}}}}}}}", backend.split(':').next().unwrap())
+        let named = |name, hour| {
+            let kind = backend.split(':').next().unwrap();
+            format!("report: {{schedule: daily {hour}:00, overrides: {{{kind}: {{name: {name}}}}}}}")
         };
-        let sandbox = applied("shop", backend, &named("nightly"));
-        for jobs in [&named("other"), "report: {}", &named("nightly"), ""] {
-            sandbox.spec(&super::spec("shop", backend, jobs));
-            sandbox.run("apply --yes").ok();
+        // The user's own applies tell, or else git.
+        for is_colleague in [false, true] {
+            let sandbox = applied("shop", backend, &named("nightly", 2));
+            for jobs in [&named("other", 3), "report: {}", &named("nightly", 4), ""] {
+                if is_colleague {
+                    sandbox.sh("rm -r ../home/.local").ok();
+                    sandbox.commit();
+                }
+                sandbox.spec(&super::spec("shop", backend, jobs));
+                sandbox.run("apply --yes").ok();
+            }
         }
     }
 }

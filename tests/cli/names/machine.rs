@@ -230,3 +230,23 @@ fn validate_reports_a_job_that_the_spec_puts_on_one_machine_twice() {
     validate("crontab: {}, systemd: {default: false}", "").ok();
     validate("crontab: {}, systemd: {default: false}", "--backend crontab,systemd").exits(2).says("twice");
 }
+
+#[test]
+fn destroy_after_a_rename_leaves_no_job_running_in_silence() {
+    for backend in ["type: crontab", "type: systemd", "type: github"] {
+        let spec = |project: &str, name: &str, was: &str| {
+            super::spec(project, &format!("{name}: {{{backend}{was}}}"), "j: {}")
+        };
+        for (renamed, old, mended) in [
+            (spec("store", "main", ""), "shop", spec("store\nwas: shop", "main", "")),
+            (spec("shop", "live", ""), "main", spec("shop", "live", ", was: main")),
+        ] {
+            let sandbox = applied("shop", &format!("main: {{{backend}}}"), "j: {}");
+            sandbox.spec(&renamed);
+            sandbox.run("destroy --yes").exits(2).says("would go on running").says(&format!("`was: {old}`"));
+            sandbox.spec(&mended);
+            sandbox.run("destroy --yes").ok().says("1 removed");
+            sandbox.run("destroy --yes").ok().says("No changes");
+        }
+    }
+}

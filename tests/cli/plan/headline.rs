@@ -123,3 +123,40 @@ fn a_renamed_job_keeps_its_earlier_runs() {
     assert_eq!(edits(&sandbox, "diff"), ["renamed from payroll"; 3]);
     sandbox.run("diff --base HEAD").ok().says("next runs before: Mon 2027-01-04").never_says("before: none");
 }
+
+#[test]
+fn a_first_attach_names_the_schedule_that_it_replaces() {
+    let cron_job =
+        "apiVersion: batch/v1\nkind: CronJob\nmetadata: {name: old}\nspec:\n  schedule: 0 3 * * *\n";
+    for (backend, name, file, text, before) in [
+        (
+            "render",
+            "old",
+            "render.yaml",
+            "services:\n  - type: cron\n    name: old\n    schedule: 0 3 * * *\n",
+            "Daily 03:00 UTC",
+        ),
+        (
+            "github",
+            "old.yml",
+            ".github/workflows/old.yml",
+            "on:\n  schedule:\n    - cron: 0 3 * * 1\n",
+            "Mon 03:00 UTC",
+        ),
+        (
+            "kubernetes",
+            "old",
+            "k8s/old.yaml",
+            &format!("{cron_job}  timeZone: Asia/Tokyo\n"),
+            "Daily 03:00 JST",
+        ),
+    ] {
+        let sandbox = Sandbox::with_spec(&format!(
+            "project: p\ntimezone: Asia/Seoul\nbackends: {{{backend}: }}\n\
+             jobs: {{j: {{schedule: daily 09:00, overrides: {{{backend}: {{attach: {name}}}}}}}}}\n"
+        ));
+        sandbox.write(file, text);
+        sandbox.run("diff --summary").ok().says(&format!("{before} → Daily 09:00 KST"));
+        assert_eq!(edits(&sandbox, "diff"), ["attached"]);
+    }
+}

@@ -1,6 +1,7 @@
 //! Calendars, moved runs, counted days and `end`.
 
 mod calendars;
+mod moves;
 mod naive;
 mod properties;
 mod reports;

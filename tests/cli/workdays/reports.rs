@@ -149,39 +149,3 @@ fn a_lost_spec_comes_back_with_its_calendar() {
 fn the_version_names_the_bundled_data() {
     project("", "").run("--version").ok().says("time zones: IANA 2026f").says("holidays 0.111");
 }
-
-#[test]
-fn the_plan_names_a_run_that_a_new_day_off_moves_into_the_past() {
-    for keys in ["schedule: day 31 10:00, on_day_off: before", "schedule: last workday 10:00"] {
-        let top = "calendars: {office: {days_off: [2027-06-01]}}";
-        let mut sandbox = project(top, &format!("{keys}, calendar: office, catch_up: none"));
-        sandbox.at("2027-03-01T00:00Z").run("apply --yes").ok();
-        sandbox.edit("schedules.yaml", "2027-06-01", "2027-03-31");
-        sandbox.at("2027-03-30T00:59Z").run("diff").ok().never_says("has passed");
-        sandbox.at("2027-03-31T01:01Z").run("diff").ok().never_says("has passed");
-        let late = sandbox.at("2027-03-30T05:00Z").run("apply --yes").ok();
-        late.says("won't run on 2027-03-31: that run moves to 2027-03-30 10:00").says("`schedplan run j`");
-        sandbox.run("diff").ok().never_says("has passed");
-    }
-}
-
-#[test]
-fn a_change_of_days_off_runs_no_past_run_again() {
-    // Each has run by the time of the change, at noon in Seoul.
-    for (keys, off_before, off_after, today, again) in [
-        ("schedule: day 25 10:00, on_day_off: before", "03-25", "06-01", "03-24", "03-25"),
-        ("schedule: day 25 10:00, on_day_off: after", "06-01", "03-25", "03-25", "03-26"),
-        ("schedule: last workday 10:00", "03-31", "06-01", "03-30", "03-31"),
-    ] {
-        let top = format!("calendars: {{office: {{days_off: [2027-{off_before}]}}}}");
-        let mut sandbox = project(&top, &format!("{keys}, calendar: office"));
-        sandbox.at("2027-03-01T00:00Z").run("apply --yes").ok();
-        sandbox.edit("schedules.yaml", off_before, off_after);
-        sandbox.at(&format!("2027-{today}T00:00Z")).run("diff").ok().never_says("run twice");
-        sandbox.at(&format!("2027-{today}T03:00Z")).run("diff").ok().says("run twice");
-        sandbox.run("apply --yes").exits(2).says(&format!("add `2027-{again} 10:00` to the job's `except`"));
-        sandbox.edit("schedules.yaml", "command:", &format!("except: [2027-{again} 10:00], command:"));
-        sandbox.run("apply --yes").ok();
-        sandbox.run("next -n 1").ok().says("2027-04-");
-    }
-}
