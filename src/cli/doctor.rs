@@ -9,7 +9,7 @@ use crate::model::{Code, Diagnostic, Diagnostics, Fault, Severity};
 use crate::plan::{self, Goal, JobPlan, Plan, Section, Verb};
 use crate::report::diagnostics;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, counted, lines, paint, printable};
-use crate::report::table::Table;
+use crate::report::table::{Table, prose};
 use crate::scheduler::{Answer, Finding, Reach, Status};
 use crate::schedulers::Instance;
 use crate::spec::Spec;
@@ -75,7 +75,7 @@ pub fn run(cx: &Context, _: Args) -> Result<u8> {
             let rows = rows().map(|(backend, (level, message, help))| {
                 [backend.unwrap_or(""), level, message, help.unwrap_or("")].map(str::to_owned)
             });
-            cx.print(&Table::new(&["Backend", "Result", "Finding", "Remedy"], rows).markdown())?;
+            cx.print(&Table::new(&["Backend", "Result", "Finding", "Remedy"], rows).markdown_by(prose))?;
         }
         _ => cx.print(&text(&parts, problems, doubts))?,
     }

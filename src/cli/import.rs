@@ -36,7 +36,7 @@ Examples:
 
 Then `schedplan apply --adopt` replaces the hand-written jobs.")]
 pub struct Args {
-    /// `crontab`, or a crontab, cron.d file, render.yaml, workflow, timer or plist, or a folder of them
+    /// `crontab`, or a crontab, cron.d file, render.yaml, workflow, timer, plist, CronJob or Wrangler file, or a folder of them
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     sources: Vec<PathBuf>,
     /// Restate times in this zone, where that is exact [default: the spec's, else the sources' own]

@@ -13,7 +13,7 @@ use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::model::Fault;
 use crate::report::metrics;
 use crate::report::status::{self, Line, Overview};
-use crate::report::style::{counted, wall_time};
+use crate::report::style::wall_time;
 use crate::runner::{Outcome, Record, Skip};
 use crate::scheduler::{Answer, Finding, HANGS_AFTER, Reach, Status};
 use crate::schedulers::Instance;
@@ -151,9 +151,10 @@ fn trouble(records: &[Record], line: &Line, command: &dyn Fn(&str) -> String) ->
         _ => last.help.clone().unwrap_or_else(|| format!("`{logs}` shows its output")),
     };
     let mut message = format!("{}: {}", wall_time(last.slot, &line.zone), last.summary());
-    let before = settled.take_while(|record| record.outcome == last.outcome).count();
-    if before > 0 {
-        message += &format!(", like the {} before", counted(before, "slot"));
+    match settled.take_while(|record| record.outcome == last.outcome).count() {
+        0 => {}
+        1 => message += ", like the slot before",
+        count => message += &format!(", like the {count} slots before"),
     }
     message.extend(last.last_line.iter().map(|text| format!("\nits last line: {text}")));
     faults.insert(0, Fault::new(message, help));

@@ -20,8 +20,7 @@ Examples:
   schedplan suspend                       list them, and ask
   schedplan suspend pynews-digest --yes
 
-These are the Render services that have placeholders. Suspending one needs RENDER_API_KEY, and can be undone in
-Render's dashboard.")]
+These are the Render services that have placeholders. Suspending one needs RENDER_API_KEY, and can be undone in Render's dashboard.")]
 pub struct Args {
     /// The services to stop [default: all]
     #[arg(value_name = "SERVICE")]

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use serde_json::{Value, json};
 
 use super::style::printable;
-use super::table::prose;
+use super::table::{escaped, prose};
 use crate::model::{Diagnostic, Diagnostics, Fault, Severity};
 use crate::secrets::{Hide, mask};
 
@@ -17,13 +17,19 @@ const MOST_ERRORS: usize = 200;
 /// A longer line isn't quoted, and a longer message is cut.
 const LONGEST: usize = 2_000;
 
-/// Those to show, in the order of their lines, and a sentence for each kind that has more.
-fn chosen(all: &Diagnostics) -> (Vec<&Diagnostic>, Vec<String>) {
-    let mut shown: Vec<_> = all.iter().collect();
-    shown.sort_by_key(|one| {
+/// Warnings and then errors, each in the order of their lines.
+fn in_order<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<&'a Diagnostic> {
+    let mut all = Vec::from_iter(all);
+    all.sort_by_key(|one| {
         let file = one.span.source().map(|source| &source.name);
         (one.is_error(), file.is_none(), file, one.span.range().start)
     });
+    all
+}
+
+/// Those to show, and a sentence for each kind that has more.
+fn chosen(all: &Diagnostics) -> (Vec<&Diagnostic>, Vec<String>) {
+    let mut shown = in_order(all.iter());
     let mut counts = BTreeMap::<Option<&str>, usize>::new();
     let most = |code: Option<&str>| if code.is_some() { MOST_WARNINGS } else { MOST_ERRORS };
     shown.retain(|one| {
@@ -105,7 +111,7 @@ pub fn json<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> Value {
         let (file, line) = one.span.line().unzip();
         json!({"code": code(one), "message": one.message, "help": one.help, "file": file, "line": line})
     };
-    all.into_iter().map(one).collect()
+    in_order(all).into_iter().map(one).collect()
 }
 
 /// A list, or nothing if there is nothing to say.
@@ -113,10 +119,16 @@ pub fn markdown(all: &Diagnostics) -> String {
     let (shown, more) = chosen(all);
     let item = |one: &Diagnostic| {
         let kind = code(one).map_or_else(|| "**Error**".to_owned(), |code| format!("**Warning** `{code}`"));
-        format!("{kind}: {}<br>{}", prose(&cut(&one.message)), prose(&cut(&one.help)))
+        markdown_item(&kind, one)
     };
     let list: String = shown.into_iter().map(item).chain(more).map(|item| format!("- {item}\n")).collect();
     if list.is_empty() { list } else { format!("\n{list}") }
+}
+
+/// `KIND at schedules.yaml:2: MESSAGE<br>HELP`.
+pub(super) fn markdown_item(kind: &str, one: &Diagnostic) -> String {
+    let at = one.span.line().map(|(file, line)| format!(" at {}:{line}", escaped(&printable(file))));
+    format!("{kind}{}: {}<br>{}", at.unwrap_or_default(), prose(&cut(&one.message)), prose(&cut(&one.help)))
 }
 
 /// As GitHub Actions' workflow commands. `file` gives a source's path from the repository's top.

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::days_off::DayOff;
+use super::diagnostics;
 use super::style::{BOLD, DIM, lines, paint, printable, wall_time};
 use super::table::{self, Table};
 use crate::schedule::{Calendar, OnDayOff, Timing, Zone};
@@ -116,7 +117,7 @@ impl Explained {
             vec![it.name.clone(), it.clock.clone(), it.expressions.join("\n"), notes]
         };
         let table = Table::new(&["Backend", "Clock", "Expressions", "Notes"], self.backends.iter().map(row));
-        lines(title.chain(sentences).chain(runs)) + "\n" + &table.markdown()
+        lines(title.chain(sentences).chain(runs)) + "\n" + &table.markdown_by(table::prose)
     }
 }
 
@@ -176,7 +177,7 @@ impl OnBackend {
                 this.reasons.extend(explanation.reasons);
                 this.secrets.extend(explanation.secrets);
             }
-            Err(error) => this.error = format!("{error:#}").lines().next().map(str::to_owned),
+            Err(error) => this.error = diagnostics::of_error(&error).into_iter().next().map(|it| it.message),
         }
         if in_spec && BackendConfig::attachment(job).is_none() {
             for (feature, words, set) in Feature::of(job) {

@@ -26,6 +26,7 @@ pub fn drawn(draft: &Draft, findings: &[Finding], format: Format) -> String {
 
     let mut out = String::new();
     let mut part = |title: &str, header: &[&str], mut rows: Vec<Vec<String>>| {
+        rows.dedup();
         rows.iter_mut().flatten().for_each(|cell| *cell = printable(cell).into_owned());
         out += &match (format, title) {
             _ if rows.is_empty() => return,
@@ -47,7 +48,8 @@ pub fn drawn(draft: &Draft, findings: &[Finding], format: Format) -> String {
         _ if findings.is_empty() => out,
         Format::Markdown => out + &audit::findings_markdown(findings),
         _ => {
-            let title = "Findings: each job keeps the times that it has today, so mend these in the spec";
+            let advice = ": each job keeps the times that it has today, so mend these in the spec";
+            let title = format!("Findings{}", if draft.jobs.is_empty() { "" } else { advice });
             format!("{out}{}\n{}", paint(BOLD, title), audit::findings_text(findings, false))
         }
     }

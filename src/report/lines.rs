@@ -19,9 +19,10 @@ pub fn of(change: &Change) -> Vec<Line> {
 }
 
 /// For all to read: both sides are masked, and hold nothing that `doubtful` knows. It knows the secrets of
-/// what goes only if that comes from a spec too.
-pub fn public(change: &Change, doubtful: &Redactor, compares_specs: bool) -> Vec<Line> {
-    let known = Known::of(change.after.as_ref().map_or("", |after| &after.text));
+/// what goes only if that comes from a spec too. The words of the former `caption` are no secret.
+pub fn public(change: &Change, doubtful: &Redactor, compares_specs: bool, caption: &str) -> Vec<Line> {
+    let known = format!("{}\n{caption}", change.after.as_ref().map_or("", |after| &after.text));
+    let known = Known::of(&known);
     let hide = |(sign, text): Line| {
         (sign, if sign == '-' && !compares_specs { known.hide_others(&text) } else { text })
     };

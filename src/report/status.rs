@@ -134,7 +134,7 @@ pub fn drawn(overview: &Overview, format: Format) -> String {
             return format!(
                 "\n- **{}**: {}\n",
                 table::escaped(&whom),
-                table::escaped(&printable(&fault.to_string()))
+                table::prose(&printable(&fault.to_string()))
             );
         }
         let message = printable(&fault.message).replace('\n', "\n  ");

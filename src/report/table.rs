@@ -45,21 +45,29 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Columns two spaces apart.
+    /// Columns two spaces apart. A cell of several lines belongs in the last.
     pub fn text(&self) -> String {
         let header: Vec<String> = self.header.iter().map(|title| paint(BOLD, title.to_uppercase())).collect();
         let all = || std::iter::once(&header).filter(|header| !header.is_empty()).chain(&self.rows);
         let widest = |at: usize| all().filter_map(|row| row.get(at)).map(|cell| width(cell)).max();
         let widths: Vec<_> = (0..).map_while(widest).collect();
         let line = |row: &Vec<String>| {
-            row.iter().zip(&widths).map(|(cell, width)| padded(cell, width + 2)).collect::<String>()
+            row.iter().zip(&widths).fold(String::new(), |line, (cell, columns)| {
+                let indented = cell.replace('\n', &format!("\n{}", " ".repeat(width(&line))));
+                line + &padded(&indented, columns + 2)
+            })
         };
         all().map(|row| format!("{}\n", line(row).trim_end())).collect()
     }
 
     /// Its cells are text, whatever they hold.
     pub fn markdown(&self) -> String {
-        let cell = |text: &String| escaped(&anstream::adapter::strip_str(text).to_string());
+        self.markdown_by(escaped)
+    }
+
+    /// With [`prose`], for cells that are messages.
+    pub fn markdown_by(&self, escape: fn(&str) -> String) -> String {
+        let cell = |text: &String| escape(&anstream::adapter::strip_str(text).to_string());
         let line =
             |row: &Vec<String>| format!("| {} |\n", row.iter().map(cell).collect::<Vec<_>>().join(" | "));
         let rows: String = self.rows.iter().map(line).collect();
@@ -86,7 +94,8 @@ pub fn escaped(text: &str) -> String {
 /// As [`escaped`], for a message: what it quotes in backticks is shown as code.
 pub fn prose(text: &str) -> String {
     let parts: Vec<_> = text.split('`').collect();
-    let is_code = |at: usize, part: &str| at % 2 == 1 && !part.is_empty() && !part.contains('\n');
+    // Code can't hold a line break, nor in a table a bar.
+    let is_code = |at: usize, part: &str| at % 2 == 1 && !part.is_empty() && !part.contains(['\n', '|']);
     // A backtick in users' text leaves one unpaired, or two together.
     if parts.len() % 2 == 0 || text.contains("``") {
         return escaped(text);
@@ -123,6 +132,7 @@ mod tests {
             "| A |\n|---|\n| x\\|y<br>\\<b\\> |\n"
         );
         assert_eq!(prose("run `a_b <c>`, @me"), "run `a_b <c>`, @<!---->me");
+        assert_eq!(prose("`a|b`"), "a\\|b");
         assert_eq!(prose("`a`<b>` or ``"), escaped("`a`<b>` or ``"));
         assert_eq!(fenced("diff", "a\n```\n"), "````diff\na\n```\n````\n");
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 pub use sarif::sarif;
 
 use super::style::{counted, printable, wall_time};
-use super::table::{self, Table};
+use super::table::Table;
 use super::{Format, diagnostics};
 use crate::lint::{Audit, Finding, Listed};
 use crate::schedule::Zone;
@@ -77,13 +77,7 @@ pub fn findings_text(findings: &[Finding], as_errors: bool) -> String {
 
 pub fn findings_markdown(findings: &[Finding]) -> String {
     let item = |it: &Finding| {
-        let ((file, line), prose) = (it.place(), |text: &str| table::prose(&printable(text)));
-        let (message, help) = (prose(&it.diagnostic.message), prose(&it.diagnostic.help));
-        format!(
-            "- `{}` at {}:{line}: {message}<br>{help}\n",
-            it.code.as_str(),
-            table::escaped(&printable(&file))
-        )
+        format!("- {}\n", diagnostics::markdown_item(&format!("`{}`", it.code.as_str()), &it.diagnostic))
     };
     if findings.is_empty() {
         String::new()
