@@ -15,7 +15,6 @@ use crate::schedule::Zone;
 use crate::scheduler::host_zone;
 use crate::sys::shell::quote;
 
-/// List the schedules in any repository, and find the wrong ones. It needs no spec, and writes nothing
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

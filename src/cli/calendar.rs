@@ -12,7 +12,6 @@ use crate::schedule::Zone;
 
 const USUAL_COLUMNS: usize = 120;
 
-/// Draw a week's runs, and mark jobs that start together
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

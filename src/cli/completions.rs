@@ -8,7 +8,6 @@ use clap_mangen::Man;
 
 use super::{Cli, Context, FINE};
 
-/// Print completions for a shell, or the manual page
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -14,7 +14,6 @@ use crate::scheduler::{Answer, Finding, Reach, Status};
 use crate::schedulers::Instance;
 use crate::spec::Spec;
 
-/// Check whether this machine will really run the jobs, and say how to mend what won't
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -16,7 +16,6 @@ use crate::spec::{Mail, MailOn};
 /// Output that waits for the run's outcome goes to a temporary file past this size.
 const HELD_IN_MEMORY: usize = 1 << 20;
 
-/// Run what is due of one job. This is what cron, systemd and launchd call
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -12,7 +12,6 @@ use crate::yaml::{self, Map, Node};
 
 const NO_HOLIDAYS: &str = "no-holidays";
 
-/// Say in English when a job or a schedule runs, and what each backend makes of it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -13,7 +13,6 @@ use crate::scheduler::Answer;
 use crate::schedulers::Instance;
 use crate::spec::Job;
 
-/// List what became of each of a job's slots, on this machine or its hosted scheduler
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -25,7 +25,6 @@ use crate::schedulers::readers;
 use crate::spec::FILE_NAME;
 use crate::sys::fs::{self, Access};
 
-/// Write a spec from the jobs that you have, or add them to one. It changes no scheduler
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

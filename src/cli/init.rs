@@ -17,7 +17,6 @@ use crate::spec::FILE_NAME;
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
-/// Write a first schedules.yaml, from a few questions. It never overwrites one
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

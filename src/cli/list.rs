@@ -12,7 +12,6 @@ use crate::report::table::Table;
 
 const HEADER: [&str; 6] = ["Job", "Owner", "Schedule", "Backends", "Next", "Tags"];
 
-/// List every job, with its owner, schedule, backends and next run
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

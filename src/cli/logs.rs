@@ -14,7 +14,6 @@ use crate::sys::fs::MAX_FILE_BYTES;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 
-/// Show a job's output on this machine
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

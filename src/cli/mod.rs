@@ -77,30 +77,54 @@ struct Cli {
     flags: Flags,
 }
 
+// Deferred, so that a start builds only the arguments of its own command.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// List the schedules in any repository, and find the wrong ones. It needs no spec, and writes nothing
     Audit(audit::Args),
+    /// Write a first schedules.yaml, from a few questions. It never overwrites one
     Init(init::Args),
+    /// Write a spec from the jobs that you have, or add them to one. It changes no scheduler
     Import(import::Args),
+    /// Report every fault in the spec, each with its line. No scheduler is read
     Validate(validate::Args),
+    /// Show what `apply` would change, and write nothing
     #[command(visible_alias = "plan")]
     Diff(diff::Args),
+    /// Show the plan, ask, and make the changes
     Apply(apply::Args),
+    /// For CI: fail if the repository's files differ from the spec
     Check(check::Args),
+    /// Remove all that the project owns. History and logs stay
     Destroy(destroy::Args),
+    /// List every job, with its owner, schedule, backends and next run
     List(list::Args),
+    /// List the coming runs, in the job's zone and in UTC
     Next(next::Args),
+    /// Say in English when a job or a schedule runs, and what each backend makes of it
     Explain(explain::Args),
+    /// Draw a week's runs, and mark jobs that start together
     Calendar(calendar::Args),
+    /// Run a job here and now, as the scheduler would, installed or not
     Run(run::Args),
+    /// Ask the scheduler to run a job now
     Trigger(trigger::Args),
+    /// Show each job's last and next run, and why one didn't go well
     Status(status::Args),
+    /// List what became of each of a job's slots, on this machine or its hosted scheduler
     History(history::Args),
+    /// Show a job's output on this machine
     Logs(logs::Args),
+    /// Check whether this machine will really run the jobs, and say how to mend what won't
     Doctor(doctor::Args),
+    /// Stop the services that removed jobs left running
     Suspend(suspend::Args),
+    /// Run what is due of one job. This is what cron, systemd and launchd call
     Exec(exec::Args),
+    /// Print the spec's JSON Schema, for editors
     Schema(schema::Args),
+    /// Print completions for a shell, or the manual page
     Completions(completions::Args),
 }
 

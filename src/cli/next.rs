@@ -16,7 +16,6 @@ use crate::report::style::{printable, wall_time};
 use crate::report::table::Table;
 use crate::schedule::{Start, Zone, just_before};
 
-/// List the coming runs, in the job's zone and in UTC
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -21,7 +21,6 @@ use crate::spec::Action;
 
 const MOST_SLOTS: usize = 10_000;
 
-/// Run a job here and now, as the scheduler would, installed or not
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::{Context, FINE, Format};
 use crate::report::reference;
 
-/// Print the spec's JSON Schema, for editors
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -21,7 +21,6 @@ use crate::schedulers::Instance;
 /// Enough to see past the slots that a long run or a holiday has skipped.
 const RECORDS: usize = 2_000;
 
-/// Show each job's last and next run, and why one didn't go well
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -13,7 +13,6 @@ use crate::report::style::printable;
 use crate::report::table::Table;
 use crate::schedulers::Instance;
 
-/// Stop the services that removed jobs left running
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

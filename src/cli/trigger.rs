@@ -11,7 +11,6 @@ use crate::scheduler::Triggered;
 use crate::schedulers::Instance;
 use crate::spec::Job;
 
-/// Ask the scheduler to run a job now
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -10,7 +10,6 @@ use crate::plan;
 use crate::report::diagnostics;
 use crate::report::style::counted;
 
-/// Report every fault in the spec, each with its line. No scheduler is read
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
