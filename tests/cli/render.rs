@@ -427,3 +427,14 @@ fn a_run_here_starts_in_root_dir_and_names_all_that_it_lacks_at_once() {
     sandbox.write("api/jobs/a", "");
     sandbox.set("A", "first").set("B", "second").run("run j").ok().says("api/jobs");
 }
+
+#[test]
+fn a_list_command_gets_no_shell_in_an_image() {
+    let job = |schedule: &str| format!("{{j: {{schedule: {schedule}, command: [/app, prune]}}}}");
+    let docker = "service: {runtime: docker}";
+    assert_eq!(applied(docker, &job("daily 09:00")).1["dockerCommand"], "/app prune");
+    let gated = job("last weekday 09:00");
+    let refused = Sandbox::with_spec(&spec(docker, &gated)).run("validate").exits(2);
+    refused.says("needs a shell").says("write `command` as text");
+    applied(PYTHON, &gated);
+}

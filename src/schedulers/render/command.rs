@@ -52,6 +52,17 @@ impl Render {
             return Ok(Start { command: format!("{env}{body}"), script: None });
         }
 
+        if options::is_docker(&passed) && !job.program.is_empty() {
+            let (name, backend) = (&job.name, &self.config.name);
+            return Err(Fault::new(
+                format!(
+                    "job `{name}` needs a shell on `{backend}`, but its `command` is a list, which gets none"
+                ),
+                format!(
+                    "write `command` as text, if the image has `sh`; `schedplan explain {name}` then shows what is done inline"
+                ),
+            ));
+        }
         let head = format!("{}\n{}", self.banner(job, service), job.timing.caption_on(&Zone::utc()));
         let guard = if previews { preview_guard() } else { String::new() };
         let text = format!("#!/bin/sh\n{}{NO_ARGUMENTS}{guard}{body}\n", yaml::comment(&head));
