@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,6 +16,7 @@ use crate::runner::env_file::{self, Variables};
 use crate::scheduler::Candidate;
 use crate::sys::fs::{self, Access};
 use crate::sys::{Host, git, shell};
+use crate::yaml::Map;
 
 pub struct EnvFile {
     /// As the spec names it.
@@ -31,17 +33,15 @@ pub struct EnvFile {
 
 pub struct EnvFiles {
     files: Vec<EnvFile>,
-    /// The name of every variable in the sources.
-    source_names: HashSet<String>,
+    /// The name of every variable in the sources. A secret from a command mustn't take one.
+    pub source_names: Rc<HashSet<String>>,
 }
 
 impl EnvFiles {
     pub fn new(jobs: &[Candidate]) -> Self {
-        let mut source_names = HashSet::new();
-        for job in jobs {
-            source_names.extend(job.keys.map("env").iter().map(|entry| entry.name().to_owned()));
-        }
-        Self { files: Vec::new(), source_names }
+        let variables: Vec<_> = jobs.iter().map(|job| job.keys.map("env")).collect();
+        let names = variables.iter().flat_map(Map::iter).map(|entry| entry.name().to_owned());
+        Self { files: Vec::new(), source_names: Rc::new(names.collect()) }
     }
 
     pub fn get(&self, written: &str) -> Option<&EnvFile> {
@@ -57,7 +57,7 @@ impl EnvFiles {
         own: &Variables,
     ) -> &mut EnvFile {
         let (host, plain) = (context.host, job.keys.map("env"));
-        let is_installed = job.target.options.get("path").is_none();
+        let is_installed = !job.target.is_export();
         let user = job.options.text("user").or(job.target.options.text("user"));
         let reader = user.filter(|user| is_installed && *user != host.user());
         let stem = match reader {
@@ -65,9 +65,8 @@ impl EnvFiles {
             None => format!("~/.config/schedplan/{project}"),
         };
         let backend = context.backend_for(&job.target).map(|it| &it.config.options);
-        let named = backend
-            .filter(|it| reader.is_none() && it.get("root").is_none())
-            .and_then(|it| it.text("env_file"));
+        let backend = backend.filter(|it| reader.is_none() && it.get("root").is_none());
+        let named = backend.and_then(|it| it.text("env_file"));
         let mut wanted = named.filter(|it| is_private(context, &context.resolve(it))).map(str::to_owned);
         let mut number = 0;
         loop {
@@ -92,11 +91,6 @@ impl EnvFiles {
             }
         }
     }
-
-    /// Whether a name is one that the sources use, which a secret from a command mustn't take.
-    pub fn source_names(&self) -> &HashSet<String> {
-        &self.source_names
-    }
 }
 
 impl EnvFile {
@@ -104,7 +98,7 @@ impl EnvFile {
         let path = context.resolve(&written);
         let (variables, read) = env_file::read(&path);
         let is_this = |named: Option<&str>| named.is_some_and(|it| context.resolve(it) == path);
-        let is_used = context.existing.iter().flat_map(|it| it.backends).any(|backend| {
+        let is_used = context.backends().any(|backend| {
             let shared = backend.config.options.text("env_file");
             backend.config.jobs.iter().any(|job| is_this(job.origin.options.text("env_file").or(shared)))
         });
@@ -140,23 +134,15 @@ impl EnvFile {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        text.extend(
-            wanted
-                .iter()
-                .filter(|(name, _)| !held.contains_key(*name))
-                .map(|(name, value)| line(name, value)),
-        );
+        let lacking = wanted.iter().filter(|(name, _)| !held.contains_key(*name));
+        text.extend(lacking.map(|(name, value)| line(name, value)));
         let (all, fault) = env_file::parse(fs::split_mark(&text).1);
-        let stale = Fault::new(
-            format!("{} changed meanwhile, so nothing was written", self.written),
-            "run import again",
-        );
-        ensure!(fault.is_none() && wanted.iter().all(|(name, value)| all.get(name) == Some(value)), stale);
+        let holds_all = fault.is_none() && wanted.iter().all(|(name, value)| all.get(name) == Some(value));
+        let message = format!("{} changed meanwhile, so nothing was written", self.written);
+        ensure!(holds_all, Fault::new(message, "run import again"));
         let message = format!("the secrets would make {} larger than its limit of 1 MiB", self.written);
-        ensure!(
-            text.len() <= env_file::MAX_BYTES,
-            Fault::new(message, "move the longest commands into scripts")
-        );
+        let help = "move the longest commands into scripts";
+        ensure!(text.len() <= env_file::MAX_BYTES, Fault::new(message, help));
 
         let cant = || format!("can't write {}", self.path.display());
         let access = if self.reader.is_some() { Access::Shared } else { Access::Private };
@@ -166,10 +152,8 @@ impl EnvFile {
             std::fs::set_permissions(&self.path, Permissions::from_mode(0o600)).with_context(cant)?;
         }
         fs::write(&self.path, text.as_bytes(), Access::Private)?;
-        let reader = self.reader.as_ref().and_then(uzers::get_user_by_name);
-        reader
-            .map_or(Ok(()), |it| std::os::unix::fs::chown(&self.path, Some(it.uid()), None))
-            .with_context(cant)
+        let Some(reader) = self.reader.as_ref().and_then(uzers::get_user_by_name) else { return Ok(()) };
+        std::os::unix::fs::chown(&self.path, Some(reader.uid()), None).with_context(cant)
     }
 }
 
@@ -203,10 +187,8 @@ fn keep_from_git(host: &Host, path: &Path) -> Result<()> {
         fs::write(&list, format!("{old}{gap}{rule}\n").as_bytes(), Access::Shared)?;
     }
     let message = format!("git tracks {}, so the secrets can't be saved there", path.display());
-    ensure!(
-        !git::tracks(host, &path),
-        Fault::new(message, "take it out with `git rm --cached`, and import again")
-    );
+    let help = "take it out with `git rm --cached`, and import again";
+    ensure!(!git::tracks(host, &path), Fault::new(message, help));
     Ok(())
 }
 

@@ -26,7 +26,7 @@ pub fn read(
     sources: &[PathBuf],
 ) -> Result<(Candidates, Vec<Finding>)> {
     let (host, dir, clock) = (context.host, context.dir(), hints.clock.clone());
-    let known = context.existing.iter().flat_map(|it| it.backends).map(target).collect();
+    let known = context.backends().map(target).collect();
     let mut opened = Vec::new();
     for source in scan::sources(host, sources, git::root(dir), Scope::Narrow)? {
         match source.open(host, hints.file_type)? {
@@ -35,24 +35,21 @@ pub fn read(
         }
     }
     let marked = passwords::marked(context, opened.iter().map(|(_, claimed)| &claimed.file))?;
-    let (found, faults, seen) =
-        (Candidates { marked, ..Candidates::default() }, Default::default(), Default::default());
-    let mut adoption = Adoption { host, dir, known, clock, found, faults, seen };
+    let (candidates, faults, seen) = Default::default();
+    let mut adoption = Adoption { host, dir, known, clock, marked: &marked, candidates, faults, seen };
     let (auditor, mut findings) = (Auditor::new(host, hints.clock.clone()), Vec::new());
     for (source, claimed) in opened {
         let Claimed { scheduler, file, .. } = &claimed;
         let name = &file.name;
         if file.is_installed() && file.path.is_file() {
-            adoption.note(
-                name,
-                format!("this is the installed one; for the file of that name, write `./{name}`"),
-            );
+            let note = format!("this is the installed one; for the file of that name, write `./{name}`");
+            adoption.note(name, note);
         }
         if !adoption.seen.insert(file.identity()) {
             continue;
         }
-        let count = |found: &Candidates| found.jobs.len() + found.left.len();
-        let before = count(&adoption.found);
+        let count = |all: &Candidates| all.jobs.len() + all.left.len();
+        let before = count(&adoption.candidates);
         let audit = auditor.file(&claimed);
         match scheduler.adopt.map(|adopt| adopt(file, &mut adoption)) {
             Some(Err(error)) if file.is_template(&error) => adoption.leave(name, "it is a template"),
@@ -60,7 +57,7 @@ pub fn read(
             None if audit.schedules.is_empty() => {}
             None => adoption.leave(name, format!("schedplan has no backend for {}", scheduler.name)),
         }
-        if source.search.is_none() && !file.is_installed() && count(&adoption.found) == before {
+        if source.search.is_none() && !file.is_installed() && count(&adoption.candidates) == before {
             adoption.leave(name, "it schedules nothing");
         }
         adoption.within_limit(0)?;
@@ -70,7 +67,8 @@ pub fn read(
     for Finding { diagnostic, .. } in &mut findings {
         let at = diagnostic.span.range().start;
         let line = diagnostic.span.source().and_then(|source| source.text.get(source.line_at(at).1));
-        diagnostic.quotable &= !adoption.found.marked.is_in(line.unwrap_or_default());
+        diagnostic.quotable &= !marked.is_in(line.unwrap_or_default());
     }
-    Ok((adoption.found, findings))
+    let candidates = adoption.candidates;
+    Ok((Candidates { marked, ..candidates }, findings))
 }

@@ -1,15 +1,15 @@
 //! From what people have today to a spec.
 //!
-//! Each scheduler turns its files into candidates, and `draft` names them, takes their secrets out and writes
-//! them as a spec, or into one.
+//! Each scheduler turns its files into candidates, `draft` names them, `variables` takes their secrets out, and
+//! `spec_text` writes them as a spec, or into one.
 
 mod draft;
 mod env_files;
 mod gather;
 mod layers;
-mod lineage;
 mod passwords;
 mod preview;
+mod spec_text;
 mod starter;
 mod variables;
 mod write;
@@ -57,9 +57,14 @@ impl ImportContext<'_> {
         one.is_at(other, self.host, self.dir())
     }
 
+    /// Those that the spec has already.
+    fn backends(&self) -> impl Iterator<Item = &Instance> {
+        self.existing.iter().flat_map(|it| it.backends)
+    }
+
     /// The spec's backend for a target, if it has one.
     fn backend_for(&self, wanted: &Target) -> Option<&Instance> {
-        self.existing.as_ref()?.backends.iter().find(|it| self.is_at(&target(it), wanted))
+        self.backends().find(|it| self.is_at(&target(it), wanted))
     }
 }
 

@@ -23,7 +23,7 @@ pub fn marked<'a>(context: &ImportContext, sources: impl Iterator<Item = &'a Fil
         }
     }
     files.extend(texts.iter().flat_map(|text| text.lines()).flat_map(|line| read_by(context, line)));
-    for backend in context.existing.iter().flat_map(|it| it.backends) {
+    for backend in context.backends() {
         let options =
             backend.config.jobs.iter().map(|job| &job.origin.options).chain([&backend.config.options]);
         files.extend(options.filter_map(|it| it.text("env_file")).map(|it| context.resolve(it)));

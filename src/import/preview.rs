@@ -16,7 +16,7 @@ impl Draft<'_> {
         for instance @ Instance { config, backend, .. } in backends {
             let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == config.name).collect();
             let lines: Vec<_> =
-                jobs.iter().flat_map(|job| &job.candidate.lines).map(|it| it.trim()).collect();
+                jobs.iter().flat_map(|job| &job.candidate.lines.texts).map(|it| it.trim()).collect();
             let exports = config.options.get("path").is_some() && config.options.get("binary").is_none();
             let has_runner = |job: &Imported| {
                 let own = config.jobs.iter().find(|it| it.name == job.name);
@@ -39,13 +39,13 @@ impl Draft<'_> {
                     let text =
                         format!("--adopt would also remove {}, which isn't imported", duplicate.resource.id);
                     notes.push(Remark::new(&job.name, text));
-                    too_wide.extend(job.by_command.then(|| job.candidate.known_by.clone()));
+                    too_wide.extend(job.by_command.then(|| job.candidate.lines.known_by.clone()));
                 }
             }
         }
         diagnostics.check()?;
         for job in &mut self.jobs {
-            job.by_command &= !too_wide.contains(&job.candidate.known_by);
+            job.by_command &= !too_wide.contains(&job.candidate.lines.known_by);
         }
         if too_wide.is_empty() {
             self.notes.append(&mut notes);

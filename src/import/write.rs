@@ -6,14 +6,6 @@ use crate::model::{Diagnostics, Fault, Name, Source};
 use crate::schedule::Zone;
 use crate::yaml::{self, Form, Map, Node};
 
-/// What goes under each of the spec's maps.
-#[derive(Default)]
-pub struct Parts {
-    pub backends: Map,
-    pub defaults: Map,
-    pub jobs: Map,
-}
-
 /// A backend with no options is written as a bare key.
 pub fn or_null(options: Map) -> Node {
     if options.is_empty() { Node::default() } else { options.into() }
@@ -29,14 +21,8 @@ pub fn head(project: &Name, zone: &Zone) -> Map {
     Map::new().with("project", &**project).with("timezone", zone.name())
 }
 
-pub fn whole(project: &Name, was: Option<Node>, zone: &Zone, parts: &Parts) -> String {
-    let under = |key, map: &Map| Map::new().with_some(key, (!map.is_empty()).then(|| map.clone()));
-    let top = sections([
-        head(project, zone).with_some("was", was),
-        under("backends", &parts.backends),
-        under("defaults", &parts.defaults),
-    ]);
-    format!("{top}\njobs:\n{}", yaml::indent(&spaced(&parts.jobs), 2))
+pub fn spaced_under(key: &str, jobs: &Map) -> String {
+    format!("{key}:\n{}", yaml::indent(&spaced(jobs), 2))
 }
 
 fn spaced(jobs: &Map) -> String {
@@ -49,7 +35,7 @@ pub fn top_level(text: &str) -> Result<Map> {
 }
 
 /// `text`, whose keys are `top`, with the parts at the ends of their maps.
-pub fn added(text: &str, top: &Map, parts: &Parts) -> Result<String> {
+pub fn added(text: &str, top: &Map, parts: [(&str, Map); 3]) -> Result<String> {
     let refusal = || {
         Fault::new(
             "the spec is written in a way that import can't add to safely, so nothing was written",
@@ -57,12 +43,12 @@ pub fn added(text: &str, top: &Map, parts: &Parts) -> Result<String> {
         )
     };
     let (mut text, mut wanted) = (text.to_owned(), top.clone());
-    for (key, more) in [("backends", &parts.backends), ("defaults", &parts.defaults), ("jobs", &parts.jobs)] {
+    for (key, more) in &parts {
         if !more.is_empty() {
             text =
                 top_level(&text).ok().and_then(|top| extended(&text, &top, key, more)).ok_or_else(refusal)?;
             let more = top_level(&yaml::emit(&more.clone().into()))?;
-            wanted.set(key, top.map(key).iter().chain(more.iter()).cloned().collect::<Map>());
+            wanted.set(*key, top.map(key).iter().chain(more.iter()).cloned().collect::<Map>());
         }
     }
     let meaning = |map: Map| Node::from(map).to_json();
@@ -82,11 +68,7 @@ fn extended(text: &str, top: &Map, key: &str, more: &Map) -> Option<String> {
         let Some(jobs) = top.entry("jobs") else {
             // Until now, all its jobs were in included files.
             let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
-            return spliced(
-                text.len(),
-                text.len(),
-                &format!("{gap}{key}:\n{}", yaml::indent(&spaced(more), 2)),
-            );
+            return spliced(text.len(), text.len(), &format!("{gap}{}", spaced_under(key, more)));
         };
         // The comments just above `jobs` are about it.
         let jobs = line_start(jobs.key.span.range().start);
@@ -99,11 +81,8 @@ fn extended(text: &str, top: &Map, key: &str, more: &Map) -> Option<String> {
         let inside = text.get(..range.end - 1)?.trim_end();
         let pairs = yaml::emit(&Node::from(more.clone()).flow());
         let pairs = pairs.trim_end().strip_prefix('{')?.strip_suffix('}')?;
-        return spliced(
-            inside.len(),
-            inside.len(),
-            &format!("{} {pairs}", if inside.ends_with(',') { "" } else { "," }),
-        );
+        let comma = if inside.ends_with(',') { "" } else { "," };
+        return spliced(inside.len(), inside.len(), &format!("{comma} {pairs}"));
     }
 
     let depth = old.iter().map(|entry| &entry.key).find(|key| range.contains(&key.span.range().start));

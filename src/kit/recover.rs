@@ -87,8 +87,8 @@ pub fn former_names(names: &[Name]) -> Option<Node> {
 /// Takes a job with a marker if it can be read back, and else leaves it.
 pub fn take(adoption: &mut Adoption, job: Option<Candidate>, owner: Marker, from: &str) {
     match job {
-        Some(job) => adoption.found.jobs.push(job),
-        None => adoption.found.left.push(Remark { owner: Some(owner), ..Remark::new(from, RESTORE) }),
+        Some(job) => adoption.take(job),
+        None => adoption.candidates.left.push(Remark { owner: Some(owner), ..Remark::new(from, RESTORE) }),
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{Candidates, Entry, Kind, Remark, Starts, Target};
-use crate::model::{Diagnostics, Fault};
+use super::{Candidate, Candidates, Entry, Kind, Remark, Starts, Target};
+use crate::model::{Diagnostics, Fault, Span};
 use crate::schedule::{Schedule, Timing, Zone};
+use crate::secrets::Marked;
 use crate::sys::Host;
 use crate::yaml::Map;
 
@@ -24,7 +25,9 @@ pub struct Adoption<'a> {
     pub known: Vec<Target>,
     /// What the user says of the clock of the machine that runs the jobs.
     pub clock: Option<Zone>,
-    pub found: Candidates,
+    /// What the sources mark as secrets.
+    pub marked: &'a Marked,
+    pub candidates: Candidates,
     /// Any of these stops the import.
     pub faults: Diagnostics,
     /// So that a source named twice, or by two names, is read once.
@@ -33,23 +36,36 @@ pub struct Adoption<'a> {
 
 impl Adoption<'_> {
     pub fn within_limit(&self, more: usize) -> Result<()> {
-        if self.found.jobs.len() + more > MAX_JOBS {
+        if self.candidates.jobs.len() + more > MAX_JOBS {
             let message = format!("the sources hold more than the limit of {MAX_JOBS} jobs for one import");
             bail!(Fault::new(message, "import them in parts"));
         }
         Ok(())
     }
 
+    pub fn take(&mut self, job: Candidate) {
+        self.candidates.jobs.push(job);
+    }
+
+    /// Says what of a job that is taken stays behind.
+    pub fn leave_part(&mut self, job: &Candidate, why: impl Into<String>) {
+        self.candidates.left.push(job.remark(why));
+    }
+
     pub fn leave(&mut self, from: &str, why: impl Into<String>) {
-        self.found.left.push(Remark::new(from, why));
+        self.candidates.left.push(Remark::new(from, why));
     }
 
     pub fn note(&mut self, from: &str, text: impl Into<String>) {
-        self.found.notes.push(Remark::new(from, text));
+        self.candidates.notes.push(Remark::new(from, text));
     }
 
     /// An entry's schedule, or nothing once it is left or its fault is recorded.
     pub fn schedule(&mut self, entry: &Entry, from: &str) -> Option<Schedule> {
+        let mend = |message: &str, help: &str| format!("{message}; {help}, and import again");
+        // A spec takes more than the scheduler does, and would bring a dead job to life.
+        let is_dead =
+            |at: &Span| at.range() == entry.span.range() && Schedule::parse(&[&entry.expression]).is_ok();
         match &entry.starts {
             Starts::At(cron) => {
                 // A spec takes no name such as `EST`, which doesn't say whose clock to follow.
@@ -58,17 +74,9 @@ impl Adoption<'_> {
             }
             Starts::Refused(_) if entry.is_template() => self.leave(from, TEMPLATE),
             Starts::Unknown => self.leave(from, TEMPLATE),
-            // A spec takes more than the scheduler does, and would bring a dead job to life.
-            Starts::Refused(fault)
-                if fault.span.range() == entry.span.range()
-                    && Schedule::parse(&[&entry.expression]).is_ok() =>
-            {
-                self.leave(from, format!("{}; {}, and import again", fault.message, fault.help));
-            }
+            Starts::Refused(it) if is_dead(&it.span) => self.leave(from, mend(&it.message, &it.help)),
             Starts::Refused(fault) => self.faults.push(fault.clone()),
-            Starts::Never(fault) => {
-                self.leave(from, format!("{}; {}, and import again", fault.message, fault.help))
-            }
+            Starts::Never(fault) => self.leave(from, mend(&fault.message, &fault.help)),
             Starts::Otherwise { why, .. } => self.leave(from, why),
         }
         None
@@ -115,23 +123,20 @@ impl Adoption<'_> {
 
     /// The zone in which a local scheduler reads its times. An export is told of it.
     pub fn clock(&mut self, target: &mut Target, from: &str) -> Result<Zone> {
-        let exported = target.options.get("path").is_some();
+        let exported = target.is_export();
         let known = self.backend_for(target).map(|backend| backend.options.text("host_timezone"));
         let takes_zone =
             target.kind.backend_keys().into_iter().flatten().any(|it| it.name == "host_timezone");
+        let unknown = || Fault::new("can't tell this machine's time zone", "name it with --host-timezone");
         let zone = match (known, &self.clock) {
             (Some(Some(name)), _) => Zone::parse(name)?,
             (Some(None), _) if exported && takes_zone => Zone::utc(),
             (_, Some(zone)) => zone.clone(),
             (_, None) => {
-                let unknown =
-                    || Fault::new("can't tell this machine's time zone", "name it with --host-timezone");
                 let zone = host_zone(self.host).ok_or_else(unknown)?;
                 if exported {
-                    let text = format!(
-                        "the machine that runs it is taken to be in {zone}, like this one; if not, add --host-timezone"
-                    );
-                    self.note(from, text);
+                    let guess = format!("the machine that runs it is taken to be in {zone}, like this one");
+                    self.note(from, guess + "; if not, add --host-timezone");
                 }
                 zone
             }

@@ -26,6 +26,11 @@ impl Target {
         Self { kind, options: Map::new() }
     }
 
+    /// For a local scheduler, whether it writes files for another machine instead of installing.
+    pub fn is_export(&self) -> bool {
+        self.options.get("path").is_some()
+    }
+
     /// As a backend with no jobs, of a spec in `dir`.
     pub fn config(&self, host: &Host, dir: &Path) -> BackendConfig {
         let backend = BackendSpec::bare(Name::like(self.kind.name), self.options.clone());
@@ -62,32 +67,24 @@ pub struct Candidate {
     pub lineage: Option<Lineage>,
     /// Whether schedplan installed it for a project in another folder.
     pub elsewhere: bool,
-    /// The crontab lines that it stands for.
-    pub lines: Vec<String>,
-    /// The command by which adoption knows those lines, if the job keeps it.
-    pub known_by: Option<String>,
+    pub lines: Lines,
     /// What will be different once it is adopted.
     pub notes: Vec<String>,
 }
 
+/// The crontab lines that a job stands for.
+#[derive(Clone, Default)]
+pub struct Lines {
+    pub texts: Vec<String>,
+    /// The command by which adoption knows them, if the job keeps it.
+    pub known_by: Option<String>,
+}
+
 impl Candidate {
     pub fn new(from: String, name: &str, timing: Timing, target: Target) -> Self {
-        let (keys, options, passed, owner, elsewhere, lines, known_by, notes) = Default::default();
-        Self {
-            from,
-            name: name.to_owned(),
-            timing,
-            target,
-            keys,
-            options,
-            passed,
-            owner,
-            lineage: None,
-            elsewhere,
-            lines,
-            known_by,
-            notes,
-        }
+        let (keys, options, passed, owner, lineage, elsewhere, lines, notes) = Default::default();
+        let name = name.to_owned();
+        Self { from, name, timing, target, keys, options, passed, owner, lineage, elsewhere, lines, notes }
     }
 
     /// Gives it the name in its marker, if it has one.
@@ -145,16 +142,33 @@ impl Candidate {
         }
     }
 
+    /// Gives it the command that `fill` finds, or else attaches it, for the reason that `fill` gives.
+    pub fn fill_or_attach(&mut self, to: &str, fill: impl FnOnce(&mut Self) -> Result<(), String>) {
+        let mut filled = self.clone();
+        match fill(&mut filled) {
+            Ok(()) => *self = filled,
+            Err(because) => self.attach(to, &because),
+        }
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.options.get("attach").is_some()
+    }
+
+    /// Empty if it has none.
+    pub fn command(&self) -> &str {
+        self.keys.text("command").unwrap_or_default()
+    }
+
     /// Import can't give a hosted job a value. So one that would need more than the secrets that it names as such
     /// keeps its command and variables where they are.
     pub fn needs_no_saving(&self, marked: &Marked) -> Result<(), String> {
-        if !marked.find(self.keys.text("command").unwrap_or_default()).is_empty() {
+        if !marked.find(self.command()).is_empty() {
             return Err("its command may hold a secret".to_owned());
         }
         let env = self.keys.map("env");
-        let doubtful = env.iter().find(|it| {
-            is_hidden(it, marked) && !looks_secret(it.name(), it.value.text().unwrap_or_default())
-        });
+        let is_obvious = |it: &yaml::Entry| looks_secret(it.name(), it.value.text().unwrap_or_default());
+        let doubtful = env.iter().find(|it| is_hidden(it, marked) && !is_obvious(it));
         doubtful.map_or(Ok(()), |it| Err(format!("its `{}` may be a secret", it.name())))
     }
 

@@ -1,5 +1,7 @@
 //! The secrets that give themselves away in text of any form, where most words can't be judged.
 
+use std::ops::Range;
+
 use super::value::is_secret;
 use super::words::{among, hidden, is_token, names_secret};
 use crate::model::script::{Letter, Script, text};
@@ -43,13 +45,9 @@ pub(super) fn is_secret_url(word: &str) -> bool {
         || path.split(['/', '?', '&']).any(|part| (random(part) && !names_a_file) || keyed(part))
 }
 
-struct Secret {
-    letters: Vec<Letter>,
-}
-
-/// The likely secrets in a command, in order.
-fn find(command: &str) -> Vec<Secret> {
-    let mut found: Vec<Secret> = Vec::new();
+/// Where the likely secrets in a command are, in order.
+fn find(command: &str) -> Vec<Range<usize>> {
+    let mut places: Vec<Range<usize>> = Vec::new();
     for words in Script::read(command).commands {
         let (mut before, mut options) = ([String::new(), String::new()], Vec::new());
         for word in &words {
@@ -62,11 +60,10 @@ fn find(command: &str) -> Vec<Secret> {
                 let is_first = start == 0;
                 start += piece.len() + 1;
                 let (Some(first), written) = (piece.first(), text(piece)) else { continue };
-                let taken = found.last().and_then(|last| last.letters.last());
-                if taken.is_none_or(|last| last.at.end <= first.at.start) {
-                    let nested = has_spaces && !is_first;
-                    let piece = Piece { letters: piece, rest, nested };
-                    found.extend(piece.secrets(&before, &options));
+                if places.last().is_none_or(|last| last.end <= first.at.start) {
+                    let piece = Piece { letters: piece, rest, nested: has_spaces && !is_first };
+                    let place = |secret: &[Letter]| Some(secret.first()?.at.start..secret.last()?.at.end);
+                    places.extend(piece.secrets(&before, &options).into_iter().filter_map(place));
                 }
                 let program = written.rsplit(['/', '=']).next().unwrap_or_default();
                 let known = SHORT_OPTIONS.iter().filter(|(name, ..)| program.starts_with(name));
@@ -77,7 +74,7 @@ fn find(command: &str) -> Vec<Secret> {
             }
         }
     }
-    found
+    places
 }
 
 /// A part of a word with no space or inner quote.
@@ -89,10 +86,10 @@ struct Piece<'a> {
     nested: bool,
 }
 
-impl Piece<'_> {
-    fn secrets(&self, [earlier, previous]: &[String; 2], options: &[(&str, bool)]) -> Vec<Secret> {
+impl<'a> Piece<'a> {
+    fn secrets(&self, [earlier, previous]: &[String; 2], options: &[(&str, bool)]) -> Vec<&'a [Letter]> {
         if self.letters.len() > LONGEST_WORD {
-            return vec![Secret { letters: self.letters.into() }];
+            return vec![self.letters];
         }
         let written = text(self.letters);
         let whole = if self.nested { self.letters } else { self.rest };
@@ -122,7 +119,7 @@ impl Piece<'_> {
             return vec![secret];
         }
 
-        let mut found = Vec::new();
+        let mut secrets = Vec::new();
         let mut start = 0;
         for (index, letter) in self.letters.iter().enumerate() {
             if index < start || !matches!(letter.c, '=' | ':') {
@@ -145,29 +142,28 @@ impl Piece<'_> {
             } else {
                 None
             };
-            start += secret.as_ref().map_or(0, |secret| secret.letters.len());
-            found.extend(secret);
+            start += secret.map_or(0, <[Letter]>::len);
+            secrets.extend(secret);
         }
-        found
+        secrets
     }
 
     /// The secret at the start of these letters, up to anything that the shell fills in.
-    fn secret(&self, label: &str, letters: &[Letter]) -> Option<Secret> {
+    fn secret(&self, label: &str, letters: &'a [Letter]) -> Option<&'a [Letter]> {
         let filled_in = |letter: &Letter| letter.expands() || (self.nested && letter.c == '$');
         let letters = letters.split(filled_in).next()?;
         let (label, value) = (label.trim_start_matches('-'), text(letters));
-        (looks_secret(label, &value) && is_secret(label, &value)).then(|| Secret { letters: letters.into() })
+        (looks_secret(label, &value) && is_secret(label, &value)).then_some(letters)
     }
 }
 
 /// The text with `***` for each likely secret.
 pub fn hide(text: &str) -> String {
     let (mut out, mut done) = (String::new(), 0);
-    for Secret { letters } in find(text) {
-        let (Some(first), Some(last)) = (letters.first(), letters.last()) else { continue };
-        out.push_str(text.get(done..first.at.start).unwrap_or_default());
-        out.push_str(&hidden(text.get(first.at.start..last.at.end).unwrap_or_default()));
-        done = last.at.end;
+    for place in find(text) {
+        out.push_str(text.get(done..place.start).unwrap_or_default());
+        done = place.end;
+        out.push_str(&hidden(text.get(place).unwrap_or_default()));
     }
     out + text.get(done..).unwrap_or_default()
 }

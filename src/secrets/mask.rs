@@ -115,14 +115,9 @@ fn mask_plist(text: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
                 Verdict::Secret(..) | Verdict::Unmovable => true,
             },
             "Label" => false,
-            _ => {
-                (is_variable(key) && hides(key, value))
-                    || (is_secret(key, value)
-                        && (looks_secret(key, "")
-                            || gap.contains("EnvironmentVariables")
-                            || !is_plist_key(key)
-                            || !is_quotable(value)))
-            }
+            _ if is_variable(key) && hides(key, value) => true,
+            _ if gap.contains("EnvironmentVariables") || !is_directive(key) => is_secret(key, value),
+            _ => is_secret(key, value) && (looks_secret(key, "") || !is_quotable(value)),
         };
         out.extend([gap, "<string>", &if is_hidden { hidden(value) } else { value.to_owned() }, "</string>"]);
         rest = after;
@@ -130,8 +125,8 @@ fn mask_plist(text: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
     out + rest
 }
 
-/// launchd's own keys are in `CamelCase`. Any other names a variable.
-fn is_plist_key(key: &str) -> bool {
+/// The keys of launchd and systemd are in `CamelCase`. Any other names a variable.
+fn is_directive(key: &str) -> bool {
     key.starts_with(char::is_uppercase) && key.contains(char::is_lowercase) && !key.contains('_')
 }
 
@@ -142,10 +137,8 @@ fn hide_doubtful(line: &str) -> String {
     let (key, value) = body.split_at(body.find([':', '=']).map_or(0, |at| at + 1));
     let name = key.trim_end_matches([':', '=']);
     let is_comment = body.starts_with(['#', ';']) || body.starts_with("<!--");
-    let comment = body
-        .split_once(" #")
-        .or(body.split_once("<!--"))
-        .filter(|(_, it)| !is_quotable(it.trim_end_matches("-->")));
+    let comment = body.split_once(" #").or(body.split_once("<!--"));
+    let comment = comment.filter(|(_, it)| !is_quotable(it.trim_end_matches("-->")));
     match (comment, value.trim().strip_prefix(['"', '\''])) {
         _ if is_comment && !is_quotable(body.trim_start_matches("<!--").trim_end_matches("-->")) => {
             format!("{lead}# {HIDDEN}")
@@ -179,18 +172,12 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
         let bare = word.trim_start_matches(['"', '\'', '(', '{']);
         let assigned = word.match_indices('=').find_map(|(at, _)| {
             let (before, value) = word.split_at(at + 1);
-            let name = before
-                .trim_end_matches('=')
-                .rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c))
-                .next()?;
+            let is_apart = |c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c);
+            let name = before.trim_end_matches('=').rsplit(is_apart).next()?;
             let variable =
                 is_identifier(name) && (before.len() == name.len() + 1 || !name.contains(char::is_lowercase));
-            // `ExecStart=` and its kin are a unit's directives.
-            let directive = name.starts_with(char::is_uppercase)
-                && name.contains(char::is_lowercase)
-                && !name.contains('_');
-            (looks_secret(name, "") || (variable && !directive && hides(name, value)))
-                .then_some((before, value))
+            let is_secret = looks_secret(name, "") || (variable && !is_directive(name) && hides(name, value));
+            is_secret.then_some((before, value))
         });
         // JSON with no space after the colon.
         let in_json = || {
@@ -219,15 +206,9 @@ fn mask_words(line: &str, hides: &impl Fn(&str, &str) -> bool) -> String {
                 || (bare == "value:" && hides_line)
                 || matches!(bare, "-u" | "--user") && is_curl;
         }
-        out.push(match hidden {
-            Some((before, _)) => {
-                open = ['"', '\'']
-                    .into_iter()
-                    .find(|quote| word.matches(*quote).count() % 2 == 1 && !word.ends_with(*quote));
-                format!("{before}{HIDDEN}")
-            }
-            None => word.to_owned(),
-        });
+        let is_open = |quote: &char| word.matches(*quote).count() % 2 == 1 && !word.ends_with(*quote);
+        open = hidden.and_then(|_| ['"', '\''].into_iter().find(is_open));
+        out.push(hidden.map_or_else(|| word.to_owned(), |(before, _)| format!("{before}{HIDDEN}")));
     }
     out.join(" ")
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cues;
-use super::zones::{self, Kind, Named};
+use super::zones::{self, Named};
 use crate::schedule::words::{self, Clock, Day, Term, Unit};
 use crate::schedule::{Days, Pick, Zone};
 
@@ -189,19 +189,12 @@ impl Comment {
                 Term::Window(first, last) if is_hour || !first.bare => Hours::Window(open(first), open(last)),
                 _ => continue,
             };
-            let span = zones
-                .iter()
-                .fold(time.clone(), |all, zone| all.start.min(zone.span.start)..all.end.max(zone.span.end));
+            let widen =
+                |all: Range<usize>, it: &Named| all.start.min(it.span.start)..all.end.max(it.span.end);
+            let (span, place) = (zones.iter().fold(time.clone(), widen), place(&zones, original));
             let has_minutes = words.contains([':', '분', '分']);
             let is_aside = cues::ARTICLES.are_in(&self.word_before(span.start)) || self.may_be_version(time);
-            claims.push(Claim {
-                span,
-                hours: Some(hours),
-                has_minutes,
-                days: None,
-                place: place(&zones, original),
-                is_aside,
-            });
+            claims.push(Claim { span, hours: Some(hours), has_minutes, days: None, place, is_aside });
         }
         claims
     }
@@ -227,13 +220,9 @@ impl Comment {
         plain.iter().find(|&&at| matches!(self.terms[at].0, Term::Days(_)))?;
         let (first, last) = (*plain.first()?, *plain.last()?);
         let span = self.terms[first].1.start..self.terms[last].1.end;
-        let is_wide = |term: &&Term| matches!(term, Term::Every(1, Unit::Quarter));
-        let own = self.terms[first..=last]
-            .iter()
-            .map(|(term, _)| term)
-            .filter(|term| !matches!(term, Term::Every(..)));
-        let terms: Vec<_> =
-            own.chain(self.terms.iter().map(|(term, _)| term).find(is_wide)).cloned().collect();
+        let own = self.terms[first..=last].iter().filter(|(term, _)| !matches!(term, Term::Every(..)));
+        let wide = self.terms.iter().find(|(term, _)| matches!(term, Term::Every(1, Unit::Quarter)));
+        let terms: Vec<_> = own.chain(wide).map(|(term, _)| term.clone()).collect();
         let is_aside = has(|term| matches!(term, Term::Except { .. }))
             || cues::OTHER_DAY.are_in(&self.text[segment.span.clone()])
             || !self.only_filler(span.clone())
@@ -305,9 +294,8 @@ fn with_colons(text: &str) -> String {
 /// The zones beside one time. A place says which of an abbreviation's meanings is meant.
 fn place(named: &[Named], original: &str) -> Option<Place> {
     let first = named.first()?;
-    let has_place = named.iter().any(|it| it.kind == Kind::Place);
-    let is_settled =
-        |it: &&Named| has_place && it.kind == Kind::Abbreviation && it.zones.len() + it.stretches.len() > 1;
+    let has_place = named.iter().any(|it| it.is_place);
+    let is_settled = |it: &&Named| has_place && !it.is_place && it.zones.len() + it.stretches.len() > 1;
     let kept = || named.iter().filter(|it| !is_settled(it));
     let zones: Vec<_> = kept().flat_map(|it| it.zones.clone()).collect();
     let stretches = kept().flat_map(|it| it.stretches.clone()).collect();

@@ -62,15 +62,12 @@ impl<'a> Judge<'a> {
         let exact = Claim { has_minutes: true, ..claim.clone() };
         let zones: Vec<_> =
             places.iter().flat_map(|place| &place.zones).map(|zone| (zone, holds(claim, zone))).collect();
+        let mut stretches = places.iter().flat_map(|place| &place.stretches);
         if zones.iter().any(|(_, holds)| !holds.contains(&false)) {
             Truth::Always
         } else if let Some((zone, _)) = zones.iter().find(|(_, holds)| holds.contains(&true)) {
             Truth::Sometimes((*zone).clone())
-        } else if places
-            .iter()
-            .flat_map(|place| &place.stretches)
-            .any(|zone| holds(&exact, zone).contains(&true))
-        {
+        } else if stretches.any(|zone| holds(&exact, zone).contains(&true)) {
             Truth::Perhaps
         } else {
             Truth::Never
@@ -113,10 +110,7 @@ impl<'a> Judge<'a> {
             Truth::Perhaps => other.place.is_some(),
             _ => true,
         };
-        self.judged()
-            .filter(|(other, truth)| is_alike(other) && counts(other, truth))
-            .map(|(other, _)| other)
-            .collect()
+        self.judged().filter(|(it, truth)| is_alike(it) && counts(it, truth)).map(|(it, _)| it).collect()
     }
 
     /// Whether a false claim is surely one about the run.

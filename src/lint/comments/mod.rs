@@ -40,29 +40,8 @@ pub struct Commented<'a> {
     pub others: &'a [Schedule],
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// No reading of the comment is true.
-    Wrong(Fault),
-    /// It is true for only part of the year, and doesn't say so.
-    Seasonal(Fault),
-}
-
-impl Verdict {
-    pub fn code(&self) -> Code {
-        match self {
-            Self::Wrong(_) => Code::WrongComment,
-            Self::Seasonal(_) => Code::SeasonalComment,
-        }
-    }
-
-    pub fn fault(&self) -> &Fault {
-        let (Self::Wrong(fault) | Self::Seasonal(fault)) = self;
-        fault
-    }
-}
-
-pub fn check(it: &Commented, now: Timestamp) -> Option<Verdict> {
+/// Finds that no reading of the comment is true, or that it is true for only part of the year and doesn't say so.
+pub fn check(it: &Commented, now: Timestamp) -> Option<(Code, Fault)> {
     // An expression in a comment is a legend, an example or an old value.
     let is_example =
         |line: &&str| line.contains("* *") || line.contains("cron:") || line.contains(['│', '┌', '└']);
@@ -82,7 +61,8 @@ pub fn check(it: &Commented, now: Timestamp) -> Option<Verdict> {
     let timing = Timing::new(it.schedule.clone(), it.zone.cloned().unwrap_or_else(Zone::utc));
     let judge = Judge::new(&comment, Runs::new(&timing, now, leeway), it.zone.is_some(), it.write);
     let wrong = judge.wrong_pace().or_else(|| judge.wrong()).filter(|_| !cues::ON_PURPOSE.are_in(&text));
-    wrong.map(Verdict::Wrong).or_else(|| judge.seasonal(it.others).map(Verdict::Seasonal))
+    let wrong = wrong.map(|fault| (Code::WrongComment, fault));
+    wrong.or_else(|| Some((Code::SeasonalComment, judge.seasonal(it.others)?)))
 }
 
 /// Whether the text holds a date such as `2027-01-04`, and so tells of one day's event.

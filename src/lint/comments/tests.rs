@@ -1,6 +1,7 @@
 //! Comments in the forms that repositories have.
 
-use super::{Commented, Verdict, check};
+use super::{Commented, check};
+use crate::model::{Code, Fault};
 use crate::schedule::tests::instant;
 use crate::schedule::{Cron, Dialect, Presence, Schedule, Zone};
 
@@ -8,7 +9,7 @@ const SUNDAY_IS_ONE: Dialect =
     Dialect { seconds: Presence::Never, both_days: Dialect::VIXIE.both_days, ..Dialect::QUARTZ };
 
 /// `expressions` has the commented one first, and `;` between them.
-fn judge(scheduler: &str, expressions: &str, comment: &str) -> Option<Verdict> {
+fn judge(scheduler: &str, expressions: &str, comment: &str) -> Option<(Code, Fault)> {
     let dialect = if scheduler == "cloudflare" { &SUNDAY_IS_ONE } else { &Dialect::VIXIE };
     let zone = (scheduler != "machine").then(|| Zone::parse(scheduler).unwrap_or_else(|_| Zone::utc()));
     let all: Vec<Schedule> =
@@ -32,7 +33,7 @@ fn each_comment_gets_its_verdict() {
             panic!("{line}")
         };
         let verdict = judge(scheduler, expressions, comment);
-        if verdict.as_ref().map_or("-", |it| it.code().as_str().trim_end_matches("-comment")) != wanted {
+        if verdict.as_ref().map_or("-", |it| it.0.as_str().trim_end_matches("-comment")) != wanted {
             wrong.push(format!("{line}\n  got {verdict:?}"));
         }
     }
@@ -100,7 +101,7 @@ fn a_finding_says_what_runs_and_what_to_write() {
             "America/New_York",
         ),
     ] {
-        let fault = judge(scheduler, expression, comment).unwrap().fault().clone();
+        let fault = judge(scheduler, expression, comment).unwrap().1;
         assert!(fault.message.ends_with(message) && fault.help.contains(help), "{comment}: {fault}");
     }
 }
@@ -116,6 +117,6 @@ fn no_comment_makes_the_check_panic() {
     for _ in 0..300 {
         let text: Vec<_> = (0..rng.u8(1..9)).map(|_| *rng.choice(&words).unwrap()).collect();
         let text = text.join(rng.choice([" ", " ", ""]).unwrap());
-        assert!(judge("utc", "0 22 * * 1-5", &text).is_none_or(|it| !it.fault().help.is_empty()), "{text}");
+        assert!(judge("utc", "0 22 * * 1-5", &text).is_none_or(|it| !it.1.help.is_empty()), "{text}");
     }
 }

@@ -82,13 +82,8 @@ impl<'a> Runs<'a> {
 
     /// The times of day, on the other clock.
     pub fn times(&self, shift: i32) -> Times {
-        self.timing
-            .pattern
-            .parts()
-            .iter()
-            .flat_map(|part| part.times.iter())
-            .map(|time| time + shift)
-            .collect()
+        let parts = self.timing.pattern.parts();
+        parts.iter().flat_map(|part| part.times.iter()).map(|time| time + shift).collect()
     }
 
     pub fn fit(&self, claim: &Claim, shift: i32) -> Fit {

@@ -16,6 +16,10 @@ fn phrases(parts: &[Part]) -> String {
     parts.iter().map(print::phrase).collect::<Vec<_>>().join("; ")
 }
 
+fn schedule_of(parts: impl Iterator<Item = Part>) -> Option<Schedule> {
+    Schedule::parse(&parts.map(|part| print::phrase(&part)).collect::<Vec<_>>()).ok()
+}
+
 /// The zone that always has the offset that `zone` has at `at`.
 fn frozen(zone: &Zone, at: Timestamp) -> Zone {
     let minutes = zone.tz().to_offset(at).seconds() / 60;
@@ -75,12 +79,8 @@ fn on_days(days: &[Days]) -> String {
 fn meant(runs: &Runs, claim: &Claim, fit: Fit, shift: i32) -> Option<Schedule> {
     let own = runs.times(shift);
     let times = claim.hours.as_ref().filter(|_| !fit.hours).map_or(own, |hours| claimed_times(hours, &own));
-    let days = claim
-        .days
-        .clone()
-        .unwrap_or_else(|| runs.timing.pattern.parts().iter().map(|part| part.days).collect());
-    Schedule::parse(&days.into_iter().map(|days| print::phrase(&Part { days, times })).collect::<Vec<_>>())
-        .ok()
+    let own_days = || runs.timing.pattern.parts().iter().map(|part| part.days).collect();
+    schedule_of(claim.days.clone().unwrap_or_else(own_days).into_iter().map(|days| Part { days, times }))
 }
 
 pub fn wrong(runs: &Runs, claim: &Claim, zone: &Zone, label: &str, write: Writer) -> Option<Fault> {
@@ -95,21 +95,15 @@ pub fn wrong(runs: &Runs, claim: &Claim, zone: &Zone, label: &str, write: Writer
     let not = days.into_iter().chain(hours).collect::<Vec<_>>().join(" ");
     let message = format!("this {}, not {not}", actual(runs, zone, label, next));
 
-    // With no days of its own, the comment leaves the expression's as they are.
-    let meant = meant(runs, claim, fit, shift);
-    let on_clock = |meant: &Schedule| match claim.days {
-        Some(_) => moved(meant, zone, clock, next),
-        None => {
-            let back =
-                |part: &Part| Part { times: part.times.iter().map(|time| time - shift).collect(), ..*part };
-            Schedule::parse(&meant.parts().iter().map(|part| print::phrase(&back(part))).collect::<Vec<_>>())
-                .ok()
-        }
-    };
-    let Some(meant) = meant else {
+    let Some(meant) = meant(runs, claim, fit, shift) else {
         return Some(Fault::new(message, "correct the expression or the comment"));
     };
-    let expression = on_clock(&meant);
+    // With no days of its own, the comment leaves the expression's as they are.
+    let back = |part: &Part| Part { times: part.times.iter().map(|time| time - shift).collect(), ..*part };
+    let expression = match claim.days {
+        Some(_) => moved(&meant, zone, clock, next),
+        None => schedule_of(meant.parts().iter().map(back)),
+    };
     let shown =
         expression.as_ref().and_then(|it| moved(it, clock, zone, next)).unwrap_or_else(|| meant.clone());
     let wanted = format!("{} {label}", phrases(shown.parts()));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use crate::schedule::Zone;
 
@@ -114,41 +114,31 @@ pub struct Named {
     pub zones: Vec<Zone>,
     /// What it could mean at a stretch.
     pub stretches: Vec<Zone>,
-    pub kind: Kind,
+    /// Whether it names a place, and is no abbreviation or offset.
+    pub is_place: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Abbreviation,
-    Place,
-    Offset,
-}
-
-struct Names {
-    finder: Option<AhoCorasick>,
-    entries: Vec<(String, &'static str, Kind)>,
-}
-
-static NAMES: LazyLock<Names> =
-    LazyLock::new(|| {
-        let mut entries = Vec::new();
-        for (table, kind) in [(ABBREVIATIONS, Kind::Abbreviation), (PLACES, Kind::Place)] {
-            entries.extend(table.iter().flat_map(|(names, zones)| {
-                names.split('|').map(move |name| (name.to_owned(), *zones, kind))
-            }));
+/// Each name, its zones, and whether it is a place's.
+static NAMES: LazyLock<Vec<(String, &str, bool)>> = LazyLock::new(|| {
+    let mut all = Vec::new();
+    for (table, is_place) in [(ABBREVIATIONS, false), (PLACES, true)] {
+        for (names, zones) in table {
+            all.extend(names.split('|').map(|name| (name.to_owned(), *zones, is_place)));
         }
-        for name in Zone::names().into_iter().filter(|name| name.contains('/')) {
-            let city = name.rsplit('/').next().unwrap_or_default().to_lowercase();
-            entries.push((name.to_lowercase(), name, Kind::Place));
-            entries.extend(
-                CITIES.split(' ').any(|it| it == city).then(|| (city.replace('_', " "), name, Kind::Place)),
-            );
-        }
-        let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
-        builder.kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
-        Names { finder: builder.build(entries.iter().map(|(name, ..)| name)).ok(), entries }
-    });
+    }
+    for name in Zone::names().into_iter().filter(|name| name.contains('/')) {
+        let city = name.rsplit('/').next().unwrap_or_default().to_lowercase();
+        all.push((name.to_lowercase(), name, true));
+        all.extend(CITIES.split(' ').any(|it| it == city).then(|| (city.replace('_', " "), name, true)));
+    }
+    all
+});
+
+static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
+    builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(NAMES.iter().map(|(name, ..)| name)).ok()
+});
 
 /// The zone that is always this many minutes ahead of UTC.
 pub fn fixed(minutes: i32) -> Option<Zone> {
@@ -186,9 +176,9 @@ fn offset(text: &str) -> Option<(usize, i32)> {
 
 pub fn find(text: &str) -> Vec<Named> {
     let is_latin = |letter: char| letter.is_alphabetic() && letter < '\u{0e00}' || letter == '_';
-    let mut found: Vec<Named> = Vec::new();
-    for hit in NAMES.finder.iter().flat_map(|finder| finder.find_iter(text)) {
-        let ((name, zones, kind), mut span) = (&NAMES.entries[hit.pattern()], hit.range());
+    let mut named: Vec<Named> = Vec::new();
+    for hit in FINDER.iter().flat_map(|finder| finder.find_iter(text)) {
+        let ((name, zones, is_place), mut span) = (&NAMES[hit.pattern()], hit.range());
         let (before, after) = (&text[..span.start], &text[span.end..]);
         let in_word =
             name.starts_with(is_latin) && (before.ends_with(is_latin) || after.starts_with(is_latin));
@@ -202,12 +192,8 @@ pub fn find(text: &str) -> Vec<Named> {
         }
         if let Some((length, minutes)) = offset(after).filter(|_| zones.starts_with("UTC")) {
             span.end += length;
-            found.push(Named {
-                span,
-                zones: Vec::from_iter(fixed(minutes)),
-                stretches: Vec::new(),
-                kind: Kind::Offset,
-            });
+            let zones = Vec::from_iter(fixed(minutes));
+            named.push(Named { span, zones, stretches: Vec::new(), is_place: false });
             continue;
         }
         // The rest of `Pacific Standard Time`.
@@ -220,7 +206,7 @@ pub fn find(text: &str) -> Vec<Named> {
             let names = zones.split(' ').filter(|zone| zone.starts_with('?') == stretch);
             names.filter_map(|zone| Zone::named(zone.trim_start_matches('?'))).collect()
         };
-        found.push(Named { span, zones: listed(false), stretches: listed(true), kind: *kind });
+        named.push(Named { span, zones: listed(false), stretches: listed(true), is_place: *is_place });
     }
-    found
+    named
 }

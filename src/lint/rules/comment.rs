@@ -8,7 +8,6 @@ pub(super) fn check(it: &Subject) -> Option<Finding> {
     let (entry, schedule) = (it.entry, it.schedule().filter(|_| !it.entry.comment.is_empty())?);
     let comment = &entry.comment.lines().map(without_silencing).collect::<Vec<_>>().join("\n");
     let write = &|rule: &_| (entry.write)(entry, rule);
-    let verdict =
-        comments::check(&Commented { comment, schedule, zone: it.clock, write, others: it.others }, it.now)?;
-    Some(it.finding(verdict.code(), &verdict.fault().message, &verdict.fault().help))
+    let commented = Commented { comment, schedule, zone: it.clock, write, others: it.others };
+    comments::check(&commented, it.now).map(|(code, fault)| it.finding(code, fault.message, fault.help))
 }

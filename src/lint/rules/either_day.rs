@@ -3,10 +3,8 @@
 use super::{Finding, Subject};
 use crate::model::Code;
 
-const CODE: Code = Code::EitherDay;
-
 pub(super) fn check(it: &Subject) -> Option<Finding> {
     let help =
         "if both must match, keep the dates and test the weekday in the job; if not, write two schedules";
-    Some(it.finding(CODE, it.warning(CODE)?, help))
+    it.warning(Code::EitherDay, help)
 }

@@ -47,10 +47,10 @@ impl Subject<'_> {
         self.entry.cron_read().filter(|_| self.entry.enabled).map(|cron| &cron.schedule)
     }
 
-    /// The message of a warning that its expression would earn in a spec.
-    fn warning(&self, wanted: Code) -> Option<String> {
-        let mut all = self.schedule()?.warnings().into_iter();
-        all.find(|(_, code, _)| *code == wanted).map(|(.., fault)| fault.message)
+    /// A warning that its expression would earn in a spec, with help that suits a scheduler's file.
+    fn warning(&self, wanted: Code, help: &str) -> Option<Finding> {
+        let (.., fault) = self.schedule()?.warnings().into_iter().find(|(_, code, _)| *code == wanted)?;
+        Some(self.finding(wanted, fault.message, help))
     }
 
     fn finding(&self, code: Code, message: impl Into<String>, help: impl Into<String>) -> Finding {
@@ -61,10 +61,10 @@ impl Subject<'_> {
 /// What schedplan wrote has been checked against its spec, and may need a gate to mean what its comment says.
 pub fn check(subject: &Subject) -> Vec<Finding> {
     let entry = subject.entry;
-    let found = RULES.iter().filter(|_| entry.marker.is_none()).filter_map(|rule| rule(subject));
+    let findings = RULES.iter().filter(|_| entry.marker.is_none()).filter_map(|rule| rule(subject));
     let shown = |Finding { code, diagnostic }| {
         let quotable = entry.quotable && diagnostic.quotable;
         Finding { code, diagnostic: Diagnostic { quotable, ..diagnostic } }
     };
-    found.filter(|finding| !finding.is_silenced(entry)).map(shown).collect()
+    findings.filter(|finding| !finding.is_silenced(entry)).map(shown).collect()
 }

@@ -3,9 +3,7 @@
 use super::{Finding, Subject};
 use crate::model::Code;
 
-const CODE: Code = Code::UnevenStep;
-
 pub(super) fn check(it: &Subject) -> Option<Finding> {
     let help = "use a step that divides the field; if you mean these values, list them or close the range";
-    Some(it.finding(CODE, it.warning(CODE)?, help))
+    it.warning(Code::UnevenStep, help)
 }

@@ -9,7 +9,7 @@ use super::wakes::{self, DIALECT, Wakes};
 use super::wrangler::{Environment, Trigger};
 use super::{KIND, read};
 use crate::kit::recover;
-use crate::schedule::{BackwardRanges, Cron, Dialect};
+use crate::schedule::{BackwardRanges, Cron, Dialect, Timing};
 use crate::scheduler::{Adoption, Candidate, File};
 use crate::yaml::Node;
 
@@ -35,17 +35,8 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
         let Some(timing) = trigger.owners.is_empty().then(|| adoption.timing(&entry)).flatten() else {
             continue;
         };
-        // Cloudflare's parser begins `FRI-MON` on Thursday, so nobody can tell what was meant to be kept.
-        if Cron::read(&trigger.expression, &Dialect { backward_ranges: BackwardRanges::Refused, ..DIALECT })
-            .is_err()
-        {
-            let why =
-                "Cloudflare may misread a range that runs backwards; write it as a list, and import again";
+        if let Some(why) = obstacle(&trigger.expression, &timing) {
             adoption.leave(&entry.origin(), why);
-            continue;
-        }
-        if !Wakes::of(&timing).is_ok_and(|wakes| wakes.exact) {
-            adoption.leave(&entry.origin(), "Cloudflare takes `L`, `W` and `#` only alone in their field");
             continue;
         }
         let worker =
@@ -53,7 +44,7 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
         let name: Vec<_> = [worker].into_iter().chain(trigger.environment.0.as_deref()).collect();
         let mut job = Candidate::new(entry.origin(), &name.join("-"), timing, target.clone());
         job.describe(&entry.comment);
-        adoption.found.jobs.push(placed(job, &trigger.environment));
+        adoption.take(placed(job, &trigger.environment));
     }
 
     for ((owner, environment), triggers) in generated {
@@ -75,4 +66,15 @@ pub(super) fn triggers(file: &File, adoption: &mut Adoption) -> Result<()> {
             .leave(&entry.origin(), "it is a Workflow's schedule, and schedplan owns only `triggers.crons`");
     }
     Ok(())
+}
+
+fn obstacle(expression: &str, timing: &Timing) -> Option<&'static str> {
+    // Cloudflare's parser begins `FRI-MON` on Thursday, so nobody can tell what was meant to be kept.
+    if Cron::read(expression, &Dialect { backward_ranges: BackwardRanges::Refused, ..DIALECT }).is_err() {
+        return Some(
+            "Cloudflare may misread a range that runs backwards; write it as a list, and import again",
+        );
+    }
+    let is_exact = Wakes::of(timing).is_ok_and(|wakes| wakes.exact);
+    (!is_exact).then_some("Cloudflare takes `L`, `W` and `#` only alone in their field")
 }

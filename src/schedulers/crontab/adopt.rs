@@ -51,7 +51,7 @@ pub(super) fn table(file: &File, adoption: &mut Adoption) -> Result<()> {
     }
     let zone = adoption.clock(&mut target, name)?;
     generated::jobs(adoption, &tab, &target, &zone)?;
-    let is_cronie = target.options.get("path").is_some()
+    let is_cronie = target.is_export()
         || (job::OF_CRONIE.iter().any(|name| tab.source.text.contains(name)) && limits::is_cronie(host));
     let mut reading = Reading { tab: &tab, target, zone, is_cronie, jobs: Vec::new(), exposed: false };
     for row in tab.table.read(has_users) {
@@ -65,11 +65,10 @@ pub(super) fn table(file: &File, adoption: &mut Adoption) -> Result<()> {
             Line::Entry(_) | Line::Unknown => entry(adoption, &mut reading, row),
         }
     }
-    let options = &reading.target.options;
-    if options.get("path").is_none() && has_users {
+    if !reading.target.is_export() && has_users {
         // The project's own file in cron.d has nobody's variables.
         reading.exposed = false;
-    } else if options.get("path").is_none() && !file.is_installed() {
+    } else if !reading.target.is_export() && !file.is_installed() {
         let installed = read_installed(host).unwrap_or_default();
         let table = Table::parse(&installed, KIND.name);
         reading.exposed = table.is_ok_and(|it| it.read(false).any(|row| row.line.variable().is_some()));
@@ -106,20 +105,15 @@ fn target_of(file: &File, tab: &Tab, adoption: &mut Adoption) -> Option<Target> 
 fn finish(adoption: &mut Adoption, reading: Reading) {
     let names: Vec<_> = reading.jobs.iter().map(|(job, _)| job.name.clone()).collect();
     // The machine that the file is for may have no schedplan.
-    let is_new_export =
-        reading.target.options.get("path").is_some() && adoption.backend_for(&reading.target).is_none();
-    let marked = &adoption.found.marked;
+    let is_new_export = reading.target.is_export() && adoption.backend_for(&reading.target).is_none();
+    let marked = adoption.marked;
     let is_plain = |job: &Candidate| is_new_export && command::needs_no_runner(job, &reading.zone, marked);
-    let command = |job: &Candidate| job.keys.text("command").unwrap_or_default().to_owned();
     // A plain line has cron's variables and shell anyway. Jobs drop a key together, so that `defaults` can hold it.
     let all_plain = reading.jobs.iter().all(|(job, _)| is_plain(job));
-    let all_simple = all_plain
-        && reading
-            .jobs
-            .iter()
-            .all(|(job, _)| job.keys.is("shell", job::USUAL_SHELL) && is_simple(&command(job)));
+    let is_bare = |job: &Candidate| job.keys.is("shell", job::USUAL_SHELL) && is_simple(job.command());
+    let all_simple = all_plain && reading.jobs.iter().all(|(job, _)| is_bare(job));
     for (mut job, lines) in reading.jobs {
-        let written = command(&job);
+        let written = job.command().to_owned();
         if names.iter().filter(|name| **name == job.name).count() > 1 {
             let detail = words::detail(&marked.hide(&written), &job.name);
             job.name.extend(detail.map(|detail| format!("-{detail}")));
@@ -129,18 +123,17 @@ fn finish(adoption: &mut Adoption, reading: Reading) {
         } else {
             job.set("command", guards::without_false_failures(&written));
         }
-        job.keys = job
-            .keys
-            .filter(|it| !((all_plain && it.name() == "pass_env") || (all_simple && it.name() == "shell")));
+        let is_spare = |key: &str| (all_plain && key == "pass_env") || (all_simple && key == "shell");
+        job.keys = job.keys.filter(|it| !is_spare(it.name()));
         if reading.exposed {
             job.option("position", "first");
         }
         let replaced: Vec<_> =
             lines.iter().map(|(line, _)| command::as_replaced(line, reading.tab.has_users, marked)).collect();
         job.option("replaces", one_or_list(&replaced));
-        job.known_by = lines.iter().all(|(_, entry)| command::is_plain(entry)).then_some(written);
-        job.lines = lines.into_iter().map(|(line, _)| line).collect();
-        adoption.found.jobs.push(job);
+        job.lines.known_by = lines.iter().all(|(_, entry)| command::is_plain(entry)).then_some(written);
+        job.lines.texts = lines.into_iter().map(|(line, _)| line).collect();
+        adoption.take(job);
     }
 }
 
@@ -161,7 +154,7 @@ fn variable(adoption: &mut Adoption, reading: &mut Reading, row: &Row, name: &st
         _ if value.contains(char::REPLACEMENT_CHARACTER) => adoption.faults.push(not_utf8(&span)),
         "CRON_TZ" if !value.is_empty() => {
             adoption.faults.take(Zone::parse(value), &span);
-            if reading.target.options.get("path").is_some() {
+            if reading.target.is_export() {
                 let text = "`CRON_TZ` is taken at its word, as cronie takes it; Debian's cron ignores it";
                 adoption.note(&from, text);
             }
@@ -186,9 +179,7 @@ fn entry(adoption: &mut Adoption, reading: &mut Reading, row: Row) {
         Some(word) if word.contains(['/', '=']) => {
             let help =
                 "write a user between the time and the command; if this file has none, add `--type crontab`";
-            return adoption
-                .faults
-                .push(Diagnostic::error("this line's user is no login name", help).at(&span));
+            return adoption.faults.error(&span, "this line's user is no login name", help);
         }
         Some(_) => return adoption.leave(&from, NOT_A_SPECS_USER),
         None => {}
@@ -200,26 +191,20 @@ fn entry(adoption: &mut Adoption, reading: &mut Reading, row: Row) {
         Ok(command) => command,
         Err(why) => return adoption.leave(&from, why),
     };
-    let zone = variables
-        .text("CRON_TZ")
-        .filter(|_| reading.is_cronie)
-        .and_then(|it| Zone::parse(it).ok())
-        .unwrap_or_else(|| reading.zone.clone());
-    let name = words::subject(&adoption.found.marked.hide(&entry.command));
+    let zone = variables.text("CRON_TZ").filter(|_| reading.is_cronie).and_then(|it| Zone::parse(it).ok());
+    let zone = zone.unwrap_or_else(|| reading.zone.clone());
+    let name = words::subject(&adoption.marked.hide(&entry.command));
     let mut job = Candidate::new(from, &name, Timing::new(schedule, zone), reading.target.clone());
     job.set("command", command);
     if let Err(why) = job::surround(&mut job, &entry, &variables, reading.is_cronie) {
         return adoption.leave(&job.from, why);
     }
     if entry.input.is_some() {
-        job.notes.push(
-            "cron gives what follows a bare `%` to the command as its input, and so does the job".to_owned(),
-        );
+        let note = "cron gives what follows a bare `%` to the command as its input, and so does the job";
+        job.notes.push(note.to_owned());
     }
 
-    for (known, entries) in
-        reading.jobs.iter_mut().filter(|(it, _)| it.keys.get("command") == job.keys.get("command"))
-    {
+    for (known, entries) in reading.jobs.iter_mut().filter(|(it, _)| it.command() == job.command()) {
         let keys = known.keys.filter(|it| it.name() != "description");
         let same = Node::from(keys) == job.keys.clone().into()
             && entries.iter().all(|(_, it)| it.user == entry.user);

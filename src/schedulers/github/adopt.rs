@@ -44,18 +44,15 @@ pub(super) fn workflow(file: &File, adoption: &mut Adoption) -> Result<()> {
         let why = "it reads `github.event.schedule`, and so depends on how its cron lines are spelt";
         adoption.leave(&job.from, why);
     } else {
-        let mut plain = job.clone();
-        plain.describe(&document.comments());
-        // A job's command starts in the spec's folder, and a workflow's at the repository's top.
-        let at_top = file.folder() == adoption.dir.join(FOLDER);
-        let placed =
-            at_top.then_some(()).ok_or_else(|| "the spec isn't at the top of its repository".to_owned());
-        match placed.and_then(|()| as_command(&mut plain, &top, file, &adoption.found.marked)) {
-            Ok(()) => job = plain,
-            Err(because) => job.attach(&adoption.written(&KIND, &file.path), &because),
-        }
+        job.fill_or_attach(&adoption.written(&KIND, &file.path), |job| {
+            job.describe(&document.comments());
+            // A job's command starts in the spec's folder, and a workflow's at the repository's top.
+            let at_top = file.folder() == adoption.dir.join(FOLDER);
+            require(at_top, "the spec isn't at the top of its repository")?;
+            as_command(job, &top, file, adoption.marked)
+        });
         clock::accept_as_found(&mut job, DST_POLICY);
-        adoption.found.jobs.push(job);
+        adoption.take(job);
     }
     Ok(())
 }
@@ -68,24 +65,17 @@ fn generated(adoption: &mut Adoption, mut job: Candidate, top: &Map, file: &File
     let inner =
         top.map("jobs").iter().next().and_then(|entry| entry.value.as_map().cloned()).unwrap_or_default();
     let steps = inner.items("steps");
-    let own = steps
-        .iter()
-        .position(|step| step.get("name").and_then(Node::text) == Some(&format!("Run {}", job.name)));
+    let name = format!("Run {}", job.name);
+    let own = steps.iter().position(|step| step.get("name").and_then(Node::text) == Some(&name));
+    let own = own.filter(|_| job.owner.as_ref().is_some_and(|owner| !owner.attached));
     let mut script = String::new();
-    match own.filter(|_| job.owner.as_ref().is_some_and(|owner| !owner.attached)).map(|at| steps.split_at(at))
-    {
+    match own.map(|at| steps.split_at(at)) {
         Some((before, [step, after @ ..])) => {
-            let (step, checks_out) =
-                (step.as_map().cloned().unwrap_or_default(), before.first().is_some_and(is_checkout));
+            let step = step.as_map().cloned().unwrap_or_default();
+            let checks_out = before.first().is_some_and(is_checkout);
+            let variables = step.map("env").filter(|it| it.name() != WAKE_VARIABLE);
             job.keys = Map::new();
-            fill(
-                &mut job,
-                file,
-                &inner,
-                &step,
-                &step.map("env").filter(|it| it.name() != WAKE_VARIABLE),
-                checks_out,
-            );
+            fill(&mut job, file, &inner, &step, &variables, checks_out);
             job.option("setup", Node::list(before.iter().skip(checks_out.into()).cloned()));
             job.option("after", Node::list(after.iter().cloned()));
             job.option("permissions", inner.get("permissions").cloned().unwrap_or_default());
@@ -97,9 +87,14 @@ fn generated(adoption: &mut Adoption, mut job: Candidate, top: &Map, file: &File
     recover::script(adoption, job, text, &script);
 }
 
-/// The first key of a map that isn't among these.
-fn other_key<'a>(map: &'a Map, known: &[&str]) -> Option<&'a str> {
-    map.iter().map(|entry| entry.name()).find(|key| !known.contains(key))
+fn require(holds: bool, otherwise: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
+}
+
+/// Names the first key of a map that isn't among these.
+fn only(map: &Map, known: &[&str]) -> Result<(), String> {
+    let other = map.iter().map(|entry| entry.name()).find(|key| !known.contains(key));
+    other.map_or(Ok(()), |key| Err(format!("it has `{key}`")))
 }
 
 fn is_checkout(step: &Node) -> bool {
@@ -133,10 +128,8 @@ fn fill(job: &mut Candidate, file: &File, inner: &Map, step: &Map, variables: &M
     let minutes = step.text("timeout-minutes").or(inner.text("timeout-minutes"));
     job.set("timeout", minutes.map(|minutes| format!("{minutes}m")).unwrap_or_default());
     job.option("name", file.stem());
-    job.option(
-        "runs_on",
-        inner.get("runs-on").filter(|it| it.text() != Some("ubuntu-latest")).cloned().unwrap_or_default(),
-    );
+    let runner = inner.get("runs-on").filter(|it| it.text() != Some("ubuntu-latest"));
+    job.option("runs_on", runner.cloned().unwrap_or_default());
     job.option("secrets", sources);
     if !checks_out {
         job.option("checkout", false);
@@ -145,17 +138,12 @@ fn fill(job: &mut Candidate, file: &File, inner: &Map, step: &Map, variables: &M
 
 /// Fills the job in if the workflow only runs a command, or says what more it does.
 fn as_command(job: &mut Candidate, top: &Map, file: &File, marked: &Marked) -> Result<(), String> {
-    let only = |map: &Map, known: &[&str]| {
-        other_key(map, known).map_or(Ok(()), |key| Err(format!("it has `{key}`")))
-    };
-    let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.to_owned()) };
     let jobs = top.map("jobs");
     let ([only_job], on) = (jobs.iter().as_slice(), top.map("on")) else {
         return Err("it has several jobs".to_owned());
     };
     let inner = jobs.map(only_job.name());
-    let is_bare =
-        |step: &Node| step.as_map().is_some_and(|step| other_key(step, &["name", "uses"]).is_none());
+    let is_bare = |step: &Node| step.as_map().is_some_and(|step| only(step, &["name", "uses"]).is_ok());
     let (checks_out, step) = match inner.items("steps") {
         [step] => (false, step),
         [first, step] if is_checkout(first) && is_bare(first) => (true, step),
@@ -178,10 +166,8 @@ fn as_command(job: &mut Candidate, top: &Map, file: &File, marked: &Marked) -> R
     require(permissions.map_or(!uses_token, reads_only) && !uses_git, "it may write to the repository")?;
     let keeps_file = is_resource_name(&file.stem()) && file.path.extension().is_some_and(|it| it == "yml");
     require(keeps_file, "schedplan would name its file otherwise")?;
-    require(
-        !is_awaited(file.folder(), top.text("name").unwrap_or_default()),
-        "another workflow may follow it by name",
-    )?;
+    let name = top.text("name").unwrap_or_default();
+    require(!is_awaited(file.folder(), name), "another workflow may follow it by name")?;
 
     job.set("command", command.trim_end());
     // GitHub's default shell has no `pipefail`.
@@ -191,11 +177,10 @@ fn as_command(job: &mut Candidate, top: &Map, file: &File, marked: &Marked) -> R
     fill(job, file, &inner, &step, &variables, checks_out);
     require(!Node::from(job.keys.clone()).to_json().to_string().contains("${{"), "it uses `${{ }}`")?;
     job.needs_no_saving(marked)?;
+    let note = "its token will only read the repository; set `permissions` if it needs more";
     match permissions {
         Some(given) => job.options.set("permissions", given.clone()),
-        None => job
-            .notes
-            .push("its token will only read the repository; set `permissions` if it needs more".to_owned()),
+        None => job.notes.push(note.to_owned()),
     }
     Ok(())
 }

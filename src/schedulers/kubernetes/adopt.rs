@@ -49,12 +49,10 @@ pub(super) fn manifests(file: &File, adoption: &mut Adoption) -> Result<()> {
             job.set("enabled", false);
         }
         job.attach(cron_job.name, "a spec can't say all of a pod");
-        job.option(
-            "namespace",
-            cron_job.namespace.filter(|it| Some(*it) != known.as_deref()).unwrap_or_default(),
-        );
+        let namespace = cron_job.namespace.filter(|it| Some(*it) != known.as_deref());
+        job.option("namespace", namespace.unwrap_or_default());
         clock::accept_as_found(&mut job, DST_POLICY);
-        adoption.found.jobs.push(job);
+        adoption.take(job);
     }
     Ok(())
 }

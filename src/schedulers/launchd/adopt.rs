@@ -72,22 +72,17 @@ pub(super) fn agent(file: &File, adoption: &mut Adoption) -> Result<()> {
     };
 
     let zone = adoption.clock(&mut target, &from)?;
-    let schedules: Vec<_> = entries.iter().filter_map(|entry| adoption.schedule(entry, &from)).collect();
-    if schedules.len() < entries.len() {
-        return Ok(());
-    }
-    let timings: Vec<_> = schedules.into_iter().map(|it| Timing::new(it, zone.clone())).collect();
-    let Some(timing) = adoption.united(&timings, &from) else { return Ok(()) };
+    let timing = |entry| Some(Timing::new(adoption.schedule(entry, &from)?, zone.clone()));
+    let timings: Vec<_> = entries.iter().filter_map(timing).collect();
+    let timing = (timings.len() == entries.len()).then(|| adoption.united(&timings, &from));
+    let Some(timing) = timing.flatten() else { return Ok(()) };
     let both_days = timing.pattern.rules().iter().any(|rule| rule.days.either);
     let mut job = Candidate::new(from, label.rsplit('.').next().unwrap_or(label), timing, target);
     if both_days {
         job.notes.push("it sets both `Day` and `Weekday`, which is read as either one".to_owned());
     }
     if agent.is_on("RunAtLoad") {
-        adoption
-            .found
-            .left
-            .push(job.remark("`RunAtLoad` is no schedule: the job will no longer run at login"));
+        adoption.leave_part(&job, "`RunAtLoad` is no schedule: the job will no longer run at login");
     }
     let redirections = match (agent.text("StandardOutPath"), agent.text("StandardErrorPath")) {
         (Some(out), Some(errors)) if out == errors => format!(" >> {} 2>&1", quote(out)),
@@ -114,7 +109,7 @@ pub(super) fn agent(file: &File, adoption: &mut Adoption) -> Result<()> {
     let others = keys.filter(|(key, _)| !TAKEN.contains(&key.as_str()) && !TRIGGERS.contains(&key.as_str()));
     job.passed = others.map(|(key, value)| (key, node(value, DEEPEST))).collect();
     job.option("plist", job.passed.clone());
-    adoption.found.jobs.push(job);
+    adoption.take(job);
     Ok(())
 }
 

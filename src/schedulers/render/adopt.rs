@@ -33,36 +33,29 @@ pub(super) fn blueprint(file: &File, adoption: &mut Adoption) -> Result<()> {
         let name = entry.job.as_str();
         let mut job = Candidate::new(entry.origin(), name, timing, target.clone());
         job.own(entry.marker.clone());
-        let mut plain = job.clone();
-        plain.option("environment", &group.name);
-        plain.option("name", name);
-        let outcome = match &job.owner {
-            Some(owner) if owner.attached => Err(String::new()),
-            Some(_) => settings(&mut plain, service),
-            None => as_command(&mut plain, service, item, &adoption.found.marked)
-                .and_then(|()| settings(&mut plain, service))
-                .and_then(|()| plain.needs_no_saving(&adoption.found.marked)),
+        job.fill_or_attach(name, |job| {
+            job.option("environment", &group.name);
+            job.option("name", name);
+            match &job.owner {
+                Some(owner) if owner.attached => Err(String::new()),
+                Some(_) => settings(job, service),
+                None => as_command(job, service, item, adoption.marked),
+            }
+        });
+        let Some(owner) = job.owner.clone() else {
+            adoption.take(job);
+            continue;
         };
-        match outcome {
-            Ok(()) => job = plain,
-            Err(because) => job.attach(name, &because),
+        let (text, repository) = (item.written(), git::root(adoption.dir));
+        // Only its caption says when a job runs whose times are shared among several services.
+        let is_split = split.contains(&owner.clone().for_part(2));
+        let timing = if is_split { caption::timing(&text) } else { Some(job.timing.clone()) };
+        if has_previews && !owner.attached && !service.items("envVars").iter().any(is_preview) {
+            job.option("previews", true);
         }
-        if let Some(owner) = job.owner.clone() {
-            let (text, repository) = (item.written(), git::root(adoption.dir));
-            // Only its caption says when a job runs whose times are shared among several services.
-            let is_split = split.contains(&owner.clone().for_part(2));
-            let timing = if is_split { caption::timing(&text) } else { Some(job.timing.clone()) };
-            if has_previews && !owner.attached && !service.items("envVars").iter().any(is_preview) {
-                job.option("previews", true);
-            }
-            match timing.zip(command::written(repository, &file.path, service, &text)?) {
-                Some((timing, script)) => {
-                    recover::script(adoption, Candidate { timing, ..job }, &text, &script)
-                }
-                None => recover::take(adoption, None, owner, &job.from),
-            }
-        } else {
-            adoption.found.jobs.push(job);
+        match timing.zip(command::written(repository, &file.path, service, &text)?) {
+            Some((timing, script)) => recover::script(adoption, Candidate { timing, ..job }, &text, &script),
+            None => recover::take(adoption, None, owner, &job.from),
         }
     }
     Ok(())
@@ -87,7 +80,8 @@ fn as_command(job: &mut Candidate, service: &Map, item: &Item, marked: &Marked) 
         Some(command) => {
             job.set("command", command);
             job.describe(&item.comments());
-            return Ok(());
+            settings(job, service)?;
+            return job.needs_no_saving(marked);
         }
     };
     Err(because.to_owned())

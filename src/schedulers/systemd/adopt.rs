@@ -90,8 +90,8 @@ pub(super) fn timer(file: &File, adoption: &mut Adoption) -> Result<()> {
     let mut timings = Vec::new();
     for entry in files.entries() {
         let Some(schedule) = adoption.schedule(&entry, &from) else { return Ok(()) };
-        timings
-            .push(Timing::new(schedule, entry.zone.map_or_else(|| adoption.clock(&mut target, &from), Ok)?));
+        let zone = entry.zone.map_or_else(|| adoption.clock(&mut target, &from), Ok)?;
+        timings.push(Timing::new(schedule, zone));
     }
     if timings.is_empty() {
         adoption.leave(&from, "it has no `OnCalendar=`");
@@ -112,40 +112,33 @@ pub(super) fn timer(file: &File, adoption: &mut Adoption) -> Result<()> {
     }
     let mut passed = Map::new();
     for (_, key, value) in others() {
-        if key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric()) {
-            passed.set(key, Node::plain(value));
-        } else {
-            adoption.found.left.push(job.remark(format!("`{key}=` is no directive, and systemd ignores it")));
+        match sections::is_directive(key) {
+            true => passed.set(key, Node::plain(value)),
+            false => adoption.leave_part(&job, format!("`{key}=` is no directive, and systemd ignores it")),
         }
     }
+    job.fill_or_attach(&service_name, |job| match service {
+        None => Err(format!("{service_name} isn't beside the timer")),
+        Some(_) if job.owner.is_some() => Err(String::new()),
+        Some(service) => as_command(job, service, of_system),
+    });
     let mut replaces = vec![format!("{name}.timer")];
-    let mut plain = job.clone();
-    let outcome = service.ok_or_else(|| format!("{service_name} isn't beside the timer"));
-    let outcome = outcome.and_then(|service| job.owner.is_none().then_some(service).ok_or_else(String::new));
-    match outcome.and_then(|service| as_command(&mut plain, service, of_system)) {
-        Ok(()) => {
-            job = plain;
-            job.describe(&sections::comments(service_text));
-            job.set("pass_env", "*");
-            passed = as_job_keys(&mut job, passed);
-            if of_system {
-                job.option("user", user.unwrap_or("root"));
-            }
-            let names_it = |unit: &PathBuf| {
-                let is_other = *unit != file.path && *unit != service_path && unit.is_file();
-                is_other
-                    && fs::read_text(unit).is_ok_and(|text| text.is_some_and(|it| it.contains(&service_name)))
-            };
-            if service_name == format!("{name}.service") && !fs::list(folder)?.iter().any(names_it) {
-                replaces.push(service_name);
-            } else {
-                adoption
-                    .found
-                    .left
-                    .push(job.remark(format!("{service_name} stays, since other units may start it")));
-            }
+    if !job.is_attached() {
+        job.describe(&sections::comments(service_text));
+        job.set("pass_env", "*");
+        passed = as_job_keys(&mut job, passed);
+        if of_system {
+            job.option("user", user.unwrap_or("root"));
         }
-        Err(because) => job.attach(&service_name, &because),
+        let names_it = |unit: &PathBuf| {
+            let is_other = *unit != file.path && *unit != service_path && unit.is_file();
+            is_other && fs::read_text(unit).ok().flatten().is_some_and(|it| it.contains(&service_name))
+        };
+        if service_name == format!("{name}.service") && !fs::list(folder)?.iter().any(names_it) {
+            replaces.push(service_name);
+        } else {
+            adoption.leave_part(&job, format!("{service_name} stays, since other units may start it"));
+        }
     }
     clock::accept_as_found(&mut job, DST_POLICY);
     match job.owner {
@@ -161,7 +154,7 @@ pub(super) fn timer(file: &File, adoption: &mut Adoption) -> Result<()> {
     if installed && !fs::list(folder)?.iter().any(is_enabled) {
         job.notes.push(format!("{file} isn't enabled, and the job will be; `enabled: false` keeps it off"));
     }
-    adoption.found.jobs.push(job);
+    adoption.take(job);
     Ok(())
 }
 
@@ -203,27 +196,21 @@ fn as_command(job: &mut Candidate, service: &Unit, of_system: bool) -> Result<()
         let parts: Vec<_> = text.split("%%").collect();
         if parts.iter().any(|part| part.contains('%')) { Err(special()) } else { Ok(parts.join("%")) }
     };
-    let at_home = |text: &str| match text
-        .strip_prefix("%h")
-        .filter(|it| !of_system && (it.is_empty() || it.starts_with('/')))
-    {
-        Some(rest) => literal(rest).map(|rest| ("~", rest)),
-        None => literal(text).map(|text| ("", text)),
+    let at_home = |text: &str| match text.strip_prefix("%h").filter(|_| !of_system) {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => literal(rest).map(|rest| ("~", rest)),
+        _ => literal(text).map(|text| ("", text)),
     };
 
     let arguments = unit::words(start);
-    if start.contains('$')
-        || start.starts_with(['-', '@', '+', '!', ':', '|'])
-        || arguments.iter().any(|it| it == ";")
-    {
+    let has_prefix = start.starts_with(['-', '@', '+', '!', ':', '|']);
+    if has_prefix || start.contains('$') || arguments.iter().any(|it| it == ";") {
         return Err(special());
     }
     let word = |(index, argument): (usize, &String)| {
         Ok(match at_home(argument)? {
             ("", text) => words::word(index, &text),
-            (_, rest) => rest
-                .strip_prefix('/')
-                .map_or_else(|| "~".to_owned(), |rest| format!("~/{}", words::word(index, rest))),
+            (_, rest) if rest.is_empty() => "~".to_owned(),
+            (_, rest) => format!("~/{}", words::word(index, &rest[1..])),
         })
     };
     job.set("command", arguments.iter().enumerate().map(word).collect::<Result<Vec<_>, String>>()?.join(" "));
@@ -242,9 +229,8 @@ fn as_command(job: &mut Candidate, service: &Unit, of_system: bool) -> Result<()
     }
     job.set("env", env);
     // For any other type, the limit is on starting and not on running.
-    if let Some(limit) = setting("TimeoutStartSec")
-        .filter(|it| setting("Type") == Some("oneshot") && !["0", "infinity"].contains(it))
-    {
+    let limit = setting("TimeoutStartSec").filter(|_| setting("Type") == Some("oneshot"));
+    if let Some(limit) = limit.filter(|it| !["0", "infinity"].contains(it)) {
         job.set("timeout", period(limit).ok_or_else(special)?.to_string());
     }
     Ok(())

@@ -36,18 +36,15 @@ pub fn is_plain(entry: &Entry) -> bool {
 /// The line as `replaces` takes it.
 pub fn as_replaced(line: &str, has_user: bool, marked: &Marked) -> String {
     let line = line.get(..Script::read(line).comment.unwrap_or(line.len())).unwrap_or_default();
-    secrets::hide_cron_line(line, has_user, marked)
-        .split([' ', '\t'])
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+    let line = secrets::hide_cron_line(line, has_user, marked);
+    line.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// Whether a plain line can run a job on a machine with this clock.
 pub fn needs_no_runner(job: &Candidate, clock: &Zone, marked: &Marked) -> bool {
     /// With its variables and quotes, a command must fit in cron's 998 bytes.
     const LONGEST: usize = 500;
-    let (env, command) = (job.keys.map("env"), job.keys.text("command").unwrap_or_default());
+    let (env, command) = (job.keys.map("env"), job.command());
     let written = Node::from(job.keys.filter(|entry| entry.name() != "description")).to_json().to_string();
     written.len() < LONGEST
         && ["jitter", "precheck", "mail_on"].iter().all(|key| job.keys.get(key).is_none())

@@ -20,14 +20,10 @@ pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Z
             let timing = Timing::new(Schedule::parse(&times).ok()?, zone.clone());
             let (folder, command) = entries.first()?.command.strip_prefix("cd ")?.split_once(" && ")?;
             let folder = shlex::split(folder)?.pop()?;
-            let mut job = Candidate::new(
-                from.clone(),
-                "",
-                in_own_zone(timing, &format!("{owner}\n{}", own.join("\n"))),
-                target.clone(),
-            );
+            let timing = in_own_zone(timing, &format!("{owner}\n{}", own.join("\n")));
+            let mut job = Candidate::new(from.clone(), "", timing, target.clone());
             job.own(Some(owner.clone()));
-            job.elsewhere = target.options.get("path").is_none() && Path::new(&folder) != adoption.dir;
+            job.elsewhere = !target.is_export() && Path::new(&folder) != adoption.dir;
             job.set("command", command);
             job.set("workdir", folder);
             job.option("runner", false);
@@ -35,11 +31,9 @@ pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Z
             if !job.is_exact_on(zone) {
                 job.set("clock_changes", "accept");
             }
-            let variables = own.iter().map(|line| Line::parse(line, tab.has_users));
-            if let Some(Line::Variable { value, .. }) =
-                variables.into_iter().find(|it| matches!(it.variable(), Some(("MAILTO", _))))
-            {
-                job.set("mail", job::mail(Some(&value)).ok()?);
+            let lines: Vec<_> = own.iter().map(|line| Line::parse(line, tab.has_users)).collect();
+            if let Some((_, value)) = lines.iter().filter_map(Line::variable).find(|it| it.0 == "MAILTO") {
+                job.set("mail", job::mail(Some(value)).ok()?);
             }
             Some(job)
         };

@@ -9,9 +9,10 @@ pub(super) fn pass_on(job: &mut Candidate, timer: &Unit, service: &str) -> Resul
     for (section, option) in [("Unit", "timer_unit"), ("Install", "install")] {
         let mut passed = Map::new();
         for (_, key, _) in timer.entries().filter(|entry| entry.0 == section) {
-            let is_directive =
-                key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric());
-            if !is_directive || ["Description", "Documentation"].contains(&key) || passed.get(key).is_some() {
+            if !is_directive(key)
+                || ["Description", "Documentation"].contains(&key)
+                || passed.get(key).is_some()
+            {
                 continue;
             }
             let values: Vec<_> = timer.all(section, key).into_iter().map(str::to_owned).collect();
@@ -33,6 +34,10 @@ pub(super) fn pass_on(job: &mut Candidate, timer: &Unit, service: &str) -> Resul
         job.option(option, passed);
     }
     Ok(())
+}
+
+pub(super) fn is_directive(key: &str) -> bool {
+    key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
 /// The words of a unit's comments, a line each.
