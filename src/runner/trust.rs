@@ -17,7 +17,10 @@ pub fn open_to_others(path: &Path) -> Option<PathBuf> {
         })
     };
     let real = path.canonicalize().unwrap_or_default();
-    path.ancestors().chain(real.ancestors()).find(open).map(Path::to_owned)
+    path.ancestors()
+        .chain(real.ancestors().take_while(|above| !path.starts_with(above)))
+        .find(open)
+        .map(Path::to_owned)
 }
 
 pub(super) fn check(host: &Host, job_file: &Path) -> Result<(), Fault> {

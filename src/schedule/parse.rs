@@ -71,7 +71,7 @@ impl Schedule {
     }
 
     fn new(texts: Vec<String>, readings: Vec<Reading>) -> Self {
-        let (mut rules, mut warnings, mut assumptions) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut rules, mut warnings, mut assumptions) = (Vec::with_capacity(1), Vec::new(), Vec::new());
         for (index, reading) in readings.into_iter().enumerate() {
             rules.extend(reading.rules);
             warnings.extend(reading.warnings.into_iter().map(|(code, fault)| (index, code, fault)));

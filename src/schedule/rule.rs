@@ -69,23 +69,25 @@ pub struct Part {
 impl Part {
     /// Joins the parts that share their days, and then those that share their times and differ by weekday.
     pub(super) fn merge(parts: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let mut by_days: Vec<Self> = Vec::new();
+        // A part is large, and most schedules have one.
+        let mut merged: Vec<Self> = Vec::with_capacity(1);
         for part in parts {
-            match by_days.iter_mut().find(|known| known.days == part.days) {
+            match merged.iter_mut().find(|known| known.days == part.days) {
                 Some(known) => known.times = known.times | part.times,
-                None => by_days.push(part),
+                None => merged.push(part),
             }
         }
-        let mut merged: Vec<Self> = Vec::new();
-        for part in by_days {
+        let mut at = 1;
+        while let Some(&part) = merged.get(at) {
             let Days { weekdays, .. } = part.days;
             let alike =
                 |known: &&mut Self| known.times == part.times && part.days == Days { weekdays, ..known.days };
-            match merged.iter_mut().find(alike) {
+            match merged[..at].iter_mut().find(alike) {
                 Some(known) => {
-                    known.days = Days { weekdays: known.days.weekdays | weekdays, ..known.days }.tidied()
+                    known.days = Days { weekdays: known.days.weekdays | weekdays, ..known.days }.tidied();
+                    merged.remove(at);
                 }
-                None => merged.push(part),
+                None => at += 1,
             }
         }
         merged

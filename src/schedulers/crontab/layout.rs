@@ -3,6 +3,7 @@
 //! A variable holds for every line below it, and can't be unset. So a block puts back what it sets, and a job
 //! that must have none of the table's variables stands above them all, if need be in a second block.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
 
@@ -144,7 +145,7 @@ impl<'a> Layout<'a> {
             let own = mail_settings(text);
             changed.retain(|(name, _): &(String, String)| own.iter().all(|(other, _)| other != name));
             parts.extend(between_jobs(restored(std::mem::replace(&mut changed, own))));
-            parts.push(text.to_owned());
+            parts.push(text.into());
         }
         let delay = delay.map(|minutes| ("RANDOM_DELAY".to_owned(), *minutes));
         parts.extend(between_jobs(restored(changed).into_iter().chain(delay)));
@@ -199,16 +200,23 @@ fn mail_settings(text: &str) -> Vec<(String, String)> {
         _ => None,
     };
     let is_about_mail = |name: &str| name == "MAILTO" || MAIL_HEADERS.iter().any(|(known, _)| *known == name);
-    let lines = text.lines().filter(|line| line.starts_with(['M', 'C']));
-    lines.filter_map(setting).filter(|(name, _)| is_about_mail(name)).collect()
+    // Few texts have any, and a search is much quicker than reading their lines.
+    let text = if text.contains("MAIL") || text.contains("CONTENT_") { text } else { "" };
+    text.lines()
+        .filter(|line| line.starts_with(['M', 'C']))
+        .filter_map(setting)
+        .filter(|(name, _)| is_about_mail(name))
+        .collect()
 }
 
-fn between_jobs<'a>(variables: impl IntoIterator<Item = (impl AsRef<str>, &'a str)>) -> Option<String> {
+fn between_jobs<'a>(
+    variables: impl IntoIterator<Item = (impl AsRef<str>, &'a str)>,
+) -> Option<Cow<'static, str>> {
     let mut text = String::new();
     for (name, value) in variables {
         let _ = writeln!(text, "{}", assignment(name.as_ref(), value));
     }
-    (!text.is_empty()).then(|| format!("{BETWEEN_JOBS}\n{text}"))
+    (!text.is_empty()).then(|| format!("{BETWEEN_JOBS}\n{text}").into())
 }
 
 #[cfg(test)]

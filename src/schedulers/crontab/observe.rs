@@ -36,8 +36,11 @@ pub(super) struct Duplicate {
 impl Crontab {
     /// A job's lines, or with no job, those in our block that belong to none.
     pub(super) fn resource(&self, job: Option<&Name>, text: String) -> Resource {
-        let owner = format!("{}/{}", self.owner.project, self.owner.backend);
-        let id = job.map_or_else(|| format!("block {owner}"), |job| format!("entry {owner}/{job}"));
+        let Marker { project, backend, .. } = &self.owner;
+        let id = match job {
+            Some(job) => ["entry ", project, "/", backend, "/", job].concat(),
+            None => format!("block {project}/{backend}"),
+        };
         Resource::new(id, job, self.store.file().cloned(), text)
     }
 
