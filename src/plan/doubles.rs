@@ -1,6 +1,6 @@
 //! One job that two backends would run on one machine.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ const CHOOSE: &str = "give one of them a `stage`, or list only one in the job's 
 /// Reports the jobs that two of these backends would run on one machine.
 pub fn check_together(backends: &[&Instance], diagnostics: &mut Diagnostics) {
     let mut earlier = HashMap::<_, Vec<&Instance>>::new();
-    for instance in backends {
+    for instance in backends.iter().filter(|_| backends.len() > 1) {
         // Whatever is exported to one place is deployed to one machine.
         let is_installed = instance.reach == Reach::Machine;
         let machine = (!is_installed).then(|| (instance.kind.name, instance.backend.location()));
@@ -114,10 +114,9 @@ impl<'a> Elsewhere<'a> {
                 tops.extend(own.and_then(|folder| Some(folder.parent()?.with_file_name(&**project))));
             }
         }
-        let planned: HashSet<_> =
-            plan.sections.iter().flat_map(|it| job_folders(&it.observed.owned)).collect();
+        let planned = || plan.sections.iter().flat_map(|it| job_folders(&it.observed.owned));
         let folders = tops.iter().flat_map(|top| fs::list(top).unwrap_or_default());
-        let folders = folders.filter(|folder| !planned.contains(folder.as_path()));
+        let folders = folders.filter(|folder| planned().all(|it| it != folder));
 
         let is_planned = |name: &Name| {
             let mut here = plan.sections.iter().filter(|it| it.location == section.location);

@@ -91,6 +91,9 @@ pub(super) fn list(dialect: &Dialect, field: Field, text: &str) -> Result<Values
 
 fn item(dialect: &Dialect, field: Field, text: &str) -> Result<Values, Fault> {
     let (low, high) = field.bounds();
+    if text == "*" {
+        return Ok(Values::span(low, high));
+    }
     let value = |text| value(dialect, field, text);
     let (range, step) = text.split_once('/').map_or((text, None), |(range, step)| (range, Some(step)));
     let (first, last) = match range.split_once('-') {
@@ -129,7 +132,7 @@ pub(super) fn number(text: &str) -> Option<usize> {
 /// The place in `names` of the name that `text` spells in full or cuts to three letters or more.
 fn named(names: &[&str], text: &str) -> Option<u8> {
     let begins = |name: &&str| name.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text));
-    names.iter().position(begins).filter(|_| text.len() >= 3).map(|index| index as u8)
+    (text.len() >= 3).then(|| names.iter().position(begins))?.map(|index| index as u8)
 }
 
 pub(super) fn month_named(text: &str) -> Option<u8> {

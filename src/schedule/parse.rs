@@ -182,10 +182,11 @@ fn is_cron(text: &str) -> bool {
         field.starts_with(|it: char| it.is_ascii_digit() || it == '?')
             && !field.contains(|it: char| it.is_alphabetic() || it == ':')
     };
+    if text.starts_with('@') || text.contains('*') {
+        return true;
+    }
     let fields: Vec<_> = text.split_whitespace().collect();
-    text.starts_with('@')
-        || text.contains('*')
-        || fields.iter().all(|field| is_numeric(field))
+    fields.iter().all(|field| is_numeric(field))
         || fields.len() >= 5 && fields[..2].iter().all(|field| is_numeric(field) && !field.ends_with(','))
 }
 

@@ -1,12 +1,13 @@
 //! Building a spec's backends, with the checks that all of them share.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::{Instance, kinds};
 use crate::model::{Diagnostics, did_you_mean};
 use crate::scheduler::Kind;
 use crate::spec::{BackendSpec, JOB_KEYS, Job, Key, Spec, check_keys};
-use crate::sys::Host;
+use crate::sys::{Host, threads};
 use crate::yaml::Map;
 
 /// Builds every backend of a spec, and checks its options and its jobs' keys.
@@ -18,13 +19,14 @@ pub fn configure(host: &Host, spec: &Spec, diagnostics: &mut Diagnostics) -> Vec
         check_keys(&backend.options, &kind.backend_keys(), &within, diagnostics);
         check_name(&backend.options, "name_prefix", diagnostics);
         let instance = Instance::new(host, kind, &spec.project, spec.dir(), backend, diagnostics);
-        for job in &backend.jobs {
+        let check = |job: &Arc<Job>, diagnostics: &mut Diagnostics| {
             check_override(kind, backend, job, diagnostics);
             crate::kit::size::check(job, diagnostics);
             let listed = job.origin.keys.get("backends").map(|names| names.items().len());
             let shared = || listed.unwrap_or(spec.backends.len()) > 1;
             instance.profile(job).check(&instance.config, job, shared, diagnostics);
-        }
+        };
+        threads::shared(&backend.jobs, diagnostics, check).for_each(drop);
         instances.push(instance);
     }
     check_platform_names(&instances, diagnostics);

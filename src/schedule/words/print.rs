@@ -64,7 +64,7 @@ pub fn times(times: &Times, is_daily: bool) -> String {
 
 /// `Mon-Fri`, `1st,15th of Jan` or `last workday`.
 pub fn days(days: &Days) -> String {
-    let short = |name: &str| name.chars().take(3).collect::<String>();
+    let short = |name: &str| name.get(..3).unwrap_or(name).to_owned();
     let mut words = Vec::from_iter(picked(days));
     if days.restricts_weekdays() || matches!(days.pick, Pick::EveryWeeks(_)) {
         let mut weekdays = weekday_ranges(days.weekdays, "-", short);
