@@ -1,25 +1,22 @@
 //! `schedplan apply`, and the steps that `destroy` shares with it.
 
-use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 
-use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressDrawTarget};
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::context::tell;
-use super::project::Project;
 use super::{AMISS, Context, ERROR, FINE, Format};
 use crate::model::{Diagnostics, Fault, Name};
 use crate::plan::{self, Aim, Counts, Goal, Lock, Plan, Progress};
+use crate::report;
 use crate::report::plan::View;
 use crate::report::style::{GREEN, paint};
-use crate::report::{self, diagnostics};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
 
-/// Show the plan, ask, and make the changes
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -42,27 +39,11 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     // The process ends soon, which frees a large project and its plan faster than dropping them does.
     let project = ManuallyDrop::new(cx.load()?);
     let backends = cx.present(cx.chosen(&project)?)?;
-    note_unchosen(cx, &project);
-    note_ended(cx, &backends);
-    let goal = if args.adopt { Goal::Adopting } else { Goal::Spec };
+    cx.note_unchosen(&project);
+    cx.note_ended(&backends);
+    let aim = Aim { goal: if args.adopt { Goal::Adopting } else { Goal::Spec }, prune: args.prune };
     let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
-    reconcile(
-        cx,
-        owner,
-        &backends,
-        Aim { goal, prune: args.prune },
-        project.warnings_for(&backends),
-        !args.summary,
-    )
-}
-
-/// Names the backends that `default: false` left out.
-pub fn note_unchosen(cx: &Context, project: &Project) {
-    let left: Vec<_> =
-        project.backends.iter().filter(|it| !it.is_default()).map(|it| &*it.config.name).collect();
-    if cx.flags.backends.is_empty() && !left.is_empty() {
-        cx.note(&format!("used only when --backend names it: {}", left.join(", ")));
-    }
+    reconcile(cx, owner, &backends, aim, project.warnings_for(&backends), !args.summary)
 }
 
 /// Whose resources a command changes.
@@ -72,15 +53,6 @@ pub enum Owner<'a> {
     Spec { spec: &'a Spec, adopt: bool },
     /// A project by name, wherever it was applied from.
     Project(&'a Name),
-}
-
-/// A job that is past its `end` is healthy, so this is no warning.
-pub fn note_ended(cx: &Context, backends: &[&Instance]) {
-    let jobs =
-        backends.iter().flat_map(|it| &it.config.jobs).filter(|job| job.timing.has_ended(cx.host.now()));
-    for name in BTreeSet::from_iter(jobs.map(|job| &*job.name)) {
-        cx.note(&format!("job `{name}` has ended, and can be removed from the spec"));
-    }
 }
 
 /// Plans, shows, asks and applies.
@@ -121,12 +93,11 @@ pub fn reconcile(
         if plan.is_empty() {
             return Ok(FINE);
         }
-        if plan.adopts() && goal != Goal::Adopting {
-            bail!(Fault::new(
-                "something that schedplan didn't write is in the way, so nothing was written",
-                "add --adopt to replace it"
-            ));
-        }
+        let in_the_way = "something that schedplan didn't write is in the way, so nothing was written";
+        ensure!(
+            goal == Goal::Adopting || !plan.adopts(),
+            Fault::new(in_the_way, "add --adopt to replace it")
+        );
         if !cx.confirm(if goal == Goal::Nothing { "Remove these?" } else { "Apply these changes?" })? {
             cx.note("nothing was written");
             return Ok(AMISS);
@@ -135,7 +106,7 @@ pub fn reconcile(
         let bar = progress_bar(&plan, backends);
         let applied = plan::apply(&cx.host, &plan, backends, &held, &mut progress, &mut |_| bar.inc(1));
         bar.finish_and_clear();
-        Ok(applied.map_or_else(|error| failed(&error, &plan, &progress), |()| FINE))
+        Ok(applied.map_or_else(|error| failed(cx, &error, &plan, &progress), |()| FINE))
     })();
 
     let applied = matches!(outcome, Ok(FINE));
@@ -151,10 +122,9 @@ pub fn reconcile(
     } else if applied && !plan.is_empty() {
         let Counts { add, change, remove } = plan.counts();
         let line = format!("Applied: {add} added, {change} changed, {remove} removed.");
-        cx.print(&format!(
-            "{}\n",
-            if cx.flags.format == Format::Text { paint(GREEN.bold(), line) } else { format!("\n{line}") }
-        ))?;
+        let line =
+            if cx.flags.format == Format::Text { paint(GREEN.bold(), line) } else { format!("\n{line}") };
+        cx.print(&(line + "\n"))?;
     }
     if let Some(folder) = backup {
         cx.note(&format!("what was there before is kept in {}", cx.host.show(folder)));
@@ -162,13 +132,9 @@ pub fn reconcile(
     outcome
 }
 
-fn failed(error: &anyhow::Error, plan: &Plan, progress: &Progress) -> u8 {
-    tell(&diagnostics::text(&diagnostics::of_error(error)));
-    tell(&if progress.began() {
-        report::plan::progress(plan, progress)
-    } else {
-        "Nothing was written.\n".to_owned()
-    });
+fn failed(cx: &Context, error: &anyhow::Error, plan: &Plan, progress: &Progress) -> u8 {
+    cx.warn_of(error);
+    tell(&report::plan::progress(plan, progress));
     ERROR
 }
 
@@ -178,8 +144,5 @@ fn progress_bar(plan: &Plan, backends: &[&Instance]) -> ProgressBar {
     let slow =
         parts().any(|(section, instance)| !section.changes.is_empty() && instance.reach == Reach::Remote);
     let count = parts().map(|(section, _)| section.changes.len() as u64).sum();
-    ProgressBar::with_draw_target(
-        Some(count),
-        if slow { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() },
-    )
+    if slow { ProgressBar::new(count) } else { ProgressBar::hidden() }
 }

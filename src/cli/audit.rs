@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueHint;
 
-use super::import::file_types;
+use super::import::Reading;
 use super::{AMISS, Context, FINE, Format};
 use crate::lint::{Audit, Auditor, Finding, Listed};
 use crate::report::style::printable;
@@ -31,12 +31,8 @@ pub struct Args {
     /// Show next runs in this zone [default: yours]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
-    /// The zone of the machine that runs these crontabs, timers or plists [default: this machine's]
-    #[arg(long, value_name = "ZONE")]
-    host_timezone: Option<String>,
-    /// What the files are, where their names and contents don't tell
-    #[arg(long = "type", value_name = "TYPE", value_parser = file_types(), ignore_case = true)]
-    file_type: Option<&'static str>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
@@ -44,8 +40,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         || cx.host.var("TZ").and_then(|it| Zone::named(it.trim_start_matches(':'))).or(host_zone(&cx.host));
     let reader =
         args.timezone.as_deref().map(Zone::parse).transpose()?.or_else(own).unwrap_or_else(Zone::utc);
-    let clock = args.host_timezone.as_deref().map(Zone::parse).transpose()?;
-    let audit = Auditor::new(&cx.host, clock).paths(&args.paths, args.file_type)?;
+    let hints = args.reading.hints()?;
+    let audit = Auditor::new(&cx.host, hints.clock).paths(&args.paths, hints.file_type)?;
     audit.notes.iter().for_each(|note| cx.note(note));
     let from_top = |name: &str| cx.path_from_top(name);
     let annotation = |it: &Finding| diagnostics::annotation(&it.diagnostic, Some(it.code.as_str()), from_top);

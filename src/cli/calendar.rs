@@ -3,11 +3,10 @@
 use anyhow::Result;
 
 use super::next::instant;
-use super::project::Timed;
 use super::selection::Selection;
 use super::{Context, FINE, Format};
 use crate::report::calendar::Week;
-use crate::report::page::{self, Row};
+use crate::report::page;
 use crate::schedule::Zone;
 
 const USUAL_COLUMNS: usize = 120;
@@ -34,23 +33,15 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let zone = args.timezone.or_else(|| project.spec.main_zone().cloned()).unwrap_or_else(Zone::utc);
     let from = args.from.map_or_else(|| Ok(cx.host.now()), |text| instant(&text, &zone))?;
     let midnight = from.to_zoned_datetime(zone.tz().clone()).start_of_day()?;
-    let jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
-    let jobs = rows(&jobs);
-    if cx.flags.format == Format::Html {
-        cx.print(&page::html(&project.spec.project, &jobs, midnight.date(), &zone)?)?;
-        return Ok(FINE);
-    }
-    let week = Week::new(&jobs, &midnight, &zone);
+    let jobs = args.selection.jobs(cx, &project)?;
+    let week = || Week::new(&jobs, &midnight, &zone);
     match cx.flags.format {
-        Format::Json => cx.print_json(&week.json())?,
-        Format::Markdown => cx.print(&week.markdown())?,
-        _ => cx.print(&week.text(columns(cx)))?,
+        Format::Html => cx.print(&page::html(&project.spec.project, &jobs, midnight.date(), &zone)?)?,
+        Format::Json => cx.print_json(&week().json())?,
+        Format::Markdown => cx.print(&week().markdown())?,
+        _ => cx.print(&week().text(columns(cx)))?,
     }
     Ok(FINE)
-}
-
-fn rows<'a>(jobs: &[Timed<'a>]) -> Vec<Row<'a>> {
-    jobs.iter().map(|it| Row { label: it.label(), job: it.job, backends: it.backends.clone() }).collect()
 }
 
 fn columns(cx: &Context) -> usize {

@@ -4,15 +4,15 @@ use std::mem::ManuallyDrop;
 
 use anyhow::Result;
 
-use super::project::Project;
+use super::project::names;
 use super::{AMISS, Context, FINE};
 use crate::model::{Diagnostic, Diagnostics};
 use crate::plan::{self, Goal, Plan, Verb};
 use crate::report::diagnostics;
 use crate::report::plan::View;
 use crate::scheduler::Reach;
+use crate::schedulers::Instance;
 
-/// For CI: fail if the repository's files differ from the spec
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -49,36 +49,22 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     let plan =
         ManuallyDrop::new(plan::make_for(&cx.host, &project.spec, &backends, Goal::Spec, &mut diagnostics)?);
     let reach: Vec<_> = backends.iter().map(|it| it.reach).chain([Reach::Repository]).collect();
-    let notes = plan::warn_of_orphans(
-        &cx.host,
-        &plan,
-        project.spec.dir(),
-        &project.backends,
-        &reach,
-        &mut diagnostics,
-    );
+    let notes = plan::warn_of_orphans(&cx.host, &plan, &project, &reach, &mut diagnostics);
     let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
-    cx.print_plan(&View {
-        mend: mend.clone(),
-        lines: !args.summary,
-        ..View::new(&plan, &diagnostics).about(&backends)
-    })?;
+    let view = View::new(&plan, &diagnostics).about(&backends);
+    cx.print_plan(&View { mend: mend.clone(), lines: !args.summary, ..view })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {
-        let names: Vec<_> = live.iter().map(|it| &*it.config.name).collect();
-        cx.note(&format!(
-            "not in the repository, so checked only when --backend names it: {}",
-            names.join(", ")
-        ));
+        cx.note(&format!("not in the repository, so checked only when --backend names it: {}", names(&live)));
     }
-    super::apply::note_unchosen(cx, &project);
-    super::apply::note_ended(cx, &backends);
+    cx.note_unchosen(&project);
+    cx.note_ended(&backends);
 
     let warned = args.strict && !diagnostics.is_empty();
     if warned {
         cx.note("--strict fails on warnings");
     }
-    diagnostics.extend(drift(&project, &plan, mend.as_deref().unwrap_or("")));
+    diagnostics.extend(drift(&plan, &backends, mend.as_deref().unwrap_or("")));
     annotate(cx, &diagnostics);
     Ok(if plan.is_empty() && !warned { FINE } else { AMISS })
 }
@@ -90,32 +76,23 @@ fn mend(cx: &Context, plan: &Plan) -> String {
 }
 
 /// An error at each job that has drifted.
-fn drift(project: &Project, plan: &Plan, mend: &str) -> Vec<Diagnostic> {
+fn drift(plan: &Plan, backends: &[&Instance], mend: &str) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    for (section, instance) in plan.sections.iter().flat_map(|section| {
-        project
-            .backends
-            .iter()
-            .find(|it| it.config.name == section.backend)
-            .map(|instance| (section, instance))
-    }) {
+    for (section, instance) in plan.sections.iter().zip(backends) {
         for change in section.jobs() {
-            let what = change
-                .job
-                .map_or_else(|| format!("backend `{}`", section.backend), |job| format!("job `{job}`"));
+            let what = match change.job {
+                Some(job) => format!("job `{job}`"),
+                None => format!("backend `{}`", section.backend),
+            };
             let state = match change.verb {
                 Verb::Add => "is missing from",
                 Verb::Change => "differs from the spec in",
                 Verb::Remove => "is gone from the spec, but still in",
             };
-            let span = change
-                .job
-                .and_then(|name| instance.job(name))
-                .map_or(&instance.config.span, |job| &job.origin.span);
-            errors.push(
-                Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`"))
-                    .at(span),
-            );
+            let job = change.job.and_then(|name| instance.job(name));
+            let error =
+                Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`"));
+            errors.push(error.at(job.map_or(&instance.config.span, |job| &job.origin.span)));
         }
     }
     errors

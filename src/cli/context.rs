@@ -118,7 +118,7 @@ impl Context {
             Some(name) => {
                 Err(Fault::new(format!("`{name}` is not a type of backend"), did_you_mean(name, types())))
             }
-            None => Ok(kinds().filter(|kind| named.is_empty() || self.names(kind.name)).collect()),
+            None => Ok(kinds().filter(|kind| self.allows(kind.name)).collect()),
         }
     }
 

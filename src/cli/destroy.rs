@@ -2,13 +2,11 @@
 
 use anyhow::Result;
 
-use super::apply::{Owner, note_unchosen, reconcile};
+use super::apply::{Owner, reconcile};
 use super::{Context, ERROR};
 use crate::model::{Diagnostics, Name};
 use crate::plan::{self, Aim, Goal};
-use crate::report::diagnostics;
 
-/// Remove all that the project owns. History and logs stay
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -31,7 +29,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let aim = Aim { goal: Goal::Nothing, prune: args.prune };
     let Some(name) = args.project else {
         let project = cx.load()?;
-        note_unchosen(cx, &project);
+        cx.note_unchosen(&project);
         let backends = cx.present(cx.chosen(&project)?)?;
         let owner = Owner::Spec { spec: &project.spec, adopt: args.adopt };
         return reconcile(cx, owner, &backends, aim, Diagnostics::default(), true);
@@ -40,12 +38,11 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let known = cx.load().map(|project| project.backends).unwrap_or_default();
     let mut unread = Vec::new();
     let owners = plan::owners(&cx.host, &name, &cx.folder()?, &known, &mut unread);
-    let chosen: Vec<_> =
-        owners.iter().filter(|owner| cx.chooses(owner) || cx.flags.backends.is_empty()).collect();
+    let chosen: Vec<_> = owners.iter().filter(|owner| cx.allows(&owner.config.name)).collect();
     if chosen.is_empty() {
         cx.note(&format!("nothing of project `{name}` was found in the usual places"));
     }
     let code = reconcile(cx, Owner::Project(&name), &chosen, aim, Diagnostics::default(), true)?;
-    unread.iter().for_each(|error| cx.warn(&diagnostics::of_error(error)));
+    unread.iter().for_each(|error| cx.warn_of(error));
     Ok(if unread.is_empty() { code } else { ERROR })
 }

@@ -13,7 +13,6 @@ use crate::scheduler::Reach;
 
 const NEXT_RUNS: usize = 3;
 
-/// Show what `apply` would change, and write nothing
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -56,18 +55,11 @@ fn against_schedulers(cx: &Context, project: &Project, aim: Aim, lines: bool) ->
     let mut diagnostics = project.warnings_for(&backends);
     let plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut diagnostics)?;
     let reach = [Reach::Repository, Reach::Machine];
-    let notes = plan::warn_of_orphans(
-        &cx.host,
-        &plan,
-        project.spec.dir(),
-        &project.backends,
-        &reach,
-        &mut diagnostics,
-    );
+    let notes = plan::warn_of_orphans(&cx.host, &plan, project, &reach, &mut diagnostics);
     cx.print_plan(&View { lines, ..View::new(&plan, &diagnostics).about(&backends) })?;
     notes.iter().for_each(|note| cx.note(note));
-    super::apply::note_unchosen(cx, project);
-    super::apply::note_ended(cx, &backends);
+    cx.note_unchosen(project);
+    cx.note_ended(&backends);
     Ok(plan)
 }
 
@@ -76,8 +68,7 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
     // A reviewer sees every backend: nothing here needs the scheduler.
     let backends = cx.named_or_all(project)?;
     let earlier = base.iter().flat_map(|base| &base.backends);
-    let earlier: Vec<_> =
-        earlier.filter(|old| cx.flags.backends.is_empty() || cx.names(&old.config.name)).collect();
+    let earlier: Vec<_> = earlier.filter(|old| cx.allows(&old.config.name)).collect();
     let mut diagnostics = project.warnings_for(&backends);
     let plan = plan::against_base(host, &project.spec.project, &earlier, &backends, &mut diagnostics)?;
 
@@ -97,6 +88,6 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
         }
     }
     cx.print_plan(&View { runs, lines, ..View::new(&plan, &diagnostics).about(&earlier).about(&backends) })?;
-    super::apply::note_ended(cx, &backends);
+    cx.note_ended(&backends);
     Ok(plan)
 }

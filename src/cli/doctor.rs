@@ -152,14 +152,7 @@ fn deployment(cx: &Context, instance: &Instance) -> Vec<Finding> {
 
 fn orphans(cx: &Context, project: &Project, plan: &Plan) -> Vec<Finding> {
     let (mut diagnostics, reach) = (Diagnostics::default(), [Reach::Repository, Reach::Machine]);
-    let unread = plan::warn_of_orphans(
-        &cx.host,
-        plan,
-        project.spec.dir(),
-        &project.backends,
-        &reach,
-        &mut diagnostics,
-    );
+    let unread = plan::warn_of_orphans(&cx.host, plan, project, &reach, &mut diagnostics);
     let doubts =
         unread.into_iter().map(|note| Finding::Doubt(Fault::new(note, "mend that, and run this again")));
     let mut findings: Vec<_> = diagnostics.into_iter().map(problem).chain(doubts).collect();

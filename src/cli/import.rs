@@ -44,19 +44,35 @@ pub struct Args {
     /// The name of a new project [default: this folder's]
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Print the spec instead of writing it
+    #[arg(long)]
+    dry_run: bool,
+}
+
+// How to read files that don't tell it themselves, for `audit` too.
+#[derive(clap::Args)]
+pub struct Reading {
     /// The zone of the machine that runs these crontabs, timers or plists [default: this machine's]
     #[arg(long, value_name = "ZONE")]
     host_timezone: Option<String>,
     /// What the files are, where their names and contents don't tell
     #[arg(long = "type", value_name = "TYPE", value_parser = file_types(), ignore_case = true)]
     file_type: Option<&'static str>,
-    /// Print the spec instead of writing it
-    #[arg(long)]
-    dry_run: bool,
+}
+
+impl Reading {
+    pub fn hints(&self) -> Result<Hints, Fault> {
+        Ok(Hints {
+            file_type: self.file_type,
+            clock: self.host_timezone.as_deref().map(Zone::parse).transpose()?,
+        })
+    }
 }
 
 /// Reads `--type` as the first spelling of one of the readers' types.
-pub(super) fn file_types() -> impl TypedValueParser<Value = &'static str> {
+fn file_types() -> impl TypedValueParser<Value = &'static str> {
     let types =
         || readers().flat_map(|(_, reader)| reader.types).filter_map(|names| Some((*names.first()?, *names)));
     let value =
@@ -68,7 +84,7 @@ pub(super) fn file_types() -> impl TypedValueParser<Value = &'static str> {
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = args.project.as_deref().map(Name::parse).transpose()?;
     let zone = args.timezone.as_deref().map(Zone::parse).transpose()?;
-    let clock = args.host_timezone.as_deref().map(Zone::parse).transpose()?;
+    let hints = args.reading.hints()?;
     let path = cx.spec_path()?.map_or_else(|| cx.folder().map(|here| here.join(FILE_NAME)), Ok)?;
     let (file, before) = (cx.host.show(&path), fs::read_verbatim(&path)?);
     let read = |text: &str| Project::read(&cx.host, &path, &Source::new(&file, text));
@@ -76,8 +92,7 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let existing = old.as_ref().zip(before.as_deref());
     let existing = existing.map(|(old, text)| Existing { text, spec: &old.spec, backends: &old.backends });
     let context = ImportContext { host: &cx.host, path: &path, existing };
-    let (mut candidates, findings) =
-        import::read(&context, &Hints { file_type: args.file_type, clock }, &args.sources)?;
+    let (mut candidates, findings) = import::read(&context, &hints, &args.sources)?;
     let kinds = cx.chosen_kinds()?;
     candidates.jobs.retain(|job| kinds.iter().any(|kind| kind.name == job.target.kind.name));
 

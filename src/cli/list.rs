@@ -4,11 +4,11 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::project::Timed;
 use super::selection::Selection;
 use super::{Context, FINE, Format};
 use crate::report::style::{local_and_utc, printable, wall_time};
 use crate::report::table::Table;
+use crate::report::timed::Timed;
 
 const HEADER: [&str; 6] = ["Job", "Owner", "Schedule", "Backends", "Next", "Tags"];
 
@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let (project, now) = (cx.load()?, cx.host.now());
-    let jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
+    let jobs = args.selection.jobs(cx, &project)?;
     if cx.flags.format == Format::Json {
         let jobs: Vec<_> = jobs.iter().map(|timed| as_json(timed, now)).collect();
         cx.print_json(&json!({"version": 1, "project": project.spec.project, "jobs": jobs}))?;

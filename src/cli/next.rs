@@ -7,13 +7,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::project::Timed;
 use super::selection::Selection;
 use super::{Context, FINE, Format};
 use crate::model::Fault;
 use crate::report::days_off::DayOff;
 use crate::report::style::{printable, wall_time};
 use crate::report::table::Table;
+use crate::report::timed::Timed;
 use crate::schedule::{Start, Zone, just_before};
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let project = cx.load()?;
     let named = args.job.as_deref().map(|name| project.spec.job(name)).transpose()?;
-    let mut jobs = args.selection.among(project.timings(&cx.named_or_all(&project)?))?;
+    let mut jobs = args.selection.jobs(cx, &project)?;
     jobs.retain(|timed| named.is_none_or(|job| job.name == timed.job.name));
     let zone = named.and(jobs.first()).map(|timed| &timed.job.timing.zone).or(project.spec.main_zone());
     let after = match &args.from {

@@ -1,40 +1,16 @@
 //! Finding and loading the spec, and choosing among its backends.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 
 use super::Context;
-use crate::model::{Diagnostics, Fault, Name, Source, did_you_mean};
+use crate::model::{Diagnostics, Fault, Source, did_you_mean};
 pub use crate::plan::Project;
 use crate::schedulers::Instance;
-use crate::spec::{FILE_NAME, Job, Spec};
+use crate::spec::{FILE_NAME, Spec};
 use crate::sys::{fs, shell};
-
-/// A job, as some of its backends time it.
-pub struct Timed<'a> {
-    pub job: &'a Job,
-    pub backends: Vec<&'a str>,
-    /// Whether no other backend times it differently.
-    is_only_way: bool,
-}
-
-impl Timed<'_> {
-    /// Its backends, or none if all agree.
-    pub fn only_on(&self) -> &[&str] {
-        if self.is_only_way { &[] } else { &self.backends }
-    }
-
-    /// `report`, or `report (staging)`.
-    pub fn label(&self) -> String {
-        if self.is_only_way {
-            self.job.name.to_string()
-        } else {
-            format!("{} ({})", self.job.name, self.backends.join(", "))
-        }
-    }
-}
 
 impl Context {
     /// Where the spec is or, with `--file`, is to be. Absolute.
@@ -56,13 +32,18 @@ impl Context {
         Ok(Project::read(&self.host, &path, &Source::new(name, text))?)
     }
 
-    /// The backends that `--backend` names, else those used by default.
-    pub fn chosen<'a>(&self, project: &'a Project) -> Result<Vec<&'a Instance>> {
+    /// The backends that `--backend` names, else all of them: for commands that only look.
+    pub fn named_or_all<'a>(&self, project: &'a Project) -> Result<Vec<&'a Instance>> {
         let names = || project.backends.iter().map(|instance| &*instance.config.name);
         if let Some(unknown) = self.flags.backends.iter().find(|name| !names().any(|known| known == *name)) {
             bail!(Fault::new(format!("the spec has no backend `{unknown}`"), did_you_mean(unknown, names())));
         }
-        Ok(project.backends.iter().filter(|instance| self.chooses(instance)).collect())
+        Ok(project.backends.iter().filter(|instance| self.allows(&instance.config.name)).collect())
+    }
+
+    /// The backends that `--backend` names, else those used by default.
+    pub fn chosen<'a>(&self, project: &'a Project) -> Result<Vec<&'a Instance>> {
+        Ok(self.named_or_all(project)?.into_iter().filter(|instance| self.chooses(instance)).collect())
     }
 
     pub fn chooses(&self, instance: &Instance) -> bool {
@@ -74,13 +55,9 @@ impl Context {
         self.flags.backends.iter().any(|name| name == backend)
     }
 
-    /// The backends that `--backend` names, else all of them: for commands that only look.
-    pub fn named_or_all<'a>(&self, project: &'a Project) -> Result<Vec<&'a Instance>> {
-        if self.flags.backends.is_empty() {
-            Ok(project.backends.iter().collect())
-        } else {
-            self.chosen(project)
-        }
+    /// Whether `--backend` names this one, or names none.
+    pub fn allows(&self, backend: &str) -> bool {
+        self.flags.backends.is_empty() || self.names(backend)
     }
 
     /// The chosen backends that this machine has. One that it lacks is passed over, or is an error if named.
@@ -100,6 +77,23 @@ impl Context {
         Ok(present)
     }
 
+    /// Names the backends that `default: false` left out.
+    pub fn note_unchosen(&self, project: &Project) {
+        let left: Vec<_> = project.backends.iter().filter(|it| !it.is_default()).collect();
+        if self.flags.backends.is_empty() && !left.is_empty() {
+            self.note(&format!("used only when --backend names it: {}", names(&left)));
+        }
+    }
+
+    /// A job that is past its `end` is healthy, so this is no warning.
+    pub fn note_ended(&self, backends: &[&Instance]) {
+        let jobs = backends.iter().flat_map(|it| &it.config.jobs);
+        let ended = jobs.filter(|job| job.timing.has_ended(self.host.now()));
+        for name in BTreeSet::from_iter(ended.map(|job| &*job.name)) {
+            self.note(&format!("job `{name}` has ended, and can be removed from the spec"));
+        }
+    }
+
     /// `schedplan WORDS`, with the `--file` that this command was given.
     pub fn command_line(&self, words: &str) -> String {
         let file =
@@ -116,29 +110,12 @@ impl Context {
     }
 }
 
-impl Project {
-    /// Each job once for each way that these backends time it, in the spec's order.
-    pub fn timings<'a>(&'a self, backends: &[&'a Instance]) -> Vec<Timed<'a>> {
-        let mut ways = HashMap::<&Name, Vec<Timed>>::new();
-        for (config, job) in backends.iter().flat_map(|it| it.config.jobs.iter().map(|job| (&it.config, job)))
-        {
-            let when = |job: &'a Job| (&job.timing, job.enabled);
-            let known = ways.entry(&job.name).or_default();
-            match known.iter_mut().find(|way| when(way.job) == when(job)) {
-                Some(way) => way.backends.push(&config.name),
-                None => known.push(Timed { job, backends: vec![&config.name], is_only_way: false }),
-            }
-        }
-        let mut all = Vec::new();
-        for mut known in self.spec.jobs.iter().filter_map(|job| ways.remove(&job.name)) {
-            if let [everywhere] = known.as_mut_slice() {
-                everywhere.is_only_way = true;
-            }
-            all.extend(known);
-        }
-        all
-    }
+/// `render, crontab`.
+pub fn names(backends: &[&Instance]) -> String {
+    backends.iter().map(|it| &*it.config.name).collect::<Vec<_>>().join(", ")
+}
 
+impl Project {
     /// The warnings so far about the spec and these backends.
     pub fn warnings_for(&self, backends: &[&Instance]) -> Diagnostics {
         let mut all = self.warnings.clone();

@@ -84,7 +84,7 @@ impl Context {
         let known: std::collections::BTreeSet<_> =
             in_spec.chain(stored.iter().map(|it| it.job.clone())).collect();
         for records in stored {
-            let chosen = self.flags.backends.is_empty() || self.names(&records.backend);
+            let chosen = self.allows(&records.backend);
             if subjects.iter().any(|known| known.wanted.is_some() && known.records.takes_over(&records)) {
                 continue;
             }

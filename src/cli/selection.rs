@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::project::Timed;
+use super::Context;
 use crate::model::{Fault, did_you_mean};
+use crate::plan::Project;
+use crate::report::timed::Timed;
 use crate::spec::Job;
 
 #[derive(clap::Args)]
@@ -49,7 +51,9 @@ impl Selection {
         Ok(())
     }
 
-    pub fn among<'a>(&self, mut jobs: Vec<Timed<'a>>) -> Result<Vec<Timed<'a>>, Fault> {
+    /// The selected jobs, on the backends that `--backend` names or else on all.
+    pub fn jobs<'a>(&self, cx: &Context, project: &'a Project) -> anyhow::Result<Vec<Timed<'a>>> {
+        let mut jobs = Timed::all(&project.spec, &cx.named_or_all(project)?);
         self.check(&jobs.iter().map(|timed| timed.job).collect::<Vec<_>>())?;
         jobs.retain(|timed| self.takes(timed.job));
         Ok(jobs)

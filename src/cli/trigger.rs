@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::project::Project;
+use super::project::{Project, names};
 use super::{AMISS, Context, FINE, Format};
 use crate::model::Fault;
 use crate::report::style::printable;
@@ -58,8 +58,6 @@ fn choose<'a>(cx: &Context, project: &'a Project, name: &str) -> Result<(&'a Ins
     if chosen.is_empty() && cx.flags.backends.is_empty() {
         chosen.clone_from(&all);
     }
-    let names =
-        |backends: &[&Instance]| backends.iter().map(|it| &*it.config.name).collect::<Vec<_>>().join(", ");
     match cx.present(chosen)?.as_slice() {
         [only] if let Some(job) = only.job(name) => Ok((only, job)),
         [] => bail!(Fault::new(

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Plan;
 use super::diff::observe;
+use super::{Plan, Project};
 use crate::model::{Code, Diagnostics, FoundBy, Leftover, Marker, Name};
 use crate::scheduler::{Kind, Reach};
 use crate::schedulers::{Instance, kinds};
@@ -53,12 +53,11 @@ fn by_backend<'a>(markers: &'a BTreeSet<Marker>, project: &Name) -> BTreeMap<&'a
 pub fn warn_of_orphans(
     host: &Host,
     plan: &Plan,
-    dir: &Path,
-    backends: &[Instance],
+    Project { spec, backends, .. }: &Project,
     reach: &[Reach],
     diagnostics: &mut Diagnostics,
 ) -> Vec<String> {
-    let project = &plan.project;
+    let (project, dir) = (&plan.project, spec.dir());
     let mut warn = |place: &Instance, markers: &BTreeSet<Marker>| {
         for (name, jobs) in by_backend(&markers.iter().filter(|it| !it.stopped).cloned().collect(), project) {
             let is_deployed = |known: &Instance| {

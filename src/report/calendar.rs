@@ -9,9 +9,10 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::days_off::DayOff;
-use super::page::Row;
+
 use super::style::{BOLD, DIM, GREEN, RED, counted, lines, paint, printable};
 use super::table::{self, Table, padded, width};
+use super::timed::Timed;
 use crate::schedule::{Zone, just_before};
 
 const DAYS: usize = 7;
@@ -21,7 +22,7 @@ pub struct Week<'a> {
     zone: &'a Zone,
     days: Vec<Date>,
     after: Timestamp,
-    rows: &'a [Row<'a>],
+    rows: &'a [Timed<'a>],
     /// The jobs that start at each instant, as the last link of a chain. Instants share their chains, so
     /// that a run takes no memory of its own.
     starting: HashMap<Timestamp, usize>,
@@ -36,7 +37,7 @@ struct Link {
 
 impl<'a> Week<'a> {
     /// The seven days from a midnight on a zone's clock.
-    pub fn new(rows: &'a [Row<'a>], midnight: &ZonedDateTime, zone: &'a Zone) -> Self {
+    pub fn new(rows: &'a [Timed<'a>], midnight: &ZonedDateTime, zone: &'a Zone) -> Self {
         let days =
             std::iter::successors(Some(midnight.date()), |day| day.tomorrow().ok()).take(DAYS).collect();
         let after = just_before(midnight.timestamp());
@@ -64,7 +65,7 @@ impl<'a> Week<'a> {
         self.zone.tz().to_datetime(at)
     }
 
-    fn runs(&self, row: &Row<'a>) -> impl Iterator<Item = Timestamp> {
+    fn runs(&self, row: &Timed<'a>) -> impl Iterator<Item = Timestamp> {
         row.job.runs_after(self.after).take_while(|at| Some(&self.local(*at).date()) <= self.days.last())
     }
 
@@ -96,7 +97,8 @@ impl<'a> Week<'a> {
             .after
             .saturating_add(jiff::SignedDuration::from_hours(24 * DAYS as i64))
             .unwrap_or(self.after);
-        let unknown = |row: &Row| Some(format!("{}: {}", row.label, row.job.timing.unknown(end)?.message));
+        let unknown =
+            |row: &Timed| Some(format!("{}: {}", row.label(), row.job.timing.unknown(end)?.message));
         self.days_off().iter().map(DayOff::line).chain(self.rows.iter().filter_map(unknown)).collect()
     }
 
@@ -114,8 +116,13 @@ impl<'a> Week<'a> {
     /// No line is wider than `columns`, down to 24 of them.
     pub fn text(&self, columns: usize) -> String {
         let columns = columns.max(24);
-        let names =
-            self.rows.iter().map(|row| width(&row.label)).max().unwrap_or(0).clamp(3, (columns / 3).min(28));
+        let names = self
+            .rows
+            .iter()
+            .map(|row| width(&row.label()))
+            .max()
+            .unwrap_or(0)
+            .clamp(3, (columns / 3).min(28));
         let drawn = |cells: usize| names + 1 + DAYS * (cells + 1) + 1;
         let cells = [24, 12, 8, 6, 4, 3, 2].into_iter().find(|cells| drawn(*cells) <= columns).unwrap_or(1);
 
@@ -133,13 +140,13 @@ impl<'a> Week<'a> {
             out.push(format!("{:names$}  {}", "", paint(DIM, hours.trim_end())));
         }
         let room = columns.saturating_sub(drawn(cells) + 1);
-        for row @ Row { label, job, .. } in self.rows {
+        for row @ Timed { job, .. } in self.rows {
             let about = job.description.clone().unwrap_or_else(|| job.timing.brief());
             let about = if job.enabled { about.lines().next().unwrap_or("") } else { "disabled" };
             let about = if room >= 8 { paint(DIM, clipped(about, room)) } else { String::new() };
             out.push(format!(
                 "{} |{} {about}",
-                padded(&clipped(label, names), names),
+                padded(&clipped(&row.label(), names), names),
                 self.strip(row, cells)
             ));
         }
@@ -155,7 +162,7 @@ impl<'a> Week<'a> {
     }
 
     /// A row's days, of so many cells each.
-    fn strip(&self, row: &Row<'a>, cells: usize) -> String {
+    fn strip(&self, row: &Timed<'a>, cells: usize) -> String {
         let mut marks = HashMap::<(Date, usize), char>::new();
         for at in self.runs(row) {
             let local = self.local(at);
@@ -188,9 +195,9 @@ impl<'a> Week<'a> {
             };
             times + if runs.iter().any(|at| self.starting.contains_key(at)) { " !" } else { "" }
         };
-        let row = |row: &Row<'a>| -> Vec<_> {
+        let row = |row: &Timed<'a>| -> Vec<_> {
             let week: Vec<_> = self.runs(row).collect();
-            std::iter::once(row.label.clone()).chain(self.days.iter().map(|day| cell(&week, day))).collect()
+            std::iter::once(row.label()).chain(self.days.iter().map(|day| cell(&week, day))).collect()
         };
         let together = self.collision_lines().into_iter().map(|line| format!("Starting together, {line}"));
         let together: String = together
@@ -213,7 +220,7 @@ impl<'a> Week<'a> {
             days_off: Vec<DayOff>,
         }
         let time = |at| self.zone.rfc3339(at);
-        let job = move |row: &Row<'a>| json!({"job": row.job.name, "runs": Value::from_iter(self.runs(row).map(time))});
+        let job = move |row: &Timed<'a>| json!({"job": row.job.name, "runs": Value::from_iter(self.runs(row).map(time))});
         let collision = move |(jobs, at): (_, Vec<_>)| json!({"jobs": jobs, "at": Value::from_iter(at.into_iter().map(time))});
         Whole {
             version: 1,

@@ -17,5 +17,6 @@ pub mod runs;
 pub mod status;
 pub mod style;
 pub mod table;
+pub mod timed;
 
 pub use format::Format;

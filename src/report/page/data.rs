@@ -9,8 +9,9 @@ use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
 
 use super::patterns::{MINUTES_A_DAY, Patterns};
-use super::{Row, schedule};
+use super::schedule;
 use crate::report::days_off::DayOff;
+use crate::report::timed::Timed;
 use crate::schedule::{Calendar, Zone, just_before};
 use crate::spec::Job;
 
@@ -79,7 +80,7 @@ struct Holiday<'a> {
 #[derive(Serialize)]
 struct Entry<'a> {
     name: &'a str,
-    label: &'a str,
+    label: String,
     timing: usize,
     backends: &'a [&'a str],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,7 +99,7 @@ struct Window {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(rows: &'a [Row], opens: Date, zone: &Zone) -> Result<Self> {
+    pub fn new(rows: &'a [Timed], opens: Date, zone: &Zone) -> Result<Self> {
         let (first, last) = (opens.first_of_month(), opens.checked_add(1.month())?.last_of_month());
         let midnight =
             |date: Date, later: i64| Offset::UTC.to_timestamp(date.checked_add(later.days())?.into());
@@ -107,7 +108,7 @@ impl<'a> Data<'a> {
         let (mut zones, mut calendars) = (vec![zone.clone()], Vec::new());
         let (mut patterns, mut timings, mut known) = (Patterns::default(), Vec::new(), HashMap::new());
         let mut jobs = Vec::new();
-        for Row { label, job, backends } in rows {
+        for row @ Timed { job, backends, .. } in rows {
             let timing = *known.entry((&job.timing, job.enabled)).or_insert_with(|| {
                 index_in(&mut zones, job.timing.zone.clone());
                 let calendar = job.timing.filter.calendar.as_deref().map(|it| index_in(&mut calendars, it));
@@ -116,7 +117,7 @@ impl<'a> Data<'a> {
             });
             jobs.push(Entry {
                 name: &job.name,
-                label,
+                label: row.label(),
                 timing,
                 backends,
                 description: job.description.as_deref(),

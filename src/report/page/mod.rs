@@ -9,6 +9,7 @@ use jiff::civil::Date;
 
 use self::data::Data;
 use super::style::printable;
+use super::timed::Timed;
 use crate::schedule::Zone;
 use crate::spec::Job;
 
@@ -24,19 +25,17 @@ const SCRIPTS: [&str; 7] = [
     include_str!("main.js"),
 ];
 
-/// A job, as these backends time it.
-pub struct Row<'a> {
-    pub label: String,
-    pub job: &'a Job,
-    pub backends: Vec<&'a str>,
-}
-
 /// A page that opens at `date` on a zone's clock, and holds that month and the next.
-pub fn html(project: &str, rows: &[Row], date: Date, zone: &Zone) -> Result<String> {
+pub fn html(project: &str, rows: &[Timed], date: Date, zone: &Zone) -> Result<String> {
     let data = serde_json::to_string(&Data::new(rows, date, zone)?)?;
-    let item = |row: &Row| {
+    let item = |row: &Timed| {
         let about = printable(row.job.description.as_deref().unwrap_or_default());
-        format!("<li><b>{}</b> ({}) {}\n", escaped(&row.label), escaped(&schedule(row.job)), escaped(&about))
+        format!(
+            "<li><b>{}</b> ({}) {}\n",
+            escaped(&row.label()),
+            escaped(&schedule(row.job)),
+            escaped(&about)
+        )
     };
     let value = |name| match name {
         "project" => escaped(project),

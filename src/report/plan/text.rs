@@ -69,6 +69,9 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
 
 /// What a failed apply did and didn't do.
 pub fn progress(plan: &Plan, progress: &Progress) -> String {
+    if !progress.began() {
+        return "Nothing was written.\n".to_owned();
+    }
     let mut out = String::new();
     for (title, wanted) in [("Done", true), ("Not done", false)] {
         let mut listed = String::new();
