@@ -2,7 +2,7 @@
 
 use std::io;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde_json::json;
@@ -57,10 +57,8 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
         code = record.exit_code.unwrap_or(FINE);
         if code != FINE {
             if records.len() < slots.len() {
-                cx.note(&format!(
-                    "the later slots weren't run; to go on, use --from {}",
-                    zone.rfc3339(*slot)
-                ));
+                let again = zone.rfc3339(*slot);
+                cx.note(&format!("the later slots weren't run; to go on, use --from {again}"));
             }
             break;
         }
@@ -99,10 +97,8 @@ fn choose(cx: &Context, name: &str) -> Result<JobFile> {
         cx.note(&format!("this is the job as `{}` has it; --backend chooses another", file.backend));
     }
     if !file.resolve(&cx.host, ".")?.is_dir() {
-        cx.note(&format!(
-            "{} isn't on this machine, so the spec's folder stands for it",
-            file.root.display()
-        ));
+        let root = file.root.display();
+        cx.note(&format!("{root} isn't on this machine, so the spec's folder stands for it"));
         file.root = config.dir.clone();
     }
     if hosted {
@@ -144,11 +140,8 @@ fn stand_in_for_platform(cx: &Context, file: &mut JobFile) -> Result<()> {
         }
     }
     if !unset.is_empty() {
-        needs.push(format!(
-            "{} {}",
-            if unset.len() == 1 { "the variable" } else { "the variables" },
-            unset.join(", ")
-        ));
+        let plural = if unset.len() == 1 { "" } else { "s" };
+        needs.push(format!("the variable{plural} {}", unset.join(", ")));
         steps.push(format!("export {} in this shell", unset.join(" ")));
     }
     let folder = file.resolve(&cx.host, file.job.workdir.as_deref().unwrap_or("."))?;
@@ -176,18 +169,14 @@ fn slots(file: &JobFile, args: &Args, now: Timestamp) -> Result<Vec<Timestamp>> 
     let to = args.to.as_deref().map_or(Ok(now), |text| end_of(text, zone))?;
     let slots = timing.backfill_after(just_before(instant(from, zone)?)).take_while(|slot| *slot <= to);
     let slots: Vec<_> = slots.take(MOST_SLOTS + 1).collect();
-    ensure!(
-        !slots.is_empty(),
-        Fault::new(format!("the job has no slot from {from} to {}", zone.rfc3339(to)), help)
-    );
-    ensure!(
-        slots.len() <= MOST_SLOTS,
-        Fault::new(
+    match slots.len() {
+        0 => bail!(Fault::new(format!("the job has no slot from {from} to {}", zone.rfc3339(to)), help)),
+        1..=MOST_SLOTS => Ok(slots),
+        _ => bail!(Fault::new(
             format!("that is over the limit of {MOST_SLOTS} slots"),
             "run a shorter stretch at a time"
-        )
-    );
-    Ok(slots)
+        )),
+    }
 }
 
 /// A time itself, or the last instant of a date.

@@ -60,19 +60,12 @@ impl Context {
             Some(name) => (name, None),
             None => self.load().map(|project| (project.spec.project.clone(), Some(project)))?,
         };
-        let mut subjects = Vec::new();
-        if let Some(project) = &project {
-            for instance in self.named_or_all(project)? {
-                for job in
-                    instance.config.jobs.iter().filter(|job| only.is_none_or(|name| *job.name == *name))
-                {
-                    let (file, has_runner) = self.job_file(instance, job)?;
-                    subjects.push(Subject {
-                        records: RunRecords::of(&self.host, &file)?,
-                        wanted: Some(file),
-                        has_runner,
-                    });
-                }
+        let (mut subjects, is_asked) = (Vec::new(), |job: &str| only.is_none_or(|name| job == name));
+        for instance in project.as_ref().map_or(Ok(Vec::new()), |project| self.named_or_all(project))? {
+            for job in instance.config.jobs.iter().filter(|job| is_asked(&job.name)) {
+                let (file, has_runner) = self.job_file(instance, job)?;
+                let records = RunRecords::of(&self.host, &file)?;
+                subjects.push(Subject { records, wanted: Some(file), has_runner });
             }
         }
         let stored = RunRecords::all(&self.host, &name)?;
@@ -84,7 +77,6 @@ impl Context {
         let known: std::collections::BTreeSet<_> =
             in_spec.chain(stored.iter().map(|it| it.job.clone())).collect();
         for records in stored {
-            let chosen = self.allows(&records.backend);
             if subjects.iter().any(|known| known.wanted.is_some() && known.records.takes_over(&records)) {
                 continue;
             }
@@ -93,7 +85,7 @@ impl Context {
                 Some(known) if known.records.installed.is_none() && records.installed.is_some() => {
                     known.records = records
                 }
-                None if chosen && only.is_none_or(|name| *records.job == *name) => {
+                None if self.allows(&records.backend) && is_asked(&records.job) => {
                     subjects.push(Subject { records, wanted: None, has_runner: true });
                 }
                 _ => {}

@@ -48,17 +48,13 @@ pub fn run(cx: &Context, args: Args) -> Result<u8> {
     let is_selected =
         |it: &&Subject| it.job().map_or(args.selection.is_everything(), |job| args.selection.takes(job));
     for subject in survey.subjects.iter().filter(is_selected) {
-        let left_the_spec = survey.project.is_some() && subject.wanted.is_none();
         let mut line = line(cx, subject, &with_project)?;
-        if left_the_spec && line.installed == Some(true) {
+        let is_installed = line.installed == Some(true);
+        if is_installed && survey.project.is_some() && subject.wanted.is_none() {
             let help = "`schedplan diff` shows how to remove it";
             line.problems.push(Fault::new("it is installed, but no longer in the spec", help));
         }
-        if subject.wanted.is_some()
-            || line.installed == Some(true)
-            || args.job.is_some()
-            || !line.problems.is_empty()
-        {
+        if subject.wanted.is_some() || is_installed || args.job.is_some() || !line.problems.is_empty() {
             overview.lines.push(line);
         }
     }
@@ -208,9 +204,8 @@ fn ask(
     let statuses = match answer {
         Answer::Known(statuses) => statuses,
         Answer::Unknown(why) => {
-            overview
-                .notes
-                .extend(lines.iter().any(|line| line.installed.is_none()).then(|| (name.clone(), why)));
+            let is_elsewhere = lines.iter().any(|line| line.installed.is_none());
+            overview.notes.extend(is_elsewhere.then(|| (name.clone(), why)));
             Vec::new()
         }
     };

@@ -1,7 +1,6 @@
 //! The spec's keys and the backends' capabilities, as a JSON Schema and as a page of the manual.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
@@ -98,32 +97,29 @@ fn property(key: &Key) -> Value {
 }
 
 pub fn markdown() -> String {
-    let mut out = String::from(
-        "# Reference\n\nEvery key of `schedules.yaml`. [The spec](spec.md) says how they fit together. ",
-    );
+    let mut out =
+        "# Reference\n\nEvery key of `schedules.yaml`. [The spec](spec.md) says how they fit together. "
+            .to_owned();
     out += "This page is the output of `schedplan schema --format markdown`.\n";
-    let _ = write!(out, "\n## Top level\n\n{}\n## Jobs\n\n{}", keys(&[SPEC_KEYS]), keys(&[JOB_KEYS]));
-    let _ = write!(out, "\n## Calendars\n\n{}", keys(&[CALENDAR_KEYS]));
-    let _ = write!(out, "\n## What each backend honours\n\n{}", support());
+    for (title, table) in [("Top level", SPEC_KEYS), ("Jobs", JOB_KEYS), ("Calendars", CALENDAR_KEYS)] {
+        out += &format!("\n## {title}\n\n{}", keys(&[table]));
+    }
+    out += &format!("\n## What each backend honours\n\n{}", support());
     out += "\n*native*: the scheduler does it. *runner*: [the runner](runner.md) does. *inline*: [generated shell](inline-shell.md) does. \
             A dash means that it can't: setting the key is an error, and where the value is a default (`overlap: forbid`, `catch_up: none`) \
             the scheduler's own behaviour holds.\n";
-    let _ = write!(
-        out,
-        "\n## Every backend\n\n{}\nIn a job's override:\n\n{}",
-        keys(&[BACKEND_KEYS]),
-        keys(&[&[NAME_KEY]])
-    );
+    out += &format!("\n## Every backend\n\n{}", keys(&[BACKEND_KEYS]));
+    out += &format!("\nIn a job's override:\n\n{}", keys(&[&[NAME_KEY]]));
     for kind in kinds() {
         let shared: BTreeSet<_> = groups(kind).map(takers).filter(|names| names.len() > 1).collect();
         for names in shared.iter().filter(|names| names[0] == kind.name) {
-            let _ = write!(out, "\n## {}\n{}", names.join(", "), options(kind, names));
+            out += &format!("\n## {}\n{}", names.join(", "), options(kind, names));
         }
-        let _ = write!(out, "\n## {0}\n\n{1} See [its page](backends/{0}.md)", kind.name, kind.summary);
+        out += &format!("\n## {0}\n\n{1} See [its page](backends/{0}.md)", kind.name, kind.summary);
         for names in &shared {
-            let _ = write!(out, " and [the options that it shares](#{})", names.join("-"));
+            out += &format!(" and [the options that it shares](#{})", names.join("-"));
         }
-        let _ = write!(out, ".\n{}", options(kind, &[kind.name]));
+        out += &format!(".\n{}", options(kind, &[kind.name]));
     }
     out
 }
@@ -150,24 +146,20 @@ fn options(kind: &Kind, names: &[&str]) -> String {
     for (title, all) in places {
         let chosen: Vec<_> = all.iter().copied().filter(|group| takers(group) == names).collect();
         if !chosen.is_empty() {
-            let _ = write!(out, "\n{title}{}", keys(&chosen));
+            out += &format!("\n{title}{}", keys(&chosen));
         }
     }
     out
 }
 
 fn keys(groups: &[&[Key]]) -> String {
-    fn rows(out: &mut String, above: &str, keys: &[Key]) {
-        for key in keys {
-            let _ = writeln!(out, "| `{above}{}` | {} |", key.name, key.doc.replace('|', "\\|"));
-            if let Shape::Keys(inner) = key.shape {
-                rows(out, &format!("{above}{}.", key.name), inner);
-            }
-        }
+    fn row(above: &str, key: &Key) -> String {
+        let inner = if let Shape::Keys(inner) = key.shape { inner } else { &[] };
+        let inner: String = inner.iter().map(|it| row(&format!("{above}{}.", key.name), it)).collect();
+        format!("| `{above}{}` | {} |\n{inner}", key.name, key.doc.replace('|', "\\|"))
     }
-    let mut out = String::from("| Key | Meaning |\n|---|---|\n");
-    groups.iter().for_each(|group| rows(&mut out, "", group));
-    out
+    let rows: String = groups.iter().copied().flatten().map(|key| row("", key)).collect();
+    format!("| Key | Meaning |\n|---|---|\n{rows}")
 }
 
 fn support() -> String {
@@ -183,7 +175,7 @@ fn support() -> String {
         let cells: String = columns()
             .map(|(_, it)| format!(" {} |", it.support(feature).map_or("–", |support| support.word())))
             .collect();
-        let _ = writeln!(out, "| `{words}` |{cells}");
+        out += &format!("| `{words}` |{cells}\n");
     }
     out
 }
