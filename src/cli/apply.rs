@@ -75,7 +75,7 @@ pub fn reconcile(
         plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
         plan::check_namesakes(&cx.host, &plan, &spec.path, backends)?;
     }
-    let view = View { lines, ..View::new(&plan, &diagnostics) };
+    let view = View { lines, ..View::new(&plan, backends, &diagnostics) };
     let as_json = cx.flags.format == Format::Json;
     if !as_json {
         cx.print_plan(&view)?;

@@ -51,7 +51,7 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     let reach: Vec<_> = backends.iter().map(|it| it.reach).chain([Reach::Repository]).collect();
     let notes = plan::warn_of_orphans(&cx.host, &plan, &project, &reach, &mut diagnostics);
     let mend = (!plan.is_empty()).then(|| mend(cx, &plan));
-    let view = View::new(&plan, &diagnostics).about(&backends);
+    let view = View::new(&plan, &backends, &diagnostics);
     cx.print_plan(&View { mend: mend.clone(), lines: !args.summary, ..view })?;
     notes.iter().for_each(|note| cx.note(note));
     if !live.is_empty() {

@@ -56,7 +56,7 @@ fn against_schedulers(cx: &Context, project: &Project, aim: Aim, lines: bool) ->
     let plan = plan::make_for(&cx.host, &project.spec, &backends, aim, &mut diagnostics)?;
     let reach = [Reach::Repository, Reach::Machine];
     let notes = plan::warn_of_orphans(&cx.host, &plan, project, &reach, &mut diagnostics);
-    cx.print_plan(&View { lines, ..View::new(&plan, &diagnostics).about(&backends) })?;
+    cx.print_plan(&View { lines, ..View::new(&plan, &backends, &diagnostics) })?;
     notes.iter().for_each(|note| cx.note(note));
     cx.note_unchosen(project);
     cx.note_ended(&backends);
@@ -87,7 +87,11 @@ fn against_commit(cx: &Context, project: &Project, revision: &str, lines: bool) 
             }
         }
     }
-    cx.print_plan(&View { runs, lines, ..View::new(&plan, &diagnostics).about(&earlier).about(&backends) })?;
+    cx.print_plan(&View {
+        runs,
+        lines,
+        ..View::new(&plan, &[&earlier[..], &backends].concat(), &diagnostics)
+    })?;
     cx.note_ended(&backends);
     Ok(plan)
 }

@@ -277,7 +277,7 @@ fn a_pull_requests_comment_masks_both_sides_on_every_backend() {
         sandbox.commit();
         sandbox.run("apply --yes").ok();
         sandbox.spec(&spec(new));
-        for words in ["diff --base HEAD", "diff"] {
+        for words in ["diff --base HEAD", "diff", "apply --yes"] {
             let plan = sandbox.run(&format!("{words} --format markdown")).ok().says("./upload --full ***");
             holds_none(&plan.stdout, &[old, new].concat());
         }

@@ -38,14 +38,10 @@ pub struct View<'a> {
 pub type Runs = Vec<(Timestamp, Zone)>;
 
 impl<'a> View<'a> {
-    pub fn new(plan: &'a Plan, warnings: &'a Diagnostics) -> Self {
-        Self { plan, warnings, runs: HashMap::new(), mend: None, jobs: Vec::new(), lines: true }
-    }
-
-    /// Adds the jobs of these backends to those that the plan is about.
-    pub fn about(mut self, backends: &[&'a Instance]) -> Self {
-        self.jobs.extend(backends.iter().flat_map(|it| &it.config.jobs).map(|job| &**job));
-        self
+    /// `backends` are those on both sides of the plan.
+    pub fn new(plan: &'a Plan, backends: &[&'a Instance], warnings: &'a Diagnostics) -> Self {
+        let jobs = backends.iter().flat_map(|it| &it.config.jobs).map(|job| &**job).collect();
+        Self { plan, warnings, runs: HashMap::new(), mend: None, jobs, lines: true }
     }
 
     fn runs(&self, section: &Section, job: &JobPlan) -> Option<&[Runs; 2]> {
