@@ -1,7 +1,7 @@
 //! Trying an adoption before the spec is written.
 
 use super::{Draft, Imported};
-use crate::model::{Claim, Diagnostics};
+use crate::model::Diagnostics;
 use crate::scheduler::Remark;
 use crate::schedulers::Instance;
 
@@ -30,14 +30,11 @@ impl Draft<'_> {
             let desired = if jobs.is_empty() { Vec::new() } else { backend.desired(host, &mut diagnostics) };
             // A table that can't be read here is for `apply` to report.
             let observed = (!lines.is_empty()).then(|| backend.observe(host, &desired).ok()).flatten();
-            for duplicate in
-                observed.iter().flat_map(|it| &it.foreign).filter(|it| it.claim == Claim::Duplicate)
-            {
-                let job = jobs.iter().find(|job| duplicate.resource.job.as_ref() == Some(&job.name));
-                let line = duplicate.resource.text.lines().last().unwrap_or_default().trim();
+            for duplicate in observed.iter().flat_map(|it| it.duplicates()) {
+                let job = jobs.iter().find(|job| duplicate.job.as_ref() == Some(&job.name));
+                let line = duplicate.text.lines().last().unwrap_or_default().trim();
                 if let Some(job) = job.filter(|_| !lines.contains(&line)) {
-                    let text =
-                        format!("--adopt would also remove {}, which isn't imported", duplicate.resource.id);
+                    let text = format!("--adopt would also remove {}, which isn't imported", duplicate.id);
                     notes.push(Remark::new(&job.name, text));
                     too_wide.extend(job.by_command.then(|| job.candidate.lines.known_by.clone()));
                 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Code, Diagnostic, Diagnostics, Marker, Summary};
+use crate::model::{Code, Diagnostic, Diagnostics, Summary};
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
@@ -41,10 +41,6 @@ pub fn summary(text: &str) -> Option<Summary> {
     let mut zones: BTreeSet<_> = zones.map(|zone| zone.and_then(Node::text).unwrap_or("UTC")).collect();
     let zone = Zone::named(zones.pop_first().filter(|_| zones.is_empty())?)?;
     Some(Timing::new(Schedule::parse(&crons).ok()?, zone).summary())
-}
-
-pub fn is_attached(text: &str) -> bool {
-    Marker::find(text).is_some_and(|marker| marker.attached)
 }
 
 /// `takes` is what the scheduler can be told.

@@ -1,8 +1,8 @@
 //! Something that still runs and shouldn't.
 
-use super::{Code, Diagnostic, Fault, Name};
+use super::{Code, Diagnostic, Fault, Name, Resource};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Leftover {
     /// The scheduler's id for it.
     pub id: String,
@@ -13,19 +13,24 @@ pub struct Leftover {
 }
 
 /// How a leftover was found, which decides how it is stopped.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FoundBy {
     /// An orphan, by a marker that no backend of the spec leads to. `destroy` removes it.
     Marker { project: Name, backend: Name, jobs: Vec<Name> },
     /// By the placeholder that is to stop it, and has if it is deployed. `suspend` stops it at once.
     Placeholder { is_deployed: bool },
-    /// A hand-written duplicate, by the command of a job ("job `a` on `b`"). `apply --adopt` removes it.
-    Command { of: String },
+    /// A hand-written duplicate, by the command of the resource's `job`. `apply --adopt` removes it.
+    Command { backend: Name, resource: Resource },
 }
 
 impl Leftover {
     pub fn new(name: String, found_by: FoundBy) -> Self {
         Self { id: name.clone(), name, link: None, found_by }
+    }
+
+    /// The text that runs, where schedplan can remove it.
+    pub fn resource(&self) -> Option<&Resource> {
+        if let FoundBy::Command { resource, .. } = &self.found_by { Some(resource) } else { None }
     }
 
     /// Whether it is still started, but does nothing.
@@ -54,8 +59,11 @@ impl Leftover {
                 format!("{name} still runs, though its job is gone from the spec"),
                 format!("apply and deploy its placeholder, or stop it now with `{}`", command("suspend")),
             ),
-            FoundBy::Command { of } => Fault::new(
-                format!("{of} has a hand-written duplicate, {name}, so it will run twice"),
+            FoundBy::Command { backend, resource } => Fault::new(
+                format!(
+                    "{} has a hand-written duplicate, {name}, so it will run twice",
+                    resource.whose(backend)
+                ),
                 format!("`{}` removes the duplicate", command("apply --adopt")),
             ),
         }

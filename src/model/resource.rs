@@ -1,10 +1,9 @@
-//! What a backend wants, what it finds, and the difference.
+//! What a backend wants or has, and the difference.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::{Fault, Marker, Name};
+use super::{Marker, Name};
 
 /// One thing that schedplan owns: a file, a part of one, or an object behind an API.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +29,18 @@ impl Resource {
 
     pub fn summarised(self, summary: Summary) -> Self {
         Self { summary: Some(summary), ..self }
+    }
+
+    /// For messages: "job `report` on `render`".
+    pub fn whose(&self, backend: &Name) -> String {
+        self.job
+            .as_ref()
+            .map_or_else(|| format!("backend `{backend}`"), |job| format!("job `{job}` on `{backend}`"))
+    }
+
+    /// Whether it is only the schedule of something hand-written.
+    pub fn is_attached(&self) -> bool {
+        Marker::find(&self.text).is_some_and(|marker| marker.attached)
     }
 
     /// Whether it only stops something that was removed, on a platform that deletes nothing.
@@ -59,37 +70,6 @@ impl fmt::Display for Summary {
     }
 }
 
-/// Something that isn't ours, and matters to a resource that we want.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Foreign {
-    /// Its `job` is the job of ours that it concerns. Plans mask its text.
-    pub resource: Resource,
-    pub claim: Claim,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Claim {
-    /// Unmarked, with the id of a wanted resource. `--adopt` replaces it.
-    InTheWay,
-    /// Hand-written, under an id of its own, and runs the same job. `--adopt` removes it.
-    Duplicate,
-    /// Another owner's, with the id of a wanted resource. Never taken.
-    OwnedBy(Marker),
-}
-
-/// What a backend found. An apply is refused if this changes after the plan is made.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Observed {
-    pub owned: Vec<Resource>,
-    pub foreign: Vec<Foreign>,
-    /// The markers of other owners in the same place, from which orphans are found.
-    pub others: BTreeSet<Marker>,
-    /// What would go wrong there if the wanted resources were written. Each is an error in the plan.
-    pub obstacles: Vec<Fault>,
-    /// The whole of a document that is shared with others. Backed up, if it is no file.
-    pub shared: Option<Vec<u8>>,
-}
-
 /// One resource to add (no `before`), remove (no `after`) or replace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -106,6 +86,11 @@ impl Change {
     pub fn stops(&self) -> bool {
         let runs = |side: &Option<Resource>| side.as_ref().is_some_and(|it| !it.is_placeholder());
         runs(&self.before) && !runs(&self.after)
+    }
+
+    /// Whether it touches only the schedule of something hand-written.
+    pub fn is_attached(&self) -> bool {
+        self.after.as_ref().or(self.before.as_ref()).is_some_and(Resource::is_attached)
     }
 
     /// The file that this touches.

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use uzers::os::unix::UserExt;
 
 use super::{Goal, Plan, Section};
-use crate::model::{Claim, Diagnostic, Diagnostics, Fault};
+use crate::model::{Diagnostic, Diagnostics, Fault};
 use crate::runner::Environment;
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
@@ -26,8 +26,7 @@ pub fn check_adoption(host: &Host, plan: &Plan, backends: &[&Instance], goal: Go
 }
 
 fn check_duplicates(section: &Section, instance: &Instance) -> Result<()> {
-    let duplicates = section.observed.foreign.iter().filter(|it| it.claim == Claim::Duplicate);
-    let mut jobs = duplicates.filter_map(|it| instance.job(it.resource.job.as_ref()?));
+    let mut jobs = section.observed.duplicates().filter_map(|it| instance.job(it.job.as_ref()?));
     if let Some(job) = jobs.find(|job| job.enabled) {
         let otherwise = if job.action.is_some() { "make the two commands differ" } else { "import it first" };
         bail!(Fault::new(

@@ -99,7 +99,7 @@ fn apply_section(
 
 /// Other owners' resources may come and go, unless they share a document with ours.
 fn same_for_us(a: &Observed, b: &Observed) -> bool {
-    a.owned == b.owned && a.foreign == b.foreign
+    a.owned == b.owned && a.foreign == b.foreign && a.leftovers == b.leftovers
 }
 
 fn stale(section: &Section) -> Fault {

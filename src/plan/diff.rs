@@ -8,9 +8,7 @@ use anyhow::{Context, Result};
 
 use super::placeholders::{self, Earlier, Wanted};
 use super::{Aim, Goal, Plan, Section, continues, copies, doubles, past_slots, renames};
-use crate::model::{
-    Change, Claim, Code, Diagnostic, Diagnostics, Foreign, FoundBy, Leftover, Name, Observed, Resource, Span,
-};
+use crate::model::{Change, Claim, Code, Diagnostic, Diagnostics, Foreign, Name, Observed, Resource, Span};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
@@ -41,16 +39,9 @@ pub fn compile(
             let home = resource.file.as_deref().and_then(Path::to_str).unwrap_or(&location);
             let key = [home, &resource.id].join("\0").to_lowercase();
             if let Some((other, first)) = taken.insert(key, (instance, resource)) {
-                let owner = |instance: &Instance, resource: &Resource| match &resource.job {
-                    Some(job) => format!("job `{job}` on `{}`", instance.config.name),
-                    None => format!("backend `{}`", instance.config.name),
-                };
-                let message = format!(
-                    "{} and {} both make {}",
-                    owner(other, first),
-                    owner(instance, resource),
-                    resource.id
-                );
+                let (first, second) =
+                    (first.whose(&other.config.name), resource.whose(&instance.config.name));
+                let message = format!("{first} and {second} both make {}", resource.id);
                 let help = "rename one job, or set `name` in its override, or give a backend its own `stage`, `name_prefix` or `path`";
                 diagnostics
                     .push(Diagnostic::error(message, help).at(span_of(instance, resource.job.as_ref())));
@@ -113,6 +104,10 @@ pub fn make(
         if let Some(kept) = &kept {
             observed = observe(host, instance, &kept.desired)?;
             changes = self::changes(&kept.desired, &observed, goal);
+        }
+        for leftover in observed.leftovers.iter().filter(|_| goal != Goal::Adopting) {
+            let job = leftover.resource().and_then(|it| it.job.as_ref());
+            diagnostics.push(leftover.warning(Code::Twin).at(span_of(instance, job)));
         }
         observed.foreign.iter().for_each(|foreign| diagnostics.extend(complaint(instance, foreign, goal)));
         diagnostics.extend(
@@ -207,10 +202,8 @@ pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) ->
 
 /// Additions and replacements in the spec's order, then removals.
 pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> Vec<Change> {
-    let claimed =
-        |claim: Claim| observed.foreign.iter().filter(move |it| it.claim == claim).map(|it| &it.resource);
     let mut there: HashMap<&str, (&Resource, bool)> = HashMap::with_capacity(observed.owned.len());
-    there.extend(claimed(Claim::InTheWay).map(|resource| (resource.id.as_str(), (resource, true))));
+    there.extend(observed.in_the_way().map(|resource| (resource.id.as_str(), (resource, true))));
     there.extend(observed.owned.iter().map(|resource| (resource.id.as_str(), (resource, false))));
     let change = |about: &Resource, before: Option<&Resource>, after: Option<&Resource>, adopts| Change {
         id: about.id.clone(),
@@ -232,18 +225,14 @@ pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> 
     changes.extend(unwanted.map(|before| change(before, Some(before), None, false)));
     if goal == Goal::Adopting {
         let mut seen = HashSet::new();
-        let duplicates = claimed(Claim::Duplicate).filter(|duplicate| seen.insert(&duplicate.id));
+        let duplicates = observed.duplicates().filter(|duplicate| seen.insert(&duplicate.id));
         changes.extend(duplicates.map(|duplicate| change(duplicate, Some(duplicate), None, true)));
     }
     changes
 }
 
 fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: Goal) -> Option<Diagnostic> {
-    let (id, backend) = (&resource.id, &instance.config.name);
-    let whose = resource
-        .job
-        .as_ref()
-        .map_or_else(|| format!("backend `{backend}`"), |job| format!("job `{job}` on `{backend}`"));
+    let (id, whose) = (&resource.id, resource.whose(&instance.config.name));
     let rename = "give the job another `name` in its override";
     let diagnostic = match claim {
         Claim::OwnedBy(marker) => {
@@ -268,7 +257,6 @@ fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: G
             format!("{whose} needs {id}, which schedplan didn't write"),
             format!("replace it with `schedplan apply --adopt`, or {rename}"),
         ),
-        Claim::Duplicate => Leftover::new(id.clone(), FoundBy::Command { of: whose }).warning(Code::Twin),
     };
     Some(diagnostic.at(span_of(instance, resource.job.as_ref())))
 }

@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::deployed::Deployed;
 use super::{Aim, Goal};
-use crate::kit::attached;
-use crate::model::{Claim, Diagnostics, Observed, Resource};
+use crate::model::{Diagnostics, Observed, Resource};
 use crate::scheduler::Lingering;
 use crate::schedulers::Instance;
 use crate::sys::Host;
@@ -36,8 +35,8 @@ pub(super) fn keep(
     let platform = instance.hosted()?.lingering()?;
     // Most plans change few resources, and those alone need to be parsed.
     let texts: HashMap<_, _> = desired.iter().map(|it| (&it.id, &it.text)).collect();
-    let in_the_way = observed.foreign.iter().filter(|it| it.claim == Claim::InTheWay).map(|it| &it.resource);
-    let mut changed: Vec<_> = observed.owned.iter().chain(in_the_way).collect();
+
+    let mut changed: Vec<_> = observed.owned.iter().chain(observed.in_the_way()).collect();
     changed.retain(|it| texts.get(&it.id) != Some(&&it.text));
     let things: Vec<_> = changed.iter().filter_map(|it| Some((platform.thing(it)?, *it))).collect();
     if things.is_empty() {
@@ -55,7 +54,7 @@ pub(super) fn keep(
         if aim.goal == Goal::Nothing { "schedplan destroy --prune" } else { "schedplan apply --prune" };
     for (thing, old) in things {
         // What was only attached stays in its file, and is the user's again.
-        if !owned.contains(&old.id) || attached::is_attached(&old.text) || !settled.insert(thing.clone()) {
+        if !owned.contains(&old.id) || old.is_attached() || !settled.insert(thing.clone()) {
             continue;
         }
         if old.is_placeholder() && aim.prune && !deployed.runs(&thing) {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Claim, Diagnostic, Fault, Foreign, Lineage, Marker, Name, Observed, Resource, Span};
+use crate::model::{
+    Claim, Diagnostic, Fault, Foreign, FoundBy, Leftover, Lineage, Marker, Name, Observed, Resource, Span,
+};
 use crate::spec::{BackendSpec, Job};
 use crate::sys::{Host, fs, git};
 use crate::yaml::{Map, Node};
@@ -170,28 +172,33 @@ impl BackendConfig {
         Resource::new(self.show(&path), job, Some(path), text)
     }
 
-    /// Files something that was found under its owner. `wanted` is the desired resource with the same id.
+    /// Something hand-written that runs the resource's `job` too.
+    pub fn duplicate(&self, resource: Resource) -> Leftover {
+        Leftover::new(resource.id.clone(), FoundBy::Command { backend: self.name.clone(), resource })
+    }
+
+    /// Files something that is there under its owner. `wanted` is the desired resource with the same id.
     pub fn classify(
         &self,
-        found: Resource,
+        there: Resource,
         marker: Option<Marker>,
         wanted: Option<&Resource>,
         into: &mut Observed,
     ) -> Result<()> {
         if let Some(marker) = &marker {
             if self.owns(marker)? {
-                into.owned.push(Resource { job: self.job_of(marker), ..found });
+                into.owned.push(Resource { job: self.job_of(marker), ..there });
                 return Ok(());
             }
             // Another owner's placeholder runs nothing, and gives way to a job that needs its name.
             if let Some(wanted) = wanted.filter(|_| marker.stopped && marker.check_version().is_ok()) {
-                into.owned.push(Resource { job: wanted.job.clone(), ..found });
+                into.owned.push(Resource { job: wanted.job.clone(), ..there });
                 return Ok(());
             }
             into.others.insert(marker.clone());
         }
         if let Some(wanted) = wanted {
-            let resource = Resource { job: wanted.job.clone(), ..found };
+            let resource = Resource { job: wanted.job.clone(), ..there };
             into.foreign.push(Foreign { resource, claim: marker.map_or(Claim::InTheWay, Claim::OwnedBy) });
         }
         Ok(())

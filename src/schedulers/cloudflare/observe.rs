@@ -11,7 +11,7 @@ use super::owner::Owner;
 use super::wrangler::{Environment, Trigger, Wrangler};
 use super::{Cloudflare, Wanted, module, record, source, wakes};
 use crate::kit::files;
-use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource, did_you_mean};
+use crate::model::{Fault, Marker, Name, Observed, Resource, did_you_mean};
 
 /// For each job in each list, its triggers.
 type Held<'a> = BTreeMap<(Environment, Name), Vec<(&'a Trigger, &'a Owner)>>;
@@ -58,13 +58,16 @@ impl Cloudflare {
         }
 
         let duplicates = duplicates(&wanted, &triggers);
-        observed.foreign.extend(duplicates.iter().map(|(wanted, trigger)| {
+        observed.leftovers.extend(duplicates.iter().map(|(wanted, trigger)| {
             let comments = trigger.span.comments();
             let comments: String = comments.lines().map(|line| format!("# {line}\n")).collect();
             let text = format!("{comments}{}\n", json!(trigger.expression));
-            let resource =
-                Resource::new(id_of(trigger), Some(&wanted.job.name), Some(self.path().to_owned()), text);
-            Foreign { resource, claim: Claim::Duplicate }
+            config.duplicate(Resource::new(
+                id_of(trigger),
+                Some(&wanted.job.name),
+                Some(self.path().to_owned()),
+                text,
+            ))
         }));
 
         observed.obstacles.extend(environments.iter().filter_map(|it| self.unfit(&file, it, &triggers)));

@@ -12,7 +12,7 @@ use super::store::Store;
 use super::{Crontab, Entry, Line, Row, Table, limits};
 use crate::kit::local::duplicates::{Finder, Start};
 use crate::kit::local::folder;
-use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource, without_silencing};
+use crate::model::{Fault, Marker, Name, Observed, Resource, without_silencing};
 use crate::secrets::{Hide, mask};
 use crate::sys::Host;
 
@@ -24,8 +24,8 @@ pub(super) struct Document<'a> {
     pub neighbour: Option<String>,
 }
 
-/// A hand-written line that runs one of our jobs.
-pub(super) struct Duplicate {
+/// Where in its table a hand-written duplicate stands. `observe` makes a leftover of it.
+pub(super) struct DuplicateLines {
     /// Its line's number, after those of a comment that goes with it.
     pub numbers: RangeInclusive<usize>,
     pub resource: Resource,
@@ -71,14 +71,14 @@ impl Crontab {
                     .extend(blocks.iter().filter_map(|it| layout.check_mail(it, &origin).err()));
             }
         }
-        for Duplicate { resource, manager, .. } in duplicates.into_iter().flatten() {
+        for DuplicateLines { resource, manager, .. } in duplicates.into_iter().flatten() {
             if let Some((tool, job)) = manager.zip(resource.job.as_ref()) {
                 observed.obstacles.push(Fault::new(
                     format!("job `{job}` would run twice: {tool} manages {}, and would put it back", resource.id),
                     format!("remove the job from {tool}, and its line with it; or name the line in the job's `replaces`"),
                 ));
             }
-            observed.foreign.push(Foreign { resource, claim: Claim::Duplicate });
+            observed.leftovers.push(self.local.config.duplicate(resource));
         }
         Ok(observed)
     }
@@ -128,11 +128,7 @@ impl Crontab {
             if block.owner != self.owner {
                 into.others.insert(block.owner.clone());
                 let markers = table.inside(block).filter_map(|line| Marker::parse(&line));
-                into.others.extend(
-                    markers.filter(|it| {
-                        (&it.project, &it.backend) == (&block.owner.project, &block.owner.backend)
-                    }),
-                );
+                into.others.extend(markers.filter(|it| it.has_owner_of(&block.owner)));
                 continue;
             }
             let loose = || document.file.filter(|_| installed).and_then(|file| folder::loose_mode(file));
@@ -174,7 +170,7 @@ impl Crontab {
     /// For each table, its hand-written lines that run one of our jobs.
     ///
     /// A duplicate is known by its text, because its number changes when another backend writes above it.
-    pub(super) fn duplicates(&self, documents: &[Document]) -> Result<Vec<Vec<Duplicate>>> {
+    pub(super) fn duplicates(&self, documents: &[Document]) -> Result<Vec<Vec<DuplicateLines>>> {
         const SHOWN: usize = 60;
         let (config, mut finders, mut all) = (&self.local.config, None, Vec::new());
         for document in documents {
@@ -205,10 +201,10 @@ impl Crontab {
                 let id = format!("the line `{shown}`{again}{place}");
                 let resource = Resource::new(id, job, document.file.cloned(), format!("{text}\n"));
                 let manager = manager.filter(|_| named.is_none());
-                duplicates.push(Duplicate { numbers: *number..=*number, resource, manager });
+                duplicates.push(DuplicateLines { numbers: *number..=*number, resource, manager });
             }
             let going: Vec<_> = duplicates.iter().map(|it| *it.numbers.end()).collect();
-            for Duplicate { numbers, resource, .. } in &mut duplicates {
+            for DuplicateLines { numbers, resource, .. } in &mut duplicates {
                 let job = config.jobs.iter().find(|job| Some(&job.name) == resource.job.as_ref());
                 let description = job.and_then(|job| job.description.as_deref()).unwrap_or_default();
                 let comment = moved_comment(&rows, *numbers.end(), &going, description);

@@ -18,10 +18,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use self::wakes::Wakes;
-use crate::kit::{attached, files, host_date, inline};
-use crate::model::{
-    Change, Claim, Diagnostic, Diagnostics, Fault, Foreign, Marker, Observed, Resource, did_you_mean,
-};
+use crate::kit::{files, host_date, inline};
+use crate::model::{Change, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource, did_you_mean};
 use crate::schedule::Zone;
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Profile, Reach, RunsOn, Scheduler, Sign,
@@ -103,7 +101,7 @@ impl GitHub {
         let ours = marker.as_ref().map(|it| config.owns(it)).transpose()?;
         let was_attached = ours == Some(true) && marker.as_ref().is_some_and(|marker| marker.attached);
         match wanted {
-            Some(wanted) if ours != Some(false) && attached::is_attached(&wanted.text) => {
+            Some(wanted) if ours != Some(false) && wanted.is_attached() => {
                 // Naming a workflow in `attach` is consent enough to replace its schedule.
                 marker = marker.or_else(|| Some(config.marker(wanted.job.as_ref())));
                 there.text = attach::held(&there.id, &there.text, Some(&wanted.text))?;
@@ -141,17 +139,16 @@ impl Backend for GitHub {
             let own = wanted.get(there.id.as_str()).copied();
             let namesake =
                 there.id.strip_suffix(".yaml").and_then(|stem| wanted.get(&*format!("{stem}.yml")));
-            match namesake.filter(|it| own.is_none() && !attached::is_attached(&it.text)) {
+            match namesake.filter(|it| own.is_none() && !it.is_attached()) {
                 Some(namesake) if Marker::find(&there.text).is_none() => {
-                    let resource = Resource { job: namesake.job.clone(), ..there };
-                    observed.foreign.push(Foreign { resource, claim: Claim::Duplicate });
+                    observed
+                        .leftovers
+                        .push(self.config.duplicate(Resource { job: namesake.job.clone(), ..there }));
                 }
                 _ => self.classify(there, own, &mut observed)?,
             }
         }
-        if let Some(missing) =
-            desired.iter().find(|it| !ids.contains(&it.id) && attached::is_attached(&it.text))
-        {
+        if let Some(missing) = desired.iter().find(|it| !ids.contains(&it.id) && it.is_attached()) {
             let job = missing.job.as_ref().and_then(|name| self.config.job(name));
             let message = format!("there is no workflow {} to attach to", missing.id);
             let error = Diagnostic::error(message, did_you_mean(&missing.id, ids.iter().map(String::as_str)));
@@ -161,9 +158,8 @@ impl Backend for GitHub {
     }
 
     fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
-        let (schedules, whole): (Vec<_>, Vec<_>) = work.changes.iter().cloned().partition(|change| {
-            change.after.as_ref().or(change.before.as_ref()).is_some_and(|it| attached::is_attached(&it.text))
-        });
+        let (schedules, whole): (Vec<_>, Vec<_>) =
+            work.changes.iter().cloned().partition(|change| change.is_attached());
         // An edit that is refused stops the apply before anything is written.
         let edited = schedules.iter().map(attach::edited).collect::<Result<Vec<_>>>()?;
         files::apply(&whole, done)?;

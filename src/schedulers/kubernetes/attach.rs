@@ -98,7 +98,7 @@ pub(super) fn observe(
     desired: &[Resource],
     into: &mut Observed,
 ) -> Result<()> {
-    let wanted = desired.iter().filter(|it| attached::is_attached(&it.text));
+    let wanted = desired.iter().filter(|it| it.is_attached());
     let wanted: HashMap<_, _> = wanted.filter_map(|it| Some((it.job.as_ref()?, it))).collect();
     let mut documents = Vec::new();
     for (path, text) in files.iter().filter(|(_, text)| read::has_sign(text)) {
@@ -252,7 +252,7 @@ fn released_id(cron_job: &CronJob, file: &str) -> String {
 
 /// Warns of each CronJob that loses its job and nothing else.
 pub(super) fn review(changes: &[Change], diagnostics: &mut Diagnostics) {
-    let was_attached = |it: &&Change| it.before.as_ref().is_some_and(|it| attached::is_attached(&it.text));
+    let was_attached = |it: &&Change| it.before.as_ref().is_some_and(|it| it.is_attached());
     for change in changes.iter().filter(|change| change.after.is_none()).filter(was_attached) {
         diagnostics.push(Diagnostic::warning(
             Code::CronjobKeepsRunning,

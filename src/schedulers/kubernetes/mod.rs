@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::kit::{attached, files, host_date, inline};
+use crate::kit::{files, host_date, inline};
 use crate::model::{Change, Diagnostics, Observed, Resource};
 use crate::schedule::Zone;
 use crate::scheduler::{
@@ -109,9 +109,8 @@ impl Backend for Kubernetes {
     }
 
     fn apply(&self, _: &Host, work: &Work, done: &mut dyn FnMut(&Change)) -> Result<()> {
-        let (schedules, whole): (Vec<_>, Vec<_>) = work.changes.iter().partition(|change| {
-            change.after.as_ref().or(change.before.as_ref()).is_some_and(|it| attached::is_attached(&it.text))
-        });
+        let (schedules, whole): (Vec<_>, Vec<_>) =
+            work.changes.iter().partition(|change| change.is_attached());
         attach::apply(&self.config, &schedules, done)?;
         files::apply(whole, done)
     }

@@ -101,7 +101,7 @@ impl Backend for Launchd {
 
     fn observe(&self, host: &Host, desired: &[Resource]) -> Result<Observed> {
         let plists = self.plists(desired)?;
-        let mut observed = Observed { foreign: self.duplicates(&plists, desired)?, ..Observed::default() };
+        let mut observed = Observed { leftovers: self.duplicates(&plists, desired)?, ..Observed::default() };
         files::classify(&self.local.config, plists, desired, &mut observed)?;
         if self.local.installs() && !desired.is_empty() {
             observe::note_defects(host, &mut observed.owned)?;

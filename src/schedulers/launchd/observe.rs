@@ -11,7 +11,7 @@ use super::{ENDING, Launchd, stem, write};
 use crate::kit::files;
 use crate::kit::local::duplicates::{Finder, Start, replaced};
 use crate::kit::local::folder;
-use crate::model::{Claim, Foreign, Marker, Resource};
+use crate::model::{Leftover, Marker, Resource};
 use crate::sys::Host;
 
 impl Launchd {
@@ -35,7 +35,7 @@ impl Launchd {
         &self,
         plists: &[(PathBuf, String)],
         desired: &[Resource],
-    ) -> Result<Vec<Foreign>> {
+    ) -> Result<Vec<Leftover>> {
         let config = &self.local.config;
         let wanted: HashSet<_> = desired.iter().filter_map(|resource| resource.file.as_ref()).collect();
         let unmarked: Vec<_> = plists
@@ -59,10 +59,7 @@ impl Launchd {
                 by_label.or_else(|| commands.find_from(&agent.scheduled_command()?, &start))
             };
             let job = named.get(stem(path)).copied().or_else(by_content)?;
-            Some(Foreign {
-                resource: config.file(Some(job), path.clone(), text.clone()),
-                claim: Claim::Duplicate,
-            })
+            Some(config.duplicate(config.file(Some(job), path.clone(), text.clone())))
         });
         Ok(duplicates.collect())
     }

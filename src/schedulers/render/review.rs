@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::write::why_several;
 use super::{Render, options};
-use crate::kit::attached;
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Marker, Resource};
 use crate::spec::Job;
 use crate::sys::{Host, git};
@@ -17,7 +16,7 @@ impl Render {
         for change in changes {
             let id = change.id.clone();
             match (self.is_service(change), &change.before, &change.after) {
-                (true, Some(before), None) if attached::is_attached(&before.text) => released.push(id),
+                (true, Some(before), None) if before.is_attached() => released.push(id),
                 (true, before, Some(after)) => {
                     let (had, mut new) = (before.as_ref().map(prompted).unwrap_or_default(), prompted(after));
                     new.retain(|name| !had.contains(name));

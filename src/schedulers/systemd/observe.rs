@@ -11,7 +11,7 @@ use super::{Systemd, Unit, name_of, words};
 use crate::kit::files;
 use crate::kit::local::duplicates::{Finder, Start, replaced};
 use crate::kit::local::folder;
-use crate::model::{Claim, Fault, Foreign, Marker, Name, Observed, Resource};
+use crate::model::{Fault, Leftover, Marker, Name, Observed, Resource};
 use crate::sys::Host;
 
 impl Systemd {
@@ -28,7 +28,7 @@ impl Systemd {
             bail!(Fault::new(format!("{name} is masked, or is no ordinary file"), help));
         }
 
-        let mut observed = Observed { foreign: self.duplicates(&units, &names)?, ..Observed::default() };
+        let mut observed = Observed { leftovers: self.duplicates(&units, &names)?, ..Observed::default() };
         files::classify(config, units, desired, &mut observed)?;
         if self.local.installs() && !desired.is_empty() {
             self.ask_manager(host, &wanted, &present, &mut observed)?;
@@ -37,7 +37,7 @@ impl Systemd {
     }
 
     /// Hand-written units that a job names, and timers that start its service or its command.
-    fn duplicates(&self, units: &[(PathBuf, String)], wanted: &HashSet<&str>) -> Result<Vec<Foreign>> {
+    fn duplicates(&self, units: &[(PathBuf, String)], wanted: &HashSet<&str>) -> Result<Vec<Leftover>> {
         let config = &self.local.config;
         let unmarked = units.iter().filter(|(_, text)| Marker::find(text).is_none());
         let unmarked: Vec<_> = unmarked.map(|(path, text)| (folder::name(path), (path, text))).collect();
@@ -76,10 +76,7 @@ impl Systemd {
             unmarked.iter().filter(|(name, _)| !wanted.contains(name) && !services.contains_key(*name));
         let duplicates = candidates.filter_map(|(name, (path, text))| {
             let job = named.get(*name).copied().or_else(|| started_by(name, text))?;
-            Some(Foreign {
-                resource: config.file(Some(job), (*path).clone(), (*text).clone()),
-                claim: Claim::Duplicate,
-            })
+            Some(config.duplicate(config.file(Some(job), (*path).clone(), (*text).clone())))
         });
         Ok(duplicates.collect())
     }
@@ -128,10 +125,7 @@ impl Systemd {
                 states.get(name.as_str()).filter(|state| state.is_active() || state.is_enabled())
             {
                 let text = format!("# Switched on. Its file stays: {}\n", state.get("FragmentPath"));
-                into.foreign.push(Foreign {
-                    resource: Resource::new(name, Some(job), None, text),
-                    claim: Claim::Duplicate,
-                });
+                into.leftovers.push(self.local.config.duplicate(Resource::new(name, Some(job), None, text)));
             }
         }
         Ok(())
