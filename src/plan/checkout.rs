@@ -13,7 +13,7 @@ use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::{FILE_NAME, project_of};
 use crate::sys::Host;
-use crate::sys::fs::{self, Access};
+use crate::sys::fs::{self, Access, real};
 
 /// A file that holds the spec's path, and nothing else.
 fn note(host: &Host, project: &Name, backend: &Name) -> Result<PathBuf> {
@@ -129,9 +129,4 @@ fn replaces_release(folder: &Path, first: &Path) -> bool {
     };
     let leads_here = |top: &Path| top.join("current").canonicalize().is_ok_and(|target| target == release);
     release.parent() == earlier.parent() && release.ancestors().skip(1).take(2).any(leads_here)
-}
-
-/// A path with its links followed, as far as it exists.
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

@@ -18,15 +18,19 @@ const PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from
 /// A wait for the lock ends so long before the next slot, whose wake-up must find the job free.
 const MAKE_WAY: SignedDuration = SignedDuration::from_secs(5);
 
-pub(super) enum Admission {
-    /// The run goes ahead, or fails for this reason.
-    Granted(Result<Option<Lease>>),
-    /// The slot won't run on this host.
-    Refused(Record),
+/// How a turn ended.
+pub(super) enum Ending {
+    Settled(Record),
     /// The slot stays owed. The record says why, if someone should hear of it.
     Deferred(Option<Record>),
     /// The store is out of reach, and the slot stays owed.
     Outage(Record),
+}
+
+pub(super) enum Admission {
+    /// The run goes ahead, or fails for this reason.
+    Granted(Result<Option<Lease>>),
+    Refused(Ending),
 }
 
 /// The lock, while this run has it.
@@ -53,7 +57,7 @@ impl Run<'_> {
         }
         let comes_back = !manual && job.needs_extra_wake_ups();
         if comes_back && self.signals.stopped().is_some() {
-            return Admission::Deferred(None);
+            return Admission::Refused(Ending::Deferred(None));
         }
         if let Some(fault) = job.timing.unknown(self.slot).filter(|_| !manual) {
             return Admission::Granted(Err(fault.into()));
@@ -66,8 +70,8 @@ impl Run<'_> {
         match self.await_lock(lock, manual, record_begun) {
             Ok(admission) => admission,
             Err(error) if manual => Admission::Granted(Err(error)),
-            Err(_) if self.signals.stopped().is_some() => Admission::Deferred(None),
-            Err(error) => Admission::Outage(self.outage(&error)),
+            Err(_) if self.signals.stopped().is_some() => Admission::Refused(Ending::Deferred(None)),
+            Err(error) => Admission::Refused(Ending::Outage(self.outage(&error))),
         }
     }
 
@@ -108,7 +112,7 @@ impl Run<'_> {
                 }
                 Answer::Taken(taker, doubt) => {
                     self.tolerate(doubt.map_or(Ok(()), |doubt| Err(doubt.into())));
-                    return Ok(Admission::Refused(taken_by(slot, &taker)));
+                    return Ok(Admission::Refused(Ending::Settled(taken_by(slot, &taker))));
                 }
                 Answer::Running(held) => break (held, true),
                 Answer::Wait(held) => held,
@@ -125,21 +129,21 @@ impl Run<'_> {
         };
         let by = self.output.clean(&held.describe());
         self.tolerate(held.doubt.map_or(Ok(()), |doubt| Err(doubt.into())));
-        Ok(if manual {
-            Admission::Refused(Record::skipped(slot, Skip::Lock).because(format!("lock: {by}")))
+        Ok(Admission::Refused(if manual {
+            Ending::Settled(Record::skipped(slot, Skip::Lock).because(format!("lock: {by}")))
         } else if job.catch_up != CatchUp::None {
             // Another host may be working through the same backlog, so only a long run counts as a hang.
             let is_long = !running || held.since.is_some_and(|since| due::hangs(job, since, self.host.now()));
             let waiting = Record::new(slot, Outcome::Due).because(format!("it waits for the lock, {by}"));
-            Admission::Deferred(is_long.then_some(waiting))
+            Ending::Deferred(is_long.then_some(waiting))
         } else if running {
             let detail = format!("overlap: an earlier run has the lock, {by}");
-            Admission::Refused(Record::skipped(slot, Skip::Overlap).because(detail))
+            Ending::Settled(Record::skipped(slot, Skip::Overlap).because(detail))
         } else {
             let detail = format!("the lock wasn't free before the next slot: {by}");
-            let help = Some("shorten the runs or the `at_least_for` of the jobs that share it".to_owned());
-            Admission::Refused(Record { help, ..Record::new(slot, Outcome::Missed).because(detail) })
-        })
+            let help = "shorten the runs or the `at_least_for` of the jobs that share it";
+            Ending::Settled(Record::new(slot, Outcome::Missed).because(detail).with_help(help))
+        }))
     }
 
     fn store(&self, lock: &Lock) -> Result<Store> {

@@ -53,11 +53,8 @@ pub(super) fn align(
 ) {
     let timing = &job.timing;
     let newest = |counts: fn(&Record) -> bool| {
-        records()
-            .iter()
-            .filter(|it| it.slot <= now && !it.manual && !it.left_it_owed() && counts(it))
-            .map(|it| it.slot)
-            .max()
+        let used = records().into_iter().filter(|it| it.slot <= now && !it.manual && !it.left_it_owed());
+        used.filter(counts).map(|it| it.slot).max()
     };
     let last_run = || newest(|it| it.outcome != Outcome::Missed).unwrap_or(Timestamp::UNIX_EPOCH);
     let current = timing.slots_until(now).next().filter(|slot| !is_late(*slot, now));

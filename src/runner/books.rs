@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::admission::Ending;
 use super::align::{Arrival, align};
 use super::due::{self, Due};
 use super::flock::FileLock;
 use super::history::{History, Outcome, Record, Skip};
 use super::ledger::{Claim, Ledger, Unrecorded};
-use super::ledger_file::{Found, LedgerFile};
-use super::lock::{Look, Memory, Running, Taken};
+use super::ledger_file::{LedgerFile, Stored};
+use super::lock::{Look, Memory, Taken};
+use super::passed::{abandoned, ran_twice};
 use super::run::Run;
 use super::{JobFile, Runner, State, is_late, trust};
-use crate::spec::{CatchUp, Job, Overlap};
+use crate::spec::{CatchUp, Overlap};
 
 /// So many of the newest records are offered to a store that lacks them.
 const MOST_SHARED: usize = 1_000;
@@ -49,19 +51,11 @@ pub(super) struct Opening {
     pub turn: Option<Turn>,
     /// The runs that were found dead, then the slots that were passed over.
     pub settled: Vec<Record>,
-    /// A failure that has been recorded and notified before.
-    pub repeated: Option<Record>,
+    /// An outage that has been recorded and notified before.
+    pub known_outage: Option<Record>,
     /// Word of the slots that didn't run, if they begin a stretch.
     pub alarm: Option<Record>,
     pub warnings: Vec<String>,
-}
-
-/// How a turn ended.
-pub(super) enum Ending {
-    Settled(Record),
-    /// The slot stays owed, and someone may need to hear why.
-    Deferred(Option<Record>),
-    Outage(Record),
 }
 
 impl<'a> Books<'a> {
@@ -80,15 +74,15 @@ impl<'a> Books<'a> {
     /// The ledger under its lock, with the runs that died taken out of it.
     fn read(&self) -> Result<(LedgerFile, Ledger, Opening)> {
         let (mut file, mut opening) = (LedgerFile::open(&self.folder)?, Opening::default());
-        let found = file.read()?;
-        if matches!(found, Found::Corrupt) {
+        let stored = file.read()?;
+        if matches!(stored, Stored::Corrupt) {
             let aside = file.set_aside();
             let warning = format!("the ledger was corrupt, and is set aside as {}", aside.display());
             self.run_of(self.runner.host.now()).list_failure(&warning);
             opening.warnings.push(warning);
         }
-        let recovered = || Ledger { claims: Claim::left_in(&self.folder), ..Ledger::unstarted() };
-        let mut ledger = found.ledger().unwrap_or_else(recovered);
+        let recovered = || Ledger { claims: Claim::left_in(&self.folder), ..Ledger::default() };
+        let mut ledger = stored.ledger().unwrap_or_else(recovered);
         ledger.watermark = file.spare().map_or(ledger.watermark, |spare| spare.max(ledger.watermark));
         for claim in ledger.claims.extract_if(.., |claim| !claim.is_alive(&self.folder)) {
             let _ = std::fs::remove_file(claim.sign_of_life(&self.folder));
@@ -105,8 +99,8 @@ impl<'a> Books<'a> {
     fn look(&self) -> Result<Look, Box<Record>> {
         let job = &self.file.job;
         let Some(lock) = job.lock.as_ref().filter(|_| job.enabled) else { return Ok(Default::default()) };
-        let ledger = Found::peek(&self.folder).ok().and_then(|(found, _)| found.ledger());
-        let Ledger { record_begun, cut_off_from, claims, .. } = ledger.unwrap_or_else(Ledger::unstarted);
+        let ledger = Stored::peek(&self.folder).ok().and_then(|(stored, _)| stored.ledger());
+        let Ledger { record_begun, cut_off_from, claims, .. } = ledger.unwrap_or_default();
         let running =
             claims.iter().filter(|claim| !claim.waiting).map(|claim| claim.record(Outcome::Running));
         let ended = self.history.latest(MOST_SHARED).unwrap_or_default();
@@ -268,11 +262,7 @@ impl<'a> Books<'a> {
     pub fn close(&self, turn: Turn, ending: Ending) -> Opening {
         let mut closing = Opening::default();
         let opened = LedgerFile::open(&self.folder).and_then(|file| Ok((file.read()?.ledger(), file)));
-        let (found, file) = match opened {
-            Ok((ledger, file)) => (ledger, Ok(file)),
-            Err(error) => (None, Err(error)),
-        };
-        let (is_stored, mut ledger) = (found.is_some(), found.unwrap_or_else(Ledger::unstarted));
+        let mut ledger = opened.as_ref().ok().and_then(|(stored, _)| stored.clone()).unwrap_or_default();
         let (job, slot) = (&self.file.job, turn.claim.slot);
         ledger.claims.retain(|other| !other.is(&turn.claim));
         match ending {
@@ -295,8 +285,8 @@ impl<'a> Books<'a> {
         let recorded = self.history.add(&records);
         let last = records.last().filter(|_| recorded.is_err());
         ledger.unrecorded = last.map(|record| Unrecorded { slot: record.slot, outcome: record.outcome });
-        let closed = file.and_then(|mut file| {
-            let written = if is_stored { file.write(&ledger, false) } else { Ok(()) };
+        let closed = opened.and_then(|(stored, mut file)| {
+            let written = if stored.is_some() { file.write(&ledger, false) } else { Ok(()) };
             // Before the ledger's lock, so that the next runner finds the job free.
             drop(turn);
             written
@@ -310,28 +300,6 @@ impl<'a> Books<'a> {
 
 impl Opening {
     fn note_outage(&mut self, ledger: &mut Ledger, failure: Record) {
-        if ledger.begins_outage() { self.settled.push(failure) } else { self.repeated = Some(failure) }
-    }
-}
-
-/// One failure for the slots that another host ran again, which are newest first.
-fn ran_twice(job: &Job, repeated: &[(Timestamp, String)], now: Timestamp) -> Option<Record> {
-    let ((last, host), (first, _)) = (repeated.first()?, repeated.last()?);
-    let which = match repeated.len() {
-        1 => "this slot".to_owned(),
-        count => format!("{count} slots from {} to this one", job.timing.zone.rfc3339(*first)),
-    };
-    let host = host.replace(char::is_control, " ");
-    let detail = format!("the lock's store lost its record, and {host} ran {which} again");
-    let help = Some("undo what was done twice, and let the store save to disk".to_owned());
-    Some(Record { help, started: Some(now), ..Record::new(*last, Outcome::Failed).because(detail) })
-}
-
-fn abandoned(run: &Running) -> Record {
-    let host = run.host.replace(char::is_control, " ");
-    Record {
-        help: Some(format!("see on {host} how it went; `schedplan run --at` runs the slot again")),
-        ..Record::new(run.slot, Outcome::Interrupted)
-            .because(format!("{host} took the slot, and reported no end within `at_most_for`"))
+        if ledger.begins_outage() { self.settled.push(failure) } else { self.known_outage = Some(failure) }
     }
 }

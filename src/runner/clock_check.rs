@@ -1,14 +1,11 @@
 //! Telling, at a wake-up, that the scheduler's clock has changed under a job.
 
-use std::fs::OpenOptions;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::flock::open_private;
+use super::flock::{holds, replace};
 use super::run::Run;
 use super::{Clock, JobFile, Record, Runner, scheduler, trust};
 use crate::spec::{CatchUp, Job};
@@ -65,19 +62,4 @@ fn circumstances(host: &Host, file: &JobFile) -> String {
     let offsets = clocks.map(|clock| clock.map(|clock| clock.to_offset(now).seconds()));
     (now.as_second() / 86_400, host.zone_name().ok(), offsets).hash(&mut digest);
     digest.finish().to_string()
-}
-
-fn holds(path: &Path, text: &str) -> bool {
-    std::fs::read_to_string(path).is_ok_and(|found| found == text)
-}
-
-/// Puts a text in a file, and says whether it was new. Of two wake-ups at once, one finds it so.
-fn replace(path: &Path, text: &str) -> io::Result<bool> {
-    let file = open_private(path, OpenOptions::new().write(true))?;
-    file.lock()?;
-    let is_new = !holds(path, text);
-    if is_new {
-        file.set_len(0).and_then(|()| file.write_all_at(text.as_bytes(), 0))?;
-    }
-    Ok(is_new)
 }

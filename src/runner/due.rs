@@ -63,7 +63,7 @@ pub(super) fn decide(job: &Job, ledger: &Ledger, taken: &Taken, now: Timestamp) 
     let woken = job.timing.zone.rfc3339(now);
     let lost = |slot| {
         let help = format!("if it should still run, use `schedplan run {} --at WHEN`", job.name);
-        let missed = Record { help: Some(help), ..Record::new(slot, Outcome::Missed) };
+        let missed = Record::new(slot, Outcome::Missed).with_help(help);
         if job.overlap == Overlap::Forbid && ledger.claims.iter().any(|claim| claim.started < slot) {
             Record::skipped(slot, Skip::Overlap)
         } else if Some(slot) <= ledger.seen {

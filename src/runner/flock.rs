@@ -2,7 +2,7 @@
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
 use crate::sys::fs::{self, Access};
@@ -54,4 +54,19 @@ pub(super) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result
         }
         (opened, _) => opened,
     }
+}
+
+pub(super) fn holds(path: &Path, text: &str) -> bool {
+    std::fs::read_to_string(path).is_ok_and(|held| held == text)
+}
+
+/// Puts a text in a file, and says whether it was new. Of two wake-ups at once, one finds it so.
+pub(super) fn replace(path: &Path, text: &str) -> io::Result<bool> {
+    let file = open_private(path, OpenOptions::new().write(true))?;
+    file.lock()?;
+    let is_new = !holds(path, text);
+    if is_new {
+        file.set_len(0).and_then(|()| file.write_all_at(text.as_bytes(), 0))?;
+    }
+    Ok(is_new)
 }

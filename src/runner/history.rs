@@ -16,7 +16,7 @@ const VERSION: u32 = 1;
 /// For each of the two files, of history and of `failures.log` alike. It holds some 3,000 records.
 pub(super) const MAX_BYTES: u64 = 500_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Ok,
@@ -28,6 +28,7 @@ pub enum Outcome {
     /// Never stored, like those below: they are read from the ledger.
     Running,
     /// Its time has come, and its wake-up may still.
+    #[default]
     Due,
     NeverWoken,
 }
@@ -67,7 +68,7 @@ pub enum Skip {
 }
 
 /// A released format: only add to it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
     pub(super) version: u32,
     pub slot: Timestamp,
@@ -103,22 +104,7 @@ pub struct Record {
 
 impl Record {
     pub(super) fn new(slot: Timestamp, outcome: Outcome) -> Self {
-        Self {
-            version: VERSION,
-            slot,
-            outcome,
-            reason: None,
-            since: None,
-            started: None,
-            duration_ms: None,
-            exit_code: None,
-            attempts: None,
-            manual: false,
-            detail: None,
-            help: None,
-            last_line: None,
-            warnings: Vec::new(),
-        }
+        Self { version: VERSION, slot, outcome, ..Self::default() }
     }
 
     pub(super) fn skipped(slot: Timestamp, reason: Skip) -> Self {
@@ -153,6 +139,10 @@ impl Record {
     /// Whether it tells of a failure, such as an outage of the lock's store, that left the slot owed.
     pub(super) fn left_it_owed(&self) -> bool {
         self.outcome == Outcome::Failed && self.started.is_none() && self.exit_code.is_some()
+    }
+
+    pub(super) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
     }
 
     pub(super) fn because(self, detail: impl Into<String>) -> Self {
@@ -193,18 +183,18 @@ impl History {
 
     /// So many of the records whose lines hold `text`, the last written first. A damaged line is passed over.
     fn search(&self, text: &str, most: usize) -> Result<Vec<Record>> {
-        let mut found = Vec::new();
+        let mut matching = Vec::new();
         for path in rotate::generations(&self.0).take(2) {
-            if found.len() < most {
+            if matching.len() < most {
                 let bytes = rotate::tail(&path, MAX_BYTES)
                     .with_context(|| format!("can't read {}", path.display()))?;
                 let lines = String::from_utf8_lossy(&bytes);
                 let lines = lines.lines().rev().filter(|line| line.contains(text));
                 let records = lines.filter_map(|line| serde_json::from_str::<Record>(line).ok());
-                found.extend(records.take(most - found.len()));
+                matching.extend(records.take(most - matching.len()));
             }
         }
-        Ok(found)
+        Ok(matching)
     }
 
     pub fn latest(&self, most: usize) -> Result<Vec<Record>> {

@@ -17,8 +17,8 @@ use crate::sys::fs;
 /// The version of the ledger's format that this release writes. Version 1 lacks the keys from `timing` on.
 pub(super) const VERSION: u32 = 2;
 
-/// A released format: only add to it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A released format: only add to it. The default is the ledger of a job that no scheduler has had yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Ledger {
     pub version: u32,
     /// The timing's fingerprint.
@@ -165,29 +165,6 @@ impl Claim {
 }
 
 impl Ledger {
-    /// The ledger of a job that no scheduler has had yet.
-    pub fn unstarted() -> Self {
-        Self {
-            version: VERSION,
-            schedule: String::new(),
-            watermark: Timestamp::UNIX_EPOCH,
-            ahead: None,
-            claims: Vec::new(),
-            requested: None,
-            unrecorded: None,
-            job_file: None,
-            timing: None,
-            modified: None,
-            seen: None,
-            returned: BTreeSet::new(),
-            delayed: None,
-            cut_off_from: None,
-            record_begun: None,
-            gaps: Vec::new(),
-            told: None,
-        }
-    }
-
     pub fn is_started(&self) -> bool {
         !self.schedule.is_empty()
     }
@@ -260,8 +237,7 @@ impl Gap {
             Cause::Replaced => "nothing woke the job until its job file was replaced, as after a pause",
         };
         let help = format!("if they should run, use `schedplan run {} --from DATE --to DATE`", job.name);
-        let missed =
-            |slot| Record { help: Some(help.clone()), ..Record::new(slot, Outcome::Missed).because(detail) };
+        let missed = |slot| Record::new(slot, Outcome::Missed).because(detail).with_help(&help);
         passed::pass(&self.timing, self.after, self.until, passed::MOST_RECORDS, taken, missed)
     }
 }

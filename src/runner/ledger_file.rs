@@ -25,17 +25,17 @@ const SECTOR: usize = 512;
 const ROOM: usize = 300;
 
 /// What lies in a ledger's place.
-pub(super) enum Found {
-    Nothing,
+pub(super) enum Stored {
+    Missing,
     Corrupt,
-    Ledger(Box<Ledger>),
+    Sound(Box<Ledger>),
 }
 
-impl Found {
+impl Stored {
     /// Fails only on a ledger from a newer release.
     fn parse(bytes: Option<&[u8]>, path: &Path) -> Result<Self, Fault> {
-        let Some(bytes) = bytes else { return Ok(Self::Nothing) };
-        Ok(versioned(bytes, &path.display().to_string(), VERSION)?.map_or(Self::Corrupt, Self::Ledger))
+        let Some(bytes) = bytes else { return Ok(Self::Missing) };
+        Ok(versioned(bytes, &path.display().to_string(), VERSION)?.map_or(Self::Corrupt, Self::Sound))
     }
 
     /// Reads without writing anything. The guard keeps runners from changing it meanwhile.
@@ -45,7 +45,7 @@ impl Found {
     }
 
     pub fn ledger(self) -> Option<Ledger> {
-        if let Self::Ledger(ledger) = self { Some(*ledger) } else { None }
+        if let Self::Sound(ledger) = self { Some(*ledger) } else { None }
     }
 }
 
@@ -63,8 +63,8 @@ impl LedgerFile {
         Ok(Self { stored: fs::read(&path)?, path, _lock })
     }
 
-    pub fn read(&self) -> Result<Found, Fault> {
-        Found::parse(self.stored.as_deref(), &self.path)
+    pub fn read(&self) -> Result<Stored, Fault> {
+        Stored::parse(self.stored.as_deref(), &self.path)
     }
 
     /// Moves a corrupt ledger out of the way, and says where to.
@@ -103,7 +103,7 @@ impl LedgerFile {
     }
 
     pub fn spare(&self) -> Option<Timestamp> {
-        self.path.with_file_name(SPARE).metadata().ok()?.modified().ok()?.try_into().ok()
+        modified(&self.path.with_file_name(SPARE))
     }
 
     /// Keeps the watermark without writing a byte, for a full disk that refuses even [`Self::overwrite`].
@@ -119,4 +119,8 @@ impl LedgerFile {
         file.write_all_at(bytes, 0)?;
         if durable { file.sync_data() } else { Ok(()) }
     }
+}
+
+pub(super) fn modified(path: &Path) -> Option<Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
 }

@@ -41,7 +41,7 @@ impl LogReader {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
                 opened => opened?,
             };
-            if current.as_ref().is_some_and(|it| file.metadata().is_ok_and(|found| same_file(it, &found))) {
+            if current.as_ref().is_some_and(|it| file.metadata().is_ok_and(|other| same_file(it, &other))) {
                 break;
             }
             newer = Some(file);

@@ -8,13 +8,14 @@ use reqwest::Url;
 use serde_json::json;
 
 use super::delivery::ATTEMPTS;
+use super::flock::replace;
 use super::history::{MAX_BYTES, Record};
 use super::process::End;
 use super::rotate::Rotating;
 use super::run::{Beat, Run};
 use super::{JobFile, Runner, trust};
 use crate::spec::{Period, Pings, alert};
-use crate::sys::fs::{self, Access};
+use crate::sys::fs;
 use crate::sys::process::stdin;
 
 /// Discord refuses a message of over 2,000 characters.
@@ -109,8 +110,8 @@ impl Runner<'_> {
         trust::check_state(self.host, state.folder()).ok()?;
         let slot = file.latest_slot(self.host.now());
         let told = state.runs_of(&file.backend, &file.job.name).join("refused");
-        if fs::read_text(&told).ok().flatten() != Some(slot.to_string()) {
-            let _at_worst_told_again = fs::write(&told, slot.to_string().as_bytes(), Access::Private);
+        // With a full disk, telling again is better than not at all.
+        if replace(&told, &slot.to_string()).unwrap_or(true) {
             let run = Run::new(self, &file, &state, slot);
             let record = run.unable(&error);
             run.announce(record);

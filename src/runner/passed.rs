@@ -1,10 +1,11 @@
-//! The records of slots that won't run here.
+//! The records of slots that won't run here, and of what befell them on other hosts.
 
 use jiff::Timestamp;
 
 use super::history::{Outcome, Record, Skip};
-use super::lock::{Taken, Taker};
+use super::lock::{Running, Taken, Taker};
 use crate::schedule::Timing;
+use crate::spec::Job;
 
 /// So many passed slots get a record each; those before them share records.
 pub(super) const MOST_RECORDS: usize = 100;
@@ -21,14 +22,37 @@ pub(super) fn slots(
 /// The record of a slot that isn't free in the lock's store.
 pub(super) fn taken_by(slot: Timestamp, taker: &Taker) -> Record {
     match taker {
-        Taker::Host(host) => Record::skipped(slot, Skip::Lock)
-            .because(format!("lock: it ran on {}", host.replace(char::is_control, " "))),
-        Taker::Unknown => Record {
-            help: Some("look in the other hosts' history; `schedplan run --at` makes a slot up".to_owned()),
-            ..Record::new(slot, Outcome::Missed)
-                .because("the lock's store can't tell whether another host ran it")
-        },
+        Taker::Host(host) => {
+            Record::skipped(slot, Skip::Lock).because(format!("lock: it ran on {}", shown(host)))
+        }
+        Taker::Unknown => Record::new(slot, Outcome::Missed)
+            .because("the lock's store can't tell whether another host ran it")
+            .with_help("look in the other hosts' history; `schedplan run --at` makes a slot up"),
     }
+}
+
+pub(super) fn abandoned(run: &Running) -> Record {
+    let host = shown(&run.host);
+    Record::new(run.slot, Outcome::Interrupted)
+        .because(format!("{host} took the slot, and reported no end within `at_most_for`"))
+        .with_help(format!("see on {host} how it went; `schedplan run --at` runs the slot again"))
+}
+
+/// One failure for the slots that another host ran again, which are newest first.
+pub(super) fn ran_twice(job: &Job, repeated: &[(Timestamp, String)], now: Timestamp) -> Option<Record> {
+    let ((last, host), (first, _)) = (repeated.first()?, repeated.last()?);
+    let which = match repeated.len() {
+        1 => "this slot".to_owned(),
+        count => format!("{count} slots from {} to this one", job.timing.zone.rfc3339(*first)),
+    };
+    let detail = format!("the lock's store lost its record, and {} ran {which} again", shown(host));
+    let record = Record { started: Some(now), ..Record::new(*last, Outcome::Failed) };
+    Some(record.because(detail).with_help("undo what was done twice, and let the store save to disk"))
+}
+
+/// Anyone who can write to the store may have chosen a host's name.
+fn shown(host: &str) -> String {
+    host.replace(char::is_control, " ")
 }
 
 /// Records, oldest first, for the slots in `after < slot <= until`, none of which will run here.

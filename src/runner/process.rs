@@ -28,12 +28,6 @@ pub(super) enum End {
     Stopped(Signal),
 }
 
-pub(super) struct Limits {
-    pub timeout: Option<Duration>,
-    /// Between asking the group to stop, and killing it.
-    pub grace: Duration,
-}
-
 /// Tells whether a command has written to its standard error.
 #[derive(Clone, Default)]
 pub(super) struct Complaints(Arc<AtomicBool>);
@@ -56,10 +50,12 @@ impl Complaints {
     }
 }
 
-/// Runs a command to its end. Standard output and standard error reach `sink` as one stream.
+/// Runs a command to its end. Standard output and standard error reach `sink` as one stream. `grace`
+/// lies between asking its group to stop, and killing it.
 pub(super) fn run(
     mut command: Command,
-    limits: &Limits,
+    timeout: Option<Duration>,
+    grace: Duration,
     signals: &Signals,
     complaints: Option<Complaints>,
     sink: &mut dyn FnMut(&[u8]),
@@ -78,7 +74,7 @@ pub(super) fn run(
     let mut family = Family::of(group);
 
     let mut pipe = Pipe { reader: Some(reader), buffer: vec![0; 1 << 16], signals, sink };
-    let mut deadline = limits.timeout.map(|timeout| Instant::now() + timeout);
+    let mut deadline = timeout.map(|timeout| Instant::now() + timeout);
     let mut stopping = None;
     let status = loop {
         if let Some(status) = child.try_wait()? {
@@ -92,7 +88,7 @@ pub(super) fn run(
         } else if let Some((signal, end)) = asked.or(overdue.then_some((Signal::TERM, End::TimedOut))) {
             family.signal(signal);
             if stopping.is_none() {
-                (stopping, deadline) = (Some(end), Some(Instant::now() + limits.grace));
+                (stopping, deadline) = (Some(end), Some(Instant::now() + grace));
             }
         }
         pipe.pump(deadline);

@@ -7,8 +7,8 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::history::{History, Outcome, Record, Skip};
-use super::ledger::{Ledger, Unrecorded};
-use super::ledger_file::Found;
+use super::ledger::Unrecorded;
+use super::ledger_file::{Stored, modified};
 use super::lock::Taken;
 use super::renames::RecordPaths;
 use super::{JobFile, State};
@@ -31,7 +31,7 @@ pub struct RunRecords {
 }
 
 impl RunRecords {
-    /// The trail of a job of the spec, which may be empty.
+    /// The records of a job of the spec, which may be empty.
     pub fn of(host: &Host, file: &JobFile) -> Result<Self> {
         Self::read(host, file.identity(), file.state(host)?, file.record_paths(host)?)
     }
@@ -69,17 +69,13 @@ impl RunRecords {
     }
 
     fn read(host: &Host, identity: Identity, state: State, paths: RecordPaths) -> Result<Self> {
-        let (Identity { project, backend, job }, (found, _)) = (identity, Found::peek(&paths.runs)?);
-        let mut faults = Vec::new();
-        if matches!(found, Found::Corrupt) {
-            faults.push(Fault::new(
-                "its ledger is corrupt",
-                "the next wake-up sets it aside and starts another",
-            ));
-        }
+        let (Identity { project, backend, job }, (stored, _)) = (identity, Stored::peek(&paths.runs)?);
+        let corrupt =
+            Fault::new("its ledger is corrupt", "the next wake-up sets it aside and starts another");
+        let mut faults = Vec::from_iter(matches!(stored, Stored::Corrupt).then_some(corrupt));
         let usual = [state.job_files(), JobFile::system_folder(host, &project)];
         let usual = usual.map(|folder| folder.join(format!("{backend}/{job}.json")));
-        let noted = found.ledger().and_then(|ledger| ledger.job_file).map(PathBuf::from);
+        let noted = stored.ledger().and_then(|ledger| ledger.job_file).map(PathBuf::from);
         let path = usual.into_iter().chain(noted).find(|path| path.is_file());
         let unusable = |error: anyhow::Error| {
             let why = error.downcast_ref::<Fault>().cloned();
@@ -88,21 +84,21 @@ impl RunRecords {
         let installed = path.as_deref().and_then(|path| JobFile::read(path).map_err(unusable).ok());
         let installed =
             installed.filter(|file| state.clone().in_stage(file.job.lineage.stage.as_ref()) == state);
-        let written = path.and_then(|path| path.metadata().ok()?.modified().ok()?.try_into().ok());
+        let written = path.as_deref().and_then(modified);
         Ok(Self { backend, job, installed, faults, written, state, paths })
     }
 
     /// Takes a job file that a deployed export leads to, for a job that no wake-up has reached yet.
     pub fn expect_from(&mut self, path: &Path) {
         self.installed = JobFile::read(path).ok();
-        self.written = path.metadata().ok().and_then(|about| about.modified().ok()?.try_into().ok());
+        self.written = modified(path);
     }
 
     pub fn is(&self, backend: &Name, job: &Name) -> bool {
         (&self.backend, &self.job) == (backend, job)
     }
 
-    /// Whether this is a job's trail as it is known by its new name, and `former` is by its old one.
+    /// Whether this is a job's records as they are known by its new name, and `former` by its old one.
     pub fn takes_over(&self, former: &Self) -> bool {
         let name = |records: &Self| records.paths.runs.file_name().map(ToOwned::to_owned);
         !self.is(&former.backend, &former.job)
@@ -121,12 +117,12 @@ impl RunRecords {
         // Records are written as runs end, so the last written are only nearly the newest.
         const SLACK: usize = 200;
         let folder = self.paths.runs.clone();
-        let ((found, _guard), history) = (Found::peek(&folder)?, History::of(&folder));
+        let ((stored, _guard), history) = (Stored::peek(&folder)?, History::of(&folder));
         let mut records = history.latest(most.saturating_add(SLACK))?;
         // A crash may have left a record twice.
         let mut seen = HashSet::new();
         records.retain(|record| seen.insert((record.slot, record.started, record.outcome)));
-        let ledger = found.ledger().unwrap_or_else(Ledger::unstarted);
+        let ledger = stored.ledger().unwrap_or_default();
         let (alive, dead): (Vec<_>, Vec<_>) = ledger.claims.iter().partition(|claim| claim.is_alive(&folder));
         let mut open: Vec<_> = alive.iter().map(|claim| claim.record(Outcome::Running)).collect();
         open.extend(ledger.unrecorded.map(Unrecorded::record));
@@ -174,15 +170,12 @@ const MOST_UNWOKEN: usize = 100_000;
 /// The jobs and backends in a folder that holds `BACKEND/JOB` or `BACKEND/JOB.json`.
 fn pairs(folder: &Path) -> Result<BTreeSet<(Name, Name)>> {
     let name = |path: &Path| Name::parse(path.file_stem()?.to_str()?).ok();
-    let mut found = BTreeSet::new();
+    let mut pairs = BTreeSet::new();
     for backend in fs::list(folder)?.into_iter().filter(|path| path.is_dir()) {
         // A link is what a rename left.
-        found.extend(
-            fs::list(&backend)?
-                .iter()
-                .filter(|job| !(job.is_symlink() && job.extension().is_none()))
-                .filter_map(|job| name(job).zip(name(&backend))),
-        );
+        let jobs =
+            fs::list(&backend)?.into_iter().filter(|job| !(job.is_symlink() && job.extension().is_none()));
+        pairs.extend(jobs.filter_map(|job| name(&job).zip(name(&backend))));
     }
-    Ok(found)
+    Ok(pairs)
 }

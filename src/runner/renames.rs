@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::history::History;
-use super::ledger_file::Found;
+use super::ledger_file::{Stored, modified};
 use super::{JobFile, State};
 use crate::model::Identity;
 use crate::sys::Host;
-use crate::sys::fs::{self, Access};
+use crate::sys::fs::{self, Access, real};
 
 /// Names the folder that the records were copied from, where they couldn't be moved.
 const COPIED_FROM: &str = "copied-from";
@@ -40,7 +40,7 @@ impl RecordPaths {
 
     /// Whether the name leads to a job that no longer has it in `was`.
     fn is_given_up(&self, identity: &Identity) -> bool {
-        let heir = || JobFile::read(Path::new(&Found::peek(&self.runs).ok()?.0.ledger()?.job_file?)).ok();
+        let heir = || JobFile::read(Path::new(&Stored::peek(&self.runs).ok()?.0.ledger()?.job_file?)).ok();
         left_link(&self.runs).is_some() && heir().is_some_and(|heir| !heir.identities().contains(identity))
     }
 }
@@ -130,7 +130,7 @@ fn take_over(old: &RecordPaths, own: &RecordPaths) -> Result<()> {
     let _ = relocate(&old.overlap_lock, &own.overlap_lock);
 
     if own.runs.exists() {
-        let written = |folder: &Path| folder.join("ledger.json").metadata().and_then(|it| it.modified()).ok();
+        let written = |folder: &Path| modified(&folder.join("ledger.json"));
         if written(&own.runs) > written(&old.runs) {
             // The job has run under its new name, before `was` was added.
             return merge_into(&own.runs, &old.runs).and_then(|()| Ok(symlink(&own.runs, &old.runs)?));
@@ -202,9 +202,4 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     }
     symlink(from, copy.path().join(COPIED_FROM))?;
     Ok(std::fs::rename(copy.path(), to)?)
-}
-
-/// A path with its links followed, as far as it exists.
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

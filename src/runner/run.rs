@@ -132,9 +132,9 @@ impl<'a> Run<'a> {
             match (record.outcome, record.exit_code) {
                 (Outcome::Ok, _) => {}
                 (Outcome::Failed, Some(1)) if complaints.any() => {
-                    let help = "to skip the run, exit with 1 and write nothing to standard error".to_owned();
+                    let help = "to skip the run, exit with 1 and write nothing to standard error";
                     let detail = "precheck: exit code 1, with output on standard error";
-                    return Ok(Record { help: Some(help), ..record }.because(detail));
+                    return Ok(record.because(detail).with_help(help));
                 }
                 (Outcome::Failed, Some(1)) => return Ok(Record::skipped(self.slot, Skip::Precheck)),
                 _ => {
@@ -148,17 +148,7 @@ impl<'a> Run<'a> {
         }
         let mut attempts = 1;
         loop {
-            let record = match &job.action {
-                Some(Action::Command(_)) if !job.program.is_empty() => self.program(&job.program)?,
-                Some(Action::Command(command)) => self.script(command, None)?,
-                Some(Action::Http(http)) => self.request(http),
-                Some(Action::Enqueue(_)) | None => {
-                    bail!(Fault::new(
-                        "the job has nothing that can run here",
-                        "give it a `command` or `http`"
-                    ))
-                }
-            };
+            let record = self.attempt()?;
             if attempts >= job.retry.attempts || matches!(record.outcome, Outcome::Ok | Outcome::Interrupted)
             {
                 return Ok(Record { attempts: Some(attempts), ..record });
@@ -174,10 +164,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn request(&mut self, http: &Http) -> Record {
-        if let Some(signal) = self.signals.stopped() {
-            return self.stopped(signal);
+    fn attempt(&mut self) -> Result<Record> {
+        let job = &self.file.job;
+        match (self.signals.stopped(), &job.action, job.program.split_first()) {
+            (Some(signal), ..) => Ok(self.stopped(signal)),
+            (_, Some(Action::Command(_)), Some((name, arguments))) => self.program(name, arguments),
+            (_, Some(Action::Command(command)), None) => self.script(command, None),
+            (_, Some(Action::Http(http)), _) => Ok(self.request(http)),
+            _ => bail!(Fault::new("the job has nothing that can run here", "give it a `command` or `http`")),
         }
+    }
+
+    fn request(&mut self, http: &Http) -> Record {
         let (began, limit) = (Instant::now(), self.file.job.timeout.map(Period::duration));
         let (http, environment) = (http.clone(), self.environment.clone());
         match self.signals.within(limit, move || request::send(&http, &environment)) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::history::{Outcome, Record};
-use super::process::{self, Complaints, End, Limits};
+use super::process::{self, Complaints, End};
 use super::run::{Run, code_of};
 use super::signals;
 use crate::model::Fault;
@@ -29,16 +29,11 @@ impl Run<'_> {
     }
 
     /// Runs a program with its arguments, and no shell.
-    pub fn program(&mut self, words: &[String]) -> Result<Record> {
-        if let Some(signal) = self.signals.stopped() {
-            return Ok(self.stopped(signal));
-        }
-        let (folder, (name, arguments)) =
-            (self.folder()?, words.split_first().context("there is no program")?);
+    pub fn program(&mut self, name: &str, arguments: &[String]) -> Result<Record> {
+        let folder = self.folder()?;
         let Some(program) = self.find(name, &folder).filter(|path| path.is_file()) else {
-            return Ok(self
-                .record_of(End::Exited(127), false)
-                .because(format!("there is no program `{name}`")));
+            let detail = format!("there is no program `{name}`");
+            return Ok(self.record_of(End::Exited(127), false).because(detail));
         };
         let mut command = self.prepared(&program, &folder);
         command.args(arguments);
@@ -68,10 +63,10 @@ impl Run<'_> {
     fn record_of(&mut self, end: End, has_pipe: bool) -> Record {
         match end {
             End::Exited(0) => self.ended(Outcome::Ok, 0),
-            End::Exited(127) => Record {
-                help: Some("give the program's whole path, or set PATH under `env`".to_owned()),
-                ..self.ended(Outcome::Failed, 127).because("exit code 127: a command wasn't found")
-            },
+            End::Exited(127) => self
+                .ended(Outcome::Failed, 127)
+                .because("exit code 127: a command wasn't found")
+                .with_help("give the program's whole path, or set PATH under `env`"),
             End::Exited(code) => Record {
                 help: has_pipe.then(|| PIPE_HELP.to_owned()),
                 ..self.ended(Outcome::Failed, code).because(format!("exit code {code}"))
@@ -103,10 +98,9 @@ impl Run<'_> {
     pub fn command(&self, shell: &[&str], script: &str, folder: &Path) -> Result<Command> {
         let (name, arguments) = shell.split_first().unwrap_or((&"sh", &[]));
         // A job that sets its own PATH needn't keep a shell on it.
-        let found = self.find(name, folder);
-        let program = found.or_else(|| Some(Path::new("/bin").join(name))).filter(|path| path.is_file());
+        let program = self.find(name, folder).unwrap_or_else(|| Path::new("/bin").join(name));
         let help = "install it, or give its whole path in `shell`";
-        let program = program.ok_or_else(|| Fault::new(format!("there is no shell `{name}`"), help))?;
+        ensure!(program.is_file(), Fault::new(format!("there is no shell `{name}`"), help));
         let mut command = self.prepared(&program, folder);
         command.args(arguments).arg(script);
         Ok(command)
@@ -118,10 +112,9 @@ impl Run<'_> {
         timeout: Option<Duration>,
         complaints: Option<Complaints>,
     ) -> Result<End> {
-        let (limits, program) =
-            (Limits { timeout, grace: super::grace(self.host) }, command.get_program().to_owned());
-        let end =
-            process::run(command, &limits, self.signals, complaints, &mut |piece| self.output.write(piece));
+        let (grace, program) = (super::grace(self.host), command.get_program().to_owned());
+        let sink = &mut |piece: &[u8]| self.output.write(piece);
+        let end = process::run(command, timeout, grace, self.signals, complaints, sink);
         self.output.flush();
         end.with_context(|| format!("can't run {}", program.display()))
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::history::History;
 use super::ledger::Ledger;
-use super::ledger_file::{Found, LedgerFile};
+use super::ledger_file::{LedgerFile, Stored};
 use super::lock::Taken;
 use super::{JobFile, due};
 use crate::schedule::just_before;
@@ -26,16 +26,14 @@ impl JobFile {
         // A new job gets none of the records that a renamed one's link leads to.
         let folder =
             if before.is_none() && folder.is_symlink() { folder.with_extension("new") } else { folder };
-        let (found, now) = (Found::peek(&folder)?.0, host.now());
-        let Some(ledger) = self.seeded(found, &folder, before, now).filter(|_| self.job.enabled) else {
+        let (stored, now) = (Stored::peek(&folder)?.0, host.now());
+        let Some(ledger) = self.seeded(stored, &folder, before, now).filter(|_| self.job.enabled) else {
             return Ok(0);
         };
         let runnable = |file: &Self| due::runnable(&file.job, &ledger, &Taken::default(), now);
         // What a running job owes already, it runs with or without this apply.
-        let owed = before
-            .filter(|before| before.job.catch_up == self.job.catch_up)
-            .map(runnable)
-            .unwrap_or_default();
+        let running = before.filter(|before| before.job.catch_up == self.job.catch_up);
+        let owed = running.map(runnable).unwrap_or_default();
         Ok(runnable(self).iter().filter(|slot| !owed.contains(slot)).count())
     }
 
@@ -57,7 +55,7 @@ impl JobFile {
         self.carry_over(host)?;
         let folder = self.state(host)?.runs_of(&self.backend, &self.job.name);
         let mut file = LedgerFile::open(&folder)?;
-        let ledger = file.read()?.ledger().unwrap_or_else(Ledger::unstarted);
+        let ledger = file.read()?.ledger().unwrap_or_default();
         file.write(&Ledger { requested: Some(host.now()), ..ledger }, false)
     }
 
@@ -74,12 +72,12 @@ impl JobFile {
     }
 
     /// None if the ledger is lost, which the runner deals with and reports.
-    fn seeded(&self, found: Found, folder: &Path, before: Option<&Self>, now: Timestamp) -> Option<Ledger> {
+    fn seeded(&self, stored: Stored, folder: &Path, before: Option<&Self>, now: Timestamp) -> Option<Ledger> {
         let (job, running) = (&self.job, before.map(|before| &before.job).filter(|job| job.enabled));
-        let mut ledger = match found {
-            Found::Corrupt => return None,
-            Found::Nothing => Ledger::unstarted(),
-            Found::Ledger(ledger) => *ledger,
+        let mut ledger = match stored {
+            Stored::Corrupt => return None,
+            Stored::Missing => Ledger::default(),
+            Stored::Sound(ledger) => *ledger,
         };
         match running {
             Some(_) if !ledger.is_started() => return None,

@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::admission::Admission;
-use super::books::{Books, Ending, Opening, Turn};
+use super::admission::{Admission, Ending};
+use super::books::{Books, Opening, Turn};
 use super::history::{Outcome, Record};
 use super::{JobFile, Runner, trust};
 use crate::sys::Host;
@@ -82,16 +82,13 @@ impl Books<'_> {
         let (claim, mut run) = (&turn.claim, self.run_of(turn.claim.slot));
         let lease = match run.admit(claim.manual, turn.record_begun) {
             Admission::Granted(lease) => lease,
-            Admission::Refused(record) => {
+            Admission::Refused(Ending::Settled(record)) => {
                 run.note(&record.summary());
                 let (started, warnings) = (claim.manual.then_some(claim.started), run.output.warnings);
-                return (
-                    Ending::Settled(Record { started, manual: claim.manual, warnings, ..record }),
-                    false,
-                );
+                let record = Record { started, manual: claim.manual, warnings, ..record };
+                return (Ending::Settled(record), false);
             }
-            Admission::Deferred(why) => return (Ending::Deferred(why), false),
-            Admission::Outage(failure) => return (Ending::Outage(failure), false),
+            Admission::Refused(still_owed) => return (still_owed, false),
         };
         let begun = if claim.waiting { self.begin(claim) } else { Ok(()) };
         let lease = begun.context("can't keep the ledger, so nothing was run").and(lease);
@@ -130,7 +127,7 @@ impl Books<'_> {
             }
             tell(&record);
         }
-        opening.repeated.take().iter().for_each(tell);
+        opening.known_outage.take().iter().for_each(tell);
     }
 }
 

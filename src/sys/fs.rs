@@ -140,6 +140,11 @@ pub fn resolve(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
+/// A path with its links followed, or as it is if it doesn't exist.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
 /// Makes a folder and its parents.
 pub fn create_folder(folder: &Path, access: Access) -> io::Result<()> {
     let mode = if access == Access::Private { 0o700 } else { 0o755 };

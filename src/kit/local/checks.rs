@@ -8,7 +8,7 @@ use super::deployed::expanded;
 use super::job_files::account;
 use super::program::{self, Program};
 use super::{HostPaths, Local};
-use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault};
+use crate::model::{Change, Code, Diagnostics, Fault};
 use crate::runner::{Environment, JobFile};
 use crate::scheduler::{BackendConfig, Finding, Machine};
 use crate::spec::Job;
@@ -29,10 +29,10 @@ pub struct Concern<'a> {
 
 impl<'a> Concern<'a> {
     pub fn problem(code: Code, message: String, help: impl Into<String>) -> Self {
-        Self { code, fault: Fault::new(message, help), certain: true, job: None }
+        Self::of(code, Fault::new(message, help))
     }
 
-    pub fn doubt(code: Code, message: String, help: impl Into<String>) -> Self {
+    fn doubt(code: Code, message: String, help: impl Into<String>) -> Self {
         Self { certain: false, ..Self::problem(code, message, help) }
     }
 
@@ -67,11 +67,10 @@ impl Local {
         if jobs.is_empty() || !self.installs() {
             return;
         }
-        for Concern { code, fault, job, .. } in
-            distinct(self.concerns(host, backend, &jobs)).chain(more(&jobs))
-        {
+        let concerns = distinct(self.concerns(host, backend, &jobs)).chain(more(&jobs));
+        for Concern { code, fault, job, .. } in concerns {
             let span = job.map_or(&self.config.span, |job| &job.origin.span);
-            diagnostics.push(Diagnostic::warning(code, fault.message, fault.help).at(span));
+            diagnostics.warn(span, code, fault.message, fault.help);
         }
     }
 
@@ -116,14 +115,10 @@ impl Local {
             }
             let mut own = self.environment_concerns(host, &file);
             own.extend(protected_folder(host, &paths, &file));
-            own.extend(
-                self.user(job)
-                    .and_then(|user| account(user).err())
-                    .map(|fault| Concern::of(Code::UserMissing, fault)),
-            );
-            own.extend(
-                self.check_trust(host, &paths, job).err().map(|fault| Concern::of(Code::RootUnsafe, fault)),
-            );
+            let no_account = self.user(job).and_then(|user| account(user).err());
+            own.extend(no_account.map(|fault| Concern::of(Code::UserMissing, fault)));
+            let untrusted = self.check_trust(host, &paths, job).err();
+            own.extend(untrusted.map(|fault| Concern::of(Code::RootUnsafe, fault)));
             concerns.extend(own.into_iter().map(|concern| Concern { job: Some(job), ..concern }));
         }
         concerns
@@ -147,38 +142,31 @@ impl Local {
         }
         if let Some(folder) = file.workdir(host).ok().filter(|folder| !folder.is_dir()) {
             let message = format!("job `{name}` runs in {}, which doesn't exist", folder.display());
-            concerns.push(Concern::problem(
-                Code::WorkdirMissing,
-                message,
-                "create it, or correct `workdir` or `root`",
-            ));
+            let help = "create it, or correct `workdir` or `root`";
+            concerns.push(Concern::problem(Code::WorkdirMissing, message, help));
         } else if let Program::Missing(word) = program::of(host, file, &environment)
             && knowable(Some(&word))
         {
-            let (lack, help) = match host.which(&word) {
-                _ if word.contains('/') => (
-                    "is missing or not executable".to_owned(),
-                    "correct the path, or `chmod +x` the file".to_owned(),
-                ),
-                found => (
-                    format!("isn't on the job's PATH ({})", environment.path()),
-                    match found {
-                        Some(path) => {
-                            format!("your shell finds {}: write that, or set PATH in `env`", path.display())
-                        }
-                        None => "install it, write its whole path, or set PATH in `env`".to_owned(),
-                    },
-                ),
-            };
-            let concern = Concern::problem(
-                Code::CommandNotFound,
-                format!("job `{name}` runs `{word}`, which {lack}"),
-                help,
-            );
-            concerns.push(Concern { certain: as_this_user, ..concern });
+            concerns
+                .push(Concern { certain: as_this_user, ..missing_program(host, name, &word, &environment) });
         }
         concerns
     }
+}
+
+fn missing_program(host: &Host, job: &str, word: &str, environment: &Environment) -> Concern<'static> {
+    let not_on_path = format!("isn't on the job's PATH ({})", environment.path());
+    let (lack, help) = match host.which(word) {
+        _ if word.contains('/') => {
+            ("is missing or not executable", "correct the path, or `chmod +x` the file")
+        }
+        Some(path) => (
+            &*not_on_path,
+            &*format!("your shell finds {}: write that, or set PATH in `env`", path.display()),
+        ),
+        None => (&*not_on_path, "install it, write its whole path, or set PATH in `env`"),
+    };
+    Concern::problem(Code::CommandNotFound, format!("job `{job}` runs `{word}`, which {lack}"), help)
 }
 
 /// Jobs share their `env_file` and their user, and so the faults of those.
@@ -204,11 +192,8 @@ fn binary_concern(binary: &Path) -> Option<Concern<'static>> {
     let shown = binary.display().to_string();
     if process::find(&shown, "/").is_none() {
         let message = format!("the scheduler is to start {shown}, which is missing or not executable");
-        return Some(Concern::problem(
-            Code::BinaryMissing,
-            message,
-            "install schedplan there, or correct `binary`",
-        ));
+        let help = "install schedplan there, or correct `binary`";
+        return Some(Concern::problem(Code::BinaryMissing, message, help));
     }
     let temporary =
         [&std::env::temp_dir(), Path::new("/tmp"), Path::new("/var/tmp"), Path::new("/private/tmp")];
@@ -228,16 +213,9 @@ fn protected_folder(host: &Host, paths: &HostPaths, file: &JobFile) -> Option<Co
         return None;
     }
     let home = host.home().ok()?;
-    let named = [
-        file.env_file.as_deref(),
-        file.job.log.path.as_deref(),
-        Some(file.job.workdir.as_deref().unwrap_or(".")),
-    ];
-    let mut paths = named
-        .into_iter()
-        .flatten()
-        .filter_map(|path| file.resolve(host, path).ok())
-        .chain([paths.binary.clone()]);
+    let named = [&file.env_file, &file.job.log.path].into_iter().flatten();
+    let named = named.filter_map(|path| file.resolve(host, path).ok());
+    let mut paths = named.chain(file.workdir(host)).chain([paths.binary.clone()]);
     let folder =
         paths.find_map(|path| PROTECTED.into_iter().find(|folder| path.starts_with(home.join(folder))))?;
     Some(Concern::doubt(

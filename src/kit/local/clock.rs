@@ -49,11 +49,8 @@ impl Local {
 
     /// The clock, or UTC once the fault is reported, so that the jobs' own faults are found too.
     pub fn clock_or_report(&self, host: &Host, diagnostics: &mut Diagnostics) -> Zone {
-        let needed = !self.config.jobs.is_empty();
-        needed
-            .then(|| diagnostics.take(self.clock(host), self.config.span_of(OPTION.name)))
-            .flatten()
-            .unwrap_or_else(Zone::utc)
+        let clock = if self.config.jobs.is_empty() { Ok(Zone::utc()) } else { self.clock(host) };
+        diagnostics.take(clock, self.config.span_of(OPTION.name)).unwrap_or_else(Zone::utc)
     }
 
     /// Whether the machine's clock really reads as [`Local::clock`] does.
@@ -76,11 +73,7 @@ impl Local {
     }
 
     /// Whether the `installed` schedules were written for the clock that the machine has now.
-    pub fn clock_finding<'a>(
-        &self,
-        host: &Host,
-        mut installed: impl Iterator<Item = &'a Resource>,
-    ) -> Finding {
+    pub fn clock_finding<'a>(&self, host: &Host, installed: impl Iterator<Item = &'a Resource>) -> Finding {
         if let Some(concern) = self.clock_concern(host) {
             return concern.finding();
         }
@@ -88,9 +81,7 @@ impl Local {
             Ok(clock) => clock,
             Err(fault) => return Finding::Problem(fault),
         };
-        match installed
-            .find_map(|resource| Some(noted_clock(&resource.text)).filter(|then| *then != clock.name()))
-        {
+        match installed.map(|it| noted_clock(&it.text)).find(|then| *then != clock.name()) {
             Some(then) => Finding::Problem(Fault::new(
                 format!("the machine's zone has changed from {then} to {clock} since the last apply"),
                 "run `schedplan apply`, and restart the scheduler so that it reads the new zone too",

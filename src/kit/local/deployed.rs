@@ -50,12 +50,8 @@ impl Local {
             let paths = self.paths(host)?;
             let originals = self.config.show(&paths.written_to);
             for (path, text) in files::scan(&paths.job_folder_here(host), &["json"])? {
-                copies.push(Resource::new(
-                    format!("{originals}/{}", folder::name(&path)),
-                    None,
-                    Some(path),
-                    text,
-                ));
+                let id = format!("{originals}/{}", folder::name(&path));
+                copies.push(Resource::new(id, None, Some(path), text));
             }
         }
         Ok(copies)

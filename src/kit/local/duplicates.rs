@@ -108,9 +108,9 @@ impl<'a> Finder<'a> {
 
     fn longest(&self, text: &str, suits: impl Fn(&Job, &str, &str) -> bool) -> Option<&'a Name> {
         let text = squeezed(text);
-        let accepted = |found: aho_corasick::Match| {
-            let pattern = self.patterns.get(found.pattern().as_usize())?;
-            let Range { start, end } = pattern.around(&text, found.range())?;
+        let accepted = |anchor: aho_corasick::Match| {
+            let pattern = self.patterns.get(anchor.pattern().as_usize())?;
+            let Range { start, end } = pattern.around(&text, anchor.range())?;
             let (before, own) = (&text[..start], &text[start..end]);
             (self.accepts)(before, own, &text[end..]).then_some(())?;
             let job = pattern.jobs.iter().copied().find(|job| suits(job, before, own))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Local;
 use crate::model::{Diagnostics, Fault, Name, Resource};
@@ -73,9 +73,7 @@ impl Local {
         for path in [&root, &binary, &read_from] {
             if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
                 let message = format!("a scheduler can't be given the path {path:?}");
-                return Err(
-                    Fault::new(message, "use names that are UTF-8, with no control characters").into()
-                );
+                bail!(Fault::new(message, "use names that are UTF-8, with no control characters"));
             }
         }
         let state = (self.installs() && !self.system).then(|| host.state_dir(&config.project)).transpose()?;

@@ -10,7 +10,7 @@ use super::{Local, folder};
 use crate::kit::files;
 use crate::model::{Change, Claim, Fault, Observed, Resource};
 use crate::runner::{JobFile, State};
-use crate::scheduler::Work;
+use crate::scheduler::{BackendConfig, Work};
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
@@ -103,11 +103,8 @@ impl Local {
         let paths = self.paths(host)?;
         let mut accounts = BTreeSet::new();
         for job in self.written_jobs(work.changes) {
-            let Some(user) =
-                self.user(job).filter(|_| crate::scheduler::BackendConfig::attachment(job).is_none())
-            else {
-                continue;
-            };
+            let runs_it = BackendConfig::attachment(job).is_none();
+            let Some(user) = self.user(job).filter(|_| runs_it) else { continue };
             let account = account(user)?;
             self.check_trust(host, &paths, job)?;
             accounts.extend(self.uses_runner(job).then_some((user, account)));
@@ -123,8 +120,8 @@ impl Local {
 
 /// A user's number, and that of its group.
 pub(super) fn account(user: &str) -> Result<(u32, u32), Fault> {
-    let found = uzers::get_user_by_name(user).or_else(|| uzers::get_user_by_uid(user.parse().ok()?));
-    found.map(|account| (account.uid(), account.primary_group_id())).ok_or_else(|| {
+    let account = uzers::get_user_by_name(user).or_else(|| uzers::get_user_by_uid(user.parse().ok()?));
+    account.map(|account| (account.uid(), account.primary_group_id())).ok_or_else(|| {
         Fault::new(format!("this machine has no user `{user}`"), "create the account, or change `user`")
     })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Local;
 use super::job_files::account;
@@ -38,53 +38,32 @@ impl Local {
         let mut wanted = HashMap::<_, Vec<_>>::new();
         desired.iter().for_each(|resource| wanted.entry(resource.job.as_ref()).or_default().push(resource));
 
+        let whose = if self.installs() { "" } else { "this machine's copy of " };
         let status = |job: &Job| {
             let wanted = wanted.get(&Some(&job.name)).map_or(&[][..], Vec::as_slice);
-            let found = || wanted.iter().filter_map(|resource| there.get(&resource.id));
-            let flaw = |resource: &&Resource| {
-                let id = format!(
-                    "{}{}",
-                    if self.installs() { "" } else { "this machine's copy of " },
-                    resource.id
-                );
-                match there.get(&resource.id) {
-                    None if found().next().is_none() => Some("it isn't installed".to_owned()),
-                    None => Some(format!("{id} is missing")),
-                    Some(Resource { defect: Some(defect), .. }) => Some(format!("{id} {defect}")),
-                    Some(found) => {
-                        (found.text != resource.text).then(|| format!("{id} differs from the spec"))
-                    }
-                }
-            };
-            let wrong_clock = found().find_map(|it| JobFile::parse(&it.text).ok()?.clock?.fault(host, job));
-            let schedule: Vec<_> = found().flat_map(|resource| deployed(resource)).collect();
-            Status {
-                deployed: (!schedule.is_empty()).then(|| schedule.join("; ")),
-                problems: wanted
-                    .iter()
-                    .find_map(flaw)
-                    .map(|flaw| Fault::new(flaw, self.apply_help()))
-                    .into_iter()
-                    .chain(wrong_clock)
-                    .collect(),
-                ..Status::new(&job.name)
-            }
+            let installed: Vec<_> = wanted.iter().filter_map(|resource| there.get(&resource.id)).collect();
+            let flaw = wanted.iter().find_map(|Resource { id, text, .. }| match there.get(id) {
+                None if installed.is_empty() => Some("it isn't installed".to_owned()),
+                None => Some(format!("{whose}{id} is missing")),
+                Some(Resource { defect: Some(defect), .. }) => Some(format!("{whose}{id} {defect}")),
+                Some(it) => (it.text != *text).then(|| format!("{whose}{id} differs from the spec")),
+            });
+            let mut problems = Vec::from_iter(flaw.map(|flaw| Fault::new(flaw, self.apply_help())));
+            problems.extend(
+                installed.iter().find_map(|it| JobFile::parse(&it.text).ok()?.clock?.fault(host, job)),
+            );
+            let schedule: Vec<_> = installed.iter().flat_map(|resource| deployed(resource)).collect();
+            let deployed = (!schedule.is_empty()).then(|| schedule.join("; "));
+            Status { deployed, problems, ..Status::new(&job.name) }
         };
-        let gone: BTreeSet<_> = held
-            .iter()
-            .filter(|it| !self.installs() && !wanted.contains_key(&it.job.as_ref()))
-            .flat_map(|it| &it.job)
-            .collect();
-        let left_behind = |job| Status {
-            problems: vec![Fault::new(
-                "it is still deployed here, and the spec doesn't have it",
-                self.apply_help(),
-            )],
-            ..Status::new(job)
-        };
-        Ok(Answer::Known(
-            self.config.jobs.iter().map(|job| status(job)).chain(gone.into_iter().map(left_behind)).collect(),
-        ))
+        let mut statuses: Vec<_> = self.config.jobs.iter().map(|job| status(job)).collect();
+        let unwanted = held.iter().filter(|it| !self.installs() && !wanted.contains_key(&it.job.as_ref()));
+        for job in BTreeSet::from_iter(unwanted.flat_map(|it| &it.job)) {
+            let fault =
+                Fault::new("it is still deployed here, and the spec doesn't have it", self.apply_help());
+            statuses.push(Status { problems: vec![fault], ..Status::new(job) });
+        }
+        Ok(Answer::Known(statuses))
     }
 
     fn apply_help(&self) -> String {
@@ -93,28 +72,20 @@ impl Local {
     }
 
     pub fn not_installed(&self, job: &Job) -> Fault {
+        let (name, backend) = (&job.name, &self.config.name);
         if self.installs() {
-            return Fault::new(
-                format!("job `{}` isn't installed on `{}`", job.name, self.config.name),
-                self.apply_help(),
-            );
+            return Fault::new(format!("job `{name}` isn't installed on `{backend}`"), self.apply_help());
         }
-        Fault::new(
-            format!("backend `{}` exports files, so there is no scheduler here to ask", self.config.name),
-            format!("run the job here with `schedplan run {}`", job.name),
-        )
+        let message = format!("backend `{backend}` exports files, so there is no scheduler here to ask");
+        Fault::new(message, format!("run the job here with `schedplan run {name}`"))
     }
 
     /// Runs a command to its end as the job's user, with schedplan's own output. Gives its exit code.
     pub fn run_as_user(&self, host: &Host, job: &Job, command: &mut Command) -> Result<u8> {
         let is_another = |user: &&str| !account(user).is_ok_and(|(uid, _)| uid == host.uid());
         if let Some(user) = self.user(job).filter(is_another) {
-            if host.uid() != 0 {
-                bail!(Fault::new(
-                    format!("job `{}` runs as {user}", job.name),
-                    "trigger it as that user, or with sudo"
-                ));
-            }
+            let message = format!("job `{}` runs as {user}", job.name);
+            ensure!(host.uid() == 0, Fault::new(message, "trigger it as that user, or with sudo"));
             let (uid, gid) = account(user)?;
             // Without HOME, the runner takes the account's.
             command.uid(uid).gid(gid).env_clear().env("PATH", "/usr/bin:/bin").current_dir("/");
@@ -135,11 +106,8 @@ impl Local {
 
     /// Has the next wake-up run the job, due or not.
     pub fn request_run(&self, host: &Host, job: &Job) -> Result<()> {
-        let asked = self.exec(host, job, "--request")? == 0;
-        ensure!(
-            asked,
-            Fault::new(format!("can't leave word for job `{}` to run", job.name), "see `schedplan doctor`")
-        );
+        let message = format!("can't leave word for job `{}` to run", job.name);
+        ensure!(self.exec(host, job, "--request")? == 0, Fault::new(message, "see `schedplan doctor`"));
         Ok(())
     }
 

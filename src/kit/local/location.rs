@@ -1,6 +1,6 @@
 //! Where a hand-written command runs. The same command in another folder is another job.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::model::script::{self, Script};
 use crate::scheduler::BackendConfig;
@@ -50,8 +50,7 @@ pub(super) fn is_the_jobs(
     let home = step(&root, start.variables.text("HOME").unwrap_or("~"));
     let reached =
         steps.iter().try_fold(home, |from, path| Some(step(&from, &expanded(path, &start.variables)?)));
-    let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
-    reached.map(real) == Some(real(own))
+    reached.is_some_and(|folder| fs::real(&folder) == fs::real(&own))
 }
 
 /// The folder of each `cd`, also inside the quotes of `sh -c '…'`.

@@ -22,7 +22,7 @@ pub use checks::Concern;
 pub use host_paths::HostPaths;
 pub use notes::one_line;
 
-use crate::model::{Diagnostic, Diagnostics, Fault, is_login_name};
+use crate::model::{Diagnostics, Fault, is_login_name};
 use crate::scheduler::{BackendConfig, Feature};
 use crate::spec::Shape::{Text, Texts};
 use crate::spec::{Job, Key};
@@ -130,18 +130,16 @@ impl Local {
         for key in ["root", "binary"] {
             let from_home = self.config.options.text(key).is_some_and(|path| path.trim().starts_with('~'));
             if from_home && (self.system || !self.installs()) {
-                let error =
-                    Diagnostic::error(format!("`{key}` can't begin with `~` here"), "write the whole path");
-                diagnostics.push(error.at(self.config.span_of(key)));
+                let message = format!("`{key}` can't begin with `~` here");
+                diagnostics.error(self.config.span_of(key), message, "write the whole path");
             }
         }
     }
 
     fn check_paths(&self, diagnostics: &mut Diagnostics) {
         let config = &self.config;
-        let mut error = |key, message: String, help: &str| {
-            diagnostics.push(Diagnostic::error(message, help).at(config.span_of(key)));
-        };
+        let mut error =
+            |key, message: String, help: &str| diagnostics.error(config.span_of(key), message, help);
         for key in ["path", "root", "binary"] {
             let Some(path) = config.options.text(key).map(str::trim) else { continue };
             let whole = path.starts_with('/') || path == "~" || path.starts_with("~/");
@@ -165,36 +163,24 @@ impl Local {
 
     fn check_users(&self, diagnostics: &mut Diagnostics) {
         let config = &self.config;
-        let overrides = config.jobs.iter().map(|job| &job.origin.options);
-        for node in
-            std::iter::once(&config.options).chain(overrides).filter_map(|options| options.get("user"))
-        {
-            let name = node.text().unwrap_or("user").trim();
-            let fault = if !self.system {
-                Fault::new(
-                    format!(
-                        "backend `{}` runs jobs as whoever installs them, so `user` has no effect",
-                        config.name
-                    ),
-                    "remove it, or have the system run the jobs: give the backend itself a `user`, and no other `scope`",
-                )
-            } else if !is_login_name(name) {
-                Fault::new(
-                    "`user` is no login name",
-                    "use letters, digits, `-`, `_` and `.`, such as www-data",
-                )
-            } else {
-                continue;
-            };
-            diagnostics.push(fault.at(&node.span));
+        let options =
+            std::iter::once(&config.options).chain(config.jobs.iter().map(|job| &job.origin.options));
+        for node in options.filter_map(|options| options.get("user")) {
+            if !self.system {
+                let name = &config.name;
+                let message =
+                    format!("backend `{name}` runs jobs as whoever installs them, so `user` has no effect");
+                let help = "remove it, or have the system run the jobs: give the backend itself a `user`, and no other `scope`";
+                diagnostics.error(&node.span, message, help);
+            } else if !is_login_name(node.text().unwrap_or("user").trim()) {
+                let help = "use letters, digits, `-`, `_` and `.`, such as www-data";
+                diagnostics.error(&node.span, "`user` is no login name", help);
+            }
         }
     }
 }
 
 /// Any error as a fault, with `help` if it brings none of its own.
 pub fn fault(error: anyhow::Error, help: &str) -> Fault {
-    match error.downcast_ref::<Fault>() {
-        Some(fault) => fault.clone(),
-        None => Fault::new(format!("{error:#}"), help),
-    }
+    error.downcast_ref().cloned().unwrap_or_else(|| Fault::new(format!("{error:#}"), help))
 }

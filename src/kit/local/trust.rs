@@ -22,23 +22,18 @@ impl Local {
             let file = paths.job_file(host, job);
             trusted.extend(self.uses_runner(job).then(|| paths.binary.clone()));
             trusted.extend(file.env_file.as_deref().and_then(|written| file.resolve(host, written).ok()));
-            if let Program::Found(path) =
-                program::of(host, &file, &Environment::without_env_file(host, &file))
-            {
+            let environment = Environment::without_env_file(host, &file);
+            if let Program::Found(path) = program::of(host, &file, &environment) {
                 trusted.push(path);
             }
         }
-        match trusted.iter().find_map(|path| Some((path, open_to_others(path)?))) {
-            None => Ok(()),
-            Some((path, weak)) => Err(Fault::new(
-                format!(
-                    "job `{}` runs as root and depends on {}, but other users can change {}",
-                    job.name,
-                    path.display(),
-                    weak.display()
-                ),
-                "make root its owner and only writer, or move the file to such a place, or choose another `user`",
-            )),
-        }
+        let Some((path, weak)) = trusted.iter().find_map(|path| Some((path, open_to_others(path)?))) else {
+            return Ok(());
+        };
+        let (name, path, weak) = (&job.name, path.display(), weak.display());
+        Err(Fault::new(
+            format!("job `{name}` runs as root and depends on {path}, but other users can change {weak}"),
+            "make root its owner and only writer, or move the file to such a place, or choose another `user`",
+        ))
     }
 }

@@ -29,10 +29,8 @@ impl<'a> Redis<'a> {
     }
 
     fn get(&mut self, name: &str) -> Result<String> {
-        Ok(redis::cmd("GET")
-            .arg(key(name))
-            .query::<Option<String>>(&mut self.connection)?
-            .unwrap_or_default())
+        let value: Option<String> = redis::cmd("GET").arg(key(name)).query(&mut self.connection)?;
+        Ok(value.unwrap_or_default())
     }
 
     fn change(&mut self, names: &[String], old: &[String], new: &str, life: Duration) -> Result<bool> {
@@ -44,16 +42,13 @@ impl<'a> Redis<'a> {
     fn change_lock(&mut self, old: &str, new: &str, life: Duration) -> Result<bool> {
         self.change(std::slice::from_ref(&self.store.lock.name), &[old.to_owned()], new, life)
     }
-
-    fn value(&self, signature: &str) -> String {
-        format!("ADDED:{:.3}@{signature}", self.store.holder.now())
-    }
 }
 
 impl Connection for Redis<'_> {
     fn acquire(&mut self, signature: &str, replacing: Option<&str>) -> Result<bool> {
         let life = self.store.lock.at_most_for.duration();
-        self.change_lock(replacing.unwrap_or_default(), &self.value(signature), life)
+        let value = format!("ADDED:{:.3}@{signature}", self.store.holder.now());
+        self.change_lock(replacing.unwrap_or_default(), &value, life)
     }
 
     fn holder(&mut self) -> Result<Option<Held>> {
