@@ -112,6 +112,12 @@ impl Arguments {
             word.clone_into(&mut self.subcommand);
             return Verdict::Harmless;
         }
+        // The value of an option such as `-p PROJECT` doesn't yet say what Compose is to do.
+        if !option.is_empty()
+            && (self.subcommand == "compose" || self.name == "docker-compose" && self.subcommand.is_empty())
+        {
+            return self.value(Program::Naming, option, word, 0);
+        }
         if names > 0 && (!is_number(word, 5) || self.name == "timeout") {
             self.program = Some(match word {
                 _ if !is_container || among("exec run", &self.subcommand) => {
@@ -183,7 +189,8 @@ impl Arguments {
                 && !word.contains('=')
                 && !is_file(word));
         let is_port = is_everyday(word) && word.contains(':') && among(programs::CONTAINERS, &self.name);
-        let is_password = programs::takes_password(&self.name, previous) && !is_port;
+        let is_project = previous == "-p" && self.subcommand == "compose";
+        let is_password = programs::takes_password(&self.name, previous) && !is_port && !is_project;
         (!takes_none && (is_login || is_password)).then_some("password")
     }
 

@@ -54,7 +54,11 @@ pub fn called_secrets(text: &str) -> Vec<&str> {
             is_given || is_quoted || is_explained || at == mention + 1 || !is_everyday(bare(words[at]))
         } else {
             // `Send the keys to backup` calls nothing a secret, but `password reset to backup` does.
-            let reach = if names_password(words[mention]) { 3 } else { 2 * usize::from(before != "to") };
+            let reach = match before {
+                _ if names_password(words[mention]) => 3,
+                "is" | "was" | "=" | ":" => 2,
+                _ => 1,
+            };
             (is_given && at <= mention + reach) || is_quoted || (at < mention && among("is was", after))
         }
     };

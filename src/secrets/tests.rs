@@ -100,6 +100,8 @@ fn a_comment_is_quoted_only_if_it_is_a_plain_sentence() {
     for text in [
         "Nightly backup of Acme's PostgreSQL database (kept 30 days)",
         "Rotate the API token every month",
+        "License check: runs nightly",
+        "Second pass over the queue",
         "매시 정각",
         "TODO: ask jo@example.com, see https://example.com/docs and /etc/acme.conf",
         "Runs at 03:00 UTC on EC2, Mon-Fri; read/write",
@@ -110,6 +112,8 @@ fn a_comment_is_quoted_only_if_it_is_a_plain_sentence() {
         "password: backup",
         "the password is swordfish",
         "was hunter2",
+        "sunshine is the password",
+        "the token is backup",
         "login admin / swordfish",
         "admin:swordfish",
         "old: mysqldump -pswordfish shop",

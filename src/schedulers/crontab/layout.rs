@@ -115,7 +115,7 @@ impl<'a> Layout<'a> {
         };
         let highest: Vec<_> = pieces.iter().map(|piece| self.below_others(piece).unwrap_or(0)).collect();
         let usual = highest.iter().copied().fold(usual, usize::max);
-        let first = if self.variables_above(usual).is_empty() { usual } else { top.unwrap_or(self.clean) };
+        let first = top.unwrap_or(if self.variables_above(usual).is_empty() { usual } else { self.clean });
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (piece, highest) in pieces.iter().zip(highest) {
             groups.entry(if piece.first { first.max(highest) } else { usual }).or_default().push(piece.text);

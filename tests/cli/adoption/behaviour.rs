@@ -129,12 +129,10 @@ fn a_comment_goes_with_its_line_only_if_the_spec_has_it_and_no_other_line_needs_
 
 #[test]
 fn a_line_that_is_left_gains_no_mail_setting() {
-    for left in [
-        "@reboot theirs\n",
-        "# Begin Whenever generated tasks\n@daily theirs\n# End Whenever generated tasks\n",
-    ] {
+    const FENCED: &str = "# Begin Whenever generated tasks\n@daily theirs\n# End Whenever generated tasks\n";
+    for (variable, left) in [("A=1\n", "@reboot theirs\n"), ("A=1\n", FENCED), ("", FENCED)] {
         let sandbox = with_crontab(format!(
-            "0 1 * * * early\nA=1\n{left}MAILTO=ops\nMAILFROM=cron@example.com\n0 2 * * * report\nB=2\n"
+            "0 1 * * * early\n{variable}{left}MAILTO=ops\nMAILFROM=cron@example.com\n0 2 * * * report\nB=2\n"
         ));
         adopt(&sandbox, "crontab");
         let table = table(&sandbox);
