@@ -182,12 +182,8 @@ impl Arguments {
             && !word.starts_with(|c: char| c.is_ascii_digit())
             && !word.ends_with(FILLED_IN)
             && !word.contains("://");
-        let is_login = is_login
-            || (among(programs::ORACLE, &self.name)
-                && word.contains('/')
-                && !is_path(word)
-                && !word.contains('=')
-                && !is_file(word));
+        let is_oracles = among(programs::ORACLE, &self.name) && word.contains('/') && !word.contains('=');
+        let is_login = is_login || (is_oracles && !is_path(word) && !is_file(word));
         let is_port = is_everyday(word) && word.contains(':') && among(programs::CONTAINERS, &self.name);
         let is_project = previous == "-p" && self.subcommand == "compose";
         let is_password = programs::takes_password(&self.name, previous) && !is_port && !is_project;

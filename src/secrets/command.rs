@@ -52,29 +52,30 @@ pub fn may_read_password(script: &str) -> bool {
 }
 
 fn find_within(source: &str, marked: &Marked, depth: usize) -> Vec<Secret> {
-    let (parts, mut found) = (shell::read(source), Vec::new());
+    let (parts, mut secrets) = (shell::read(source), Vec::new());
     let (mut next_shows_input, mut tells_people) = (false, false);
     let reads_password = may_read_password(source);
     let is_doubtful_input = |text: &str| marked.is_in(text) || (reads_password && may_be_password(text));
     for command in parts.commands.iter().rev() {
         let mut arguments = Arguments::new(!command.captured && (!command.piped || next_shows_input));
-        let before = found.len();
-        let has_sign =
-            reads_password && command.words.iter().chain(&command.files).any(|it| is_sign(&text(it)));
+        let before = secrets.len();
+        let mut words = command.words.iter().chain(&command.files);
+        let has_sign = reads_password && words.any(|it| is_sign(&text(it)));
         let feeds_password = reads_password && command.files.is_empty();
         for word in &command.words {
             let written = text(word);
-            let (name, value) =
-                written.split_once('=').filter(|(name, _)| is_name(name)).unwrap_or(("", &written));
-            let (from, label) = match arguments.judge(&written) {
+            let verdict = arguments.judge(&written);
+            let is_near_sign =
+                (has_sign && arguments.takes_any_text()) || (feeds_password && arguments.feeds());
+            let (from, label) = match verdict {
                 Verdict::Harmless if arguments.has_just_begun() => continue,
                 Verdict::Harmless => {
-                    let is_beside =
-                        (has_sign && arguments.takes_any_text()) || (feeds_password && arguments.feeds());
-                    if !(marked.is_in(value) || is_beside && may_be_password(value) && !is_sign(value)) {
+                    let from = written.find('=').filter(|at| is_name(&written[..*at])).map_or(0, |at| at + 1);
+                    let value = &written[from..];
+                    if !(marked.is_in(value) || is_near_sign && may_be_password(value) && !is_sign(value)) {
                         continue;
                     }
-                    (if name.is_empty() { 0 } else { name.len() + 1 }, "argument".to_owned())
+                    (from, "argument".to_owned())
                 }
                 Verdict::Secret(from, label) => (from, label),
                 Verdict::Script(from) => {
@@ -85,18 +86,18 @@ fn find_within(source: &str, marked: &Marked, depth: usize) -> Vec<Secret> {
                     (from, "script".to_owned())
                 }
                 Verdict::Unmovable => {
-                    found.extend(runs(source, word, "command").map(|it| Secret { movable: false, ..it }));
+                    secrets.extend(runs(source, word, "command").map(|it| Secret { movable: false, ..it }));
                     continue;
                 }
             };
             let skipped = written.get(..from).map_or(0, |head| head.chars().count());
-            found.extend(runs(source, word.get(skipped..).unwrap_or_default(), &label));
+            secrets.extend(runs(source, word.get(skipped..).unwrap_or_default(), &label));
         }
         let inputs =
             command.inputs.iter().filter(|word| is_secret("", &text(word)) || is_doubtful_input(&text(word)));
         let files = command.files.iter().filter(|word| !is_path(&text(word)) && has_random_part(&text(word)));
-        found.extend(inputs.chain(files).flat_map(|word| runs(source, word, "input")));
-        found.iter_mut().skip(before).for_each(|secret| secret.movable &= !command.in_backticks);
+        secrets.extend(inputs.chain(files).flat_map(|word| runs(source, word, "input")));
+        secrets.iter_mut().skip(before).for_each(|secret| secret.movable &= !command.in_backticks);
         next_shows_input = arguments.only_shows_input();
         tells_people |= next_shows_input;
     }
@@ -107,15 +108,15 @@ fn find_within(source: &str, marked: &Marked, depth: usize) -> Vec<Secret> {
     let is_plain =
         |text| (is_harmless_text(text) || is_letter && is_quotable(text)) && !is_doubtful_input(text);
     let texts = parts.texts.iter().filter(|at| !is_plain(part(at)));
-    found.extend(remarks.chain(texts).chain(&parts.unread).map(|at| Secret {
+    secrets.extend(remarks.chain(texts).chain(&parts.unread).map(|at| Secret {
         label: "command".to_owned(),
         value: part(at).trim().to_owned(),
         at: at.clone(),
         quotes: [None; 2],
         movable: false,
     }));
-    found.sort_by_key(|secret| secret.at.start);
-    found
+    secrets.sort_by_key(|secret| secret.at.start);
+    secrets
 }
 
 /// The stretches of a secret word between the things that the shell fills in.

@@ -91,9 +91,9 @@ impl Redactor {
             let Some((first, after)) = from.split_first().filter(|_| !self.secrets.iter().any(unsure)) else {
                 return (clean, from);
             };
-            let found = self.secrets.iter().find_map(|secret| from.strip_prefix(secret.as_slice()));
-            clean.extend_from_slice(if found.is_some() { HIDDEN } else { std::slice::from_ref(first) });
-            rest = found.unwrap_or(after);
+            let past_secret = self.secrets.iter().find_map(|secret| from.strip_prefix(secret.as_slice()));
+            clean.extend_from_slice(if past_secret.is_some() { HIDDEN } else { std::slice::from_ref(first) });
+            rest = past_secret.unwrap_or(after);
         }
     }
 }

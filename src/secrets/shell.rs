@@ -62,9 +62,9 @@ impl<'a> Reader<'a> {
     }
 
     fn eat(&mut self, text: &str) -> bool {
-        let found = self.rest().starts_with(text);
-        self.at += if found { text.len() } else { 0 };
-        found
+        let is_next = self.rest().starts_with(text);
+        self.at += if is_next { text.len() } else { 0 };
+        is_next
     }
 
     fn skip_while(&mut self, wanted: impl Fn(char) -> bool) -> Range<usize> {
