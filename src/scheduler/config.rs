@@ -154,14 +154,19 @@ impl BackendConfig {
 
     /// A path as plans show it: from the spec's folder inside the repository, else from `~`.
     pub fn show(&self, path: &Path) -> String {
-        // Most paths lie below the spec, and text is much quicker to compare than components.
-        let below = || path.to_str()?.strip_prefix(self.dir.to_str()?)?.strip_prefix('/');
-        let is_tidy = |rest: &&str| !rest.split('/').any(|part| ["", "."].contains(&part));
-        if let Some(rest) = below().filter(|rest| is_tidy(rest) && self.repository.parent().is_some()) {
+        // Most paths lie below the spec or the home folder, and text is much quicker to compare than components.
+        let text = path.to_str().filter(|text| !["//", "/./"].iter().any(|it| text.contains(it)));
+        let text = text.filter(|text| !text.ends_with(['/', '.']));
+        let below = |top: &Path| text?.strip_prefix(top.to_str()?)?.strip_prefix('/');
+        let has_top = self.repository.parent().is_some();
+        if let Some(rest) = below(&self.dir).filter(|_| has_top) {
             return rest.to_owned();
         }
+        let inside = has_top && path.starts_with(&self.repository);
+        if let Some(rest) = self.home.as_deref().and_then(below).filter(|_| !inside) {
+            return ["~/", rest].concat();
+        }
         let at_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
-        let inside = path.starts_with(&self.repository) && self.repository.parent().is_some();
         let shown =
             if inside { fs::relative(&self.dir, path) } else { at_home().unwrap_or_else(|| path.to_owned()) };
         if shown.as_os_str().is_empty() { ".".to_owned() } else { shown.display().to_string() }
