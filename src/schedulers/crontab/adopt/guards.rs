@@ -54,14 +54,26 @@ fn has_nested_quotes(text: &str) -> bool {
 
 /// Whether a step only asks a question.
 fn is_guard(step: &str) -> bool {
-    const PROGRAMS: &str = "test [ [[ ! which type pgrep pidof mountpoint on_ac_power pg_isready";
+    const PROGRAMS: [&str; 11] = [
+        "test",
+        "[",
+        "[[",
+        "!",
+        "which",
+        "type",
+        "pgrep",
+        "pidof",
+        "mountpoint",
+        "on_ac_power",
+        "pg_isready",
+    ];
     let words: Vec<_> = step.rsplit(" | ").next().unwrap_or(step).split_whitespace().collect();
     let Some((program, arguments)) = words.split_first() else { return false };
     match program.rsplit('/').next().unwrap_or(program) {
         "command" => arguments.first() == Some(&"-v"),
         "grep" => arguments.iter().any(|it| it.starts_with('-') && it.contains('q')),
         "systemctl" => arguments.contains(&"is-active"),
-        program => PROGRAMS.split(' ').any(|known| known == program),
+        program => PROGRAMS.contains(&program),
     }
 }
 
