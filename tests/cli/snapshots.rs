@@ -1,6 +1,7 @@
 //! What users see, word for word. docs/development.md says how to record a change.
 
 use crate::harness::{Sandbox, Transcript, repository, transcript};
+use crate::local::project;
 
 const NOW: &str = "2027-01-04T03:00:00Z";
 
@@ -187,4 +188,62 @@ fn help() {
         let parts: Vec<_> = help.split("\n\n").filter(|part| !part.starts_with("Common options:")).collect();
         seen.file(&format!("schedplan {command} --help"), &parts.join("\n\n"));
     }
+}
+
+/// A job on Render and on Kubernetes, applied and committed.
+fn deployed() -> Sandbox {
+    let mut sandbox = Sandbox::with_spec(
+        "project: shop
+timezone: Asia/Seoul
+backends:
+  render: {service: {runtime: python, buildCommand: make}}
+  kubernetes: {image: app}
+defaults: {backends: [render, kubernetes]}
+jobs:
+  report: {schedule: mon 09:00, command: ./report}
+",
+    );
+    sandbox.at(NOW).run("apply --yes").ok();
+    sandbox.commit();
+    sandbox
+}
+
+#[test]
+fn a_removed_job_leaves_placeholders_until_they_are_pruned() {
+    let (seen, sandbox) = (transcript!(), deployed());
+    sandbox.edit("schedules.yaml", "\n  report: {schedule: mon 09:00, command: ./report}", " {}");
+    show(&seen, &sandbox, &["diff --base HEAD --format markdown --summary", "apply --yes", "diff --prune"]);
+    seen.note("once it is committed");
+    sandbox.commit();
+    show(&seen, &sandbox, &["check", "apply --yes --prune --summary"]);
+}
+
+#[test]
+fn renames_with_and_without_was() {
+    let (seen, sandbox) = (transcript!(), deployed());
+    for (from, to) in [
+        ("report: {", "digest: {"),
+        ("digest: {", "digest: {was: report, "),
+        ("project: shop", "project: store"),
+        ("project: store", "project: store\nwas: shop"),
+    ] {
+        seen.note(to);
+        sandbox.edit("schedules.yaml", from, to);
+        sandbox.run("diff --summary").shown(&seen);
+    }
+}
+
+#[test]
+fn a_second_checkout_and_a_failure_midway() {
+    let (seen, mut sandbox) = (transcript!(), project("crontab:", "j: {schedule: mon 08:00, command: ls}"));
+    sandbox.at(NOW).run("apply --yes").ok();
+    sandbox.sh("cp -R . ../review").ok();
+    show(&seen, &sandbox, &["apply --yes --file ../review"]);
+    seen.note("with a crontab that can't be written");
+    sandbox.edit("schedules.yaml", "mon", "tue");
+    sandbox.program(
+        "crontab",
+        r#"[ "$1" = -l ] && exec cat "$STAND_IN_STATE/crontab"; echo 'disk full' >&2; exit 1"#,
+    );
+    show(&seen, &sandbox, &["apply --yes --summary"]);
 }
