@@ -1,6 +1,6 @@
 //! What a plan says has changed in a job, and the plan without its lines.
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, transcript};
 
 const SPEC: &str = "project: shop
 timezone: Asia/Seoul
@@ -49,9 +49,10 @@ fn every_format_names_the_keys_and_a_summary_has_no_lines() {
     sandbox.edit("schedules.yaml", "mon 09:00", "tue 09:00");
     let commands =
         ["diff", "diff --base HEAD -b render --format markdown", "check -b github", "apply --yes -b github"];
-    let shown =
-        commands.map(|words| format!("$ {words}\n{}", sandbox.run(&format!("{words} --summary")).stdout));
-    insta::assert_snapshot!(shown.join("\n"));
+    let seen = transcript!();
+    for words in commands {
+        sandbox.run(&format!("{words} --summary")).shown(&seen);
+    }
 }
 
 #[test]
