@@ -70,7 +70,7 @@ pub fn edit(bytes: &[u8]) {
         let mut diagnostics = Diagnostics::default();
         let plan = plan::make(&host, &project.spec.project, None, &backends, goal, &mut diagnostics)?;
         anyhow::ensure!(!plan.adopts());
-        report::plan::text(&View::new(&plan, &diagnostics));
+        report::plan::text(&View::new(&plan, &[], &diagnostics));
         plan::apply(&host, &plan, &backends, &lock, &mut Progress::default(), &mut |_| ())
     };
     let now = || std::fs::read(&file).unwrap_or_default();

@@ -49,6 +49,8 @@ pub(super) fn refuse_removal(
             }
         }
     }
+    // One that was only moved loses nothing, since its text is written again.
+    lone.retain(|file| !changes.iter().filter_map(|it| it.after.as_ref()).any(|new| new.text == file.text));
     diagnostics.extend(lone_copies(host, spec, instance, lone).into_iter().map(|copy| refusal(copy, None)));
 }
 

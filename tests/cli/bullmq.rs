@@ -132,6 +132,8 @@ fn a_file_in_the_way_needs_adopt_and_another_projects_is_never_taken() {
     let theirs = sandbox.read(MODULE);
     sandbox.edit("schedules.yaml", "project: shop", "project: other");
     sandbox.run("apply --yes --adopt").exits(2).shown(&seen);
+    sandbox.run("destroy --yes").exits(2).says("would go on running");
+    sandbox.edit("schedules.yaml", "project: other", "project: other\nwas: []");
     sandbox.run("destroy --yes").ok();
     assert_eq!(sandbox.read(MODULE), theirs);
 }
