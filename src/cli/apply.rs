@@ -72,8 +72,8 @@ pub fn reconcile(
         Owner::Project(name) => plan::make(&cx.host, name, None, backends, aim, &mut diagnostics)?,
     });
     if let Owner::Spec { spec, adopt: false } = owner {
-        plan::check_checkout(&cx.host, &plan, &spec.path, backends)?;
-        plan::check_namesakes(&cx.host, &plan, &spec.path, backends)?;
+        plan.check_checkout(&cx.host, &spec.path)?;
+        plan.check_namesakes(&cx.host, &spec.path)?;
     }
     let view = View { lines, ..View::new(&plan, backends, &diagnostics) };
     let as_json = cx.flags.format == Format::Json;
@@ -88,8 +88,7 @@ pub fn reconcile(
 
     let mut progress = Progress::default();
     let outcome = (|| {
-        plan::check_adoption(&cx.host, &plan, backends, goal)?;
-        plan.check_doubles()?;
+        plan.check_safety(&cx.host, goal)?;
         if plan.is_empty() {
             return Ok(FINE);
         }
@@ -103,15 +102,15 @@ pub fn reconcile(
             return Ok(AMISS);
         }
         let held = held.map_or_else(lock, Ok)?;
-        let bar = progress_bar(&plan, backends);
-        let applied = plan::apply(&cx.host, &plan, backends, &held, &mut progress, &mut |_| bar.inc(1));
+        let bar = progress_bar(&plan);
+        let applied = plan.apply(&cx.host, &held, &mut progress, &|| bar.inc(1));
         bar.finish_and_clear();
         Ok(applied.map_or_else(|error| failed(cx, &error, &plan, &progress), |()| FINE))
     })();
 
     let applied = matches!(outcome, Ok(FINE));
     if let (true, Owner::Spec { spec, adopt }) = (applied, owner) {
-        plan::note_checkout(&cx.host, &plan, &spec.path, backends, adopt);
+        plan.note_checkout(&cx.host, &spec.path, adopt);
     }
     let backup = progress.backup.as_deref().filter(|_| progress.began());
     if as_json {
@@ -139,10 +138,8 @@ fn failed(cx: &Context, error: &anyhow::Error, plan: &Plan, progress: &Progress)
 }
 
 /// Shown on a terminal, where changes go over the network.
-fn progress_bar(plan: &Plan, backends: &[&Instance]) -> ProgressBar {
-    let parts = || plan.sections.iter().zip(backends);
-    let slow =
-        parts().any(|(section, instance)| !section.changes.is_empty() && instance.reach == Reach::Remote);
-    let count = parts().map(|(section, _)| section.changes.len() as u64).sum();
+fn progress_bar(plan: &Plan) -> ProgressBar {
+    let slow = plan.changed().any(|section| section.instance.reach == Reach::Remote);
+    let count = plan.changed().map(|section| section.changes.len() as u64).sum();
     if slow { ProgressBar::new(count) } else { ProgressBar::hidden() }
 }

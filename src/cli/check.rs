@@ -11,7 +11,6 @@ use crate::plan::{self, Goal, Plan, Verb};
 use crate::report::diagnostics;
 use crate::report::plan::View;
 use crate::scheduler::Reach;
-use crate::schedulers::Instance;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -64,21 +63,20 @@ fn check(cx: &Context, args: &Args) -> Result<u8> {
     if warned {
         cx.note("--strict fails on warnings");
     }
-    diagnostics.extend(drift(&plan, &backends, mend.as_deref().unwrap_or("")));
+    diagnostics.extend(drift(&plan, mend.as_deref().unwrap_or("")));
     annotate(cx, &diagnostics);
     Ok(if plan.is_empty() && !warned { FINE } else { AMISS })
 }
 
 fn mend(cx: &Context, plan: &Plan) -> String {
-    let drifted = plan.sections.iter().filter(|section| !section.changes.is_empty());
-    let backends: String = drifted.map(|section| format!(" --backend {}", section.backend)).collect();
+    let backends: String = plan.changed().map(|section| format!(" --backend {}", section.backend)).collect();
     cx.command_line(&format!("apply{backends}{}", if plan.adopts() { " --adopt" } else { "" }))
 }
 
 /// An error at each job that has drifted.
-fn drift(plan: &Plan, backends: &[&Instance], mend: &str) -> Vec<Diagnostic> {
+fn drift(plan: &Plan, mend: &str) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    for (section, instance) in plan.sections.iter().zip(backends) {
+    for section in &plan.sections {
         for change in section.jobs() {
             let what = match change.job {
                 Some(job) => format!("job `{job}`"),
@@ -89,10 +87,9 @@ fn drift(plan: &Plan, backends: &[&Instance], mend: &str) -> Vec<Diagnostic> {
                 Verb::Change => "differs from the spec in",
                 Verb::Remove => "is gone from the spec, but still in",
             };
-            let job = change.job.and_then(|name| instance.job(name));
             let error =
                 Diagnostic::error(format!("{what} {state} {}", section.location), format!("run `{mend}`"));
-            errors.push(error.at(job.map_or(&instance.config.span, |job| &job.origin.span)));
+            errors.push(error.at(section.instance.span_of(change.job)));
         }
     }
     errors

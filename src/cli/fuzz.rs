@@ -71,7 +71,7 @@ pub fn edit(bytes: &[u8]) {
         let plan = plan::make(&host, &project.spec.project, None, &backends, goal, &mut diagnostics)?;
         anyhow::ensure!(!plan.adopts());
         report::plan::text(&View::new(&plan, &[], &diagnostics));
-        plan::apply(&host, &plan, &backends, &lock, &mut Progress::default(), &mut |_| ())
+        plan.apply(&host, &lock, &mut Progress::default(), &|| ())
     };
     let now = || std::fs::read(&file).unwrap_or_default();
     if let Err(error) = apply(Goal::Spec) {

@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::diff::{changes, observe};
-use super::{Goal, Lock, Plan, Section, backup, copies};
+use super::{Goal, Lock, Plan, Section, backup};
 use crate::model::{Change, Fault, Observed};
 use crate::scheduler::{Reach, Work};
-use crate::schedulers::Instance;
 use crate::sys::Host;
 
 /// How far an apply got.
@@ -32,79 +31,61 @@ impl Progress {
     }
 }
 
-/// Applies a plan to the backends that it was made from, and stops at the first failure.
-pub fn apply(
-    host: &Host,
-    plan: &Plan,
-    backends: &[&Instance],
-    _held: &Lock,
-    progress: &mut Progress,
-    tick: &mut dyn FnMut(&Change),
-) -> Result<()> {
-    if backends.iter().any(|instance| instance.reach == Reach::Machine) {
-        host.check_home()?;
+impl Plan {
+    /// Stops at the first failure. `tick` hears of each change that is made.
+    pub fn apply(&self, host: &Host, _held: &Lock, progress: &mut Progress, tick: &dyn Fn()) -> Result<()> {
+        if self.sections.iter().any(|section| section.instance.reach == Reach::Machine) {
+            host.check_home()?;
+        }
+        progress.backup = backup::save(host, self)?;
+        for section in self.changed() {
+            ensure!(section.read_again(host)?.shared == section.observed.shared, section.stale());
+        }
+        let mut written = false;
+        for section in &self.sections {
+            let done = progress.done.push_mut(HashSet::new());
+            if !section.changes.is_empty() {
+                let applied = section.apply(host, written, &mut |change| {
+                    done.insert(change.id.clone());
+                    tick();
+                });
+                applied.with_context(|| format!("can't apply {} ({})", section.backend, section.location))?;
+                written = true;
+            }
+        }
+        Ok(())
     }
-    progress.backup = backup::save(host, plan, backends)?;
-    let parts = || plan.sections.iter().zip(backends);
-    for (section, instance) in parts().filter(|(section, _)| !section.changes.is_empty()) {
-        let now = observe(host, instance, &section.desired)?;
+}
+
+impl Section {
+    fn apply(&self, host: &Host, follows_another: bool, done: &mut dyn FnMut(&Change)) -> Result<()> {
+        // An earlier backend may have written to the same document.
+        let fresh = follows_another.then(|| self.read_again(host)).transpose()?;
+        let Self { instance, desired, observed, .. } = self;
+        let work = Work { changes: &self.changes, desired, observed: fresh.as_ref().unwrap_or(observed) };
+        self.note_file_names(host);
+        instance.backend.apply(host, &work, done)?;
+
+        if let Some(change) = changes(desired, &observe(host, instance, desired)?, Goal::Spec).first() {
+            let defect = change.before.as_ref().and_then(|before| before.defect.as_deref());
+            let message = format!("after writing, {} {}", change.id, defect.unwrap_or("isn't as planned"));
+            bail!(Fault::new(message, "something else may be editing it: see `schedplan diff`"));
+        }
+        Ok(())
+    }
+
+    /// What is there now, unless what concerns us has changed. Other owners' resources may come and go.
+    fn read_again(&self, host: &Host) -> Result<Observed> {
+        let (then, now) = (&self.observed, observe(host, &self.instance, &self.desired)?);
         ensure!(
-            same_for_us(&now, &section.observed) && now.shared == section.observed.shared,
-            stale(section)
+            now.owned == then.owned && now.foreign == then.foreign && now.leftovers == then.leftovers,
+            self.stale()
         );
+        Ok(now)
     }
-    let mut written = false;
-    for (section, instance) in parts() {
-        let mut done = HashSet::new();
-        let result = if section.changes.is_empty() {
-            Ok(())
-        } else {
-            apply_section(host, section, instance, std::mem::replace(&mut written, true), &mut |change| {
-                done.insert(change.id.clone());
-                tick(change);
-            })
-        };
-        progress.done.push(done);
-        result.with_context(|| format!("can't apply {} ({})", section.backend, section.location))?;
+
+    fn stale(&self) -> Fault {
+        let message = format!("{} changed after the plan was made", self.location);
+        Fault::new(message, "run the command again for a fresh plan")
     }
-    Ok(())
-}
-
-fn apply_section(
-    host: &Host,
-    section: &Section,
-    instance: &Instance,
-    reread: bool,
-    done: &mut dyn FnMut(&Change),
-) -> Result<()> {
-    // An earlier backend may have written to the same document.
-    let fresh = if reread { Some(observe(host, instance, &section.desired)?) } else { None };
-    let observed = fresh.as_ref().unwrap_or(&section.observed);
-    ensure!(same_for_us(observed, &section.observed), stale(section));
-    copies::note_names(host, section, instance);
-    instance.backend.apply(
-        host,
-        &Work { changes: &section.changes, desired: &section.desired, observed },
-        done,
-    )?;
-
-    let left = changes(&section.desired, &observe(host, instance, &section.desired)?, Goal::Spec);
-    if let Some(change) = left.first() {
-        let defect = change.before.as_ref().and_then(|before| before.defect.as_deref());
-        let message = format!("after writing, {} {}", change.id, defect.unwrap_or("isn't as planned"));
-        bail!(Fault::new(message, "something else may be editing it: see `schedplan diff`"));
-    }
-    Ok(())
-}
-
-/// Other owners' resources may come and go, unless they share a document with ours.
-fn same_for_us(a: &Observed, b: &Observed) -> bool {
-    a.owned == b.owned && a.foreign == b.foreign && a.leftovers == b.leftovers
-}
-
-fn stale(section: &Section) -> Fault {
-    Fault::new(
-        format!("{} changed after the plan was made", section.location),
-        "run the command again for a fresh plan",
-    )
 }

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Plan;
+use super::{Plan, Section};
 use crate::model::Name;
-use crate::schedulers::Instance;
 use crate::sys::fs::{self, Access};
 use crate::sys::{Host, git};
 
@@ -16,33 +15,25 @@ const KEPT: usize = 50;
 const ADOPTED: &str = "-adopted";
 
 /// Saves a backup, and gives its folder if there was anything to save.
-pub fn save(host: &Host, plan: &Plan, backends: &[&Instance]) -> Result<Option<PathBuf>> {
+pub fn save(host: &Host, plan: &Plan) -> Result<Option<PathBuf>> {
     let (mut copies, mut held) = (BTreeMap::<PathBuf, Vec<u8>>::new(), None);
-    for (section, instance) in plan.sections.iter().zip(backends) {
-        let folder = Path::new(&*section.backend);
-        for change in &section.changes {
-            let (name, bytes) = match (change.file(), &section.observed.shared, &change.before) {
-                (Some(file), ..) => {
-                    let name = folder
-                        .join(file.strip_prefix(&instance.config.repository).or(file.strip_prefix("/"))?);
-                    let in_git = || file.starts_with(&instance.config.repository);
-                    if copies.contains_key(&name)
-                        || !file.exists()
-                        || (in_git()
-                            && held
-                                .get_or_insert_with(|| git::held(host, &instance.config.dir))
-                                .contains(file))
-                    {
-                        continue;
-                    }
-                    (name, fs::read(file)?)
-                }
-                (None, Some(_), _) if copies.contains_key(&folder.join(section.kind)) => continue,
-                (None, Some(shared), _) => (folder.join(section.kind), Some(shared.clone())),
-                (None, None, before) => (
-                    folder.join(&*Name::like(&change.id)),
-                    before.as_ref().map(|it| it.text.clone().into_bytes()),
-                ),
+    for Section { instance, backend, kind, changes, observed, .. } in &plan.sections {
+        let (folder, config) = (Path::new(&**backend), &instance.config);
+        let mut is_in_git = |file: &PathBuf| {
+            file.starts_with(&config.repository)
+                && held.get_or_insert_with(|| git::held(host, &config.dir)).contains(file)
+        };
+        for change in changes {
+            let name = match change.file() {
+                Some(file) => folder.join(file.strip_prefix(&config.repository).or(file.strip_prefix("/"))?),
+                None if observed.shared.is_some() => folder.join(kind),
+                None => folder.join(&*Name::like(&change.id)),
+            };
+            let bytes = match change.file() {
+                _ if copies.contains_key(&name) => continue,
+                Some(file) if !file.exists() || is_in_git(file) => continue,
+                Some(file) => fs::read(file)?,
+                None => observed.shared.clone().or_else(|| Some(change.before.clone()?.text.into_bytes())),
             };
             copies.extend(bytes.filter(|bytes| !bytes.is_empty()).map(|bytes| (name, bytes)));
         }

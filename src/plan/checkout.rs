@@ -10,7 +10,6 @@ use super::{Plan, Section};
 use crate::model::{Fault, Name};
 use crate::runner::JobFile;
 use crate::scheduler::Reach;
-use crate::schedulers::Instance;
 use crate::spec::{FILE_NAME, project_of};
 use crate::sys::Host;
 use crate::sys::fs::{self, Access, real};
@@ -26,47 +25,44 @@ pub(super) fn applied_from(host: &Host, project: &Name, backend: &Name) -> Optio
     Some(OsStr::from_bytes(&bytes).into())
 }
 
-/// Notes that the plan's backends are this spec's. With no note, the job files' `root` stands in.
-pub fn note_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance], adopt: bool) {
-    for (section, instance) in plan.sections.iter().zip(backends) {
-        let stays_theirs = !adopt && other_checkout(host, section, instance, spec).is_some();
-        let is_idle = section.changes.is_empty() && instance.reach != Reach::Machine;
-        if stays_theirs || is_idle {
-            continue;
-        }
-        for (project, backend) in instance.config.lineage.owners(&plan.project, &section.backend) {
-            let Ok(path) = note(host, project, backend) else { continue };
-            if section.desired.is_empty() || (project, backend) != (&plan.project, &section.backend) {
-                let _ = fs::remove(&path);
-            } else if applied_from(host, project, backend).as_deref() != Some(spec)
-                && host.check_own(&path).is_ok()
-            {
-                let _ = fs::write(&path, spec.as_os_str().as_bytes(), Access::Private);
+impl Plan {
+    /// Notes that its backends are this spec's. With no note, the job files' `root` stands in.
+    pub fn note_checkout(&self, host: &Host, spec: &Path, adopt: bool) {
+        for section @ Section { instance, .. } in &self.sections {
+            let stays_theirs = !adopt && other_checkout(host, section, spec).is_some();
+            if stays_theirs || (section.changes.is_empty() && instance.reach != Reach::Machine) {
+                continue;
+            }
+            for (project, backend) in instance.config.lineage.owners(&self.project, &section.backend) {
+                let Ok(path) = note(host, project, backend) else { continue };
+                if section.desired.is_empty() || (project, backend) != (&self.project, &section.backend) {
+                    let _ = fs::remove(&path);
+                } else if applied_from(host, project, backend).as_deref() != Some(spec)
+                    && host.check_own(&path).is_ok()
+                {
+                    let _ = fs::write(&path, spec.as_os_str().as_bytes(), Access::Private);
+                }
             }
         }
     }
-}
 
-/// Refuses a plan that changes what another spec has installed on this machine.
-pub fn check_checkout(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance]) -> Result<(), Fault> {
-    let changed = plan.sections.iter().zip(backends).filter(|(section, _)| !section.changes.is_empty());
-    for (section, instance) in changed {
-        if let Some(first) = other_checkout(host, section, instance, spec) {
-            let (project, backend, first) = (&plan.project, &section.backend, first.display());
-            return Err(Fault::new(
-                format!(
-                    "the jobs of `{project}` on `{backend}` were applied from {first}, so nothing was written"
-                ),
-                "run this there, or add --adopt to go on from here; to keep both, give this one another `project`",
-            ));
-        }
+    /// Refuses to change what another spec has installed on this machine.
+    pub fn check_checkout(&self, host: &Host, spec: &Path) -> Result<(), Fault> {
+        let taken = self.changed().find_map(|it| Some((&it.backend, other_checkout(host, it, spec)?)));
+        let Some((backend, first)) = taken else { return Ok(()) };
+        let (project, first) = (&self.project, first.display());
+        Err(Fault::new(
+            format!(
+                "the jobs of `{project}` on `{backend}` were applied from {first}, so nothing was written"
+            ),
+            "run this there, or add --adopt to go on from here; to keep both, give this one another `project`",
+        ))
     }
-    Ok(())
 }
 
 /// The spec, or failing that the folder, that the installed jobs are from, if it is another and still there.
-fn other_checkout(host: &Host, section: &Section, instance: &Instance, spec: &Path) -> Option<PathBuf> {
-    let (config, owned) = (&instance.config, &section.observed.owned);
+fn other_checkout(host: &Host, Section { instance, observed, .. }: &Section, spec: &Path) -> Option<PathBuf> {
+    let (config, owned) = (&instance.config, &observed.owned);
     if instance.reach != Reach::Machine || owned.is_empty() {
         return None;
     }

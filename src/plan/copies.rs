@@ -1,13 +1,13 @@
 //! Copies that people made of what schedplan wrote. They bear its marker, and are theirs all the same.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::{Project, Section};
-use crate::model::{Change, Diagnostic, Diagnostics, Marker, Name, Resource};
+use crate::model::{Diagnostic, Diagnostics, Marker, Name, Resource};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
@@ -16,42 +16,73 @@ use crate::sys::{Host, git};
 
 const KEEP: &str = "to keep it, delete schedplan's marker from it (in a crontab, the BEGIN and END lines); otherwise remove it yourself";
 
-/// Refuses to remove an edited copy. schedplan writes one file of a kind for a job, so a second is a copy.
-pub(super) fn refuse_removal(
-    host: &Host,
-    spec: Option<&Spec>,
-    instance: &Instance,
-    owned: &[Resource],
-    changes: &[Change],
-    diagnostics: &mut Diagnostics,
-) {
-    let removals = changes.iter().filter(|change| change.after.is_none() && !change.adopts);
-    let (removed, jobs): (HashSet<_>, HashSet<_>) = removals.map(|change| (&change.id, &change.job)).unzip();
-    let mut alike = HashMap::<_, Vec<&Resource>>::new();
-    for resource in owned.iter().filter(|resource| jobs.contains(&resource.job)) {
-        if let Some(role) = role(resource) {
-            alike.entry(role).or_default().push(resource);
+impl Section {
+    /// An error for each edited copy that would be removed. A job has one file of a kind, so a second is a copy.
+    pub(super) fn edited_copies(&self, host: &Host, spec: Option<&Spec>) -> Vec<Diagnostic> {
+        let instance = &self.instance;
+        let removals = self.changes.iter().filter(|change| change.after.is_none() && !change.adopts);
+        let (removed, jobs): (HashSet<_>, HashSet<_>) = removals.map(|it| (&it.id, &it.job)).unzip();
+        let mut alike = BTreeMap::<_, Vec<&Resource>>::new();
+        for resource in self.observed.owned.iter().filter(|resource| jobs.contains(&resource.job)) {
+            role(resource).into_iter().for_each(|role| alike.entry(role).or_default().push(resource));
         }
-    }
-    let mut groups = Vec::from_iter(alike);
-    let mut lone = Vec::new();
-    groups.sort_by(|one, other| one.0.cmp(&other.0));
-    for ((marker, _), group) in &groups {
-        if let [only] = group[..] {
-            lone.extend((removed.contains(&only.id) && has_odd_name(instance, only, marker)).then_some(only));
-            continue;
-        }
-        let wanted = group.iter().find(|it| !removed.contains(&it.id));
-        let original = wanted.or_else(|| group.iter().find(|it| has_usual_name(instance, it, marker)));
-        for copy in group.iter().filter(|it| removed.contains(&it.id)) {
-            if !original.is_some_and(|original| says_the_same(instance, original, copy)) {
-                diagnostics.push(refusal(copy, original.copied()));
+        let (mut errors, mut lone) = (Vec::new(), Vec::new());
+        for ((marker, _), group) in &alike {
+            let wanted = group.iter().find(|it| !removed.contains(&it.id));
+            let original = wanted.or_else(|| group.iter().find(|it| has_usual_name(instance, it, marker)));
+            for &copy in group.iter().filter(|it| removed.contains(&it.id)) {
+                if group.len() == 1 {
+                    lone.extend(has_odd_name(instance, copy, marker).then_some(copy));
+                } else if !original.is_some_and(|original| says_the_same(instance, original, copy)) {
+                    errors.push(refusal(copy, original.copied()));
+                }
             }
         }
+        // One that was only moved loses nothing, since its text is written again.
+        lone.retain(|file| self.desired.iter().all(|new| new.text != file.text));
+        errors.extend(self.lone_copies(host, spec, lone).into_iter().map(|copy| refusal(copy, None)));
+        errors
     }
-    // One that was only moved loses nothing, since its text is written again.
-    lone.retain(|file| !changes.iter().filter_map(|it| it.after.as_ref()).any(|new| new.text == file.text));
-    diagnostics.extend(lone_copies(host, spec, instance, lone).into_iter().map(|copy| refusal(copy, None)));
+
+    /// The copies among oddly named files with no original beside them. An earlier `name`, `stage` or `was` may
+    /// explain such a name too, which the user's own applies or the spec in git can tell.
+    fn lone_copies<'a>(
+        &self,
+        host: &Host,
+        spec: Option<&Spec>,
+        mut files: Vec<&'a Resource>,
+    ) -> Vec<&'a Resource> {
+        let (instance, config, mut wanted_at) = (&self.instance, &self.instance.config, HashMap::new());
+        let written = (!files.is_empty()).then(|| written(host, instance)).flatten();
+        files.retain(|file| {
+            if written.as_ref().zip(file_name(file)).is_some_and(|(all, name)| all.contains(name)) {
+                return false;
+            }
+            let commit = git::last_commit(host, &config.dir, file.file.as_deref().as_slice());
+            let wanted = spec.zip(commit).and_then(|(spec, commit)| {
+                wanted_at.entry(commit).or_insert_with_key(|it| wanted_in(host, spec, instance, it)).as_ref()
+            });
+            match wanted {
+                Some(wanted) if wanted.contains(&file.id) => false,
+                // In a shallow clone, that commit may be later than the one that wrote the file.
+                Some(_) if !git::is_shallow(host, &config.dir) => true,
+                _ => written.is_some() || names_its_original(instance, file),
+            }
+        });
+        files
+    }
+
+    /// Notes the names of the files that are about to be written. A failure only leaves more in doubt later.
+    pub(super) fn note_file_names(&self, host: &Host) {
+        let mut names = written(host, &self.instance).unwrap_or_default();
+        let known = names.len();
+        names.extend(self.desired.iter().filter_map(file_name).map(str::to_owned));
+        let path = note(host, &self.instance.config.project, &self.backend).ok();
+        if let Some(path) = path.filter(|path| names.len() > known && host.check_own(path).is_ok()) {
+            let text: String = names.into_iter().map(|name| name + "\n").collect();
+            let _ = fs::write(&path, text.as_bytes(), Access::Private);
+        }
+    }
 }
 
 fn refusal(copy: &Resource, original: Option<&Resource>) -> Diagnostic {
@@ -74,34 +105,6 @@ fn has_odd_name(instance: &Instance, resource: &Resource, marker: &Marker) -> bo
         && file_name(resource).is_some()
         && !has_usual_name(instance, resource, marker)
         && job.is_none_or(|job| letters(&instance.config.resource_name(job)) != letters(stem(resource)))
-}
-
-/// The copies among oddly named files with no original beside them. An earlier `name`, `stage` or `was` may
-/// explain such a name too, which the user's own applies or the spec in git can tell.
-fn lone_copies<'a>(
-    host: &Host,
-    spec: Option<&Spec>,
-    instance: &Instance,
-    mut files: Vec<&'a Resource>,
-) -> Vec<&'a Resource> {
-    let (config, mut wanted_at) = (&instance.config, HashMap::new());
-    let written = (!files.is_empty()).then(|| written(host, instance)).flatten();
-    files.retain(|file| {
-        if written.as_ref().zip(file_name(file)).is_some_and(|(all, name)| all.contains(name)) {
-            return false;
-        }
-        let commit = git::last_commit(host, &config.dir, file.file.as_deref().as_slice());
-        let wanted = spec.zip(commit).and_then(|(spec, commit)| {
-            wanted_at.entry(commit).or_insert_with_key(|it| wanted_in(host, spec, instance, it)).as_ref()
-        });
-        match wanted {
-            Some(wanted) if wanted.contains(&file.id) => false,
-            // In a shallow clone, that commit may be later than the one that wrote the file.
-            Some(_) if !git::is_shallow(host, &config.dir) => true,
-            _ => written.is_some() || names_its_original(instance, file),
-        }
-    });
-    files
 }
 
 /// The ids that a backend wants by the spec in a commit.
@@ -132,18 +135,6 @@ fn written(host: &Host, instance: &Instance) -> Option<BTreeSet<String>> {
         .iter()
         .filter_map(|(project, backend)| fs::read_text(&note(host, project, backend).ok()?).ok()?);
     Some(notes.reduce(|all, more| all + &more)?.lines().map(str::to_owned).collect())
-}
-
-/// Notes the names of the files that are about to be written. A failure only leaves more in doubt later.
-pub(super) fn note_names(host: &Host, section: &Section, instance: &Instance) {
-    let mut names = written(host, instance).unwrap_or_default();
-    let known = names.len();
-    names.extend(section.desired.iter().filter_map(file_name).map(str::to_owned));
-    let path = note(host, &instance.config.project, &section.backend).ok();
-    if let Some(path) = path.filter(|path| names.len() > known && host.check_own(path).is_ok()) {
-        let text: String = names.into_iter().map(|name| name + "\n").collect();
-        let _ = fs::write(&path, text.as_bytes(), Access::Private);
-    }
 }
 
 /// None for a part of a file.

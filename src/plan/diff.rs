@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::placeholders::{self, Earlier, Wanted};
-use super::{Aim, Goal, Plan, Section, continues, copies, doubles, past_slots, renames};
-use crate::model::{Change, Claim, Code, Diagnostic, Diagnostics, Foreign, Name, Observed, Resource, Span};
+use super::placeholders::Earlier;
+use super::{Aim, Goal, Plan, Section, check_together, continues};
+use crate::model::{Change, Diagnostics, Name, Observed, Resource};
 use crate::scheduler::Reach;
 use crate::schedulers::Instance;
 use crate::spec::Spec;
@@ -43,8 +44,7 @@ pub fn compile(
                     (first.whose(&other.config.name), resource.whose(&instance.config.name));
                 let message = format!("{first} and {second} both make {}", resource.id);
                 let help = "rename one job, or set `name` in its override, or give a backend its own `stage`, `name_prefix` or `path`";
-                diagnostics
-                    .push(Diagnostic::error(message, help).at(span_of(instance, resource.job.as_ref())));
+                diagnostics.error(instance.span_of(resource.job.as_ref()), message, help);
             }
         }
     }
@@ -62,18 +62,19 @@ pub fn make_for(
     let aim = aim.into();
     let mut plan = make(host, &spec.project, Some(spec), backends, aim, diagnostics)?;
     let head = OnceCell::new();
-    for (section, instance) in plan.sections.iter_mut().zip(backends) {
-        renames::check_project(host, spec, section, instance, aim.goal, diagnostics);
+    for section in &mut plan.sections {
+        section.refuse_renamed_project(host, spec, aim.goal, diagnostics);
         if aim.goal == Goal::Nothing {
-            renames::check_backend(host, spec, section, instance, diagnostics);
+            diagnostics.extend(section.renamed_backend(host, spec));
         } else if !section.changes.is_empty() {
-            renames::check_chains(section, instance, diagnostics);
-            section.compare_with_applied(host, spec, instance, &head);
+            section.refuse_lost_names(diagnostics);
+            section.compare_with_applied(host, spec, &head);
         }
     }
     if aim.goal != Goal::Nothing {
-        doubles::check(host, spec, &mut plan, backends, diagnostics);
-        past_slots::refuse_replays(&plan, backends, diagnostics);
+        check_together(backends, diagnostics);
+        plan.check_installed_twice(host, spec, diagnostics);
+        plan.refuse_replays(diagnostics);
     }
     diagnostics.check()?;
     Ok(plan)
@@ -89,46 +90,26 @@ pub fn make(
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
     let aim @ Aim { goal, .. } = aim.into();
-    let compiled = if goal == Goal::Nothing {
-        vec![Vec::new(); backends.len()]
-    } else {
-        compile(host, backends, diagnostics)?
+    let compiled = match goal {
+        Goal::Nothing => vec![Vec::new(); backends.len()],
+        _ => compile(host, backends, diagnostics)?,
     };
     diagnostics.check()?;
-    let pairs: Vec<_> = backends.iter().zip(&compiled).collect();
-    let seen = threads::each(&pairs, diagnostics, |(instance, desired), diagnostics| {
-        let mut observed = observe(host, instance, desired)?;
-        let mut changes = self::changes(desired, &observed, goal);
-        copies::refuse_removal(host, spec, instance, &observed.owned, &changes, diagnostics);
-        let kept = placeholders::keep(host, instance, desired, (&observed, Earlier::Files), aim, diagnostics);
-        if let Some(kept) = &kept {
-            observed = observe(host, instance, &kept.desired)?;
-            changes = self::changes(&kept.desired, &observed, goal);
+    let pairs: Vec<_> = backends.iter().zip(compiled.into_iter().map(Arc::new)).collect();
+    let sections = threads::each(&pairs, diagnostics, |(instance, desired), diagnostics| {
+        let mut section = Section::new(instance, desired.clone(), observe(host, instance, desired)?, goal);
+        diagnostics.extend(section.edited_copies(host, spec));
+        if let Some((desired, notes)) = section.with_placeholders(host, Earlier::Files, aim, diagnostics) {
+            let observed = observe(host, instance, &desired)?;
+            section = Section { notes, ..Section::new(instance, desired.into(), observed, goal) };
         }
-        for leftover in observed.leftovers.iter().filter(|_| goal != Goal::Adopting) {
-            let job = leftover.resource().and_then(|it| it.job.as_ref());
-            diagnostics.push(leftover.warning(Code::Twin).at(span_of(instance, job)));
-        }
-        observed.foreign.iter().for_each(|foreign| diagnostics.extend(complaint(instance, foreign, goal)));
-        diagnostics.extend(
-            observed
-                .obstacles
-                .iter()
-                .map(|fault| fault.clone().at(&instance.config.span))
-                .filter(|_| goal != Goal::Nothing),
-        );
-        let notes = instance.backend.review(host, &changes, diagnostics);
-        Ok((observed, changes, kept, notes))
+        section.report_conflicts(goal, diagnostics);
+        section.notes.extend(instance.backend.review(host, &section.changes, diagnostics));
+        section.count_past_slots(host).map(|()| section)
     });
-    let seen: Vec<_> = seen.into_iter().collect::<Result<_>>()?;
+    let sections = sections.into_iter().collect::<Result<_>>()?;
     diagnostics.check()?;
-    let parts = backends.iter().zip(compiled).zip(seen);
-    let sections = parts.map(|((instance, desired), (observed, changes, kept, notes))| {
-        let mut wanted = kept.unwrap_or(Wanted { desired, notes: Vec::new() });
-        wanted.notes.extend(notes);
-        section(host, instance, changes, wanted, observed)
-    });
-    Ok(Plan { project: project.clone(), sections: sections.collect::<Result<_>>()? })
+    Ok(Plan { project: project.clone(), sections })
 }
 
 /// Plans the way from what an earlier spec's backends want. It reads no scheduler.
@@ -140,59 +121,53 @@ pub fn against_base(
     diagnostics: &mut Diagnostics,
 ) -> Result<Plan> {
     let mut earlier: Vec<_> = base.iter().zip(compile(host, base, &mut Diagnostics::default())?).collect();
-    let mut sections = Vec::new();
-    let add = |instance: &Instance, owned, desired: Vec<Resource>, diagnostics: &mut Diagnostics| {
-        let renamed = |it: Resource| Resource {
-            job: it.job.as_ref().map(|job| instance.config.present_name(job)),
-            ..it
-        };
-        let owned = Vec::into_iter(owned).map(renamed).collect();
-        let observed = Observed { owned, ..Observed::default() };
-        let earlier = (&observed, Earlier::Commit);
-        let kept = placeholders::keep(host, instance, &desired, earlier, Goal::Spec.into(), diagnostics);
-        let mut wanted = kept.unwrap_or(Wanted { desired, notes: Vec::new() });
-        let changes = changes(&wanted.desired, &observed, Goal::Spec);
-        // What this machine lacks says nothing about a change to the spec.
-        if instance.reach != Reach::Machine {
-            wanted.notes.extend(instance.backend.review(host, &changes, diagnostics));
-        }
-        section(host, instance, changes, wanted, observed)
-    };
+    let mut pairs = Vec::new();
     for (instance, desired) in backends.iter().zip(compile(host, backends, diagnostics)?) {
         let same = earlier.iter().position(|(old, _)| continues(instance, old));
         let (old, owned) = same.map(|at| earlier.remove(at)).unzip();
-        let mut section = add(instance, owned.unwrap_or_default(), desired, diagnostics)?;
-        old.inspect(|old| section.compare_with_spec(host, &old.config, instance));
-        sections.push(section);
+        pairs.push((instance, desired, old, owned.unwrap_or_default()));
     }
-    for (instance, owned) in earlier {
-        sections.push(add(instance, owned, Vec::new(), diagnostics)?);
+    pairs.extend(earlier.into_iter().map(|(removed, owned)| (removed, Vec::new(), None, owned)));
+    let (goal, mut sections) = (Goal::Spec, Vec::new());
+    for (instance, desired, old, mut owned) in pairs {
+        for job in owned.iter_mut().flat_map(|resource| &mut resource.job) {
+            *job = instance.config.present_name(job);
+        }
+        let mut section =
+            Section::new(instance, desired.into(), Observed { owned, ..Observed::default() }, goal);
+        if let Some((desired, notes)) =
+            section.with_placeholders(host, Earlier::Commit, goal.into(), diagnostics)
+        {
+            section = Section { notes, ..Section::new(instance, desired.into(), section.observed, goal) };
+        }
+        // What this machine lacks says nothing about a change to the spec.
+        if instance.reach != Reach::Machine {
+            section.notes.extend(instance.backend.review(host, &section.changes, diagnostics));
+        }
+        section.count_past_slots(host)?;
+        old.inspect(|old| section.compare_with_spec(host, &old.config));
+        sections.push(section);
     }
     diagnostics.check()?;
     Ok(Plan { project: project.clone(), sections })
 }
 
-fn section(
-    host: &Host,
-    instance: &Instance,
-    changes: Vec<Change>,
-    Wanted { desired, notes }: Wanted,
-    observed: Observed,
-) -> Result<Section> {
-    let (backend, location) = (instance.config.name.clone(), instance.backend.location());
-    let past_slots = past_slots::count(host, instance, &changes)?;
-    Ok(Section {
-        backend,
-        kind: instance.kind.name,
-        location,
-        changes,
-        notes,
-        past_slots,
-        edits: HashMap::new(),
-        doubles: Vec::new(),
-        desired,
-        observed,
-    })
+impl Section {
+    fn new(instance: &Instance, desired: Arc<Vec<Resource>>, observed: Observed, goal: Goal) -> Self {
+        Self {
+            instance: instance.clone(),
+            backend: instance.config.name.clone(),
+            kind: instance.kind.name,
+            location: instance.backend.location(),
+            changes: changes(&desired, &observed, goal),
+            notes: Vec::new(),
+            past_slots: HashMap::new(),
+            edits: HashMap::new(),
+            doubles: Vec::new(),
+            desired,
+            observed,
+        }
+    }
 }
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
@@ -229,38 +204,4 @@ pub(super) fn changes(desired: &[Resource], observed: &Observed, goal: Goal) -> 
         changes.extend(duplicates.map(|duplicate| change(duplicate, Some(duplicate), None, true)));
     }
     changes
-}
-
-fn complaint(instance: &Instance, Foreign { resource, claim }: &Foreign, goal: Goal) -> Option<Diagnostic> {
-    let (id, whose) = (&resource.id, resource.whose(&instance.config.name));
-    let rename = "give the job another `name` in its override";
-    let diagnostic = match claim {
-        Claim::OwnedBy(marker) => {
-            let message =
-                format!("{whose} needs {id}, which belongs to {}/{}", marker.project, marker.backend);
-            let destroy =
-                format!("schedplan destroy --project {} --backend {}", marker.project, marker.backend);
-            let (what, old) = match instance.config.is_of_project(marker) {
-                true => ("backend", &marker.backend),
-                false => ("project", &marker.project),
-            };
-            Diagnostic::error(
-                message,
-                format!(
-                    "if the {what} was renamed, give it `was: {old}`; otherwise {rename}; or, if that owner is gone, run `{destroy}`"
-                ),
-            )
-        }
-        _ if goal == Goal::Adopting => return None,
-        Claim::InTheWay => Diagnostic::warning(
-            Code::InTheWay,
-            format!("{whose} needs {id}, which schedplan didn't write"),
-            format!("replace it with `schedplan apply --adopt`, or {rename}"),
-        ),
-    };
-    Some(diagnostic.at(span_of(instance, resource.job.as_ref())))
-}
-
-fn span_of<'a>(instance: &'a Instance, job: Option<&Name>) -> &'a Span {
-    job.and_then(|name| instance.job(name)).map_or(&instance.config.span, |job| &job.origin.span)
 }

@@ -1,5 +1,6 @@
 //! One job that two backends would run on one machine.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -47,48 +48,40 @@ fn twice(job: &Job, instance: &Instance, other: &Name, help: String) -> Diagnost
     Diagnostic::error(message, help).at(&job.origin.span)
 }
 
-/// What the spec itself doubles is an error. What an earlier apply left on this machine is a warning, so that
-/// the plan can still be seen, and stops `apply`.
-pub(super) fn check(
-    host: &Host,
-    spec: &Spec,
-    plan: &mut Plan,
-    backends: &[&Instance],
-    diagnostics: &mut Diagnostics,
-) {
-    check_together(backends, diagnostics);
-    let mut left = Vec::new();
-    for (at, (section, instance)) in plan.sections.iter().zip(backends).enumerate() {
-        let mut jobs = local_jobs(instance).peekable();
-        if jobs.peek().is_none() {
-            continue;
-        }
-        let (own, elsewhere) = (&instance.config.name, Elsewhere::of(host, spec, section, instance, plan));
-        for job in jobs {
-            let Some(other) = elsewhere.running(job) else { continue };
-            let destroy = format!("run `schedplan destroy --project {} --backend {other}`", spec.project);
-            let help = if other != *own && spec.backends.iter().any(|backend| backend.name == other) {
-                CHOOSE.to_owned()
-            } else if elsewhere.marked.values().any(|marked| **marked == other) {
-                format!(
-                    "if `{own}` is that backend renamed, give it `was: {other}`; otherwise give it a `stage`, or {destroy}"
-                )
+impl Plan {
+    /// Reports the jobs that a backend outside the plan runs too. What an earlier apply left on this machine is a
+    /// warning, so that the plan can still be seen, and stops `apply`.
+    pub(super) fn check_installed_twice(&mut self, host: &Host, spec: &Spec, diagnostics: &mut Diagnostics) {
+        let errors: Vec<_> = self.sections.iter().map(|it| run_elsewhere(host, spec, it, self)).collect();
+        for (section, errors) in self.sections.iter_mut().zip(errors) {
+            if section.instance.reach == Reach::Machine {
+                let severity = Severity::Warning(Code::InstalledTwice);
+                diagnostics.extend(errors.iter().map(|it| Diagnostic { severity, ..it.clone() }));
+                section.doubles.extend(errors);
             } else {
-                format!("first {destroy}, or give `{own}` a `stage`")
-            };
-            let error = twice(job, instance, &other, help);
-            if elsewhere.is_installed {
-                diagnostics
-                    .push(Diagnostic { severity: Severity::Warning(Code::InstalledTwice), ..error.clone() });
-                left.push((at, error));
-            } else {
-                diagnostics.push(error);
+                diagnostics.extend(errors);
             }
         }
     }
-    for (at, error) in left {
-        plan.sections[at].doubles.push(error);
-    }
+}
+
+fn run_elsewhere(host: &Host, spec: &Spec, section: &Section, plan: &Plan) -> Vec<Diagnostic> {
+    let (own, elsewhere) = (&section.backend, LazyCell::new(|| Elsewhere::of(host, spec, section, plan)));
+    let error = |job: &Arc<Job>| {
+        let other = elsewhere.running(job)?;
+        let destroy = format!("run `schedplan destroy --project {} --backend {other}`", spec.project);
+        let help = if other != *own && lineage_of(spec, &other).is_some() {
+            CHOOSE.to_owned()
+        } else if elsewhere.marked.values().any(|marked| **marked == other) {
+            format!(
+                "if `{own}` is that backend renamed, give it `was: {other}`; otherwise give it a `stage`, or {destroy}"
+            )
+        } else {
+            format!("first {destroy}, or give `{own}` a `stage`")
+        };
+        Some(twice(job, &section.instance, &other, help))
+    };
+    local_jobs(&section.instance).filter_map(error).collect()
 }
 
 /// What the project's backends that are outside the plan have left where one of the plan's runs.
@@ -101,8 +94,8 @@ struct Elsewhere<'a> {
 }
 
 impl<'a> Elsewhere<'a> {
-    fn of(host: &Host, spec: &Spec, section: &'a Section, instance: &Instance, plan: &Plan) -> Self {
-        let (config, is_installed) = (&instance.config, instance.reach == Reach::Machine);
+    fn of(host: &Host, spec: &Spec, section: &'a Section, plan: &Plan) -> Self {
+        let (config, is_installed) = (&section.instance.config, section.instance.reach == Reach::Machine);
         let mut tops = Vec::new();
         for project in config.lineage.project_was.iter().chain([&spec.project]) {
             if is_installed {
@@ -129,13 +122,9 @@ impl<'a> Elsewhere<'a> {
         let is_staged = |name: &Name| lineage_of(spec, name).is_some_and(|it| it.stage.is_some());
         let markers = section.observed.others.iter().filter(|marker| config.is_of_project(marker));
         let markers = markers.filter(|marker| !is_planned(&marker.backend) && !is_staged(&marker.backend));
-        Self {
-            folders: folders
-                .filter_map(|it| Some((Name::parse(it.file_name()?.to_str()?).ok()?, it)))
-                .collect(),
-            marked: markers.filter_map(|marker| Some((marker.job.as_ref()?, &marker.backend))).collect(),
-            is_installed,
-        }
+        let folders = folders.filter_map(|it| Some((Name::parse(it.file_name()?.to_str()?).ok()?, it)));
+        let marked = markers.filter_map(|marker| Some((marker.job.as_ref()?, &marker.backend)));
+        Self { folders: folders.collect(), marked: marked.collect(), is_installed }
     }
 
     /// The backend that runs the job in the same stage, under any of its names.

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::edits::{self, Edit};
-use super::{Project, Section, Texts, moved_runs, texts_by_job};
+use super::{Project, Section, Texts, texts_by_job};
 use crate::kit::caption;
 use crate::model::{Diagnostics, Marker, Name};
 use crate::runner::JobFile;
@@ -25,11 +25,10 @@ impl Section {
         &mut self,
         host: &Host,
         spec: &Spec,
-        instance: &Instance,
         head: &OnceCell<Option<Project>>,
     ) {
         let at = |revision: &str| Project::at(host, spec, revision).ok().flatten();
-        let mut search = Search::new(host, instance, self);
+        let mut search = Search::new(host, self);
         search.guess(from_job_file);
         // A job file still tells much when something else has changed too.
         let installed = search.edits.clone();
@@ -47,7 +46,7 @@ impl Section {
         let open =
             self.changes.iter().filter(|it| it.job.as_ref().is_some_and(|job| search.open.contains_key(job)));
         let files: Vec<&Path> = open.filter_map(|change| change.file()).map(AsRef::as_ref).collect();
-        let commit = git::last_commit(host, &instance.config.dir, &files);
+        let commit = git::last_commit(host, &self.instance.config.dir, &files);
         search.in_project(commit.and_then(|commit| at(&commit)).as_ref());
 
         let Search { mut edits, open, earlier, .. } = search;
@@ -61,12 +60,12 @@ impl Section {
             edits.insert(name.clone(), known);
         }
         self.edits = edits;
-        moved_runs::review(host, instance, self, &earlier);
+        self.review_moved_runs(host, &earlier);
     }
 
     /// The same, for a plan that compares two specs.
-    pub(super) fn compare_with_spec(&mut self, host: &Host, old: &BackendConfig, instance: &Instance) {
-        let new = &*instance.config;
+    pub(super) fn compare_with_spec(&mut self, host: &Host, old: &BackendConfig) {
+        let new = &*self.instance.config;
         let earlier: HashMap<_, _> =
             old.jobs.iter().map(|job| (new.present_name(&job.name), job.clone())).collect();
         let mut jobs: HashMap<_, _> = new.jobs.iter().map(|job| (&job.name, job)).collect();
@@ -74,7 +73,7 @@ impl Section {
             let edits = earlier.get(&job.name).map(|was| explained(edits::between((old, was), (new, job))));
             self.edits.extend(edits.map(|edits| (job.name.clone(), edits)));
         }
-        moved_runs::review(host, instance, self, &earlier);
+        self.review_moved_runs(host, &earlier);
     }
 }
 
@@ -95,7 +94,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(host: &'a Host, instance: &'a Instance, section: &'a Section) -> Self {
+    fn new(host: &'a Host, section @ Section { instance, .. }: &'a Section) -> Self {
         let (mut there, wanted) = (texts_by_job(&section.observed.owned), texts_by_job(&section.desired));
         let changed = instance.config.jobs.iter().filter_map(|job| {
             let texts = there.remove(&job.name).filter(|texts| wanted.get(&job.name) != Some(texts))?;

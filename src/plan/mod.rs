@@ -20,22 +20,21 @@ mod project;
 mod renames;
 mod summary;
 
-pub use adoption::check_adoption;
-pub use apply::{Progress, apply};
-pub use checkout::{check_checkout, note_checkout};
+pub use apply::Progress;
 pub use diff::{against_base, compile, make, make_for};
 pub use doubles::check_together;
 pub use edits::Edit;
 pub use lock::Lock;
-pub use namesakes::check_namesakes;
 pub use orphans::{owners, warn_of_orphans};
 pub use past_slots::PastSlots;
 pub use project::{Project, continues};
 pub use summary::{Counts, JobPlan};
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use crate::model::{Change, Diagnostic, Diagnostics, Name, Observed, Resource};
+use crate::model::{Change, Diagnostic, Name, Observed, Resource};
+use crate::schedulers::Instance;
 
 /// What a plan leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,16 +82,15 @@ impl Verb {
     }
 }
 
-/// Plain data: making a plan writes nothing, and showing one reads nothing.
-#[derive(Debug)]
+/// Making a plan writes nothing, and showing one reads nothing.
 pub struct Plan {
     pub project: Name,
     pub sections: Vec<Section>,
 }
 
 /// One backend's part of a plan.
-#[derive(Debug)]
 pub struct Section {
+    pub instance: Instance,
     pub backend: Name,
     pub kind: &'static str,
     pub location: String,
@@ -103,20 +101,18 @@ pub struct Section {
     edits: HashMap<Name, Vec<Edit>>,
     /// What would run twice: a job that another backend has installed too, or a run that a day off moves.
     doubles: Vec<Diagnostic>,
-    desired: Vec<Resource>,
+    desired: Arc<Vec<Resource>>,
     observed: Observed,
 }
 
 impl Plan {
-    /// Refuses to make anything run twice.
-    pub fn check_doubles(&self) -> Result<(), Diagnostics> {
-        let mut errors = Diagnostics::default();
-        errors.extend(self.sections.iter().flat_map(|section| section.doubles.iter().cloned()));
-        errors.check()
+    /// The sections that have something to write.
+    pub fn changed(&self) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(|section| !section.changes.is_empty())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sections.iter().all(|section| section.changes.is_empty())
+        self.changed().next().is_none()
     }
 
     /// Whether it takes over something hand-written, which needs `--adopt`.

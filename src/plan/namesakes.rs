@@ -1,7 +1,7 @@
 //! Other specs with the same project name, whose files and services bear the same markers as ours.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::checkout::{applied_from, is_same_spec};
 use super::{Plan, Project, Section};
@@ -11,37 +11,40 @@ use crate::schedulers::Instance;
 use crate::spec::find_spec_of;
 use crate::sys::{Host, fs, git};
 
-/// Refuses a plan that changes or removes what another spec has generated.
-pub fn check_namesakes(host: &Host, plan: &Plan, spec: &Path, backends: &[&Instance]) -> Result<(), Fault> {
-    for (section, instance) in plan.sections.iter().zip(backends) {
-        let (project, backend, reach) = (&plan.project, &section.backend, instance.reach);
-        let noted = applied_from(host, project, backend);
-        if reach == Reach::Machine
-            || noted.as_ref().is_some_and(|first| is_same_spec(first, spec))
-            || section.changes.iter().all(|change| change.before.is_none())
-        {
-            continue;
-        }
-        let repository = &instance.config.repository;
-        let is_author = |other: &Path| {
-            // Any clone of a repository may apply to a service.
-            let is_near = other.parent().is_some_and(|folder| git::root(folder) == repository);
-            (is_near || reach == Reach::Repository)
-                && !is_same_spec(other, spec)
-                && generates(host, other, section).unwrap_or(false)
-        };
-        let noted = noted.filter(|first| is_author(first));
-        if let Some(other) = noted.or_else(|| find_spec_of(project, repository, &is_author)) {
-            return Err(Fault::new(
-                format!(
-                    "the jobs of `{project}` on `{backend}` were generated from {}, so nothing was written",
-                    other.display()
-                ),
-                "to keep both, give this one another `project`, or its backend another name; to go on from here alone, add --adopt",
-            ));
-        }
+impl Plan {
+    /// Refuses to change or remove what another spec has generated.
+    pub fn check_namesakes(&self, host: &Host, spec: &Path) -> Result<(), Fault> {
+        let taken = self.changed().find_map(|it| Some((&it.backend, other_author(host, it, spec)?)));
+        let Some((backend, other)) = taken else { return Ok(()) };
+        let (project, other) = (&self.project, other.display());
+        Err(Fault::new(
+            format!(
+                "the jobs of `{project}` on `{backend}` were generated from {other}, so nothing was written"
+            ),
+            "to keep both, give this one another `project`, or its backend another name; to go on from here alone, add --adopt",
+        ))
     }
-    Ok(())
+}
+
+fn other_author(host: &Host, section: &Section, spec: &Path) -> Option<PathBuf> {
+    let Instance { config, reach, .. } = &section.instance;
+    let noted = applied_from(host, &config.project, &config.name);
+    if *reach == Reach::Machine
+        || noted.as_ref().is_some_and(|first| is_same_spec(first, spec))
+        || section.changes.iter().all(|change| change.before.is_none())
+    {
+        return None;
+    }
+    let is_author = |other: &Path| {
+        // Any clone of a repository may apply to a service.
+        let is_near = other.parent().is_some_and(|folder| git::root(folder) == config.repository);
+        (is_near || *reach == Reach::Repository)
+            && !is_same_spec(other, spec)
+            && generates(host, other, section) == Some(true)
+    };
+    noted
+        .filter(|first| is_author(first))
+        .or_else(|| find_spec_of(&config.project, &config.repository, &is_author))
 }
 
 /// Whether a spec wants something, just as it stands, that the section changes. None if it can't be read.

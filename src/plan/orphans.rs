@@ -13,17 +13,10 @@ use crate::sys::Host;
 use crate::yaml::Map;
 
 /// A backend with no jobs, made to reach what a marker names.
-fn bare(
-    host: &Host,
-    kind: &'static Kind,
-    project: &Name,
-    name: &Name,
-    dir: &Path,
-    options: &Map,
-) -> Instance {
-    let spec = BackendSpec::bare(name.clone(), options.clone());
+fn bare(host: &Host, kind: &'static Kind, owner: (&Name, &Name), dir: &Path, options: Map) -> Instance {
     // Options that only writing needs are missing, and that is no fault here.
-    Instance::new(host, kind, project, dir, &spec, &mut Diagnostics::default())
+    let (spec, ignored) = (BackendSpec::bare(owner.1.clone(), options), &mut Diagnostics::default());
+    Instance::new(host, kind, owner.0, dir, &spec, ignored)
 }
 
 /// A backend under a project that owns nothing, for each usual place that this machine has.
@@ -31,7 +24,7 @@ fn usual_places(host: &Host, dir: &Path) -> Vec<Instance> {
     let nobody = Name::like("schedplan-looks-for-orphans");
     let places = kinds().flat_map(|kind| kind.usual_places.iter().map(move |options| (kind, options)));
     let places = places
-        .map(|(kind, options)| bare(host, kind, &nobody, &nobody, dir, &options.iter().copied().collect()));
+        .map(|(kind, options)| bare(host, kind, (&nobody, &nobody), dir, options.iter().copied().collect()));
     places.filter(|place| place.absent(host).is_none()).collect()
 }
 
@@ -76,26 +69,20 @@ pub fn warn_of_orphans(
             diagnostics.push(Leftover::new(place.backend.location(), found_by).warning(Code::Orphan));
         }
     };
-    let mut planned = Vec::new();
-    for section in &plan.sections {
-        if let Some(instance) = backends.iter().find(|known| known.config.name == section.backend) {
-            warn(instance, &section.observed.others);
-            planned.push(instance);
-        }
-    }
+    plan.sections.iter().for_each(|section| warn(&section.instance, &section.observed.others));
     let mut notes = Vec::new();
-    for place in usual_places(host, dir) {
-        if reach.contains(&place.reach) && !planned.iter().any(|known| same_place(known, &place)) {
-            match place.backend.observe(host, &[]) {
-                Ok(observed) => warn(&place, &observed.others),
-                Err(error) => {
-                    let why = format!("{error:#}");
-                    notes.push(format!(
-                        "{} wasn't searched for orphans: {}",
-                        place.backend.location(),
-                        why.lines().next().unwrap_or("")
-                    ));
-                }
+    for place in usual_places(host, dir).iter().filter(|place| reach.contains(&place.reach)) {
+        if plan.sections.iter().any(|section| same_place(&section.instance, place)) {
+            continue;
+        }
+        match place.backend.observe(host, &[]) {
+            Ok(observed) => warn(place, &observed.others),
+            Err(error) => {
+                let (location, why) = (place.backend.location(), format!("{error:#}"));
+                notes.push(format!(
+                    "{location} wasn't searched for orphans: {}",
+                    why.lines().next().unwrap_or("")
+                ));
             }
         }
     }
@@ -117,7 +104,7 @@ pub fn owners(
     for place in usual.iter().chain(near) {
         let Ok(observed) = observe(host, place, &[]).map_err(|error| unread.push(error)) else { continue };
         for name in by_backend(&observed.others, project).into_keys() {
-            let mut owner = bare(host, place.kind, project, name, dir, &place.config.options);
+            let mut owner = bare(host, place.kind, (project, name), dir, place.config.options.clone());
             owner.siblings = owner.siblings_among(backends);
             if !owners.iter().any(|known| known.config.name == *name && same_place(known, &owner)) {
                 owners.push(owner);

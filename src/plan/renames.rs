@@ -5,80 +5,86 @@ use std::path::PathBuf;
 
 use super::checkout::{applied_from, folder_of_plain_line, is_gone, is_same_folder, is_same_spec};
 use super::{Goal, Section};
-use crate::model::{Diagnostic, Diagnostics, Marker, Name};
+use crate::model::{Change, Diagnostic, Diagnostics, Marker, Name};
 use crate::runner::JobFile;
 use crate::scheduler::{BackendConfig, Reach};
-use crate::schedulers::Instance;
 use crate::spec::{Spec, find_spec_of};
 use crate::sys::{Host, fs, git};
 
-/// Reports each other project in the backend's place that is this one under an earlier name.
-pub(super) fn check_project(
-    host: &Host,
-    spec: &Spec,
-    section: &Section,
-    instance: &Instance,
-    goal: Goal,
-    diagnostics: &mut Diagnostics,
-) {
-    let mut others = BTreeMap::<_, Vec<_>>::new();
-    let is_other = |marker: &&Marker| !marker.stopped && !instance.config.is_of_project(marker);
-    for marker in section.observed.others.iter().filter(is_other) {
-        others.entry((&marker.project, &marker.backend)).or_default().push(marker);
-    }
-    for ((old, backend), markers) in others {
-        if !spec.is_new && was_ours(host, spec, section, instance, (old, backend), &markers) {
-            let (location, project) = (&section.location, &spec.project);
-            let beside =
-                if goal == Goal::Nothing { String::new() } else { format!(" beside those of `{project}`") };
+impl Section {
+    /// Reports each other project in the backend's place that is this one under an earlier name.
+    pub(super) fn refuse_renamed_project(
+        &self,
+        host: &Host,
+        spec: &Spec,
+        goal: Goal,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let (config, location) = (&self.instance.config, &self.location);
+        let mut others = BTreeMap::<_, Vec<_>>::new();
+        for marker in self.observed.others.iter().filter(|it| !it.stopped && !config.is_of_project(it)) {
+            others.entry((&marker.project, &marker.backend)).or_default().push(marker);
+        }
+        others.retain(|owner, markers| !spec.is_new && was_ours(host, spec, self, *owner, markers));
+        let beside = if goal == Goal::Nothing { "" } else { &format!(" beside those of `{}`", spec.project) };
+        for (old, _) in others.keys() {
             let message =
                 format!("{location} holds the jobs of project `{old}`, which would go on running{beside}");
             let help = format!(
                 "if the project was renamed, add `was: {old}` beside `project`; if `{old}` is another project, add `was: []`"
             );
-            diagnostics.push(Diagnostic::error(message, help).at(&instance.config.span));
+            diagnostics.error(&config.span, message, help);
+        }
+    }
+
+    /// The error for a `destroy` that finds nothing where the project has jobs under a backend that the spec lacks.
+    pub(super) fn renamed_backend(&self, host: &Host, spec: &Spec) -> Option<Diagnostic> {
+        let (config, location, own) = (&self.instance.config, &self.location, &self.backend);
+        let is_lost = |Marker { project, backend, .. }: &&Marker| {
+            !spec.backends.iter().any(|it| it.name == *backend || it.lineage.backend_was.contains(backend))
+                && applied_from(host, project, backend)
+                    .is_none_or(|it| is_gone(&it) || is_same_spec(&it, &spec.path))
+        };
+        let mut ours = self.observed.others.iter().filter(|it| !it.stopped && config.is_of_project(it));
+        let Marker { project, backend: old, .. } = ours.find(is_lost).filter(|_| self.changes.is_empty())?;
+        let message = format!("{location} holds the jobs of backend `{old}`, which would go on running");
+        let help = format!(
+            "if `{own}` is that backend renamed, give it `was: {old}`; otherwise run `schedplan destroy --project {project} --backend {old}`"
+        );
+        Some(Diagnostic::error(message, help).at(&config.span))
+    }
+
+    /// Reports each hosted resource that a rename would replace, because `was` has lost an earlier name.
+    pub(super) fn refuse_lost_names(&self, diagnostics: &mut Diagnostics) {
+        let (instance, config) = (&self.instance, &self.instance.config);
+        let goes_on =
+            |it: &&Change| it.before.is_some() && it.after.as_ref().is_some_and(|it| !it.is_placeholder());
+        let kept: HashSet<_> = self.changes.iter().filter(goes_on).flat_map(|it| &it.job).collect();
+        for change in self.changes.iter().filter(|it| instance.hosted().is_some() && it.stops() && !it.adopts)
+        {
+            let marker = change.before.as_ref().and_then(|before| Marker::find(&before.text));
+            let job = change.job.as_ref().filter(|name| !kept.contains(name)).and_then(|it| instance.job(it));
+            let Some((marker, job)) = marker.zip(job) else { continue };
+            let is_renamed = marker.project != config.project || marker.job.as_ref() != Some(&job.name);
+            let is_named =
+                BackendConfig::attachment(job).is_some() || job.origin.options.get("name").is_some();
+            if is_renamed && !is_named && !marker.attached {
+                let (name, old, new) = (&job.name, &change.id, config.resource_name(job));
+                let help = "after a second rename, `was` lists every earlier name, oldest first, as in `was: [first, second]`; \
+                    to replace it all the same, apply the rename on its own first";
+                diagnostics.error(
+                    job.span_of("was"),
+                    format!("job `{name}` would have {old} replaced by {new}"),
+                    help,
+                );
+            }
         }
     }
 }
 
-/// Reports a `destroy` that finds nothing of a backend where the project has jobs under a name that the spec lacks.
-pub(super) fn check_backend(
-    host: &Host,
-    spec: &Spec,
-    section: &Section,
-    instance: &Instance,
-    diagnostics: &mut Diagnostics,
-) {
-    let is_lost = |Marker { project, backend, .. }: &&Marker| {
-        !spec.backends.iter().any(|it| it.name == *backend || it.lineage.backend_was.contains(backend))
-            && applied_from(host, project, backend)
-                .is_none_or(|it| is_gone(&it) || is_same_spec(&it, &spec.path))
-    };
-    let mut ours =
-        section.observed.others.iter().filter(|it| !it.stopped && instance.config.is_of_project(it));
-    if let Some(Marker { project, backend: old, .. }) =
-        ours.find(is_lost).filter(|_| section.changes.is_empty())
-    {
-        let message =
-            format!("{} holds the jobs of backend `{old}`, which would go on running", section.location);
-        let help = format!(
-            "if `{}` is that backend renamed, give it `was: {old}`; otherwise run `schedplan destroy --project {project} --backend {old}`",
-            section.backend
-        );
-        diagnostics.push(Diagnostic::error(message, help).at(&instance.config.span));
-    }
-}
-
 /// Markers don't say which spec wrote them, so this goes by the best evidence that there is.
-fn was_ours(
-    host: &Host,
-    spec: &Spec,
-    section: &Section,
-    instance: &Instance,
-    (old, backend): (&Name, &Name),
-    markers: &[&Marker],
-) -> bool {
-    let (config, reach) = (&instance.config, instance.reach);
+fn was_ours(host: &Host, spec: &Spec, section: &Section, owner: (&Name, &Name), markers: &[&Marker]) -> bool {
+    let ((old, backend), config, reach) = (owner, &section.instance.config, section.instance.reach);
     if let Some(first) = applied_from(host, old, backend).filter(|first| first.exists()) {
         if is_same_spec(&first, &spec.path) {
             return true;
@@ -126,32 +132,4 @@ fn installed_root(host: &Host, section: &Section, markers: &[&Marker]) -> Option
         let mut lines = lines.take_while(|line| Marker::parse(line).is_none() && !line.starts_with("# END"));
         file.map(|file| file.root).or_else(|| lines.find_map(folder_of_plain_line))
     })
-}
-
-/// Reports each hosted resource that a rename would replace, because `was` has lost an earlier name.
-pub(super) fn check_chains(section: &Section, instance: &Instance, diagnostics: &mut Diagnostics) {
-    let config = &instance.config;
-    let kept: HashSet<_> = section
-        .changes
-        .iter()
-        .filter(|it| it.before.is_some() && it.after.as_ref().is_some_and(|after| !after.is_placeholder()))
-        .filter_map(|it| it.job.as_ref())
-        .collect();
-    for change in section.changes.iter().filter(|change| change.stops() && !change.adopts) {
-        let marker = change.before.as_ref().and_then(|before| Marker::find(&before.text));
-        let Some((marker, name)) = marker.zip(change.job.as_ref()).filter(|(_, name)| !kept.contains(name))
-        else {
-            continue;
-        };
-        let is_renamed = marker.project != config.project || marker.job.as_ref() != Some(name);
-        let Some(job) = is_renamed.then(|| instance.job(name)).flatten() else { continue };
-        let is_named = BackendConfig::attachment(job).is_some() || job.origin.options.get("name").is_some();
-        if instance.hosted().is_some() && !is_named && !marker.attached {
-            let message =
-                format!("job `{name}` would have {} replaced by {}", change.id, config.resource_name(job));
-            let help = "after a second rename, `was` lists every earlier name, oldest first, as in `was: [first, second]`; \
-                to replace it all the same, apply the rename on its own first";
-            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("was")));
-        }
-    }
 }

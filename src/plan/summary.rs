@@ -37,44 +37,38 @@ impl Section {
         let (mut jobs, mut index) = (Vec::<JobPlan>::new(), HashMap::new());
         for change in &self.changes {
             let job = change.job.as_ref();
-            let at = *index.entry(job).or_insert(jobs.len());
-            if at == jobs.len() {
-                let verb = Verb::between(before.contains_key(&job), after.contains_key(&job));
-                let summary = |all: &HashMap<_, Vec<&Resource>>| {
-                    // Reading captions is slow enough to be left to the jobs that change.
-                    let of = |it: &&Resource| {
-                        it.summary
-                            .clone()
-                            .or_else(|| caption::summary(&it.text))
-                            .or_else(|| attached::summary(&it.text))
-                    };
-                    job.and(all.get(&job))?.iter().find_map(of)
-                };
+            let at = *index.entry(job).or_insert_with(|| {
+                // Reading captions is slow enough to be left to the jobs that change.
+                let summary = |all: &HashMap<_, Vec<_>>| job.and(all.get(&job))?.iter().find_map(summary_of);
                 jobs.push(JobPlan {
                     job,
-                    verb,
+                    verb: Verb::between(before.contains_key(&job), after.contains_key(&job)),
                     before: summary(&before),
                     after: summary(&after),
                     edits: job.and_then(|job| self.edits.get(job)).map_or(&[], Vec::as_slice),
                     past_slots: job.and_then(|job| self.past_slots.get(job)).copied(),
                     changes: Vec::new(),
                 });
-            }
-            if let Some(plan) = jobs.get_mut(at) {
-                plan.changes.push(change);
-                plan.verb = match (plan.verb, &change.before, &change.after) {
-                    // Placeholders count for no job, so here a job has nothing else on either side.
-                    (Verb::Add, Some(_), None) if !after.contains_key(&job) => Verb::Remove,
-                    (Verb::Add, Some(old), _) if !old.is_placeholder() || !after.contains_key(&job) => {
-                        Verb::Change
-                    }
-                    (verb, ..) => verb,
-                };
-            }
+                jobs.len() - 1
+            });
+            let Some(plan) = jobs.get_mut(at) else { continue };
+            plan.changes.push(change);
+            plan.verb = match (plan.verb, &change.before, &change.after) {
+                // Placeholders count for no job, so here a job has nothing else on either side.
+                (Verb::Add, Some(_), None) if !after.contains_key(&job) => Verb::Remove,
+                (Verb::Add, Some(old), _) if !old.is_placeholder() || !after.contains_key(&job) => {
+                    Verb::Change
+                }
+                (verb, ..) => verb,
+            };
         }
         jobs.sort_by_key(|plan| plan.job.is_none());
         jobs
     }
+}
+
+fn summary_of(Resource { summary, text, .. }: &&Resource) -> Option<Summary> {
+    summary.clone().or_else(|| caption::summary(text)).or_else(|| attached::summary(text))
 }
 
 fn by_job<'a>(

@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{Diagnostic, Diagnostics, Name, Resource};
+use crate::model::{Diagnostic, Diagnostics, Name, Resource, Span};
 use crate::scheduler::{Backend, BackendConfig, Hosted, Kind, Machine, Profile, Reach, RunsOn};
 use crate::spec::{BackendSpec, Job};
 use crate::sys::Host;
 use crate::yaml::Node;
 
+#[derive(Clone)]
 pub struct Instance {
     pub kind: &'static Kind,
     pub config: Arc<BackendConfig>,
-    pub backend: Box<dyn Backend>,
+    pub backend: Arc<dyn Backend>,
     pub reach: Reach,
     /// What building it earned, to show if it is selected.
     pub warnings: Diagnostics,
@@ -32,7 +33,7 @@ impl Instance {
     ) -> Self {
         let config = Arc::new(BackendConfig::new(host, project, dir, spec));
         let mut earned = Diagnostics::default();
-        let backend = (kind.build)(config.clone(), host, &mut earned);
+        let backend = (kind.build)(config.clone(), host, &mut earned).into();
         let (errors, warnings): (Diagnostics, _) = earned.into_iter().partition(Diagnostic::is_error);
         diagnostics.extend(errors);
         let exports = kind.reach == Reach::Machine && config.path().is_some();
@@ -65,6 +66,11 @@ impl Instance {
     /// The job of this name as this backend runs it, if it does.
     pub fn job(&self, name: &str) -> Option<&Arc<Job>> {
         self.config.job(name)
+    }
+
+    /// Where the spec has a job, or else the backend.
+    pub fn span_of(&self, job: Option<&Name>) -> &Span {
+        job.and_then(|name| self.job(name)).map_or(&self.config.span, |job| &job.origin.span)
     }
 
     pub fn profile(&self, job: &Job) -> &'static Profile {
