@@ -4,6 +4,18 @@ use super::{Draft, Imported};
 use crate::model::Diagnostics;
 use crate::scheduler::Remark;
 use crate::schedulers::Instance;
+use crate::secrets::hide_as_replaced;
+
+impl Imported {
+    fn lines_in_a_plan(&self) -> impl Iterator<Item = String> {
+        let replaces = || self.candidate.options.items("replaces").iter().filter_map(|it| it.text());
+        self.candidate
+            .lines
+            .texts
+            .iter()
+            .flat_map(move |line| [line.clone(), hide_as_replaced(line, replaces())])
+    }
+}
 
 impl Draft<'_> {
     /// Compiles the new jobs on the new spec's backends, and notes what an export will need, and any
@@ -15,8 +27,7 @@ impl Draft<'_> {
         let (host, mut diagnostics) = (self.context.host, Diagnostics::default());
         for instance @ Instance { config, backend, .. } in backends {
             let jobs: Vec<_> = self.jobs.iter().filter(|job| job.backend == config.name).collect();
-            let lines: Vec<_> =
-                jobs.iter().flat_map(|job| &job.candidate.lines.texts).map(|it| it.trim()).collect();
+            let lines: Vec<_> = jobs.iter().flat_map(|job| job.lines_in_a_plan()).collect();
             let exports = config.options.get("path").is_some() && config.options.get("binary").is_none();
             let has_runner = |job: &Imported| {
                 let own = config.jobs.iter().find(|it| it.name == job.name);
@@ -33,7 +44,7 @@ impl Draft<'_> {
             for duplicate in observed.iter().flat_map(|it| it.duplicates()) {
                 let job = jobs.iter().find(|job| duplicate.job.as_ref() == Some(&job.name));
                 let line = duplicate.text.lines().last().unwrap_or_default().trim();
-                if let Some(job) = job.filter(|_| !lines.contains(&line)) {
+                if let Some(job) = job.filter(|_| !lines.iter().any(|it| it.trim() == line)) {
                     let text = format!("--adopt would also remove {}, which isn't imported", duplicate.id);
                     notes.push(Remark::new(&job.name, text));
                     too_wide.extend(job.by_command.then(|| job.candidate.lines.known_by.clone()));

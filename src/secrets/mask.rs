@@ -76,12 +76,26 @@ impl<'a> Known<'a> {
 
     /// A line of the earlier text with `***` for each word that is neither known nor an everyday one.
     pub fn hide_others(&self, line: &str) -> String {
-        let pieces = line.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
-            let (word, end) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-            [if self.0.contains(word) || is_everyday(word) { word } else { HIDDEN }, end]
-        });
-        pieces.collect()
+        hide_words(line, |word| self.0.contains(word) || is_everyday(word))
     }
+}
+
+/// A crontab's line as the `replaces` of its job have it. Import may have hidden there a word that looks harmless.
+pub fn hide_as_replaced<'a>(line: &str, replaces: impl Iterator<Item = &'a str>) -> String {
+    let whole_lines = replaces.filter(|it| it.contains(HIDDEN) && cron_line::times(it).is_some());
+    let known: HashSet<_> = whole_lines.flat_map(chunks).collect();
+    if known.is_empty() {
+        return line.to_owned();
+    }
+    hide_words(&mask(line, Hide::EveryValue), |word| word.is_empty() || known.contains(word))
+}
+
+fn hide_words(line: &str, keeps: impl Fn(&str) -> bool) -> String {
+    let pieces = line.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
+        let (word, end) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+        [if keeps(word) { word } else { HIDDEN }, end]
+    });
+    pieces.collect()
 }
 
 fn is_variable(name: &str) -> bool {

@@ -25,7 +25,7 @@ pub use command::find;
 pub use cron_line::hide_cron_line;
 pub use likely::looks_secret;
 pub use marked::Marked;
-pub use mask::{Hide, Known, mask};
+pub use mask::{Hide, Known, hide_as_replaced, mask};
 pub use prose::is_quotable;
 pub use redact::{Redactor, is_common};
 pub use signs::marked_by;

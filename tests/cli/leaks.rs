@@ -93,6 +93,15 @@ fn a_word_that_is_a_password_anywhere_in_the_input_is_hidden_everywhere() {
 }
 
 #[test]
+fn a_marked_word_is_in_no_plan_that_adopts_its_line() {
+    let table =
+        "0 3 * * * grep sunshine app.conf # Checks\n0 4 * * * mytool monday\nPASS=sunshine\nPW=monday\n";
+    let sandbox = with_crontab(table);
+    sandbox.run("import crontab --dry-run").ok().never_says("would also remove");
+    adopt_unseen(&sandbox, "crontab", &EVERYDAY);
+}
+
+#[test]
 fn a_marked_word_still_reaches_its_job_and_leaves_paths_alone() {
     let mut sandbox = with_crontab(
         "0 3 * * * mkdir ./backup; echo old | sed s/old/backup/ > ./backup/seen\n0 4 1 1 * mysql -pZq9a shop\nPASS=backup\n",

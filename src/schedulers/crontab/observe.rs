@@ -10,10 +10,10 @@ use super::layout::{self, Layout, Piece};
 use super::read::described_by;
 use super::store::Store;
 use super::{Crontab, Entry, Line, Row, Table, limits};
-use crate::kit::local::duplicates::{Finder, Start};
+use crate::kit::local::duplicates::{Finder, Start, replaced as replaces};
 use crate::kit::local::folder;
 use crate::model::{Fault, Marker, Name, Observed, Resource, without_silencing};
-use crate::secrets::{Hide, mask};
+use crate::secrets::{Hide, hide_as_replaced, mask};
 use crate::sys::Host;
 
 /// One table, and where it is from.
@@ -191,7 +191,10 @@ impl Crontab {
                 if job.is_none() || entry.is_at_boot() {
                     continue;
                 }
-                let mut shown = mask(&format!("{schedule} {command}"), Hide::EveryValue).to_string();
+                let replacing = named.and_then(|name| config.jobs.iter().find(|job| job.name == *name));
+                let hide =
+                    |line: &str| hide_as_replaced(line, replacing.into_iter().flat_map(|it| replaces(it)));
+                let mut shown = mask(&hide(&format!("{schedule} {command}")), Hide::EveryValue);
                 if let Some((cut, _)) = shown.char_indices().nth(SHOWN) {
                     shown.replace_range(cut.., "…");
                 }
@@ -199,7 +202,7 @@ impl Crontab {
                 let again = if *count > 1 { format!(" ({count})") } else { String::new() };
                 let place = document.neighbour.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
                 let id = format!("the line `{shown}`{again}{place}");
-                let resource = Resource::new(id, job, document.file.cloned(), format!("{text}\n"));
+                let resource = Resource::new(id, job, document.file.cloned(), hide(text) + "\n");
                 let manager = manager.filter(|_| named.is_none());
                 duplicates.push(DuplicateLines { numbers: *number..=*number, resource, manager });
             }
