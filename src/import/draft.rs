@@ -216,8 +216,7 @@ fn stand_in<'a>(config: &'a BackendConfig, new: &Candidate, finders: &[Finder]) 
     let replacing: Vec<_> = finders.iter().filter_map(|it| it.find(new.lines.texts.first()?)).collect();
     config.jobs.iter().map(|job| &**job).find(|job| {
         let shares = |key| job.origin.options.items(key).iter().any(|it| new.options.items(key).contains(it));
-        let is_named =
-            |name| config.resource_name(job) == name || BackendConfig::attachment(job) == Some(name);
+        let is_named = |name| config.resource_name(job) == name || job.attachment() == Some(name);
         let has_command = new.lines.known_by.as_deref().is_some_and(|it| job.command() == Some(it));
         // Several timers may start one service, so there the timer alone tells.
         let has_attachment = new.options.get("replaces").is_none() && shares("attach");

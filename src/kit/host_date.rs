@@ -11,7 +11,7 @@ use crate::sys::Host;
 /// Warns of each such job of a backend whose hosts keep `clock`.
 pub fn warn(config: &BackendConfig, host: &Host, clock: &Zone, diagnostics: &mut Diagnostics) {
     for job in config.jobs.iter().filter(|job| job.timing.zone != *clock) {
-        let command = job.command().filter(|_| BackendConfig::attachment(job).is_none());
+        let command = job.command().filter(|_| !job.is_attached());
         let scripts = [("command", command), ("precheck", job.precheck.as_deref())];
         let Some((key, _)) = scripts.iter().find(|(_, script)| script.is_some_and(asks_for_date)) else {
             continue;

@@ -21,6 +21,6 @@ pub use identity::{Identity, Lineage};
 pub use leftover::{FoundBy, Leftover};
 pub use marker::Marker;
 pub use name::{Name, is_identifier, is_login_name};
-pub use observed::{Claim, Foreign, Observed};
+pub use observed::{Foreign, Observed};
 pub use resource::{Change, Resource, Summary};
 pub use span::{Source, Span};

@@ -22,7 +22,7 @@ pub struct Observed {
 impl Observed {
     /// What `--adopt` would replace.
     pub fn in_the_way(&self) -> impl Iterator<Item = &Resource> {
-        self.foreign.iter().filter(|it| it.claim == Claim::InTheWay).map(|it| &it.resource)
+        self.foreign.iter().filter(|it| it.owner.is_none()).map(|it| &it.resource)
     }
 
     /// What `--adopt` would remove.
@@ -36,13 +36,6 @@ impl Observed {
 pub struct Foreign {
     /// Its `job` is the job of ours that it concerns. Plans mask its text.
     pub resource: Resource,
-    pub claim: Claim,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Claim {
-    /// Unmarked. `--adopt` replaces it.
-    InTheWay,
-    /// Another owner's. Never taken.
-    OwnedBy(Marker),
+    /// None if it is hand-written. Another owner's is never taken.
+    pub owner: Option<Marker>,
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use uzers::os::unix::UserExt;
 
 use super::{Goal, Plan, Section};
-use crate::model::{Claim, Code, Diagnostics, Fault, Foreign};
+use crate::model::{Code, Diagnostics, Fault, Foreign};
 use crate::runner::Environment;
 use crate::scheduler::Reach;
 use crate::sys::Host;
@@ -36,10 +36,10 @@ impl Section {
             diagnostics.push(leftover.warning(Code::Twin).at(instance.span_of(job)));
         }
         let rename = "give the job another `name` in its override";
-        for Foreign { resource, claim } in &observed.foreign {
+        for Foreign { resource, owner } in &observed.foreign {
             let needs = format!("{} needs {}", resource.whose(&self.backend), resource.id);
             let span = instance.span_of(resource.job.as_ref());
-            if let Claim::OwnedBy(marker) = claim {
+            if let Some(marker) = owner {
                 let (project, backend) = (&marker.project, &marker.backend);
                 let is_ours = instance.config.is_of_project(marker);
                 let (what, old) = if is_ours { ("backend", backend) } else { ("project", project) };

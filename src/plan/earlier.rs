@@ -53,7 +53,7 @@ impl Section {
         for (name, (job, texts)) in open {
             let mut known = installed.get(name).cloned().unwrap_or_default();
             let is_unmarked = texts.values().all(|text| Marker::find(text).is_none());
-            known.push(match BackendConfig::attachment(job) {
+            known.push(match job.attachment() {
                 Some(_) if is_unmarked => Edit::attached(),
                 _ => Edit::unexplained(!known.is_empty()),
             });

@@ -7,7 +7,7 @@ use super::checkout::{applied_from, folder_of_plain_line, is_gone, is_same_folde
 use super::{Goal, Section};
 use crate::model::{Change, Diagnostic, Diagnostics, Marker, Name};
 use crate::runner::JobFile;
-use crate::scheduler::{BackendConfig, Reach};
+use crate::scheduler::Reach;
 use crate::spec::{Spec, find_spec_of};
 use crate::sys::{Host, fs, git};
 
@@ -66,8 +66,7 @@ impl Section {
             let job = change.job.as_ref().filter(|name| !kept.contains(name)).and_then(|it| instance.job(it));
             let Some((marker, job)) = marker.zip(job) else { continue };
             let is_renamed = marker.project != config.project || marker.job.as_ref() != Some(&job.name);
-            let is_named =
-                BackendConfig::attachment(job).is_some() || job.origin.options.get("name").is_some();
+            let is_named = job.is_attached() || job.origin.options.get("name").is_some();
             if is_renamed && !is_named && !marker.attached {
                 let (name, old, new) = (&job.name, &change.id, config.resource_name(job));
                 let help = "after a second rename, `was` lists every earlier name, oldest first, as in `was: [first, second]`; \

@@ -10,7 +10,7 @@ use super::diagnostics;
 use super::style::{BOLD, DIM, lines, paint, printable, wall_time};
 use super::table::{self, Table};
 use crate::schedule::{Calendar, OnDayOff, Timing, Zone};
-use crate::scheduler::{BackendConfig, Feature, Support};
+use crate::scheduler::{Feature, Support};
 use crate::schedulers::Instance;
 use crate::spec::Job;
 use crate::sys::Host;
@@ -179,7 +179,7 @@ impl OnBackend {
             }
             Err(error) => this.error = diagnostics::of_error(&error).into_iter().next().map(|it| it.message),
         }
-        if in_spec && BackendConfig::attachment(job).is_none() {
+        if in_spec && !job.is_attached() {
             for (feature, words, set) in Feature::of(job) {
                 match instance.profile(job).support(feature) {
                     Some(support) if set => drop(this.keys.insert(words, support.word())),

@@ -168,7 +168,7 @@ impl Profile {
         shared: impl Fn() -> bool,
         diagnostics: &mut Diagnostics,
     ) {
-        let (name, backend, attached) = (&job.name, &config.name, BackendConfig::attachment(job).is_some());
+        let (name, backend, attached) = (&job.name, &config.name, job.is_attached());
         let actions = || Feature::ALL.iter().take(3).filter(|(feature, _)| self.support(*feature).is_some());
         let actions = || actions().map(|(_, words)| format!("`{words}`")).collect::<Vec<_>>().join(" or ");
         // A scheduler that takes no action starts code that the user has deployed.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::model::{
-    Claim, Diagnostic, Fault, Foreign, FoundBy, Leftover, Lineage, Marker, Name, Observed, Resource, Span,
+    Diagnostic, Fault, Foreign, FoundBy, Leftover, Lineage, Marker, Name, Observed, Resource, Span,
 };
 use crate::spec::{BackendSpec, Job};
 use crate::sys::{Host, fs, git};
@@ -89,11 +89,6 @@ impl BackendConfig {
             .options
             .text("name")
             .map_or_else(|| format!("{}{}", self.prefix(), job.lineage.first_job(&job.name)), str::to_owned)
-    }
-
-    /// The hand-written thing whose schedule alone this job owns.
-    pub fn attachment(job: &Job) -> Option<&str> {
-        job.origin.options.text("attach").map(str::trim)
     }
 
     pub fn marker(&self, job: Option<&Name>) -> Marker {
@@ -204,7 +199,7 @@ impl BackendConfig {
         }
         if let Some(wanted) = wanted {
             let resource = Resource { job: wanted.job.clone(), ..there };
-            into.foreign.push(Foreign { resource, claim: marker.map_or(Claim::InTheWay, Claim::OwnedBy) });
+            into.foreign.push(Foreign { resource, owner: marker });
         }
         Ok(())
     }

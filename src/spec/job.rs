@@ -102,6 +102,15 @@ impl Job {
         if let Some(Action::Command(command)) = &self.action { Some(command) } else { None }
     }
 
+    /// The hand-written thing whose schedule alone this job owns, by its override's `attach`.
+    pub fn attachment(&self) -> Option<&str> {
+        self.origin.options.text("attach").map(str::trim)
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.attachment().is_some()
+    }
+
     /// Every variable that the backend must supply: `secrets`, and what `*_env` keys name outside `env`.
     pub fn supplied(&self) -> Vec<&str> {
         let named = self.notify.webhook_env.iter().chain(&self.notify.heartbeat_env);

@@ -10,7 +10,7 @@ use super::program::{self, Program};
 use super::{HostPaths, Local};
 use crate::model::{Change, Code, Diagnostics, Fault};
 use crate::runner::{Environment, JobFile};
-use crate::scheduler::{BackendConfig, Finding, Machine};
+use crate::scheduler::{Finding, Machine};
 use crate::spec::Job;
 use crate::sys::{Host, process};
 
@@ -108,7 +108,7 @@ impl Local {
             concerns.extend(binary_concern(&expanded(host, &paths.binary)));
         }
         let plain_path = LazyCell::new(|| backend.plain_path(host));
-        for &job in jobs.iter().filter(|job| BackendConfig::attachment(job).is_none()) {
+        for &job in jobs.iter().filter(|job| !job.is_attached()) {
             let mut file = paths.job_file(host, job);
             if !self.uses_runner(job) {
                 plain_path.iter().for_each(|path| file.start_from_path(path));

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 
 use super::{Local, folder};
 use crate::kit::files;
-use crate::model::{Change, Claim, Fault, Observed, Resource};
+use crate::model::{Change, Fault, Observed, Resource};
 use crate::runner::{JobFile, State};
-use crate::scheduler::{BackendConfig, Work};
+use crate::scheduler::Work;
 use crate::sys::Host;
 use crate::sys::fs::{self, Access};
 
@@ -22,7 +22,7 @@ impl Local {
         }
         for foreign in seen.foreign {
             // Only schedplan writes to that folder, so an unmarked file there is a damaged one.
-            if self.installs() && foreign.claim == Claim::InTheWay {
+            if self.installs() && foreign.owner.is_none() {
                 seen.owned.push(foreign.resource);
             } else {
                 into.foreign.push(foreign);
@@ -103,7 +103,7 @@ impl Local {
         let paths = self.paths(host)?;
         let mut accounts = BTreeSet::new();
         for job in self.written_jobs(work.changes) {
-            let runs_it = BackendConfig::attachment(job).is_none();
+            let runs_it = !job.is_attached();
             let Some(user) = self.user(job).filter(|_| runs_it) else { continue };
             let account = account(user)?;
             self.check_trust(host, &paths, job)?;

@@ -121,8 +121,7 @@ impl Local {
 
     /// Whether the scheduler wakes the runner for this job, which then has a job file.
     pub fn uses_runner(&self, job: &Job) -> bool {
-        BackendConfig::attachment(job).is_none()
-            && self.config.option(job, "runner").and_then(|node| node.flag()) != Some(false)
+        !job.is_attached() && self.config.option(job, "runner").and_then(|node| node.flag()) != Some(false)
     }
 
     /// Refuses `~` in `root` and `binary`, for a scheduler that can't look up the home folder.
@@ -151,7 +150,7 @@ impl Local {
                 error(key, message, "begin it with `/`");
             }
         }
-        let runs_something = config.jobs.iter().any(|job| BackendConfig::attachment(job).is_none());
+        let runs_something = config.jobs.iter().any(|job| !job.is_attached());
         if !self.installs() && runs_something && config.options.get("root").is_none() {
             error(
                 "path",

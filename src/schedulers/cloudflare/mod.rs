@@ -2,6 +2,7 @@
 
 mod adopt;
 mod brackets;
+mod edit;
 mod live;
 mod module;
 mod observe;
@@ -15,21 +16,18 @@ mod wakes;
 mod wrangler;
 mod write;
 
-use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use serde_json::json;
 
 use self::options::Worker;
-use self::owner::Owner;
 use self::tree::Format;
 use self::wakes::Wakes;
 use self::wrangler::{Environment, Wrangler};
+use self::write::{Wanted, need_of_module};
 use crate::kit::files;
-use crate::model::{Change, Code, Diagnostic, Diagnostics, Name, Observed, Resource, Summary};
-use crate::schedule::Zone;
+use crate::model::{Change, Code, Diagnostic, Diagnostics, Name, Observed, Resource};
 use crate::scheduler::{
     Backend, BackendConfig, Explanation, Feature, Hosted, Kind, Profile, Reach, RunsOn, Scheduler, Support,
     Work,
@@ -66,15 +64,6 @@ struct Cloudflare {
     wanted: OnceLock<Vec<Result<Wanted, Diagnostic>>>,
 }
 
-/// A job, and the triggers that it has while it is enabled.
-struct Wanted {
-    job: Arc<Job>,
-    environment: Environment,
-    wakes: Wakes,
-    owner: Owner,
-    summary: Summary,
-}
-
 impl Cloudflare {
     fn worker(&self) -> &Worker {
         self.worker.get_or_init(|| Worker::find(&self.config))
@@ -92,68 +81,6 @@ impl Cloudflare {
         let (name, format) = (self.location(), Format::of(self.path()).unwrap_or(Format::Toml));
         Ok(fs::read_verbatim(self.path())?.map(|text| Wrangler::parse(&name, &text, format)).transpose()?)
     }
-
-    fn wanted(&self) -> &[Result<Wanted, Diagnostic>] {
-        self.wanted.get_or_init(|| self.config.jobs.iter().map(|job| self.compile(job)).collect())
-    }
-
-    /// The jobs whose triggers are among these resources.
-    fn among(&self, desired: &[Resource]) -> Vec<&Wanted> {
-        let names: HashSet<_> = desired.iter().filter_map(|it| it.job.as_ref()).collect();
-        let all = if names.is_empty() { &[] } else { self.wanted() };
-        all.iter().flatten().filter(|it| names.contains(&it.job.name)).collect()
-    }
-
-    fn compile(&self, job: &Arc<Job>) -> Result<Wanted, Diagnostic> {
-        let config = &self.config;
-        let wakes = Wakes::of(&job.timing).map_err(|why| config.unschedulable(job, why))?;
-        if let Some((key, need)) = need_of_module(job, &wakes).filter(|_| self.module.is_none()) {
-            let message = format!("job `{}` needs the module on `{}`: {need}", job.name, config.name);
-            let help = "give the backend `module: src/schedules.mjs`, and have the Worker run only the jobs \
-                that its `dueJobs(controller)` names";
-            return Err(Diagnostic::error(message, help).at(job.span_of(key)));
-        }
-        let summary = job.timing.summary_on(&Zone::utc());
-        let (marker, caption) = (config.marker(Some(&job.name)), summary.to_string());
-        let owner = Owner { marker, by_module: self.module.is_some(), caption };
-        Ok(Wanted { job: job.clone(), environment: self.worker().environment_of(job), wakes, owner, summary })
-    }
-
-    /// A job's triggers in one list, each with what its comment says of the job.
-    fn resource<'a>(
-        &self,
-        list: &Environment,
-        job: &Name,
-        triggers: impl Iterator<Item = (&'a Owner, &'a str)>,
-    ) -> Resource {
-        let (headings, mut expressions): (BTreeSet<_>, Vec<_>) =
-            triggers.map(|(owner, expression)| (owner.heading(), json!(expression).to_string())).unzip();
-        expressions.sort();
-        let text = format!("{}{list} = [{}]\n", String::from_iter(headings), expressions.join(", "));
-        Resource::new(format!("{list} ({job})"), Some(job), Some(self.path().to_owned()), text)
-    }
-
-    /// Even with no job, an environment needs a list of its own, or it runs those of the top level.
-    fn own_list(&self) -> Option<Resource> {
-        let name = self.environment().0.as_ref()?;
-        let text =
-            format!("# Environment {} has a list of its own, and inherits no triggers.\n", json!(name));
-        Some(Resource::new(self.environment().to_string(), None, Some(self.path().to_owned()), text))
-    }
-}
-
-/// The key that triggers alone can't honour, and why.
-fn need_of_module(job: &Job, wakes: &Wakes) -> Option<(&'static str, String)> {
-    let filter = &job.timing.filter;
-    let keys = [
-        ("except", !filter.except.is_empty()),
-        ("start", filter.start.is_some()),
-        ("end", filter.end.is_some()),
-    ];
-    let by_key = keys.into_iter().find(|(_, is_set)| *is_set);
-    let spare = || format!("`{}` in UTC fires at times when it isn't due", wakes.expressions.join("` and `"));
-    let by_schedule = (!wakes.exact).then(|| ("schedule", spare()));
-    by_schedule.or(by_key.map(|(key, _)| (key, format!("a trigger can't heed `{key}`"))))
 }
 
 impl Backend for Cloudflare {
@@ -188,7 +115,7 @@ impl Backend for Cloudflare {
         let (triggers, modules): (Vec<_>, Vec<_>) =
             work.changes.iter().partition(|change| change.file().is_some_and(|file| file == self.path()));
         if !triggers.is_empty() {
-            self.write(&triggers, work.desired)?;
+            self.edit(&triggers, work.desired)?;
         }
         triggers.into_iter().for_each(&mut *done);
         files::apply(modules, done)

@@ -1,77 +1,87 @@
-//! Putting the wanted triggers into a configuration.
+//! From jobs to their triggers.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use serde_json::json;
 
-use super::observe::id_of;
-use super::tree::Format;
-use super::wrangler::Trigger;
-use super::{Cloudflare, record};
-use crate::model::{Change, Resource, Span};
-use crate::sys::fs::{self, Access};
+use super::Cloudflare;
+use super::owner::Owner;
+use super::wakes::Wakes;
+use super::wrangler::Environment;
+use crate::model::{Diagnostic, Name, Resource, Summary};
+use crate::schedule::Zone;
+use crate::spec::Job;
+
+/// A job, and the triggers that it has while it is enabled.
+pub(super) struct Wanted {
+    pub job: Arc<Job>,
+    pub environment: Environment,
+    pub wakes: Wakes,
+    pub owner: Owner,
+    pub summary: Summary,
+}
 
 impl Cloudflare {
-    /// Every generated trigger of a list that changes is written again, at the list's end.
-    pub(super) fn write(&self, changes: &[&Change], desired: &[Resource]) -> Result<()> {
-        let (config, path) = (&self.config, self.path());
-        let mut file = self.open()?.with_context(|| format!("{} is gone", config.show(path)))?;
-        let (before, old_text) = (record::triggers(&file, path)?, file.text());
-        let adopted: HashSet<_> = changes.iter().filter(|it| it.adopts).map(|it| it.id.as_str()).collect();
-        let is_adopted = |it: &Trigger| it.owners.is_empty() && adopted.contains(id_of(it).as_str());
+    pub(super) fn wanted(&self) -> &[Result<Wanted, Diagnostic>] {
+        self.wanted.get_or_init(|| self.config.jobs.iter().map(|job| self.compile(job)).collect())
+    }
 
-        let mut ours = Vec::new();
-        for wanted in self.among(desired) {
-            ours.extend(wanted.wakes.expressions.iter().map(|expression| Trigger {
-                environment: wanted.environment.clone(),
-                expression: expression.clone(),
-                owners: vec![wanted.owner.clone()],
-                index: None,
-                span: Span::default(),
-            }));
-        }
-        let mut touched: BTreeSet<_> = ours.iter().map(|it| it.environment.clone()).collect();
-        touched.extend(self.own_list().filter(|it| desired.contains(it)).map(|_| self.environment().clone()));
-        let mut theirs = before.clone();
-        for trigger in &mut theirs {
-            let count = trigger.owners.len();
-            trigger.owners.retain(|owner| config.owns(&owner.marker) != Ok(true));
-            touched.extend((trigger.owners.len() < count).then(|| trigger.environment.clone()));
-        }
+    /// The jobs whose triggers are among these resources.
+    pub(super) fn among(&self, desired: &[Resource]) -> Vec<&Wanted> {
+        let names: HashSet<_> = desired.iter().filter_map(|it| it.job.as_ref()).collect();
+        let all = if names.is_empty() { &[] } else { self.wanted() };
+        all.iter().flatten().filter(|it| names.contains(&it.job.name)).collect()
+    }
 
-        let after = merged(theirs.iter().filter(|it| it.index.is_some()).chain(&ours));
-        for environment in &touched {
-            let here = |it: &&Trigger| it.environment == *environment;
-            let removed: Vec<_> =
-                before.iter().filter(here).filter(|it| !it.owners.is_empty() || is_adopted(it)).collect();
-            file = file.edited(environment, &removed, &after.iter().filter(here).collect::<Vec<_>>())?;
+    fn compile(&self, job: &Arc<Job>) -> Result<Wanted, Diagnostic> {
+        let config = &self.config;
+        let wakes = Wakes::of(&job.timing).map_err(|why| config.unschedulable(job, why))?;
+        if let Some((key, need)) = need_of_module(job, &wakes).filter(|_| self.module.is_none()) {
+            let message = format!("job `{}` needs the module on `{}`: {need}", job.name, config.name);
+            let help = "give the backend `module: src/schedules.mjs`, and have the Worker run only the jobs \
+                that its `dueJobs(controller)` names";
+            return Err(Diagnostic::error(message, help).at(job.span_of(key)));
         }
+        let summary = job.timing.summary_on(&Zone::utc());
+        let (marker, caption) = (config.marker(Some(&job.name)), summary.to_string());
+        let owner = Owner { marker, by_module: self.module.is_some(), caption };
+        Ok(Wanted { job: job.clone(), environment: self.worker().environment_of(job), wakes, owner, summary })
+    }
 
-        // The record takes in the new triggers before it lets go of the old, so that an apply that is cut short
-        // leaves none that seems hand-written.
-        let has_record = file.format == Format::Json;
-        if has_record {
-            record::write(path, &merged(before.iter().chain(&ours)))?;
-        }
-        if file.text() != old_text {
-            fs::write(path, file.text().as_bytes(), Access::Shared)?;
-        }
-        if has_record {
-            record::write(path, &merged(theirs.iter().chain(&ours)))?;
-        }
-        Ok(())
+    /// A job's triggers in one list, each with what its comment says of the job.
+    pub(super) fn resource<'a>(
+        &self,
+        list: &Environment,
+        job: &Name,
+        triggers: impl Iterator<Item = (&'a Owner, &'a str)>,
+    ) -> Resource {
+        let (headings, mut expressions): (BTreeSet<_>, Vec<_>) =
+            triggers.map(|(owner, expression)| (owner.heading(), json!(expression).to_string())).unzip();
+        expressions.sort();
+        let text = format!("{}{list} = [{}]\n", String::from_iter(headings), expressions.join(", "));
+        Resource::new(format!("{list} ({job})"), Some(job), Some(self.path().to_owned()), text)
+    }
+
+    /// Even with no job, an environment needs a list of its own, or it runs those of the top level.
+    pub(super) fn own_list(&self) -> Option<Resource> {
+        let name = self.environment().0.as_ref()?;
+        let text =
+            format!("# Environment {} has a list of its own, and inherits no triggers.\n", json!(name));
+        Some(Resource::new(self.environment().to_string(), None, Some(self.path().to_owned()), text))
     }
 }
 
-/// The generated ones, each once with all its owners, in an order that doesn't depend on who wrote last.
-fn merged<'a>(triggers: impl Iterator<Item = &'a Trigger>) -> Vec<Trigger> {
-    let mut all = BTreeMap::<_, (&Trigger, BTreeSet<_>)>::new();
-    for trigger in triggers.filter(|it| !it.owners.is_empty()) {
-        let entry = all.entry((&trigger.environment, &trigger.expression));
-        entry.or_insert((trigger, BTreeSet::new())).1.extend(trigger.owners.iter().cloned());
-    }
-    let whole = |(first, owners): (&Trigger, _)| Trigger { owners: Vec::from_iter(owners), ..first.clone() };
-    let mut all: Vec<_> = all.into_values().map(whole).collect();
-    all.sort_by(|a, b| (&a.environment, a.owners.first()).cmp(&(&b.environment, b.owners.first())));
-    all
+/// The key that triggers alone can't honour, and why.
+pub(super) fn need_of_module(job: &Job, wakes: &Wakes) -> Option<(&'static str, String)> {
+    let filter = &job.timing.filter;
+    let keys = [
+        ("except", !filter.except.is_empty()),
+        ("start", filter.start.is_some()),
+        ("end", filter.end.is_some()),
+    ];
+    let by_key = keys.into_iter().find(|(_, is_set)| *is_set);
+    let spare = || format!("`{}` in UTC fires at times when it isn't due", wakes.expressions.join("` and `"));
+    let by_schedule = (!wakes.exact).then(|| ("schedule", spare()));
+    by_schedule.or(by_key.map(|(key, _)| (key, format!("a trigger can't heed `{key}`"))))
 }

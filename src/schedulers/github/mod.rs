@@ -67,7 +67,7 @@ struct GitHub {
 impl GitHub {
     /// A job's workflow. An attached one must lie in the backend's folder, to be found when its job is gone.
     fn file(&self, job: &Job) -> Result<PathBuf, Fault> {
-        let Some(given) = BackendConfig::attachment(job) else {
+        let Some(given) = job.attachment() else {
             return Ok(self.folder.join(format!("{}.yml", self.config.resource_name(job))));
         };
         let is_workflow =
@@ -84,7 +84,7 @@ impl GitHub {
         let wakes = diagnostics.take(Wakes::of(job, &options), job.span_of("schedule"))?;
         wakes.check(&self.config, host, job, diagnostics);
         let file = diagnostics.take(self.file(job), job.span_of("attach"))?;
-        let text = if BackendConfig::attachment(job).is_some() {
+        let text = if job.is_attached() {
             attach::wanted(&self.config, job, &wakes, diagnostics)
         } else {
             options::check(job, &options, wakes.translation.exact, diagnostics);
@@ -169,7 +169,7 @@ impl Backend for GitHub {
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
         let options = self.config.options_for(job);
         let explanation = Wakes::of(job, &options)?.explanation(host, job);
-        if BackendConfig::attachment(job).is_some() {
+        if job.is_attached() {
             let file = self.config.show(&self.file(job)?);
             return Ok(explanation.reason(format!("Only `on.schedule` of {file} is owned.")));
         }

@@ -29,7 +29,7 @@ pub(super) struct Wakes {
 impl Wakes {
     pub fn of(job: &Job, options: &Map) -> Result<Self, Fault> {
         let (timing, utc) = (&job.timing, Zone::utc());
-        let is_attached = BackendConfig::attachment(job).is_some();
+        let is_attached = job.is_attached();
         // A run may start hours late, so its script must tell the wake-up from the expression alone.
         let as_entries = |it: Translation| {
             if !it.exact || job.wants_slot() && !is_attached { it.by_hour(timing) } else { it }
@@ -74,8 +74,7 @@ impl Wakes {
             diagnostics.error(job.span_of("schedule"), message, help);
         }
         if !self.clock.is_utc() {
-            let remedy = match (BackendConfig::attachment(job), config.options_for(job).is("clock", "native"))
-            {
+            let remedy = match (job.attachment(), config.options_for(job).is("clock", "native")) {
                 (Some(_), _) => "replace `attach` with a `command`, so that a gate can keep the time",
                 (None, true) => "remove `clock: native`",
                 (None, false) => clock::ANOTHER_TIME,

@@ -118,7 +118,7 @@ pub(super) fn observe(
 
     let mut taken = HashMap::new();
     for (job, resource) in config.jobs.iter().filter_map(|job| Some((job, *wanted.get(&job.name)?))) {
-        let name = BackendConfig::attachment(job).unwrap_or_default();
+        let name = job.attachment().unwrap_or_default();
         let broken =
             documents.iter().find_map(|(_, text, read)| read.as_ref().err().filter(|_| text.contains(name)));
         let index = find(config, job, &all).map_err(|error| broken.cloned().unwrap_or(error))?;

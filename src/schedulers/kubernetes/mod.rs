@@ -84,7 +84,7 @@ impl Backend for Kubernetes {
         let config = &*self.config;
         let mut resources = Vec::new();
         for job in &config.jobs {
-            if BackendConfig::attachment(job).is_some() {
+            if job.is_attached() {
                 resources.extend(attach::wanted(config, host, job, diagnostics));
                 continue;
             }
@@ -116,7 +116,7 @@ impl Backend for Kubernetes {
     }
 
     fn explain(&self, host: &Host, job: &Job) -> Result<Explanation> {
-        if BackendConfig::attachment(job).is_some() {
+        if job.is_attached() {
             return attach::explanation(&self.config, host, job);
         }
         let options = Options::of(&self.config, job);

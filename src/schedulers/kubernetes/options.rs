@@ -69,8 +69,7 @@ impl Options {
         let project = spelt(
             &config.lineage.first_project(&config.project).chars().take(LONGEST_LABEL).collect::<String>(),
         );
-        let name =
-            BackendConfig::attachment(job).map_or_else(|| spelt(&config.resource_name(job)), str::to_owned);
+        let name = job.attachment().map_or_else(|| spelt(&config.resource_name(job)), str::to_owned);
         Self { identity: Identity { name, namespace }, project, given }
     }
 
@@ -124,7 +123,7 @@ pub fn check(config: &BackendConfig, diagnostics: &mut Diagnostics) {
     config.given_options().for_each(|options| check_given(options, diagnostics));
     for job in &config.jobs {
         let Options { identity: Identity { name, .. }, given, .. } = Options::of(config, job);
-        if given.get("image").is_none() && BackendConfig::attachment(job).is_none() {
+        if given.get("image").is_none() && !job.is_attached() {
             let message = format!("backend `{}` has no `image` to run its jobs in", config.name);
             let help = "add one, such as `image: example/app:1.4`, to the backend or to each job's override";
             diagnostics.error(&config.span, message, help);

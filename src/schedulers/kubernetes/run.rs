@@ -36,7 +36,7 @@ const AS_TEXT: &str = "write `command` as text, if the image has `sh`";
 
 /// What stands in the way of a gate, as the step that removes it.
 fn step_to_a_gate(job: &Job) -> Option<&'static str> {
-    if BackendConfig::attachment(job).is_some() {
+    if job.is_attached() {
         return Some(clock::ANOTHER_TIME);
     }
     let irregular = || job.timing.zone.offsets().is_err().then_some(clock::ANOTHER_TIME);

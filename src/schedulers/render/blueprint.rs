@@ -8,7 +8,6 @@ use super::read::{self, Group, SERVICES, Service};
 use super::variables::{self, Removed};
 use super::{Render, command};
 use crate::model::{Diagnostic, Marker, Observed, Resource, did_you_mean};
-use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::sys::fs;
 use crate::yaml::Map;
@@ -72,7 +71,7 @@ impl<'a> Blueprint<'a> {
                 bail!(service.fault(message, help));
             }
             let was_attached = marker.as_ref().is_some_and(|marker| marker.attached);
-            if let Some(job) = job.filter(|job| BackendConfig::attachment(job).is_some()) {
+            if let Some(job) = job.filter(|job| job.is_attached()) {
                 let command = service.item.node.as_map().map_or("", command::command_of);
                 if ours && !was_attached && command::is_ours(command) {
                     let message =
@@ -110,7 +109,7 @@ impl<'a> Blueprint<'a> {
     /// Whether there is a place for a service that the file lacks.
     fn check_new(&self, resource: &Resource, services: &[Service]) -> Result<(), Diagnostic> {
         let Some(job) = self.job(resource) else { return Ok(()) };
-        if BackendConfig::attachment(job).is_none() {
+        if !job.is_attached() {
             return self.document.check_list(&self.home(job)?.route, SERVICES);
         }
         let message = format!("{} has no service `{}` to attach to", self.name(), resource.id);

@@ -8,7 +8,6 @@ use super::blueprint::Blueprint;
 use super::read::{Group, SERVICES, Service};
 use crate::kit::attached;
 use crate::model::{Change, Diagnostic, Resource};
-use crate::scheduler::BackendConfig;
 use crate::yaml::edit::{Edit, ListEdit, Step};
 
 impl Blueprint<'_> {
@@ -32,7 +31,7 @@ impl Blueprint<'_> {
                 }
                 continue;
             };
-            match (service, BackendConfig::attachment(job)) {
+            match (service, job.attachment()) {
                 (Some(service), Some(_)) => edits.extend(attach(service, after)?),
                 (Some(service), None) if self.home(job)?.route == service.group.route => {
                     lists.change(service, Some(after.text.clone()));

@@ -93,7 +93,7 @@ impl CronService {
 
 impl Render {
     fn service_name(&self, job: &Job) -> String {
-        BackendConfig::attachment(job).map_or_else(|| self.config.resource_name(job), str::to_owned)
+        job.attachment().map_or_else(|| self.config.resource_name(job), str::to_owned)
     }
 
     fn blueprint(&self) -> Result<Blueprint<'_>> {
@@ -180,7 +180,7 @@ impl Backend for Render {
             .reason("Render takes one expression for a service, in UTC.")
             .reasons(write::why_several(job, &services))
             .reason_if(services.iter().any(|service| !service.wakes.exact), gate);
-        if BackendConfig::attachment(job).is_some() {
+        if job.is_attached() {
             return Ok(explanation.reason(format!("Only the schedule of the service `{name}` is owned.")));
         }
         let options = self.config.options_for(job);

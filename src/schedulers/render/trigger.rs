@@ -8,7 +8,7 @@ use super::command::{is_plain_words, script_path};
 use super::live::{Deployed, SYNC};
 use crate::kit::inline::FORCE_VARIABLE;
 use crate::model::Fault;
-use crate::scheduler::{BackendConfig, Triggered};
+use crate::scheduler::Triggered;
 use crate::spec::Job;
 use crate::sys::Host;
 
@@ -16,7 +16,7 @@ impl Render {
     /// Whether a run of the job's service may be turned away.
     fn is_guarded(&self, job: &Job) -> bool {
         let first = self.job_services(job).ok().and_then(|all| all.into_iter().next());
-        BackendConfig::attachment(job).is_none()
+        !job.is_attached()
             && first.is_some_and(|service| self.script(job, &service).is_ok_and(|script| script.guarded))
     }
 

@@ -12,7 +12,6 @@ use crate::kit::attached;
 use crate::kit::inline::{self, Platform, RunSite, Script, Wake};
 use crate::model::{Code, Diagnostics, Fault, Marker, Resource};
 use crate::schedule::{Zone, split};
-use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::yaml::{self, Map, Node};
 
@@ -46,7 +45,7 @@ impl Render {
             Resource::new(&service.name, Some(&job.name), Some(self.file.clone()), text)
                 .summarised(summary.clone())
         };
-        if BackendConfig::attachment(job).is_some() {
+        if job.is_attached() {
             self.check_attached(job, &services, diagnostics);
             let (note, only) = (attached::note(&self.config, job, &caption), services.first()?);
             return Some(vec![resource(only, attached::text(&note, Some(&only.expression().into())))]);

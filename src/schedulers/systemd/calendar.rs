@@ -7,7 +7,6 @@ use crate::schedule::{
     Days, Dialect, DstPolicy, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before,
     translate,
 };
-use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 
 /// What systemd makes of a clock change by itself.
@@ -26,7 +25,7 @@ pub(super) struct Calendar {
 impl Calendar {
     /// In the job's own zone, unless systemd would then lose runs when the clocks change.
     pub fn of(job: &Job) -> Result<Self, Fault> {
-        let (timing, gated) = (&job.timing.unfiltered(), BackendConfig::attachment(job).is_none());
+        let (timing, gated) = (&job.timing.unfiltered(), !job.is_attached());
         let parts = timing.pattern.parts();
         let mut calendar =
             Self::new(&timing.zone, parts.iter().flat_map(|part| Rule::factor(part.days, &part.times)));

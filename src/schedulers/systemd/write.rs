@@ -38,7 +38,7 @@ pub(super) fn unit_name(written: &str, ending: &str) -> String {
 
 /// The hand-written service that a job's timer starts, if it is attached.
 pub(super) fn attached(job: &Job) -> Option<String> {
-    BackendConfig::attachment(job).map(|name| unit_name(name, ".service"))
+    job.attachment().map(|name| unit_name(name, ".service"))
 }
 
 /// Reports what can't be written into a unit.
