@@ -148,6 +148,10 @@ fn postgres_tells_what_java_ran_and_that_the_table_was_made_anew() {
     sql("DROP TABLE shedlock");
     job.wake("2026-11-06T02:00").ok();
     assert_eq!(job.outcomes()[3..], ["lock", "missed", "ok"]);
+    // It may have been late for the slot before, or early for this one.
+    java_ran("20 seconds");
+    job.wake("2026-11-07T02:00").ok();
+    assert_eq!(job.outcomes()[6..], ["missed"]);
 }
 
 #[test]

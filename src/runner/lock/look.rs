@@ -1,12 +1,15 @@
 //! Reading the record of slots, and making up for what it lacks: a store may lose it, and not every holder keeps it.
 
 use anyhow::Result;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{ANOTHER_HOST, CLOCK_DIFFERENCE, Held, Kind, Running, Store, Taken};
 use crate::runner::history::{Record, Skip};
 use crate::runner::{LATENESS, is_late};
 use crate::schedule::just_before;
+
+/// How long before a slot a holder that is on time may take the lock, by our clock.
+const HEAD_START: SignedDuration = SignedDuration::from_secs(5);
 
 /// What one host knows without the store.
 pub(in crate::runner) struct Memory {
@@ -83,8 +86,9 @@ impl Store {
         else {
             return true;
         };
-        // A lock that was taken long after the slot may have been for something else.
-        let was_for_it = !outsider.has_ended || !is_late(slot, since);
+        // A lock that has ended may have been for something else, unless it was taken about on time.
+        let was_on_time = slot.duration_since(since) <= HEAD_START && !is_late(slot, since);
+        let was_for_it = !outsider.has_ended || was_on_time;
         if was_for_it && taken.host_of(slot, &self.timing.fingerprint()).is_none() {
             taken.add(&self.timing, slot, outsider.host());
         }
