@@ -72,7 +72,6 @@ pub fn reconcile(
         Owner::Project(name) => plan::make(&cx.host, name, None, backends, aim, &mut diagnostics)?,
     });
     if let Owner::Spec { spec, adopt: false } = owner {
-        plan.check_checkout(&cx.host, &spec.path)?;
         plan.check_namesakes(&cx.host, &spec.path)?;
     }
     let view = View { lines, ..View::new(&plan, backends, &diagnostics) };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Plan, Section};
-use crate::model::{Fault, Name};
+use crate::model::Name;
 use crate::runner::JobFile;
 use crate::scheduler::Reach;
 use crate::spec::{FILE_NAME, project_of};
@@ -45,23 +45,14 @@ impl Plan {
             }
         }
     }
-
-    /// Refuses to change what another spec has installed on this machine.
-    pub fn check_checkout(&self, host: &Host, spec: &Path) -> Result<(), Fault> {
-        let taken = self.changed().find_map(|it| Some((&it.backend, other_checkout(host, it, spec)?)));
-        let Some((backend, first)) = taken else { return Ok(()) };
-        let (project, first) = (&self.project, first.display());
-        Err(Fault::new(
-            format!(
-                "the jobs of `{project}` on `{backend}` were applied from {first}, so nothing was written"
-            ),
-            "run this there, or add --adopt to go on from here; to keep both, give this one another `project`",
-        ))
-    }
 }
 
 /// The spec, or failing that the folder, that the installed jobs are from, if it is another and still there.
-fn other_checkout(host: &Host, Section { instance, observed, .. }: &Section, spec: &Path) -> Option<PathBuf> {
+pub(super) fn other_checkout(
+    host: &Host,
+    Section { instance, observed, .. }: &Section,
+    spec: &Path,
+) -> Option<PathBuf> {
     let (config, owned) = (&instance.config, &observed.owned);
     if instance.reach != Reach::Machine || owned.is_empty() {
         return None;

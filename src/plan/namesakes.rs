@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::checkout::{applied_from, is_same_spec};
+use super::checkout::{applied_from, is_same_spec, other_checkout};
 use super::{Plan, Project, Section};
 use crate::model::{Diagnostics, Fault, Source};
 use crate::scheduler::Reach;
@@ -11,26 +11,34 @@ use crate::schedulers::Instance;
 use crate::spec::find_spec_of;
 use crate::sys::{Host, fs, git};
 
+const GO_THERE: &str =
+    "run this there, or add --adopt to go on from here; to keep both, give this one another `project`";
+const KEEP_BOTH: &str = "to keep both, give this one another `project`, or its backend another name; to go on from here alone, add --adopt";
+
 impl Plan {
-    /// Refuses to change or remove what another spec has generated.
+    /// Refuses to change or remove what another spec has installed or generated.
     pub fn check_namesakes(&self, host: &Host, spec: &Path) -> Result<(), Fault> {
-        let taken = self.changed().find_map(|it| Some((&it.backend, other_author(host, it, spec)?)));
-        let Some((backend, other)) = taken else { return Ok(()) };
-        let (project, other) = (&self.project, other.display());
-        Err(Fault::new(
-            format!(
-                "the jobs of `{project}` on `{backend}` were generated from {other}, so nothing was written"
-            ),
-            "to keep both, give this one another `project`, or its backend another name; to go on from here alone, add --adopt",
-        ))
+        for section in self.changed() {
+            let (other, how, help) = match section.instance.reach {
+                Reach::Machine => (other_checkout(host, section, spec), "applied", GO_THERE),
+                _ => (other_author(host, section, spec), "generated", KEEP_BOTH),
+            };
+            if let Some(other) = other {
+                let (project, backend, other) = (&self.project, &section.backend, other.display());
+                let message = format!(
+                    "the jobs of `{project}` on `{backend}` were {how} from {other}, so nothing was written"
+                );
+                return Err(Fault::new(message, help));
+            }
+        }
+        Ok(())
     }
 }
 
 fn other_author(host: &Host, section: &Section, spec: &Path) -> Option<PathBuf> {
     let Instance { config, reach, .. } = &section.instance;
     let noted = applied_from(host, &config.project, &config.name);
-    if *reach == Reach::Machine
-        || noted.as_ref().is_some_and(|first| is_same_spec(first, spec))
+    if noted.as_ref().is_some_and(|first| is_same_spec(first, spec))
         || section.changes.iter().all(|change| change.before.is_none())
     {
         return None;
