@@ -127,9 +127,14 @@ impl Api {
         })
     }
 
-    /// Sends a request that must not take effect twice: only a rate limit is tried again.
+    /// Sends a request that starts a job, and so must not take effect twice: only a rate limit is tried again.
     pub fn send_once(&self, request: &RequestBuilder) -> Result<Reply> {
-        self.repeat(request, |_| false)
+        let unsure = "the job may have started all the same: see `schedplan status` before you try again";
+        match self.repeat(request, |_| false) {
+            Ok(reply) if reply.status < 500 => Ok(reply),
+            Ok(reply) => bail!(Fault::new(format!("{} answered {}", self.name, reply.status), unsure)),
+            Err(error) => bail!(Fault::new(format!("{error:#}"), unsure)),
+        }
     }
 
     /// The body of a successful reply, or an error saying that we couldn't do `what`.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
 use serde_json::{Value, json};
@@ -143,12 +143,8 @@ impl Client {
     /// Asks once, so that the job never runs twice.
     pub fn run(&mut self, id: &str) -> Result<()> {
         let request = self.custom(id, "run");
-        let unsure = "the job may have started all the same: see `schedplan status` before you try again";
-        match self.send_with(|api| api.send_once(&request)) {
-            Ok(reply) if reply.status < 500 => self.job(reply, "run", id).map(drop),
-            Ok(reply) => bail!(Fault::new(format!("Cloud Scheduler answered {}", reply.status), unsure)),
-            Err(error) => bail!(Fault::new(format!("{error:#}"), unsure)),
-        }
+        let reply = self.send_with(|api| api.send_once(&request))?;
+        self.job(reply, "run", id).map(drop)
     }
 
     fn request(&self, method: Method, id: Option<&str>) -> RequestBuilder {
