@@ -211,7 +211,13 @@ impl<'a> Reader<'a> {
 
 /// The parser's complaint, with the cause that people most often mean by it.
 fn syntax_error(source: &Arc<Source>, error: &ScanError) -> Diagnostic {
-    let at = source.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+    let mut at = source.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+    // A tab that follows an unquoted value is blamed on that value, a line or more above.
+    if matches!(error.kind(), ErrorKind::TabInPlainScalar) {
+        let mut tabs = source.text.match_indices('\t').map(|(tab, _)| tab).filter(|tab| *tab >= at);
+        let indents = |tab: &usize| source.text[..*tab].trim_end_matches(' ').ends_with('\n');
+        at = tabs.find(indents).unwrap_or(at);
+    }
     let line = source.text.get(source.line_at(at).1).unwrap_or("");
     let indentation = || line.chars().take_while(|c| c.is_whitespace());
     let value = line.split_once(": ").map_or(line, |(_, value)| value).trim_start_matches([' ', '-', '[']);
