@@ -66,10 +66,22 @@ impl Section {
                 Some(wanted) if wanted.contains(&file.id) => false,
                 // In a shallow clone, that commit may be later than the one that wrote the file.
                 Some(_) if !git::is_shallow(host, &config.dir) => true,
-                _ => written.is_some() || names_its_original(instance, file),
+                _ => written.is_some() || self.looks_copied(file),
             }
         });
         files
+    }
+
+    /// For a file of which nothing is known. What schedplan names oddly says that name itself, or shares it with
+    /// another of the job's resources, as a timer does with its service.
+    fn looks_copied(&self, file: &Resource) -> bool {
+        let lines = file.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)));
+        let words: HashSet<_> = words.map(letters).collect();
+        let usual = format!("{}{}", self.instance.config.prefix(), file.job.as_deref().unwrap_or(""));
+        let mut others = self.observed.owned.iter().filter(|it| it.job == file.job && it.id != file.id);
+        let has_partner = others.any(|it| stem(it) == stem(file) || it.id == stem(file));
+        !words.contains(&letters(stem(file))) && (words.contains(&letters(&usual)) || !has_partner)
     }
 
     /// Notes the names of the files that are about to be written. A failure only leaves more in doubt later.
@@ -112,15 +124,6 @@ fn wanted_in(host: &Host, spec: &Spec, instance: &Instance, commit: &str) -> Opt
     let project = Project::at(host, spec, commit).ok()??;
     let wanted = project.forerunner(instance)?.backend.desired(host, &mut Diagnostics::default());
     Some(wanted.into_iter().map(|it| it.id).collect())
-}
-
-/// Whether a file calls itself by the usual name of its job, and not by its own.
-fn names_its_original(instance: &Instance, file: &Resource) -> bool {
-    let lines = file.text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)));
-    let words: HashSet<_> = words.map(letters).collect();
-    let usual = format!("{}{}", instance.config.prefix(), file.job.as_deref().unwrap_or(""));
-    words.contains(&letters(&usual)) && !words.contains(&letters(stem(file)))
 }
 
 /// A file with a line for each name under which this user's applies have written a backend's files.

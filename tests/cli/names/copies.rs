@@ -83,6 +83,10 @@ fn an_edited_copy_outlives_its_original() {
         std::fs::remove_file(sandbox.path(original)).unwrap();
         refuses("apply --yes");
         refuses("destroy --yes");
+        // With no apply of this user's and no git, the files must tell.
+        sandbox.sh("mv ../home/.local ../away").ok();
+        refuses("apply --yes");
+        sandbox.sh("mv ../away ../home/.local").ok();
         sandbox.spec(&super::spec("shop", backend, "j: {}"));
         refuses("apply --yes");
         sandbox.write(copy, edited.replace("shop-j", "mine"));
@@ -106,12 +110,14 @@ fn a_file_under_an_earlier_name_is_no_copy() {
             let kind = backend.split(':').next().unwrap();
             format!("report: {{schedule: daily {hour}:00, overrides: {{{kind}: {{name: {name}}}}}}}")
         };
-        // The user's own applies tell, or else git.
-        for is_colleague in [false, true] {
+        // The user's own applies tell, or else git, or else the files.
+        for (is_colleague, has_git) in [(false, false), (true, true), (true, false)] {
             let sandbox = applied("shop", backend, &named("nightly", 2));
             for jobs in [&named("other", 3), "report: {}", &named("nightly", 4), ""] {
                 if is_colleague {
                     sandbox.sh("rm -r ../home/.local").ok();
+                }
+                if has_git {
                     sandbox.commit();
                 }
                 sandbox.spec(&super::spec("shop", backend, jobs));
