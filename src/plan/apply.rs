@@ -63,7 +63,7 @@ impl Section {
         let fresh = follows_another.then(|| self.read_again(host)).transpose()?;
         let Self { instance, desired, observed, .. } = self;
         let work = Work { changes: &self.changes, desired, observed: fresh.as_ref().unwrap_or(observed) };
-        self.note_file_names(host);
+        self.note_file_names(host)?;
         instance.backend.apply(host, &work, done)?;
 
         if let Some(change) = changes(desired, &observe(host, instance, desired)?, Goal::Spec).first() {

@@ -84,16 +84,19 @@ impl Section {
         !words.contains(&letters(stem(file))) && (words.contains(&letters(&usual)) || !has_partner)
     }
 
-    /// Notes the names of the files that are about to be written. A failure only leaves more in doubt later.
-    pub(super) fn note_file_names(&self, host: &Host) {
+    /// Notes the names of the files that are about to be written. An apply can do without a note, as where there
+    /// is no home folder, but one that lacks a name would later have that file taken for a copy.
+    pub(super) fn note_file_names(&self, host: &Host) -> Result<()> {
         let mut names = written(host, &self.instance).unwrap_or_default();
         let known = names.len();
         names.extend(self.desired.iter().filter_map(file_name).map(str::to_owned));
         let path = note(host, &self.instance.config.project, &self.backend).ok();
         if let Some(path) = path.filter(|path| names.len() > known && host.check_own(path).is_ok()) {
             let text: String = names.into_iter().map(|name| name + "\n").collect();
-            let _ = fs::write(&path, text.as_bytes(), Access::Private);
+            let noted = fs::write(&path, text.as_bytes(), Access::Private);
+            return if known == 0 { Ok(()) } else { noted };
         }
+        Ok(())
     }
 }
 
