@@ -7,6 +7,7 @@ use similar::{ChangeTag, TextDiff};
 use super::style::printable;
 use crate::model::{Change, Resource};
 use crate::secrets::{Hide, Known, Redactor, mask};
+use crate::spec::Job;
 
 const CONTEXT: usize = 1;
 
@@ -14,25 +15,43 @@ const CONTEXT: usize = 1;
 pub type Line = (char, String);
 
 /// What was there is masked, since people wrote or may have edited it. What comes is the spec's.
-pub fn of(change: &Change) -> Vec<Line> {
-    lines(change, None)
+pub fn of(change: &Change, jobs: &[&Job]) -> Vec<Line> {
+    lines(change, jobs, None)
 }
 
 /// For all to read: both sides are masked, and hold nothing that `doubtful` knows. It knows the secrets of
 /// what goes only if that comes from a spec too. The words of the former `caption` are no secret.
-pub fn public(change: &Change, doubtful: &Redactor, compares_specs: bool, caption: &str) -> Vec<Line> {
+pub fn public(
+    change: &Change,
+    jobs: &[&Job],
+    doubtful: &Redactor,
+    compares_specs: bool,
+    caption: &str,
+) -> Vec<Line> {
     let known = format!("{}\n{caption}", change.after.as_ref().map_or("", |after| &after.text));
     let known = Known::of(&known);
     let hide = |(sign, text): Line| {
         (sign, if sign == '-' && !compares_specs { known.hide_others(&text) } else { text })
     };
-    lines(change, Some(doubtful)).into_iter().map(hide).collect()
+    lines(change, jobs, Some(doubtful)).into_iter().map(hide).collect()
 }
 
-fn lines(change: &Change, doubtful: Option<&Redactor>) -> Vec<Line> {
+/// What the spec kept of a hand-written job that the change's job `replaces`.
+fn imported_words(change: &Change, jobs: &[&Job]) -> Option<String> {
+    let name = change.job.as_ref().filter(|_| change.adopts)?;
+    let mut namesakes = jobs.iter().filter(|job| job.name == *name);
+    let (job, replaces) = namesakes.find_map(|job| Some((job, job.origin.options.get("replaces")?)))?;
+    let kept = [job.command(), job.description.as_deref(), job.workdir.as_deref()].into_iter();
+    Some(kept.chain(replaces.items().iter().map(|it| it.text())).flatten().collect::<Vec<_>>().join(" "))
+}
+
+fn lines(change: &Change, jobs: &[&Job], doubtful: Option<&Redactor>) -> Vec<Line> {
     let [before, after] =
         [&change.before, &change.after].map(|side| side.as_ref().map_or("", |it: &Resource| &it.text));
-    let masked = mask(before, if change.adopts { Hide::EveryValue } else { Hide::LikelySecrets });
+    let mut masked = mask(before, if change.adopts { Hide::EveryValue } else { Hide::LikelySecrets });
+    if let Some(words) = imported_words(change, jobs) {
+        masked = Known::of(&words).hide_left_out(&masked);
+    }
     let masked: Vec<&str> = masked.split('\n').collect();
     let coming = if doubtful.is_some() { mask(after, Hide::LikelySecrets) } else { after.to_owned() };
     let coming: Vec<&str> = coming.split('\n').collect();

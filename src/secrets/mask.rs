@@ -1,10 +1,8 @@
 //! Hiding the secrets in a file's text, line for line.
 
-use std::collections::HashSet;
-
 use super::arguments::{Arguments, Verdict};
 use super::likely::{self, LONGEST_WORD, is_secret_url, looks_secret};
-use super::words::{HIDDEN, among, chunks, hidden, is_everyday};
+use super::words::{HIDDEN, among, hidden};
 use super::{Marked, command, cron_line, hide_cron_line, is_quotable, is_secret};
 use crate::model::is_identifier;
 
@@ -64,38 +62,6 @@ pub fn mask(text: &str, hide: Hide) -> String {
         });
     }
     lines.join("\n")
-}
-
-/// The words of a text whose secrets are known, by which to judge an earlier version of it, whose aren't.
-pub struct Known<'a>(HashSet<&'a str>);
-
-impl<'a> Known<'a> {
-    pub fn of(text: &'a str) -> Self {
-        Self(chunks(text).collect())
-    }
-
-    /// A line of the earlier text with `***` for each word that is neither known nor an everyday one.
-    pub fn hide_others(&self, line: &str) -> String {
-        hide_words(line, |word| self.0.contains(word) || is_everyday(word))
-    }
-}
-
-/// A crontab's line as the `replaces` of its job have it. Import may have hidden there a word that looks harmless.
-pub fn hide_as_replaced<'a>(line: &str, replaces: impl Iterator<Item = &'a str>) -> String {
-    let whole_lines = replaces.filter(|it| it.contains(HIDDEN) && cron_line::times(it).is_some());
-    let known: HashSet<_> = whole_lines.flat_map(chunks).collect();
-    if known.is_empty() {
-        return line.to_owned();
-    }
-    hide_words(&mask(line, Hide::EveryValue), |word| word.is_empty() || known.contains(word))
-}
-
-fn hide_words(line: &str, keeps: impl Fn(&str) -> bool) -> String {
-    let pieces = line.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
-        let (word, end) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-        [if keeps(word) { word } else { HIDDEN }, end]
-    });
-    pieces.collect()
 }
 
 fn is_variable(name: &str) -> bool {

@@ -20,16 +20,19 @@ fn holds_none(text: &str, values: &[&str]) {
     }
 }
 
-/// Imports and adopts, and checks that no value is shown on the way or lies in the project.
+/// Imports and adopts, and checks that no value is shown on the way or lies in the project. Gives what was shown.
 #[track_caller]
-fn adopt_unseen(sandbox: &Sandbox, source: &str, values: &[&str]) {
+fn adopt_unseen(sandbox: &Sandbox, source: &str, values: &[&str]) -> String {
     let plans = ["text", "json", "markdown"].map(|format| format!("diff --adopt --format {format}"));
     let steps = [format!("import {source} --dry-run"), format!("import {source} --yes")];
+    let mut shown = String::new();
     for words in steps.into_iter().chain(plans).chain(["apply --yes --adopt".to_owned()]) {
         let outcome = sandbox.run(&words).ok();
-        holds_none(&(outcome.stdout + &outcome.stderr), values);
+        shown += &(outcome.stdout + &outcome.stderr);
     }
+    holds_none(&shown, values);
     holds_none(&sandbox.read("schedules.yaml"), values);
+    shown
 }
 
 fn at_home(sandbox: &Sandbox, name: &str) -> String {
@@ -99,6 +102,29 @@ fn a_marked_word_is_in_no_plan_that_adopts_its_line() {
     let sandbox = with_crontab(table);
     sandbox.run("import crontab --dry-run").ok().never_says("would also remove");
     adopt_unseen(&sandbox, "crontab", &EVERYDAY);
+}
+
+#[test]
+fn a_marked_word_is_in_no_plan_that_adopts_its_timer_or_plist() {
+    let service = "[Unit]\nDescription=Looks for monday\n# Or for sunshine\n[Service]\nType=oneshot\n\
+        ExecStart=/bin/grep monday \\\n  sunshine app.conf\n";
+    let timer = "[Unit]\nDescription=Checks monday\n[Timer]\nOnCalendar=03:00\n";
+    let plist = "<plist><dict>\n<!-- Looks for\nsunshine -->\n<key>Label</key><string>check</string>\n\
+        <key>ProgramArguments</key><array><string>/bin/grep</string>\n<string>monday</string></array>\n\
+        <key>StartCalendarInterval</key><dict><key>Minute</key><integer>0</integer></dict></dict></plist>\n";
+    for (folder, files, shown) in [
+        (
+            ".config/systemd/user",
+            &[("check.service", service), ("check.timer", timer)][..],
+            "ExecStart=/bin/grep ***",
+        ),
+        ("Library/LaunchAgents", &[("check.plist", plist)], "<string>/bin/grep</string>"),
+    ] {
+        let (sandbox, folder) = (Sandbox::new(), format!("../home/{folder}"));
+        sandbox.write(".env", "DB_PASSWORD=monday\nMAIL_PASSWORD=sunshine\n");
+        files.iter().for_each(|(name, text)| sandbox.write(format!("{folder}/{name}"), text));
+        assert!(adopt_unseen(&sandbox, &folder, &EVERYDAY).contains(shown));
+    }
 }
 
 #[test]

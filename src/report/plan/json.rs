@@ -44,6 +44,6 @@ fn resource(view: &View, change: &Change) -> Value {
         "action": Verb::of(change),
         "adopts": change.adopts,
         "defect": change.before.as_ref().and_then(|before| before.defect.as_ref()),
-        "diff": view.lines.then(|| lines::plain(&lines::of(change))),
+        "diff": view.lines.then(|| lines::plain(&lines::of(change, &view.jobs))),
     })
 }

@@ -103,7 +103,7 @@ fn details(view: &View, jobs: &[JobPlan]) -> String {
         let caption = job.before.as_ref().map(ToString::to_string).unwrap_or_default();
         for change in &job.changes {
             let remark = remark(change).map(|remark| format!(" {remark}")).unwrap_or_default();
-            let lines = lines::public(change, &doubtful, !view.runs.is_empty(), &caption);
+            let lines = lines::public(change, &view.jobs, &doubtful, !view.runs.is_empty(), &caption);
             patch += &format!("@@ {}{remark} @@\n{}", change.id, lines::plain(&lines));
         }
     }

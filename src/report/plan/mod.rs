@@ -28,7 +28,7 @@ pub struct View<'a> {
     pub runs: HashMap<(Name, Name), [Runs; 2]>,
     /// The command that mends the drift, for `check`.
     pub mend: Option<String>,
-    /// The jobs on both sides, whose doubtful values Markdown hides.
+    /// The jobs on both sides, by which a plan knows what to hide.
     pub jobs: Vec<&'a Job>,
     /// Whether the lines that change are shown.
     pub lines: bool,

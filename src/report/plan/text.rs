@@ -60,7 +60,7 @@ fn write_job(out: &mut String, view: &View, section: &Section, job: &JobPlan) {
             None if is_file || job.changes.len() > 1 => _ = writeln!(out, "    {}", printable(&change.id)),
             None => {}
         }
-        for (sign, text) in if view.lines { lines::of(change) } else { Vec::new() } {
+        for (sign, text) in if view.lines { lines::of(change, &view.jobs) } else { Vec::new() } {
             let line = if sign == '@' { "  …".to_owned() } else { format!("{sign} {text}") };
             let _ = writeln!(out, "      {}", paint(colour(sign), line.trim_end()));
         }
