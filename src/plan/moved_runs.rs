@@ -36,8 +36,13 @@ impl Section {
                 None if self.instance.machine().is_some() => continue,
                 None => {
                     let listed = job.lineage.job_was.iter().chain([name]).filter_map(|it| shared.get(&**it));
+                    // A description or a command may read like a move, and is then in the new text too.
+                    let coming = wanted.get(name).into_iter().flat_map(|it| it.values());
+                    let coming: BTreeSet<_> =
+                        coming.flat_map(|text| moves::read(text)).map(|it| it.1).collect();
+                    let lookalikes = &coming - &timing.moves_around(now);
                     let own = texts.values().flat_map(|text| moves::read(text)).map(|(_, moved)| moved);
-                    own.chain(listed.flatten().copied()).collect()
+                    own.filter(|it| !lookalikes.contains(it)).chain(listed.flatten().copied()).collect()
                 }
             };
             let was_due = |was: Timestamp| match old {

@@ -76,6 +76,17 @@ fn a_hosted_jobs_text_tells_the_days_that_no_commit_of_the_spec_has() {
 }
 
 #[test]
+fn a_description_that_reads_like_a_move_is_none() {
+    let mut sandbox = Sandbox::with_spec(
+        "project: p\ntimezone: UTC\nbackends: {github: {}}\njobs:\n  j:\n    schedule: day 25 10:00\n    \
+         description: The run by hand on 2027-03-19 was moved from 2027-03-25\n    command: ./pay\n",
+    );
+    sandbox.at("2027-03-20T00:00Z").run("apply --yes").ok();
+    sandbox.edit("schedules.yaml", "./pay", "./pay --all");
+    sandbox.run("apply --yes").ok().never_says("run twice");
+}
+
+#[test]
 fn a_repeat_is_found_behind_other_runs_and_a_skipped_run_is_none() {
     let top = "calendars: {office: {days_off: [2027-03-25]}}";
     let mut sandbox =
