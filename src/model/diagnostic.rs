@@ -102,6 +102,11 @@ impl Diagnostics {
         self.push(Diagnostic::error(message, help).at(at));
     }
 
+    /// As [`error`](Self::error), for a line that may hold a secret.
+    pub fn error_unquoted(&mut self, at: &Span, message: impl Into<String>, help: impl Into<String>) {
+        self.push(Diagnostic::error(message, help).at(at).unquoted());
+    }
+
     pub fn warn(&mut self, at: &Span, code: Code, message: impl Into<String>, help: impl Into<String>) {
         self.push(Diagnostic::warning(code, message, help).at(at));
     }

@@ -114,12 +114,11 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
             let effect = if offset < before {
                 repeated(dst_policy.repeated, elapsed)
             } else {
-                let jumps = matches!(dst_policy.missing, Missing::AtTheJump | Missing::AtTheJumpBesides);
+                let policy = dst_policy.missing;
+                let jumps = matches!(policy, Missing::AtTheJump | Missing::AtTheJumpBesides);
                 let lands = if elapsed && jumps { at + offset } else { wall + offset - before };
-                let besides =
-                    matches!(dst_policy.missing, Missing::AnHourLaterBesides | Missing::AtTheJumpBesides);
-                let may_wait =
-                    matches!(dst_policy.missing, Missing::AnHourLaterBesides | Missing::AnHourLaterIfNext);
+                let besides = matches!(policy, Missing::AnHourLaterBesides | Missing::AtTheJumpBesides);
+                let may_wait = matches!(policy, Missing::AnHourLaterBesides | Missing::AnHourLaterIfNext);
                 let overtaken =
                     next(low) != Some(wall) || search.on_wall(high + 1, lands - 1, Step::Forward).is_some();
                 if scheduled(lands) {
@@ -129,10 +128,7 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
                     // Two slots that start at the jump may be one run.
                     missing(Missing::Unknown, elapsed)
                 } else {
-                    missing(
-                        if may_wait && overtaken { Missing::Skipped } else { dst_policy.missing },
-                        elapsed,
-                    )
+                    missing(if may_wait && overtaken { Missing::Skipped } else { policy }, elapsed)
                 }
             };
             let local = wall_clock(wall)?;

@@ -50,11 +50,8 @@ fn day_fields(pattern: &Pattern) -> Vec<Days> {
     let words = |half: usize| {
         (1..=12).map(move |month: u8| (month, Values(pattern[half + usize::from(month) - 1].into())))
     };
-    let by_weekday = Values::group(words(0)).into_iter().map(|(weekdays, months)| Days {
-        months,
-        weekdays,
-        ..Days::EVERY
-    });
+    let on_weekdays = |(weekdays, months)| Days { months, weekdays, ..Days::EVERY };
+    let by_weekday = Values::group(words(0)).into_iter().map(on_weekdays);
     // A month joins any group whose dates it has as far as it goes: `31` needs no list of months.
     let mut by_date: Vec<Days> = Vec::new();
     let mut longest_first: Vec<_> = words(12).filter(|(_, dates)| !dates.is_empty()).collect();

@@ -8,7 +8,7 @@ use super::field::Field;
 use super::pick::Pick;
 use super::reading::Reading;
 use super::rule::Rule;
-use super::sets::Values;
+
 use crate::model::{Code, Fault};
 
 const FIELDS: &str =
@@ -95,7 +95,7 @@ fn with_picks(rule: Rule, picks: &[Pick]) -> Vec<Rule> {
     if picks.is_empty() || !days.restricts_dates() {
         return vec![rule];
     }
-    let free = Days { dates: Values::DATES, last_date: false, ..days };
+    let free = days.with_dates_of(&Days::EVERY);
     let base = if days.either { Days { months: days.months, ..Days::EVERY } } else { free };
     let others = days.alternatives().into_iter().filter(|days| !days.never());
     others.chain(picks.iter().map(|&pick| Days { pick, ..base })).map(|days| Rule { days, ..rule }).collect()
@@ -137,7 +137,7 @@ fn split<'a>(dialect: &Dialect, text: &'a str) -> Result<([&'a str; 5], Option<&
     let fields: Vec<&str> = text.split_whitespace().collect();
     let seconds =
         dialect.seconds == Presence::Always || dialect.seconds == Presence::Optional && fields.len() == 6;
-    let found = match *fields.get(usize::from(seconds)..).unwrap_or_default() {
+    let common = match *fields.get(usize::from(seconds)..).unwrap_or_default() {
         [a, b, c, d, e] if dialect.year != Presence::Always => ([a, b, c, d, e], None),
         [a, b, c, d, e, year] if dialect.year != Presence::Never => ([a, b, c, d, e], Some(year)),
         _ if dialect.seconds == Presence::Always || dialect.year == Presence::Always => {
@@ -160,7 +160,7 @@ fn split<'a>(dialect: &Dialect, text: &'a str) -> Result<([&'a str; 5], Option<&
             format!("`{text}` has six fields, and the first, the seconds, is `{first}` instead of `0`"),
             format!("schedules count whole minutes and have no year: {FIELDS}"),
         )),
-        _ => Ok(found),
+        _ => Ok(common),
     }
 }
 

@@ -153,14 +153,18 @@ impl Days {
             || *self == Self { weekdays: self.weekdays, ..in_months }
     }
 
+    /// These days with another's day-of-month field.
+    pub(super) fn with_dates_of(self, other: &Self) -> Self {
+        Self { dates: other.dates, last_date: other.last_date, ..self }
+    }
+
     /// The same days as one or two values, none of them `either`.
     pub fn alternatives(self) -> Vec<Self> {
         if !self.either {
             return vec![self];
         }
-        let Self { months, dates, last_date, .. } = self;
-        let by_weekday = Self { dates: Values::DATES, last_date: false, either: false, ..self };
-        vec![Self { months, dates, last_date, ..Self::EVERY }, by_weekday]
+        let by_date = Self { months: self.months, ..Self::EVERY.with_dates_of(&self) };
+        vec![by_date, Self { either: false, ..self.with_dates_of(&Self::EVERY) }]
     }
 
     /// The same days with nothing said twice.

@@ -102,15 +102,19 @@ fn times(times: &Times) -> String {
         _ if times.len() <= MOST_LISTED => {
             format!("at {}", sentence_list(times.iter().map(clock).collect(), "and"))
         }
-        _ => {
-            let numbers = |values| sentence_list(ranges(values, " to ", |value| value.to_string()), "and");
-            let products = times.products().into_iter().map(|(minutes, hours)| match hours {
-                Values::HOURS => format!("at minute {} of every hour", numbers(minutes)),
-                _ => format!("at minute {} of hour {}", numbers(minutes), numbers(hours)),
-            });
-            products.collect::<Vec<_>>().join(" and ")
-        }
+        _ => minutes_of_hours(times, |values| {
+            sentence_list(ranges(values, " to ", |it| it.to_string()), "and")
+        }),
     }
+}
+
+/// `at minute 5 of hour 9`, for times that are too many to list and have no step.
+pub(super) fn minutes_of_hours(times: &Times, numbers: impl Fn(Values) -> String) -> String {
+    let products = times.products().into_iter().map(|(minutes, hours)| match hours {
+        Values::HOURS => format!("at minute {} of every hour", numbers(minutes)),
+        _ => format!("at minute {} of hour {}", numbers(minutes), numbers(hours)),
+    });
+    products.collect::<Vec<_>>().join(" and ")
 }
 
 /// `on Monday to Friday`, `on the 1st of every month`.

@@ -44,7 +44,7 @@ impl Block {
     fn calendar(&self) -> Option<Calendar> {
         let mut fields = self.heading();
         let mut calendar = match fields.next()? {
-            "" => Calendar::plain(""),
+            "" => Calendar::plain(),
             base => blocks().find(|block| block.code == base)?.calendar()?,
         };
         calendar.name = self.code.to_owned();
@@ -69,9 +69,9 @@ impl Block {
 
 impl Calendar {
     /// Saturday and Sunday, and no holidays.
-    pub fn plain(name: &str) -> Self {
+    pub fn plain() -> Self {
         Self {
-            name: name.to_owned(),
+            name: String::new(),
             first_year: FIRST_YEAR,
             last_year: LAST_YEAR,
             weekend: BTreeSet::from([0, 6]),
@@ -83,8 +83,8 @@ impl Calendar {
     /// A country's, a subdivision's or an exchange's, by its code in any case. `own` are the spec's calendars,
     /// which an error may suggest.
     pub fn bundled(code: &str, own: &[&str]) -> Result<Self, Fault> {
-        let found = blocks().find(|block| block.code.eq_ignore_ascii_case(code));
-        found.and_then(|block| block.calendar()).ok_or_else(|| {
+        let block = blocks().find(|block| block.code.eq_ignore_ascii_case(code));
+        block.and_then(|block| block.calendar()).ok_or_else(|| {
             Fault::new(format!("there is no calendar `{}`", code.escape_debug()), suggestion(code, own))
         })
     }

@@ -42,12 +42,8 @@ impl Calendar {
         {
             let (name, length) = (event.name(), event.length()?);
             let mut starts = event.starts(last)?;
-            if event.get("RECURRENCE-ID").is_none() {
-                replaced
-                    .get(&event.get("UID"))
-                    .into_iter()
-                    .flatten()
-                    .for_each(|date| _ = starts.remove(date));
+            if let (None, Some(dates)) = (event.get("RECURRENCE-ID"), replaced.get(&event.get("UID"))) {
+                dates.iter().for_each(|date| _ = starts.remove(date));
             }
             let mut from = first;
             for start in starts {

@@ -56,7 +56,7 @@ pub use holidays::HOLIDAYS_VERSION;
 pub use parse::{Cron, Schedule, Unread};
 pub use pick::Pick;
 pub use rule::{Part, Rule};
-pub use sets::{Times, Values};
+pub use sets::{DAY, Times, Values};
 pub use split::split;
 pub use timing::{Timing, just_before};
 pub use translate::{Target, Translation, native, native_overlapping, native_single, translate};

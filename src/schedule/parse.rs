@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::dialect::Dialect;
+use super::pick::Pick;
 use super::reading::{Assumption, Reading};
 use super::rule::{Part, Rule};
 use super::sets::Values;
@@ -81,8 +82,7 @@ impl Schedule {
             let days = rule.days.alternatives().into_iter().filter(|days| !days.never());
             days.map(|days| Part { days, times: rule.times() })
         }));
-        let follows_elapsed_time =
-            rules.iter().fold(Values::NONE, |all, rule| all | rule.hours) == Values::HOURS;
+        let follows_elapsed_time = Values::union(rules.iter().map(|rule| rule.hours)) == Values::HOURS;
         Self(Arc::new(Parsed { texts, rules, parts, warnings, assumptions, follows_elapsed_time }))
     }
 
@@ -119,6 +119,11 @@ impl Schedule {
     /// The schedule as few sets of times with their days. They may share a slot.
     pub fn parts(&self) -> &[Part] {
         &self.0.parts
+    }
+
+    /// Whether any of its parts picks its days in such a way.
+    pub fn has_pick(&self, is: impl Fn(Pick) -> bool) -> bool {
+        self.parts().iter().any(|part| is(part.days.pick))
     }
 
     /// Whether it covers all 24 hours, and so runs in both of a repeated hour and not in a skipped one.
@@ -164,15 +169,13 @@ fn read(text: &str) -> Result<Reading, Fault> {
             "type it with ASCII digits, letters and punctuation: `mon-fri 09:00`",
         ));
     }
-    let reading = if lower.is_empty() {
+    if lower.is_empty() {
         return Err(empty());
-    } else if lower.starts_with("cron_tz=") || lower.starts_with("tz=") {
+    }
+    if lower.starts_with("cron_tz=") || lower.starts_with("tz=") {
         return Err(Fault::new("a schedule can't name its zone", "move the zone to the `timezone` key"));
-    } else if is_cron {
-        cron::parse_spec(&lower)?
-    } else {
-        words::parse(text)?
-    };
+    }
+    let reading = if is_cron { cron::parse_spec(&lower)? } else { words::parse(text)? };
     check_runs(&lower, &reading)?;
     Ok(reading)
 }
@@ -214,11 +217,9 @@ impl Cron {
         check_length(text).map_err(Unread::Unsupported)?;
         let lower = text.trim().to_ascii_lowercase();
         let reading = cron::parse(dialect, &lower).map_err(|fault| {
-            if cron::is_unsupported(dialect, &lower) {
-                Unread::Unsupported(fault)
-            } else {
-                Unread::Refused(fault)
-            }
+            let why =
+                if cron::is_unsupported(dialect, &lower) { Unread::Unsupported } else { Unread::Refused };
+            why(fault)
         })?;
         check_runs(&lower, &reading).map_err(Unread::NeverRuns)?;
         let texts = match Schedule::parse(&[text]) {

@@ -20,12 +20,7 @@ impl Timing {
     /// `0 22 * * 1-5` in UTC is `tue-sat 07:00` in Seoul.
     pub fn restate(&self, zone: &Zone) -> Option<Vec<String>> {
         // Which days these are depends on the zone's own dates, which the comparison below doesn't see.
-        if self
-            .pattern
-            .parts()
-            .iter()
-            .any(|part| part.days.pick.needs_calendar() || part.days.pick.needs_start())
-        {
+        if self.pattern.has_pick(|pick| pick.needs_calendar() || pick.needs_start()) {
             return (*zone == self.zone).then(|| self.pattern.texts().to_vec());
         }
         let slots = timetable::in_utc(self).into_rows();
@@ -56,12 +51,11 @@ impl Schedule {
     pub fn as_either_day(&self) -> Option<Rule> {
         let [a, b] = self.parts() else { return None };
         let (by_date, by_weekday) = if a.days.restricts_dates() { (a, b) } else { (b, a) };
-        let Days { dates, last_date, .. } = by_date.days;
-        let rule =
-            Rule::factor(Days { either: true, dates, last_date, ..by_weekday.days }, &a.times).next()?;
+        let days = Days { either: true, ..by_weekday.days.with_dates_of(&by_date.days) };
+        let rule = Rule::factor(days, &a.times).next()?;
         let fingerprint = |pattern: Self| Timing::new(pattern, Zone::utc()).fingerprint();
         let is_same = fingerprint(Self::parse(&[rule.to_string()]).ok()?) == fingerprint(self.clone());
-        (is_same && [a, b].iter().all(|part| part.days.pick == Pick::All)).then_some(rule)
+        (is_same && !self.has_pick(|pick| pick != Pick::All)).then_some(rule)
     }
 }
 

@@ -57,10 +57,10 @@ impl Search<'_> {
                 Step::Forward => (from, stretch.end - 1),
                 Step::Back => (stretch.start.max(min), from),
             };
-            let found = self.readings(&stretch, low, high).into_iter().filter_map(|(low, high, offset)| {
+            let slots = self.readings(&stretch, low, high).into_iter().filter_map(|(low, high, offset)| {
                 Some(self.on_wall(low + offset, high + offset, step)? - offset)
             });
-            if let Some(slot) = if step == Step::Forward { found.min() } else { found.max() } {
+            if let Some(slot) = if step == Step::Forward { slots.min() } else { slots.max() } {
                 return Some(slot);
             }
             from = if step == Step::Forward { high + 1 } else { low - 1 };
@@ -137,7 +137,7 @@ impl Search<'_> {
         for part in self.pattern.parts() {
             let possible = if calendar.is_some() { month.all() } else { part.days.in_month(month) };
             dates |= possible;
-            let found = match calendar {
+            let has_times = match calendar {
                 None if part.days.pick == Pick::All => possible >> date.day() & 1 == 1,
                 Some(calendar) if date.year() < calendar.first_year => false,
                 // Any day may be due by then, so any start must get as far as its failure.
@@ -147,7 +147,7 @@ impl Search<'_> {
                     verdict => verdict.runs(),
                 },
             };
-            if found {
+            if has_times {
                 times = times | part.times;
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, RangeInclusive};
 
 /// Minutes in a day on the wall clock.
-pub(super) const DAY: i32 = 24 * 60;
+pub const DAY: i32 = 24 * 60;
 
 /// A set of numbers below 64: the minutes, hours, dates, months or weekdays of a field.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,6 +24,10 @@ impl Values {
 
     pub(super) const fn one(value: u8) -> Self {
         Self(1 << value)
+    }
+
+    pub fn union(sets: impl IntoIterator<Item = Self>) -> Self {
+        sets.into_iter().fold(Self::NONE, BitOr::bitor)
     }
 
     pub fn contains(self, value: u8) -> bool {
@@ -65,6 +69,10 @@ impl Values {
     /// The distance between neighbours, if there are two or more and it never varies.
     pub(super) fn step(self) -> Option<u8> {
         common_step(self.iter().map(i32::from)).map(|step| step as u8)
+    }
+
+    pub fn shortest_gap(self) -> Option<i32> {
+        gaps(self.iter().map(i32::from)).min()
     }
 
     /// `self` for a field that is restricted, and `None` for one that holds `all`.
@@ -150,12 +158,12 @@ impl Times {
         !(*self & Self::between(time, time + 1)).is_empty()
     }
 
-    pub(super) fn first(&self) -> Option<i32> {
+    pub fn first(&self) -> Option<i32> {
         let hour = self.0.iter().position(|&minutes| minutes != 0)?;
         Some(hour as i32 * 60 + i32::from(Values(self.0[hour]).first()?))
     }
 
-    pub(super) fn last(&self) -> Option<i32> {
+    pub fn last(&self) -> Option<i32> {
         let hour = self.0.iter().rposition(|&minutes| minutes != 0)?;
         Some(hour as i32 * 60 + i32::from(Values(self.0[hour]).last()?))
     }
@@ -184,7 +192,7 @@ impl Times {
         self.step().filter(|&step| step * self.len() as i32 == DAY)
     }
 
-    pub(super) fn shortest_gap(&self) -> Option<i32> {
+    pub fn shortest_gap(&self) -> Option<i32> {
         gaps(self.iter()).min()
     }
 

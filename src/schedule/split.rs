@@ -75,7 +75,7 @@ impl Runs {
 
     /// Expressions that share no minute of the hour. One with a single minute always has room.
     fn by_minute(&self) -> Vec<Expression> {
-        let all = self.table.rows().iter().fold(Values::NONE, |all, (times, _)| all | times.minutes());
+        let all = Values::union(self.table.rows().iter().map(|(times, _)| times.minutes()));
         let mut groups: Vec<Values> = Vec::new();
         for minute in all.iter().map(Values::one) {
             match groups.iter_mut().find(|group| self.have_room(&self.at_minutes(**group | minute))) {
@@ -102,7 +102,7 @@ impl Translation {
     pub fn by_hour(&self, timing: &Timing) -> Self {
         let (mut expressions, minutes_late) = (Vec::new(), LazyCell::new(|| minutes_late(timing)));
         for &Expression(rule) in &self.expressions {
-            let gap = Times::product(rule.minutes, Values::one(0)).shortest_gap();
+            let gap = rule.minutes.shortest_gap();
             let apart = rule.minutes.len() == 2 || gap.is_some_and(|gap| gap < *minutes_late);
             let minutes =
                 if apart { rule.minutes.iter().map(Values::one).collect() } else { vec![rule.minutes] };

@@ -118,7 +118,7 @@ fn find_regions(zone: &[Period], clock: &[Period]) -> Arc<[Region]> {
     edges.sort_unstable();
     edges.dedup();
 
-    let mut found: BTreeMap<_, DaySet> = BTreeMap::new();
+    let mut days_by_key: BTreeMap<_, DaySet> = BTreeMap::new();
     for pair in edges.windows(2) {
         let ((offset, before), (clock_offset, clock_before)) =
             (offsets_at(zone, pair[0]), offsets_at(clock, pair[0]));
@@ -130,7 +130,7 @@ fn find_regions(zone: &[Period], clock: &[Period]) -> Arc<[Region]> {
             for (first, last, from, to) in [edge(first), (first + 1, last - 1, 0, DAY), edge(last)] {
                 if first <= last {
                     let key = (clock_offset - offset, showing, clock_repeats, from, to);
-                    found.entry(key).or_insert(DaySet::NONE).insert(first, last);
+                    days_by_key.entry(key).or_insert(DaySet::NONE).insert(first, last);
                 }
             }
         };
@@ -142,7 +142,7 @@ fn find_regions(zone: &[Period], clock: &[Period]) -> Arc<[Region]> {
             add(before, Showing::Skipped);
         }
     }
-    let regions = found.into_iter().filter(|(_, days)| !days.is_empty());
+    let regions = days_by_key.into_iter().filter(|(_, days)| !days.is_empty());
     regions
         .map(|((shift, showing, clock_repeats, from, to), days)| Region {
             days,
@@ -174,7 +174,7 @@ pub(super) struct Slots {
 pub(super) fn slots(timing: &Timing, clock: &Zone) -> Vec<Slots> {
     let regions = regions(&timing.zone, clock);
     let no_run = if timing.pattern.follows_elapsed_time() { Showing::Skipped } else { Showing::Second };
-    let mut found: Vec<Slots> = Vec::new();
+    let mut all: Vec<Slots> = Vec::new();
     for (part, Part { days, times }) in timing.pattern.parts().iter().enumerate() {
         let scheduled = DaySet::of(days);
         for &Region { shift, clock_repeats, times: within, days: ref holds, showing } in regions.iter() {
@@ -184,17 +184,17 @@ pub(super) fn slots(timing: &Timing, clock: &Zone) -> Vec<Slots> {
             }
             let days = scheduled.and(holds);
             let key = (part, shift, clock_repeats, times);
-            match found
+            match all
                 .iter_mut()
                 .rfind(|known| (known.part, known.shift, known.clock_repeats, known.times) == key)
             {
                 Some(known) => known.days.add(&days),
                 None if days.is_empty() => {}
-                None => found.push(Slots { part, shift, clock_repeats, times, days }),
+                None => all.push(Slots { part, shift, clock_repeats, times, days }),
             }
         }
     }
-    found
+    all
 }
 
 /// `slots` as the other clock shows them.

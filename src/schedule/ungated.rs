@@ -11,11 +11,14 @@ use crate::model::Fault;
 /// Lines on the job's own clock that fire once for each slot and never else. They leave the portable
 /// subset only where that can't say the schedule.
 pub fn ungated(timing: &Timing, dialect: &Dialect) -> Result<Vec<Rule>, Fault> {
+    const NAME_THEM: &str = "name the dates, as in `day 1 00:00`";
+    let refuse =
+        |message, help| Err(Fault::new(message, format!("{help}, or run the job on another backend")));
     if timing.picks_days() {
-        return Err(Fault::new(
+        return refuse(
             "its cron can't say workdays, the nearest weekday or a count of days, and it runs no filter",
-            "name the dates, as in `day 1 00:00`, or run the job on another backend",
-        ));
+            NAME_THEM,
+        );
     }
     let portable = native(timing);
     if portable.exact {
@@ -24,26 +27,23 @@ pub fn ungated(timing: &Timing, dialect: &Dialect) -> Result<Vec<Rule>, Fault> {
     let rules = timing.pattern.rules();
     let counts = |rule: &Rule| rule.days.last_date || rule.days.counts_weekdays();
     if !dialect.counted_days && rules.iter().any(counts) {
-        return Err(Fault::new(
+        return refuse(
             "its cron can't count days within a month, as in `last day` or `first mon`",
-            "name the dates, as in `day 1 00:00`, or run the job on another backend",
-        ));
+            NAME_THEM,
+        );
     }
     if rules.iter().any(Rule::needs_both_day_fields) {
-        return Err(Fault::new(
-            "its cron can't ask that both day fields match",
-            "set one day field only, or run the job on another backend",
-        ));
+        return refuse("its cron can't ask that both day fields match", "set one day field only");
     }
     let lines: Vec<Rule> = rules
         .iter()
         .flat_map(|rule| apart(rule.days).into_iter().map(|days| Rule { days, ..*rule }))
         .collect();
     if lines.iter().enumerate().any(|(index, line)| lines.iter().take(index).any(|other| meet(line, other))) {
-        return Err(Fault::new(
+        return refuse(
             "it needs several cron lines, two of which would at times fire in the same minute",
-            "give those days different times, or run the job on another backend",
-        ));
+            "give those days different times",
+        );
     }
     Ok(lines)
 }

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::calendar::{Calendar, Step};
-use super::days::{Days, Month};
+use super::days::Days;
 use super::filter::Filter;
 use super::pick::Pick;
 
@@ -51,8 +51,7 @@ impl Filter {
 
     /// Whether the days have this date before the calendar is asked.
     pub(super) fn allows(&self, days: &Days, date: Date) -> bool {
-        days.in_month(Month::of(date)) >> date.day() & 1 == 1
-            && self.count(days.pick).is_none_or(|count| count.has(date))
+        days.has(date) && self.count(days.pick).is_none_or(|count| count.has(date))
     }
 
     pub(super) fn judge(&self, days: &Days, date: Date) -> Verdict {
@@ -68,14 +67,9 @@ impl Filter {
             (true, false) if on_workdays && calendar.is_weekend(date) => Verdict::Idle,
             (true, false) if on_workdays || !self.on_day_off.is_run() => Verdict::Off,
             (true, false) => Verdict::Due,
-            (false, true) if !on_workdays => {
-                let sources =
-                    self.on_day_off.step().map(|step| calendar.days_off_beside(date, step.reversed()));
-                sources
-                    .into_iter()
-                    .flatten()
-                    .find(|day| self.allows(days, *day))
-                    .map_or(Verdict::Idle, Verdict::Moved)
+            (false, true) if !on_workdays && let Some(step) = self.on_day_off.step() => {
+                let mut sources = calendar.days_off_beside(date, step.reversed());
+                sources.find(|day| self.allows(days, *day)).map_or(Verdict::Idle, Verdict::Moved)
             }
             (false, _) => Verdict::Idle,
         }
@@ -108,11 +102,9 @@ impl Filter {
             }
             Verdict::Moved(from) => Some(moved(calendar, from, date, from)),
             Verdict::Due => match place_in_month(days.pick) {
-                Some((_, step)) => {
-                    let edge =
-                        if step == Step::Forward { date.first_of_month() } else { date.last_of_month() };
-                    self.moved_from(days, date).map(|usual| moved(calendar, usual, date, edge))
-                }
+                Some((_, step)) => self
+                    .moved_from(days, date)
+                    .map(|usual| moved(calendar, usual, date, month_edge(date, step))),
                 None => (days.pick == Pick::Workdays && calendar.is_weekend(date)).then(|| WORKED.to_owned()),
             },
         }
@@ -130,9 +122,14 @@ pub(super) fn place_in_month(pick: Pick) -> Option<(u8, Step)> {
     }
 }
 
+/// The day from which the month of `date` is counted.
+fn month_edge(date: Date, step: Step) -> Date {
+    if step == Step::Forward { date.first_of_month() } else { date.last_of_month() }
+}
+
 /// The Nth of the days that count in the month of `date`.
 fn nth_day(date: Date, nth: u8, step: Step, counts: impl Fn(Date) -> bool) -> Option<Date> {
-    let edge = if step == Step::Forward { date.first_of_month() } else { date.last_of_month() };
+    let edge = month_edge(date, step);
     let month = std::iter::once(edge).chain(step.from(edge)).take_while(|day| day.month() == date.month());
     month.filter(|day| counts(*day)).nth(usize::from(nth).checked_sub(1)?)
 }

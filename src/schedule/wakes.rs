@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use jiff::civil::{Date, date};
+use jiff::civil::date;
 
 use super::calendar::{Step, weekday};
 use super::days::{Days, Month};
@@ -17,7 +17,7 @@ use super::verdict::Verdict;
 impl Timing {
     /// Whether its days take more than cron's fields: a calendar, a count, or the nearest weekday.
     pub fn picks_days(&self) -> bool {
-        self.filter.calendar.is_some() || self.pattern.parts().iter().any(|part| part.days.pick != Pick::All)
+        self.filter.calendar.is_some() || self.pattern.has_pick(|pick| pick != Pick::All)
     }
 
     /// A timing with no filter and no pick that has all of this one's slots, and few others.
@@ -39,7 +39,7 @@ impl Timing {
         if let Some(count) = self.filter.count(days.pick).filter(|it| it.length == 1 && it.period % 7 == 0) {
             plain.weekdays = plain.weekdays & Values::one(weekday(count.from));
         }
-        let mut seen = Seen::default();
+
         if let Pick::NearestWeekday(_) | Pick::LastWeekday = days.pick {
             let dates = Month::KINDS.iter().fold(0, |all, month| all | days.in_month(*month));
             plain = Days { months: days.months, dates: Values(dates.into()), ..Days::EVERY };
@@ -50,35 +50,19 @@ impl Timing {
         }
         // Only the years that every generated file lists count, so that a job file gives the same answer.
         let first = self.filter.first_year_needed().min(RELEASE_YEAR);
-        let dates =
+        let years =
             Step::Forward.from(date(first - 1, 12, 31)).take_while(|it| it.year() <= calendar.last_year);
-        dates.filter(|date| self.filter.judge(days, *date) != Verdict::Idle).for_each(|date| seen.add(date));
-        seen.days(days.months).unwrap_or(plain)
-    }
-}
-
-/// The values that some dates have in each of cron's fields.
-#[derive(Default)]
-struct Seen {
-    months: Values,
-    dates: Values,
-    weekdays: Values,
-}
-
-impl Seen {
-    fn add(&mut self, date: Date) {
-        self.months = self.months | Values::one(date.month().unsigned_abs());
-        self.dates = self.dates | Values::one(date.day().unsigned_abs());
-        self.weekdays = self.weekdays | Values::one(weekday(date));
-    }
-
-    /// By the day field that leaves out more, since cron takes only one.
-    fn days(&self, months: Values) -> Option<Days> {
-        let all = Days { months: months | self.months, ..Days::EVERY };
-        (!self.dates.is_empty()).then_some(if self.dates.len() * 7 < self.weekdays.len() * 31 {
-            Days { dates: self.dates, ..all }
-        } else {
-            Days { weekdays: self.weekdays, ..all }
-        })
+        let (mut months, mut dates, mut weekdays) = (days.months, Values::NONE, Values::NONE);
+        for date in years.filter(|date| self.filter.judge(days, *date) != Verdict::Idle) {
+            months = months | Values::one(date.month().unsigned_abs());
+            dates = dates | Values::one(date.day().unsigned_abs());
+            weekdays = weekdays | Values::one(weekday(date));
+        }
+        // By the day field that leaves out more, since cron takes only one.
+        match dates.len() {
+            0 => plain,
+            count if count * 7 < weekdays.len() * 31 => Days { months, dates, ..Days::EVERY },
+            _ => Days { months, weekdays, ..Days::EVERY },
+        }
     }
 }

@@ -15,6 +15,8 @@ use crate::model::Fault;
 /// The release of the bundled database. The window in `window.rs` goes with it.
 pub const TZDB_VERSION: &str = "2026f";
 
+const ALIASES: [(&str, &str); 2] = [("KST", "Asia/Seoul"), ("JST", "Asia/Tokyo")];
+
 /// Abbreviations that don't name one zone's rules, with what they may mean.
 const AMBIGUOUS: [(&[&str], &str); 12] = [
     (&["IST"], "Asia/Kolkata, Asia/Jerusalem or Europe/Dublin"),
@@ -75,9 +77,7 @@ impl Zone {
             let message = format!("`{text}` is ambiguous: it doesn't say which place's clock to follow");
             return Err(Fault::new(message, format!("name the zone, such as {candidates}")));
         }
-        let alias = [("KST", "Asia/Seoul"), ("JST", "Asia/Tokyo")]
-            .into_iter()
-            .find(|(a, _)| a.eq_ignore_ascii_case(text));
+        let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(text));
         Self::named(alias.map_or(text, |(_, name)| name)).ok_or_else(|| {
             Fault::new(format!("`{}` is not a time zone", text.escape_debug()), suggestion(text))
         })
@@ -222,8 +222,8 @@ fn periods(tz: &TimeZone) -> Vec<Period> {
 }
 
 fn candidates(text: &str) -> Option<&'static str> {
-    let found = AMBIGUOUS.iter().find(|(names, _)| names.iter().any(|name| name.eq_ignore_ascii_case(text)));
-    found.map(|(_, candidates)| *candidates)
+    let entry = AMBIGUOUS.iter().find(|(names, _)| names.iter().any(|name| name.eq_ignore_ascii_case(text)));
+    entry.map(|(_, candidates)| *candidates)
 }
 
 fn suggestion(text: &str) -> String {
@@ -239,8 +239,8 @@ fn suggestion(text: &str) -> String {
     if searched.len() < MOST_SEARCHES {
         searched.entry(wanted.clone()).or_insert_with_key(|wanted| nearest(wanted));
     }
-    let found = searched.get(&wanted).copied().flatten();
-    found.map_or_else(|| general.to_owned(), |name| format!("did you mean `{name}`?"))
+    let meant = searched.get(&wanted).copied().flatten();
+    meant.map_or_else(|| general.to_owned(), |name| format!("did you mean `{name}`?"))
 }
 
 fn nearest(wanted: &str) -> Option<&'static str> {

@@ -1,6 +1,7 @@
 //! The spec's `calendars`, and the bundled ones that its jobs name.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fs::Metadata;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -8,8 +9,9 @@ use anyhow::{Result, ensure};
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 
+use super::shape::check_count;
 use super::{CALENDAR_KEYS, Spec, check_keys};
-use crate::model::{Code, Diagnostic, Diagnostics, Fault, Name};
+use crate::model::{Code, Diagnostics, Fault, Name};
 use crate::schedule::{Calendar, Range, Schedule};
 use crate::sys::fs;
 use crate::yaml::{Map, Node};
@@ -23,8 +25,8 @@ pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<Vec<u8>>>;
 /// The usual [`ReadFile`].
 pub fn read_file(dir: &Path, path: &str) -> Result<Option<Vec<u8>>> {
     let file = dir.join(path);
-    let Some(found) = file.metadata().ok().filter(|found| found.is_file()) else { return Ok(None) };
-    ensure!(found.len() <= MOST_ICS_BYTES, "`{path}` is over the limit of 5 MB");
+    let Some(metadata) = file.metadata().ok().filter(Metadata::is_file) else { return Ok(None) };
+    ensure!(metadata.len() <= MOST_ICS_BYTES, "`{path}` is over the limit of 5 MB");
     fs::read(&file)
 }
 
@@ -39,24 +41,18 @@ impl Calendars {
     /// Reads the map under `calendars`.
     pub fn read(all: &Map, files: ReadFile, diagnostics: &mut Diagnostics) -> Self {
         let mut calendars = Self::default();
-        if let Some(extra) = all.iter().nth(MAX_CALENDARS) {
-            let message = format!("the spec has more than the limit of {MAX_CALENDARS} calendars");
-            diagnostics
-                .push(Diagnostic::error(message, "split it into several projects").at(&extra.key.span));
-        }
+        diagnostics.extend(check_count(all, MAX_CALENDARS, "calendars").err());
         for entry in all.iter().take(MAX_CALENDARS) {
             let name = entry.name();
             diagnostics.take(Name::parse(name), &entry.key.span);
             if !entry.value.is_null() && entry.value.as_map().is_none() {
                 let help = format!("write `{name}: {{holidays: KR}}`, or indent its keys under it");
                 let message = format!("calendar `{name}` must be a map of keys");
-                diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span));
+                diagnostics.error(&entry.key.span, message, help);
             }
-            let keys = entry.value.as_map().cloned().unwrap_or_default();
+            let keys = entry.value.to_map();
             check_keys(&keys, &[CALENDAR_KEYS], &format!("calendar `{name}`"), diagnostics);
-            calendars
-                .own
-                .push(Arc::new(Calendar { name: name.to_owned(), ..own(&keys, files, diagnostics) }));
+            calendars.own.push(Arc::new(own(name, &keys, files, diagnostics)));
         }
         calendars
     }
@@ -96,33 +92,33 @@ impl Spec {
                 let effect = if now < over { "after which its jobs will fail" } else { "so its jobs fail" };
                 let message = format!("calendar `{name}` is known only until the end of {last}, {effect}");
                 let help = "upgrade schedplan, which brings later holidays, and run `schedplan apply`";
-                diagnostics
-                    .push(Diagnostic::warning(Code::CalendarEnds, message, help).at(job.span_of("calendar")));
+                diagnostics.warn(job.span_of("calendar"), Code::CalendarEnds, message, help);
             }
         }
     }
 }
 
 /// Each key overrules those before it.
-fn own(keys: &Map, files: ReadFile, diagnostics: &mut Diagnostics) -> Calendar {
-    let bundled = |node: &Node| diagnostics.take(Calendar::bundled(node.text()?.trim(), &[]), &node.span);
-    let mut calendar = keys.get("holidays").and_then(bundled).unwrap_or_else(|| Calendar::plain(""));
+fn own(name: &str, keys: &Map, files: ReadFile, diagnostics: &mut Diagnostics) -> Calendar {
+    let bundled = |node: &Node| node.parsed(|code| Calendar::bundled(code.trim(), &[]), diagnostics);
+    let mut calendar = keys.get("holidays").and_then(bundled).unwrap_or_else(Calendar::plain);
+    calendar.name = name.to_owned();
     if let Some(node) = keys.get("weekend") {
         calendar.weekend = diagnostics.take(weekend(node.items()), &node.span).unwrap_or(calendar.weekend);
     }
-    if let Some((node, path)) = keys.get("file").and_then(|node| Some((node, node.text()?.trim()))) {
-        diagnostics.take(add_file(&mut calendar, files, path), &node.span);
+    if let Some(node) = keys.get("file") {
+        node.parsed(|path| add_file(&mut calendar, files, path.trim()), diagnostics);
     }
     let mut days_off = BTreeSet::new();
     for node in keys.items("days_off") {
-        days_off.extend(diagnostics.take(dates(node, &calendar), &node.span).into_iter().flatten());
+        days_off.extend(node.parsed(|text| dates(text, &calendar), diagnostics).into_iter().flatten());
     }
     days_off.iter().for_each(|date| calendar.rest(*date, "Day off"));
     for node in keys.items("workdays") {
-        let dates = diagnostics.take(dates(node, &calendar), &node.span).unwrap_or_default();
+        let dates = node.parsed(|text| dates(text, &calendar), diagnostics).unwrap_or_default();
         if let Some(date) = dates.iter().find(|date| days_off.contains(date)) {
             let message = format!("{date} is in both `days_off` and `workdays`");
-            diagnostics.push(Diagnostic::error(message, "remove it from one of them").at(&node.span));
+            diagnostics.error(&node.span, message, "remove it from one of them");
         }
         dates.into_iter().for_each(|date| calendar.work(date));
     }
@@ -147,8 +143,7 @@ fn weekend(items: &[Node]) -> Result<BTreeSet<u8>, Fault> {
 }
 
 /// The dates of a range that are within the calendar's years.
-fn dates(node: &Node, calendar: &Calendar) -> Result<Vec<Date>, Fault> {
-    let Some(text) = node.text() else { return Ok(Vec::new()) };
+fn dates(text: &str, calendar: &Calendar) -> Result<Vec<Date>, Fault> {
     let (from, to) = Range::parse(text)?.whole_days().ok_or_else(|| {
         let help = "a calendar has whole days: for some hours with no run, use the job's `except`";
         Fault::new(format!("`{}` has a time of day", text.trim()), help)

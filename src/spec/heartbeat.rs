@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{BackendSpec, Job, Spec};
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::Diagnostics;
 use crate::yaml::Node;
 
 /// A name as Healthchecks takes it in a URL.
@@ -20,14 +20,8 @@ pub(super) fn settle(spec: &mut Spec, diagnostics: &mut Diagnostics) {
             Arc::make_mut(job).notify.heartbeat_slug = Some(slug);
         }
     }
-    check_unshared(&spec.backends, diagnostics);
-}
-
-fn check_unshared(backends: &[BackendSpec], diagnostics: &mut Diagnostics) {
     let mut first = HashMap::new();
-    for (backend, job) in
-        backends.iter().flat_map(|backend| backend.jobs.iter().map(move |job| (backend, job)))
-    {
+    for (backend, job) in spec.jobs_by_backend() {
         let Some(variable) = job.notify.heartbeat_env.as_ref().filter(|_| job.enabled) else { continue };
         let slug = &job.notify.heartbeat_slug;
         let name = job.lineage.staged(&job.name);
@@ -42,7 +36,7 @@ fn check_unshared(backends: &[BackendSpec], diagnostics: &mut Diagnostics) {
                     "give each its own `heartbeat_env`, or add `heartbeat_slug: true` and put Healthchecks' URL with the ping key in the variable"
                 }
             };
-            diagnostics.push(Diagnostic::error(message, help).at(job.span_of("notify")).unquoted());
+            diagnostics.error_unquoted(job.span_of("notify"), message, help);
         }
     }
 }

@@ -49,8 +49,7 @@ pub(super) fn read(top: &Map, own: &Path, files: &Files, diagnostics: &mut Diagn
     let (mut included, mut seen, mut values) = (Vec::new(), HashSet::from([own.to_string()]), 0);
     let mut jobs = top.map("jobs").iter().len();
     for node in top.items("include") {
-        let Some(pattern) = node.text() else { continue };
-        let paths = diagnostics.take(matching(pattern.trim(), &own, files), &node.span).unwrap_or_default();
+        let Some(paths) = node.parsed(|it| matching(it.trim(), &own, files), diagnostics) else { continue };
         let paths: Vec<_> = paths.into_iter().filter(|path| seen.insert(path.clone())).collect();
         let over = |limit: &str| {
             let message = format!("the spec and its included files are over the limit of {limit}");
@@ -65,12 +64,9 @@ pub(super) fn read(top: &Map, own: &Path, files: &Files, diagnostics: &mut Diagn
         for path in paths {
             let Some(text) = diagnostics.take(text(&path, files), &node.span) else { continue };
             let source = Source::new(format!("{prefix}{path}"), text);
-            let document = match yaml::parse(&source, diagnostics) {
-                Ok(document) => document,
-                Err(fault) => {
-                    diagnostics.push(fault);
-                    continue;
-                }
+            let Ok(document) = yaml::parse(&source, diagnostics).map_err(|fault| diagnostics.push(fault))
+            else {
+                continue;
             };
             values += size(&document).max(source.text.len() / BYTES_A_VALUE);
             let keys = top_level(&document, &Span::new(&source, 0..0), diagnostics);
@@ -114,16 +110,16 @@ fn text(path: &str, files: &Files) -> Result<String, Fault> {
 }
 
 fn size(node: &Node) -> usize {
-    let entries = node.as_map().into_iter().flat_map(Map::iter).map(|it| size(&it.key) + size(&it.value));
+    let entries = node.entries().map(|it| size(&it.key) + size(&it.value));
     let items = node.as_list().into_iter().flatten().map(size);
     1 + node.text().map_or(0, |text| text.len() / BYTES_A_VALUE) + entries.chain(items).sum::<usize>()
 }
 
 fn top_level(document: &Node, start: &Span, diagnostics: &mut Diagnostics) -> Map {
-    let keys = document.as_map().cloned().unwrap_or_default();
+    let keys = document.to_map();
     if keys.get("jobs").is_none() {
         let help = "put its jobs under `jobs:`, write `jobs: {}` to remove them all, or narrow `include`";
-        diagnostics.push(Diagnostic::error("this included file has no `jobs`", help).at(start).unquoted());
+        diagnostics.error_unquoted(start, "this included file has no `jobs`", help);
         return Map::new();
     }
     let known = keys.filter(|entry| !entry.name().starts_with("x-"));
@@ -142,7 +138,7 @@ fn without_repeats(top: &Map, mut included: Vec<Map>, diagnostics: &mut Diagnost
             let (name, span) = (entry.name(), &entry.key.span);
             if let Some(earlier) = first.get(name) {
                 let message = format!("job `{name}` is in both {} and {}", place(earlier), place(span));
-                diagnostics.push(Diagnostic::error(message, "rename one, or remove it").at(span));
+                diagnostics.error(span, message, "rename one, or remove it");
             } else {
                 first.insert(name.to_owned(), span.clone());
                 kept.push(entry.clone());

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Http, Mail, MailOn, Period};
-use crate::model::{Lineage, Name, Span};
+use crate::model::{Fault, Lineage, Name, Span};
 use crate::schedule::Timing;
 use crate::yaml::Map;
 
@@ -177,9 +177,10 @@ impl Default for Retry {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Backoff {
+    #[default]
     Fixed,
     Exponential,
 }
@@ -209,6 +210,16 @@ pub struct Lock {
     pub url_env: String,
     pub at_most_for: Period,
     pub at_least_for: Period,
+}
+
+impl Lock {
+    pub(super) fn check_name(&self) -> Result<(), Fault> {
+        if self.name.chars().count() > 64 {
+            let message = format!("the lock's name `{}` is over 64 characters", self.name);
+            return Err(Fault::new(message, "set a shorter `lock.name`"));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ use super::calendars::{Calendars, read_file};
 use super::include::{self, Files, MAX_JOBS};
 use super::read_job::{ACTIONS, read_job};
 use super::read_timing::check_calendar_is_used;
+use super::shape::check_count;
 use super::{BackendSpec, JOB_KEYS, Job, Origin, SPEC_KEYS, Spec, check_keys};
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Name, Source, Span, did_you_mean};
 use crate::schedule::Zone;
@@ -54,7 +55,7 @@ impl Spec {
         let mut require = |key: &str, missing: bool, help: &str| {
             if missing {
                 let span = top.entry(key).map_or(&start, |entry| &entry.key.span);
-                diagnostics.push(Diagnostic::error(format!("the spec has no `{key}`"), help).at(span));
+                diagnostics.error(span, format!("the spec has no `{key}`"), help);
             }
         };
         require("project", top.get("project").is_none(), "add `project: NAME`; it names what schedplan owns");
@@ -65,8 +66,7 @@ impl Spec {
             top.get("jobs").is_none() && top.items("include").is_empty(),
             "add jobs under `jobs:`; to remove every job, write `jobs: {}`",
         );
-        let project =
-            top.get("project").and_then(|node| diagnostics.take(Name::parse(node.text()?), &node.span));
+        let project = top.get("project").and_then(|node| node.parsed(Name::parse, diagnostics));
 
         let backends = top.map("backends");
         let backends = backends.iter().map(|entry| {
@@ -75,16 +75,12 @@ impl Spec {
         });
         let project = project.unwrap_or_else(|| Name::like(""));
         let backends = backends.collect();
-        let zone =
-            top.get("timezone").and_then(|node| diagnostics.take(Zone::parse(node.text()?), &node.span));
+        let zone = top.get("timezone").and_then(|node| node.parsed(Zone::parse, diagnostics));
         let mut spec =
             Self { path: path.to_owned(), project, is_new: false, zone, backends, jobs: Vec::new() };
 
-        let defaults = spec.layer(&top.map("defaults"), "`defaults`", diagnostics);
-        let defaults = Layer {
-            keys: top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys),
-            ..defaults
-        };
+        let mut defaults = spec.layer(&top.map("defaults"), "`defaults`", diagnostics);
+        defaults.keys = top.filter(|entry| entry.name() == "timezone").overlaid(&defaults.keys);
         let calendars = Calendars::read(&top.map("calendars"), files.read, diagnostics);
         spec.add_jobs(&top.map("jobs"), &defaults, &calendars, diagnostics);
         let included = include::read(&top, path, files, diagnostics);
@@ -109,12 +105,7 @@ impl Spec {
             let all = body(entry, "an override", diagnostics);
             let (keys, options) = (all.filter(is_job_key), all.filter(|entry| !is_job_key(entry)));
             check_keys(&keys, &[JOB_KEYS], within, diagnostics);
-            overrides.push(Override {
-                backend: entry.name().to_owned(),
-                span: entry.key.span.clone(),
-                keys,
-                options,
-            });
+            overrides.push(Override { entry: entry.clone(), keys, options });
         }
         Layer { keys: keys.clone(), overrides }
     }
@@ -125,7 +116,7 @@ impl Spec {
             name.filter(|name| !self.backends.is_empty() && !names().any(|known| known == *name))
         {
             let help = did_you_mean(name, names());
-            diagnostics.push(Diagnostic::error(format!("the spec has no backend `{name}`"), help).at(span));
+            diagnostics.error(span, format!("the spec has no backend `{name}`"), help);
         }
     }
 
@@ -172,31 +163,24 @@ impl Spec {
         let listed = job.origin.keys.get("backends");
         if listed.is_some_and(|node| node.items().is_empty()) {
             let help = "name a backend; to stop the job, write `enabled: false`";
-            diagnostics.push(
-                Diagnostic::error(format!("job `{name}` has no backend"), help).at(job.span_of("backends")),
-            );
+            diagnostics.error(job.span_of("backends"), format!("job `{name}` has no backend"), help);
         } else if listed.is_none() && self.backends.len() > 1 {
             let names = self.backends.iter().map(|backend| &*backend.name).collect::<Vec<_>>().join(", ");
             let message = format!("job `{name}` names no backends, so each of these will run it: {names}");
             let help = "say where it runs with `backends: [NAME]`, on the job or in `defaults`";
-            diagnostics.push(Diagnostic::warning(Code::EveryBackend, message, help).at(&entry.key.span));
+            diagnostics.warn(&entry.key.span, Code::EveryBackend, message, help);
         }
         let mut by_backend = Vec::new();
         for (at, backend) in self.backends.iter().enumerate() {
-            let layers: Vec<_> = defaults
-                .overrides
-                .iter()
-                .chain(&own.overrides)
-                .filter(|it| it.backend == *backend.name)
-                .collect();
+            let is_for_it = |layer: &&Override| layer.entry.name() == &*backend.name;
+            let layers: Vec<_> = defaults.overrides.iter().chain(&own.overrides).filter(is_for_it).collect();
             if listed.is_some_and(|node| !node.items().iter().any(|item| item.text() == Some(&backend.name)))
             {
-                if let Some(unused) = own.overrides.iter().find(|it| it.backend == *backend.name) {
+                if let Some(unused) = own.overrides.iter().find(is_for_it) {
                     let message =
                         format!("job `{name}` has an override for `{}`, which doesn't run it", backend.name);
                     let help = "add the backend to the job's `backends`, or remove the override";
-                    diagnostics
-                        .push(Diagnostic::warning(Code::UnusedOverride, message, help).at(&unused.span));
+                    diagnostics.warn(&unused.entry.key.span, Code::UnusedOverride, message, help);
                 }
             } else if layers.is_empty() {
                 by_backend.push((at, job.clone()));
@@ -206,13 +190,8 @@ impl Spec {
                     origin.keys = merge(&origin.keys, &layer.keys);
                     // Nulls stay, to clear the backend's own options later.
                     let cleared = layer.options.filter(|entry| entry.value.is_null());
-                    origin.options = origin
-                        .options
-                        .overlaid(&layer.options)
-                        .iter()
-                        .chain(cleared.iter())
-                        .cloned()
-                        .collect();
+                    let set = origin.options.overlaid(&layer.options);
+                    origin.options = set.iter().chain(cleared.iter()).cloned().collect();
                 }
                 let variant = read_job(&self.project, &name, origin, calendars, diagnostics);
                 by_backend.extend(variant.map(|job| (at, Arc::new(job))));
@@ -259,8 +238,8 @@ impl Layer {
 
 #[derive(Clone)]
 struct Override {
-    backend: String,
-    span: Span,
+    /// As it is written, under its backend's name.
+    entry: Entry,
     keys: Map,
     options: Map,
 }
@@ -281,33 +260,28 @@ fn top_level(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Map,
         let message = format!("this schedplan reads version {VERSION} of the spec");
         return Err(Diagnostic::error(message, "upgrade schedplan, or remove `version`").at(&node.span));
     }
-    for (key, most) in [("jobs", MAX_JOBS), ("backends", MAX_BACKENDS)] {
-        if let Some(extra) = top.map(key).iter().nth(most) {
-            let message = format!("the spec has more than the limit of {most} {key}");
-            return Err(Diagnostic::error(message, "split it into several projects").at(&extra.key.span));
-        }
-    }
+    check_count(&top.map("jobs"), MAX_JOBS, "jobs")?;
+    check_count(&top.map("backends"), MAX_BACKENDS, "backends")?;
     check_keys(&top.filter(|entry| !entry.name().starts_with("x-")), &[SPEC_KEYS], "the spec", diagnostics);
     Ok(top.clone())
 }
 
 fn named(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> (Name, Map) {
-    let name = diagnostics
-        .take(Name::parse(entry.name()), &entry.key.span)
-        .unwrap_or_else(|| Name::like(entry.name()));
-    (name, body(entry, what, diagnostics))
+    let name = diagnostics.take(Name::parse(entry.name()), &entry.key.span);
+    (name.unwrap_or_else(|| Name::like(entry.name())), body(entry, what, diagnostics))
 }
 
 /// The keys under an entry, which may have none.
 fn body(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> Map {
     if !entry.value.is_null() && entry.value.as_map().is_none() {
         let message = format!("`{}` is read as {what}, and must be a map of keys", entry.name());
-        diagnostics.push(
-            Diagnostic::error(message, "check its indentation, and put its keys on the lines under it")
-                .at(&entry.key.span),
+        diagnostics.error(
+            &entry.key.span,
+            message,
+            "check its indentation, and put its keys on the lines under it",
         );
     }
-    entry.value.as_map().cloned().unwrap_or_default()
+    entry.value.to_map()
 }
 
 /// In an override, `secrets` is the job's list of names, or as a map the backend's sources for them.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnostic, Diagnostics, Fault};
+use crate::model::{Diagnostics, Fault};
 use crate::yaml::Map;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,10 +40,13 @@ impl Mail {
 
     pub(super) fn read(keys: &Map, diagnostics: &mut Diagnostics) -> Option<Self> {
         let Some(node) = keys.get("mail") else {
-            let error = Diagnostic::error("`mail_on` needs `mail`", "add `mail: true`, or an address");
-            diagnostics.push(error.at(&keys.get("mail_on")?.span));
+            diagnostics.error(
+                &keys.get("mail_on")?.span,
+                "`mail_on` needs `mail`",
+                "add `mail: true`, or an address",
+            );
             return None;
         };
-        node.flag().map(Self::Switch).or_else(|| diagnostics.take(Self::to(node.text()?), &node.span))
+        node.flag().map(Self::Switch).or_else(|| node.parsed(Self::to, diagnostics))
     }
 }

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Job, Spec};
-use crate::model::{Diagnostic, Diagnostics, Lineage, Name};
-use crate::yaml::Map;
+use crate::model::{Diagnostics, Lineage, Name};
+use crate::yaml::{Map, Node};
 
 /// The runner looks under each combination of a project's, a backend's and a job's names.
 const MOST_NAMES: usize = 8;
-const LONGEST_LOCK: usize = 64;
 
 /// Gives each backend and job its lineage, and checks that no two of them claim one name.
 pub(super) fn read(spec: &mut Spec, top: &Map, included: &[Map], diagnostics: &mut Diagnostics) {
@@ -18,14 +17,14 @@ pub(super) fn read(spec: &mut Spec, top: &Map, included: &[Map], diagnostics: &m
     spec.is_new = top.get("was").is_some_and(|node| node.items().is_empty());
     let mut backends = former_names("backend", &top.map("backends"), diagnostics);
     let files = || std::iter::once(top).chain(included);
-    let jobs = files().filter_map(|file| file.get("jobs")?.as_map()).flat_map(Map::iter).cloned().collect();
+    let jobs = files().filter_map(|file| file.get("jobs")).flat_map(Node::entries).cloned().collect();
     let jobs = former_names("job", &jobs, diagnostics);
     files().for_each(|file| refuse_misplaced(file, diagnostics));
 
     for backend in &mut spec.backends {
         let stage = backend.options.get("stage");
         backend.lineage = Lineage {
-            stage: stage.and_then(|node| diagnostics.take(Name::parse(node.text()?.trim()), &node.span)),
+            stage: stage.and_then(|node| node.parsed(|text| Name::parse(text.trim()), diagnostics)),
             project_was: project_was.clone(),
             backend_was: backends.remove(&*backend.name).unwrap_or_default(),
             job_was: Vec::new(),
@@ -90,7 +89,7 @@ impl<'a> Names<'a> {
                     "only one can take over from it: remove the other",
                 ),
             };
-            diagnostics.push(Diagnostic::error(message, help).at(&node.span));
+            diagnostics.error(&node.span, message, help);
         }
         names
     }
@@ -100,12 +99,11 @@ impl<'a> Names<'a> {
 fn refuse_misplaced(top: &Map, diagnostics: &mut Diagnostics) {
     let (defaults, jobs) = (top.map("defaults"), top.map("jobs"));
     let layers = jobs.iter().filter_map(|job| job.value.as_map()).chain([&defaults]);
-    let overrides = layers.filter_map(|keys| keys.get("overrides")?.as_map()).flat_map(Map::iter);
+    let overrides = layers.filter_map(|keys| keys.get("overrides")).flat_map(Node::entries);
     for keys in overrides.filter_map(|entry| entry.value.as_map()).chain([&defaults]) {
         if let Some(entry) = keys.entry("was") {
             let help = "put it on the job or backend that was renamed, or for the project, beside `project`";
-            let error = Diagnostic::error("`was` can't be set in `defaults` or an override", help);
-            diagnostics.push(error.at(&entry.key.span));
+            diagnostics.error(&entry.key.span, "`was` can't be set in `defaults` or an override", help);
         }
     }
 }
@@ -114,32 +112,29 @@ fn refuse_misplaced(top: &Map, diagnostics: &mut Diagnostics) {
 fn name_lock(job: &mut Job, project: &Name, diagnostics: &mut Diagnostics) {
     let (given, span) = (job.origin.keys.map("lock").get("name").is_some(), job.span_of("lock").clone());
     let Some(lock) = &mut job.lock else { return };
-    let was_short = lock.name.chars().count() <= LONGEST_LOCK;
+    let was_valid = lock.check_name().is_ok();
     lock.name =
         if given { job.lineage.staged(&lock.name) } else { job.lineage.lasting_name(project, &job.name) };
-    if was_short && lock.name.chars().count() > LONGEST_LOCK {
-        let message = format!("the lock's name `{}` is over {LONGEST_LOCK} characters", lock.name);
-        diagnostics.push(Diagnostic::error(message, "set a shorter `lock.name`").at(&span));
+    if was_valid {
+        diagnostics.take(lock.check_name(), &span);
     }
 }
 
 /// Two stages that install on this machine would mix their output in one `log.path`.
 fn refuse_shared_logs(spec: &Spec, diagnostics: &mut Diagnostics) {
     let mut first = HashMap::new();
-    for backend in spec.backends.iter().filter(|backend| backend.options.get("path").is_none()) {
-        for job in &backend.jobs {
-            let Some(path) = job.log.path.as_deref().filter(|path| !path.starts_with("/dev/")) else {
-                continue;
-            };
-            let root = backend.options.text("root").filter(|_| !path.starts_with(['/', '~']));
-            let other = *first.entry((&job.name, root, path)).or_insert(backend);
-            if other.lineage.stage != backend.lineage.stage {
-                let (name, one, other) = (&job.name, &backend.name, &other.name);
-                let message =
-                    format!("job `{name}` has one log on `{other}` and `{one}`, which differ in `stage`");
-                let help = format!("give one its own, with `overrides: {{{one}: {{log: {{path: FILE}}}}}}`");
-                diagnostics.push(Diagnostic::error(message, help).at(job.span_of("log")));
-            }
+    for (backend, job) in spec.jobs_by_backend().filter(|(it, _)| it.options.get("path").is_none()) {
+        let Some(path) = job.log.path.as_deref().filter(|path| !path.starts_with("/dev/")) else {
+            continue;
+        };
+        let root = backend.options.text("root").filter(|_| !path.starts_with(['/', '~']));
+        let other = *first.entry((&job.name, root, path)).or_insert(backend);
+        if other.lineage.stage != backend.lineage.stage {
+            let (name, one, other) = (&job.name, &backend.name, &other.name);
+            let message =
+                format!("job `{name}` has one log on `{other}` and `{one}`, which differ in `stage`");
+            let help = format!("give one its own, with `overrides: {{{one}: {{log: {{path: FILE}}}}}}`");
+            diagnostics.error(job.span_of("log"), message, help);
         }
     }
 }

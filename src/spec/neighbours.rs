@@ -22,14 +22,12 @@ pub fn find_spec_of(project: &Name, folder: &Path, wanted: &dyn Fn(&Path) -> boo
     for _ in 0..=DEEPEST {
         let entries = level.iter().flat_map(|folder| fs::list(folder).unwrap_or_default());
         let (folders, files): (Vec<_>, Vec<_>) = entries.partition(|path| path.is_dir());
-        let is_yaml = |path: &PathBuf| {
-            path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") && path.is_file()
+        let is_spec = |path: &PathBuf| {
+            fs::has_extension(path, &["yaml", "yml", "json"])
+                && path.is_file()
+                && project_of(path).as_ref() == Some(project)
         };
-        if let Some(spec) = files
-            .into_iter()
-            .filter(is_yaml)
-            .find(|it| project_of(it).as_ref() == Some(project) && wanted(it))
-        {
+        if let Some(spec) = files.into_iter().filter(is_spec).find(|path| wanted(path)) {
             return Some(spec);
         }
         level = folders;

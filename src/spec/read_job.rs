@@ -3,7 +3,7 @@
 //! The keys' shapes are checked beforehand. A faulty value is reported and left at its default,
 //! so that one pass finds every fault.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::calendars::Calendars;
 use super::quantity::parse_size;
@@ -13,7 +13,7 @@ use super::{
     Action, Backoff, CatchUp, Enqueue, Http, Job, Lock, Log, Mail, MailOn, Notify, Origin, Overlap, Period,
     Pings, Retry, heartbeat, list_command, shell,
 };
-use crate::model::{Diagnostic, Diagnostics, Fault, Name, Span, is_identifier};
+use crate::model::{Diagnostics, Fault, Name, is_identifier};
 use crate::yaml::{Map, Node};
 
 pub const ACTIONS: [&str; 3] = ["command", "http", "enqueue"];
@@ -30,10 +30,7 @@ pub fn read_job(
     let secrets = reader.secrets(keys);
     let mut job = Job {
         name: name.clone(),
-        description: keys
-            .text("description")
-            .map(|text| text.trim().to_owned())
-            .filter(|text| !text.is_empty()),
+        description: keys.text("description").map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned),
         owner: reader.line(keys, "owner"),
         tags: reader.tags(keys),
         timing: read_timing(name, &origin, calendars, reader.diagnostics)?,
@@ -49,17 +46,14 @@ pub fn read_job(
         timeout: reader.parsed(keys, "timeout", positive),
         retry: reader.retry(keys),
         precheck: reader.script(keys, "precheck"),
-        overlap: if keys.is("overlap", "allow") { Overlap::Allow } else { Overlap::Forbid },
-        catch_up: [("latest", CatchUp::Latest), ("all", CatchUp::All)]
-            .into_iter()
-            .find_map(|(word, value)| keys.is("catch_up", word).then_some(value))
-            .unwrap_or_default(),
+        overlap: keys.choice("overlap", &[("allow", Overlap::Allow)]),
+        catch_up: keys.choice("catch_up", &[("latest", CatchUp::Latest), ("all", CatchUp::All)]),
         jitter: reader.parsed(keys, "jitter", Period::parse).filter(|jitter| !jitter.is_zero()),
         lock: reader.lock(keys, project),
         notify: reader.notify(&keys.map("notify"), project),
         log: reader.log(&keys.map("log")),
         mail: Mail::read(keys, reader.diagnostics),
-        mail_on: if keys.is("mail_on", "failure") { MailOn::Failure } else { MailOn::Output },
+        mail_on: keys.choice("mail_on", &[("failure", MailOn::Failure)]),
         lineage: Default::default(),
         origin,
     };
@@ -79,13 +73,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn error(&mut self, span: &Span, message: impl Into<String>, help: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::error(message, help).at(span));
-    }
-
     fn parsed<T>(&mut self, keys: &Map, key: &str, parse: impl Fn(&str) -> Result<T, Fault>) -> Option<T> {
-        let node = keys.get(key)?;
-        self.diagnostics.take(parse(node.text()?), &node.span)
+        keys.get(key)?.parsed(parse, self.diagnostics)
     }
 
     /// The map under `key`, once each of its `required` keys is reported if missing.
@@ -93,11 +82,8 @@ impl Reader<'_> {
         let entry = keys.entry(key)?;
         let section = entry.value.as_map()?;
         for (name, example) in required.iter().filter(|(name, _)| section.get(name).is_none()) {
-            self.error(
-                &entry.key.span,
-                format!("`{key}` needs `{name}`"),
-                format!("add `{name}: {example}`"),
-            );
+            let help = format!("add `{name}: {example}`");
+            self.diagnostics.error(&entry.key.span, format!("`{key}` needs `{name}`"), help);
         }
         Some(section.clone())
     }
@@ -118,10 +104,18 @@ impl Reader<'_> {
         let node = keys.get(key)?;
         let text = node.text().unwrap_or("?");
         if text.trim().is_empty() {
-            self.error(&node.span, format!("`{key}` is empty"), "write what to run, or remove the key");
+            self.diagnostics.error(
+                &node.span,
+                format!("`{key}` is empty"),
+                "write what to run, or remove the key",
+            );
         } else if node.ends_at_a_comment() && shlex::split(text).is_none() {
             let message = format!("YAML reads ` #` as a comment, which cuts `{key}` short inside its quotes");
-            self.error(&node.span, message, format!("write `{key}: |`, and the text on the line under it"));
+            self.diagnostics.error(
+                &node.span,
+                message,
+                format!("write `{key}: |`, and the text on the line under it"),
+            );
         }
         Some(text.trim_start_matches('\n').trim_end_matches('\n').to_owned())
     }
@@ -132,11 +126,7 @@ impl Reader<'_> {
         let name = node.text()?.trim();
         if !is_identifier(name) {
             let help = "give only the variable's name, of letters, digits and `_`, such as API_TOKEN; its value stays out of the spec";
-            self.diagnostics.push(
-                Diagnostic::error(format!("`{key}` takes names of variables"), help)
-                    .at(&node.span)
-                    .unquoted(),
-            );
+            self.diagnostics.error_unquoted(&node.span, format!("`{key}` takes names of variables"), help);
             return None;
         }
         Some(name.to_owned())
@@ -147,7 +137,11 @@ impl Reader<'_> {
             keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
         if let [first, second, ..] = given.as_slice() {
             let message = format!("job `{}` has both `{}` and `{}`", self.name, first.name(), second.name());
-            self.error(&second.key.span, message, "keep one action, or put the other under `overrides`");
+            self.diagnostics.error(
+                &second.key.span,
+                message,
+                "keep one action, or put the other under `overrides`",
+            );
         }
         match given.first()?.name() {
             "command" => Some(Action::Command(match program(keys) {
@@ -170,24 +164,11 @@ impl Reader<'_> {
     }
 
     fn secrets(&mut self, keys: &Map) -> Vec<String> {
-        let mut seen = std::collections::HashSet::new();
-        let names = keys.items("secrets").iter().filter_map(|node| self.variable("secrets", Some(node)));
-        names.filter(|name| seen.insert(name.clone())).collect()
+        distinct(keys.items("secrets").iter().filter_map(|node| self.variable("secrets", Some(node))))
     }
 
     fn tags(&mut self, keys: &Map) -> Vec<String> {
-        let word = |text: &str| match text.trim() {
-            tag if tag.is_empty()
-                || tag.contains(|c: char| c == ',' || c.is_whitespace() || c.is_control()) =>
-            {
-                Err(Fault::new("a tag is one word, with no space or comma", "write `tags: [one, two]`"))
-            }
-            tag => Ok(tag.to_owned()),
-        };
-        let mut seen = std::collections::HashSet::new();
-        let tags =
-            keys.items("tags").iter().filter_map(|it| self.diagnostics.take(word(it.text()?), &it.span));
-        tags.filter(|tag| seen.insert(tag.clone())).collect()
+        distinct(keys.items("tags").iter().filter_map(|node| node.parsed(tag, self.diagnostics)))
     }
 
     fn pass_env(&mut self, keys: &Map) -> Vec<String> {
@@ -201,23 +182,22 @@ impl Reader<'_> {
     fn env(&mut self, keys: &Map, secrets: &[String]) -> BTreeMap<String, String> {
         let mut env = BTreeMap::new();
         for entry in keys.map("env").iter() {
-            let name = entry.name();
-            let (message, help) = if !is_identifier(name) {
-                let shown = name.split('=').next().unwrap_or(name);
-                (
-                    format!("`{shown}` in `env` can't name a variable"),
-                    "write `NAME: value`, with letters, digits and `_` in the name",
-                )
+            let (name, span) = (entry.name(), &entry.key.span);
+            if !is_identifier(name) {
+                let message =
+                    format!("`{}` in `env` can't name a variable", name.split('=').next().unwrap_or(name));
+                let help = "write `NAME: value`, with letters, digits and `_` in the name";
+                self.diagnostics.error_unquoted(span, message, help);
             } else if secrets.iter().any(|secret| secret == name) && !entry.value.is_null() {
-                (
+                let help = "remove it from `env`: a secret's value stays out of the spec";
+                self.diagnostics.error_unquoted(
+                    span,
                     format!("`{name}` is in both `env` and `secrets`"),
-                    "remove it from `env`: a secret's value stays out of the spec",
-                )
+                    help,
+                );
             } else {
                 env.extend(entry.value.text().map(|value| (name.to_owned(), value.to_owned())));
-                continue;
-            };
-            self.diagnostics.push(Diagnostic::error(message, help).at(&entry.key.span).unquoted());
+            }
         }
         env
     }
@@ -227,11 +207,8 @@ impl Reader<'_> {
         let node = keys.get(key)?;
         let count = node.text()?.trim().parse().ok()?;
         if !range.contains(&count) {
-            self.error(
-                &node.span,
-                format!("`{key}` can't be {count}"),
-                format!("choose from {} to {}", range.start(), range.end()),
-            );
+            let help = format!("choose from {} to {}", range.start(), range.end());
+            self.diagnostics.error(&node.span, format!("`{key}` can't be {count}"), help);
             return None;
         }
         Some(count)
@@ -242,7 +219,7 @@ impl Reader<'_> {
         Retry {
             attempts: self.count(keys, "attempts", 1..=Retry::MAX_ATTEMPTS).unwrap_or(1),
             delay: self.parsed(keys, "delay", Period::parse).unwrap_or_default(),
-            backoff: if keys.is("backoff", "exponential") { Backoff::Exponential } else { Backoff::Fixed },
+            backoff: keys.choice("backoff", &[("exponential", Backoff::Exponential)]),
         }
     }
 
@@ -257,6 +234,7 @@ impl Reader<'_> {
 
     fn notify(&mut self, keys: &Map, project: &Name) -> Notify {
         let has_heartbeat = keys.get("heartbeat_env").is_some();
+        let pings = keys.choice("heartbeat_pings", &[("success", Pings::Success)]);
         let on_failure = &keys.map("on_failure");
         Notify {
             command: self.script(on_failure, "command"),
@@ -264,11 +242,7 @@ impl Reader<'_> {
             heartbeat_env: self.variable("heartbeat_env", keys.get("heartbeat_env")),
             heartbeat_slug: (has_heartbeat && keys.flag("heartbeat_slug") == Some(true))
                 .then(|| heartbeat::slug(&format!("{project}-{}", self.name))),
-            heartbeat_pings: if has_heartbeat && keys.is("heartbeat_pings", "success") {
-                Pings::Success
-            } else {
-                Pings::All
-            },
+            heartbeat_pings: if has_heartbeat { pings } else { Pings::All },
         }
     }
 
@@ -287,13 +261,22 @@ fn program(keys: &Map) -> Option<Vec<String>> {
     Some(keys.get("command")?.as_list()?.iter().filter_map(Node::text).map(str::to_owned).collect())
 }
 
-fn positive(text: &str) -> Result<Period, Fault> {
-    let period = Period::parse(text)?;
-    if period.is_zero() {
-        Err(Fault::new("this can't be zero", "give a length such as 30m, or remove the key"))
-    } else {
-        Ok(period)
+fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    words.filter(|word| seen.insert(word.clone())).collect()
+}
+
+fn tag(text: &str) -> Result<String, Fault> {
+    let tag = text.trim();
+    if tag.is_empty() || tag.contains(|c: char| c == ',' || c.is_whitespace() || c.is_control()) {
+        return Err(Fault::new("a tag is one word, with no space or comma", "write `tags: [one, two]`"));
     }
+    Ok(tag.to_owned())
+}
+
+fn positive(text: &str) -> Result<Period, Fault> {
+    let period = Some(Period::parse(text)?).filter(|period| !period.is_zero());
+    period.ok_or_else(|| Fault::new("this can't be zero", "give a length such as 30m, or remove the key"))
 }
 
 /// A run must begin before the next is due.
@@ -303,34 +286,28 @@ fn check_jitter(job: &Job, diagnostics: &mut Diagnostics) {
     if jitter >= gap {
         let message = format!("job `{}` has a `jitter` of {jitter}, and runs {gap} apart", job.name);
         let help = format!("make `jitter` shorter than {gap}, or a delayed run keeps the next one out");
-        diagnostics.push(Diagnostic::error(message, help).at(job.span_of("jitter")));
+        diagnostics.error(job.span_of("jitter"), message, help);
     }
 }
 
 /// A lock must outlast the run, and be free again by the next one.
 fn check_lock(job: &Job, diagnostics: &mut Diagnostics) {
-    let Some(Lock { name, at_most_for: most, at_least_for: least, .. }) = &job.lock else { return };
-    let gap = Period::from(job.timing.shortest_gap());
-    let mut report = |diagnostic: Diagnostic| diagnostics.push(diagnostic.at(job.span_of("lock")));
-    if name.chars().count() > 64 {
-        report(Diagnostic::error(
-            format!("the lock's name `{name}` is over 64 characters"),
-            "set a shorter `lock.name`",
-        ));
-    }
+    let Some(lock @ Lock { at_most_for: most, at_least_for: least, .. }) = &job.lock else { return };
+    let (gap, span) = (Period::from(job.timing.shortest_gap()), job.span_of("lock"));
+    diagnostics.take(lock.check_name(), span);
     if least > most {
         let message = format!("`at_least_for` ({least}) is longer than `at_most_for` ({most})");
-        report(Diagnostic::error(message, "shorten `at_least_for`"));
+        diagnostics.error(span, message, "shorten `at_least_for`");
     }
     let held = format!("job `{}` keeps its lock for at least {least}, and runs {gap} apart", job.name);
     if *least > gap {
-        report(Diagnostic::error(held, "shorten `at_least_for`, or the lock is never free"));
+        diagnostics.error(span, held, "shorten `at_least_for`, or the lock is never free");
     }
     if let Some(run) = job.longest_run().map(Period::from).filter(|run| run > most) {
         let message = format!(
             "job `{}` may run for {run} with its timeout and retries, but its lock expires after {most}",
             job.name
         );
-        report(Diagnostic::error(message, "raise `at_most_for`, or lower `timeout`"));
+        diagnostics.error(span, message, "raise `at_most_for`, or lower `timeout`");
     }
 }

@@ -4,8 +4,10 @@ use jiff::Timestamp;
 
 use super::calendars::Calendars;
 use super::{Job, Origin};
-use crate::model::{Diagnostic, Diagnostics, Fault, Name};
-use crate::schedule::{Dates, End, Filter, OnDayOff, Schedule, Start, Timing, Zone, just_before};
+use crate::model::{Diagnostics, Fault, Name};
+use crate::schedule::{
+    Calendar, Dates, End, Filter, OnDayOff, Pick, Schedule, Start, Timing, Zone, just_before,
+};
 use crate::yaml::{Map, Node};
 
 pub fn read_timing(
@@ -17,29 +19,28 @@ pub fn read_timing(
     let keys = &origin.keys;
     if keys.get("timezone").is_none() {
         let help = "add `timezone: Asia/Seoul`, or your own, at the top of the spec";
-        diagnostics.push(Diagnostic::error(format!("job `{job}` has no time zone"), help).at(&origin.span));
+        diagnostics.error(&origin.span, format!("job `{job}` has no time zone"), help);
     }
-    let zone = parsed(keys, "timezone", Zone::parse, diagnostics).unwrap_or_else(Zone::utc);
+    let zone =
+        keys.get("timezone").and_then(|it| it.parsed(Zone::parse, diagnostics)).unwrap_or_else(Zone::utc);
     let pattern = pattern(job, origin, diagnostics)?;
 
     let mut except = Dates::default();
     for node in keys.items("except") {
-        diagnostics.take(node.text().map_or(Ok(()), |text| except.add(text)), &node.span);
+        node.parsed(|text| except.add(text), diagnostics);
     }
-    let on_day_off = [("skip", OnDayOff::Skip), ("before", OnDayOff::Before), ("after", OnDayOff::After)]
-        .into_iter()
-        .find_map(|(word, value)| keys.is("on_day_off", word).then_some(value))
-        .unwrap_or_default();
-    let uses_calendar =
-        !on_day_off.is_run() || pattern.parts().iter().any(|it| it.days.pick.needs_calendar());
+    let moves = [("skip", OnDayOff::Skip), ("before", OnDayOff::Before), ("after", OnDayOff::After)];
     let filter = Filter {
         except,
-        start: parsed(keys, "start", Start::parse, diagnostics),
-        end: parsed(keys, "end", End::parse, diagnostics),
-        on_day_off,
-        calendar: parsed(keys, "calendar", |name| calendars.get(name), diagnostics).filter(|_| uses_calendar),
+        start: keys.get("start").and_then(|node| node.parsed(Start::parse, diagnostics)),
+        end: keys.get("end").and_then(|node| node.parsed(End::parse, diagnostics)),
+        on_day_off: keys.choice("on_day_off", &moves),
+        calendar: keys.get("calendar").and_then(|node| node.parsed(|name| calendars.get(name), diagnostics)),
     };
-    let timing = Timing { pattern, zone, filter };
+    let mut timing = Timing { pattern, zone, filter };
+    if !uses_calendar(&timing) {
+        timing.filter.calendar = None;
+    }
     for (index, fault) in timing.contradictions() {
         diagnostics.push(fault.at(keys.items("schedule").get(index).map_or(&origin.span, |node| &node.span)));
     }
@@ -49,14 +50,8 @@ pub fn read_timing(
     Some(timing)
 }
 
-fn parsed<T>(
-    keys: &Map,
-    key: &str,
-    parse: impl Fn(&str) -> Result<T, Fault>,
-    diagnostics: &mut Diagnostics,
-) -> Option<T> {
-    let node = keys.get(key)?;
-    diagnostics.take(parse(node.text()?), &node.span)
+fn uses_calendar(timing: &Timing) -> bool {
+    !timing.filter.on_day_off.is_run() || timing.pattern.has_pick(Pick::needs_calendar)
 }
 
 /// A stand-in if it is faulty, so that the job's other faults are found too.
@@ -64,7 +59,7 @@ fn pattern(job: &Name, origin: &Origin, diagnostics: &mut Diagnostics) -> Option
     let nodes = origin.keys.items("schedule");
     if nodes.is_empty() {
         let help = "add one, such as `schedule: mon 09:00`";
-        diagnostics.push(Diagnostic::error(format!("job `{job}` has no `schedule`"), help).at(&origin.span));
+        diagnostics.error(&origin.span, format!("job `{job}` has no `schedule`"), help);
     }
     let texts: Option<Vec<&str>> = nodes.iter().map(Node::text).collect();
     let span_of = |index: usize| nodes.get(index).map_or(&origin.span, |node| &node.span);
@@ -77,7 +72,7 @@ fn pattern(job: &Name, origin: &Origin, diagnostics: &mut Diagnostics) -> Option
         }
     };
     for (index, code, fault) in schedule.warnings() {
-        diagnostics.push(Diagnostic::warning(code, fault.message, fault.help).at(span_of(index)));
+        diagnostics.warn(span_of(index), code, fault.message, fault.help);
     }
     Some(schedule)
 }
@@ -89,8 +84,8 @@ fn faults(job: &Name, keys: &Map, timing: &Timing) -> Vec<(&'static str, Fault)>
     let (filter, mut faults) = (&timing.filter, Vec::new());
     let mut fault =
         |key, what: &str, help: &str| faults.push((key, Fault::new(format!("job `{job}` {what}"), help)));
-    let picks = || timing.pattern.parts().iter().map(|part| part.days.pick);
-    if keys.get("calendar").is_none() && picks().any(|pick| pick.needs_calendar()) {
+
+    if keys.get("calendar").is_none() && timing.pattern.has_pick(Pick::needs_calendar) {
         let help = format!(
             "{ADD_CALENDAR}; for Monday to Friday with no holidays, write `weekday` in place of `workday`"
         );
@@ -98,7 +93,7 @@ fn faults(job: &Name, keys: &Map, timing: &Timing) -> Vec<(&'static str, Fault)>
     } else if keys.get("calendar").is_none() && !filter.on_day_off.is_run() {
         fault("on_day_off", "has `on_day_off`, and no `calendar` to say which days are off", ADD_CALENDAR);
     }
-    if keys.get("start").is_none() && picks().any(|pick| pick.needs_start()) {
+    if keys.get("start").is_none() && timing.pattern.has_pick(Pick::needs_start) {
         let help = "add `start` with the date of its first run, such as `start: 2027-01-04`";
         fault("schedule", "counts days or weeks, and has no `start` to count from", help);
     }
@@ -108,10 +103,8 @@ fn faults(job: &Name, keys: &Map, timing: &Timing) -> Vec<(&'static str, Fault)>
         // From the Unix epoch, so that the verdict doesn't depend on today's date.
         let first = timing.next_scheduled(timing.begins().map_or(Timestamp::UNIX_EPOCH, just_before));
         if first.is_none_or(|first| timing.zone.tz().to_datetime(first).year() > calendar.last_year) {
-            let what = format!(
-                "has no run by calendar `{}`, which is known until {}",
-                calendar.name, calendar.last_year
-            );
+            let Calendar { name, last_year, .. } = &**calendar;
+            let what = format!("has no run by calendar `{name}`, which is known until {last_year}");
             fault("schedule", &what, "choose days that can be workdays, or change `on_day_off` or `start`");
         }
     }
@@ -124,16 +117,13 @@ pub fn check_calendar_is_used<'a>(
     mut variants: impl Iterator<Item = &'a Job>,
     diagnostics: &mut Diagnostics,
 ) {
-    let uses = |job: &Job| {
-        !job.timing.filter.on_day_off.is_run()
-            || job.timing.pattern.parts().iter().any(|it| it.days.pick.needs_calendar())
-    };
     // After another fault, the schedule may be a stand-in.
-    if !variants.any(uses) && !diagnostics.has_errors() {
+    if !variants.any(|job| uses_calendar(&job.timing)) && !diagnostics.has_errors() {
         let help = "use `workdays` in the schedule, or add `on_day_off: skip`, `before` or `after`";
-        diagnostics.push(
-            Diagnostic::error("nothing uses this job's `calendar`, so it would run on holidays too", help)
-                .at(&node.span),
+        diagnostics.error(
+            &node.span,
+            "nothing uses this job's `calendar`, so it would run on holidays too",
+            help,
         );
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use reqwest::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnostic, Diagnostics, is_identifier};
+use crate::model::{Diagnostics, is_identifier};
 use crate::yaml::Node;
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
@@ -57,18 +57,12 @@ impl Http {
     }
 
     pub(super) fn read(node: &Node, declared: &[String], diagnostics: &mut Diagnostics) -> Self {
-        let keys = node.as_map().cloned().unwrap_or_default();
-        let mut fault = |key: &str, message: String, help: &str| {
-            diagnostics
-                .push(Diagnostic::error(message, help).at(&keys.get(key).unwrap_or(node).span).unquoted());
-        };
+        let keys = node.to_map();
+        let span = |key| &keys.get(key).unwrap_or(node).span;
         let url = keys.text("url").unwrap_or("").trim().to_owned();
         if node.as_map().is_some() && !is_url(&url) {
-            fault(
-                "url",
-                "`http` needs a `url` that begins with https:// or http://".into(),
-                "write the whole URL, with no spaces",
-            );
+            let message = "`http` needs a `url` that begins with https:// or http://";
+            diagnostics.error_unquoted(span("url"), message, "write the whole URL, with no spaces");
         }
         let mut headers = BTreeMap::new();
         for entry in keys.map("headers").iter().filter(|entry| !entry.value.is_null()) {
@@ -77,11 +71,8 @@ impl Http {
                 || HeaderValue::from_bytes(value.as_bytes()).is_err()
             {
                 let message = format!("`{}` is not a valid HTTP header", entry.name());
-                fault(
-                    "headers",
-                    message,
-                    "use letters, digits and `-` in its name, and one line as its value",
-                );
+                let help = "use letters, digits and `-` in its name, and one line as its value";
+                diagnostics.error_unquoted(span("headers"), message, help);
             }
             headers.insert(entry.name().to_owned(), value.to_owned());
         }
@@ -95,19 +86,13 @@ impl Http {
         let usual = if body.is_some() { "POST" } else { "GET" };
         let method = keys.text("method").unwrap_or(usual).trim().to_ascii_uppercase();
         if !METHODS.contains(&method.as_str()) {
-            fault(
-                "method",
-                format!("`{method}` is not an HTTP method"),
-                &format!("choose from: {}", METHODS.join(", ")),
-            );
+            let help = format!("choose from: {}", METHODS.join(", "));
+            diagnostics.error_unquoted(span("method"), format!("`{method}` is not an HTTP method"), help);
         }
         let http = Self { url, method, headers, body };
         for name in http.secrets().filter(|name| !declared.iter().any(|known| known == name)) {
-            fault(
-                "",
-                format!("`http` uses ${{{name}}}, which is not a declared secret"),
-                &format!("add `secrets: [{name}]` to the job"),
-            );
+            let message = format!("`http` uses ${{{name}}}, which is not a declared secret");
+            diagnostics.error_unquoted(&node.span, message, format!("add `secrets: [{name}]` to the job"));
         }
         http
     }

@@ -42,23 +42,28 @@ impl Key {
 pub fn check_keys(map: &Map, known: &[&[Key]], within: &str, diagnostics: &mut Diagnostics) {
     let known = || known.iter().copied().flatten();
     for entry in map.iter() {
-        match known().find(|key| key.name == entry.name()) {
-            Some(key) => check_value(entry, key.shape, diagnostics),
-            None => {
-                let help = match entry.name().split_once([':', '=', '：']) {
-                    Some(_) => "write a key, a colon and a space before the value".to_owned(),
-                    None => match synonyms::ours(entry.name())
-                        .filter(|ours| known().any(|key| key.name == *ours))
-                    {
-                        Some(ours) => format!("did you mean `{ours}`?"),
-                        None => did_you_mean(entry.name(), known().map(|key| key.name)),
-                    },
-                };
-                let unknown = Diagnostic::error(format!("unknown key `{}` in {within}", entry.name()), help);
-                diagnostics.push(hide_urls(unknown.at(&entry.key.span), &entry.value));
-            }
+        let name = entry.name();
+        if let Some(key) = known().find(|key| key.name == name) {
+            check_value(entry, key.shape, diagnostics);
+            continue;
         }
+        let help = match synonyms::ours(name).filter(|ours| known().any(|key| key.name == *ours)) {
+            _ if name.contains([':', '=', '：']) => {
+                "write a key, a colon and a space before the value".to_owned()
+            }
+            Some(ours) => format!("did you mean `{ours}`?"),
+            None => did_you_mean(name, known().map(|key| key.name)),
+        };
+        let unknown = Diagnostic::error(format!("unknown key `{name}` in {within}"), help);
+        diagnostics.push(hide_urls(unknown.at(&entry.key.span), &entry.value));
     }
+}
+
+/// Refuses more than `most` entries. `what` names them.
+pub(super) fn check_count(map: &Map, most: usize, what: &str) -> Result<(), Diagnostic> {
+    let Some(extra) = map.iter().nth(most) else { return Ok(()) };
+    let message = format!("the spec has more than the limit of {most} {what}");
+    Err(Diagnostic::error(message, "split it into several projects").at(&extra.key.span))
 }
 
 fn check_value(entry: &Entry, shape: Shape, diagnostics: &mut Diagnostics) {
@@ -102,7 +107,7 @@ fn check_value(entry: &Entry, shape: Shape, diagnostics: &mut Diagnostics) {
         }
         _ if holds(node, &|text| text.contains('\0')) => {
             let message = format!("`{name}` holds a NUL character, which no command or variable can");
-            diagnostics.push(Diagnostic::error(message, "remove the `\\0`").at(&entry.key.span));
+            diagnostics.error(&entry.key.span, message, "remove the `\\0`");
         }
         _ => {}
     }

@@ -53,14 +53,9 @@ impl Job {
             let mut words = self.shell_words();
             words.pop();
             let doubtful = words.split_last().filter(|(shell, _)| is_among(&MAY_LACK_PIPEFAIL, shell));
-            let stand_in = doubtful.map(|(_, before)| {
-                before
-                    .iter()
-                    .copied()
-                    .filter(|word| !is_among(&["busybox"], word))
-                    .chain(BASH_AS_SH)
-                    .collect()
-            });
+            let stays = |word: &&str| !is_among(&["busybox"], word);
+            let stand_in =
+                doubtful.map(|(_, before)| before.iter().copied().filter(stays).chain(BASH_AS_SH).collect());
             PipeShell { words, stand_in }
         })
     }
@@ -107,10 +102,9 @@ pub(super) fn words(text: &str) -> Result<Vec<String>, Fault> {
     let mut words = words.ok_or_else(|| {
         Fault::new(format!("`{text}` names no shell"), "write it like `bash` or `bash -lc`")
     })?;
-    if !words
-        .last()
-        .is_some_and(|last| last.starts_with('-') && !last.starts_with("--") && last.ends_with('c'))
-    {
+    let takes_script =
+        |flag: &String| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
+    if !words.last().is_some_and(takes_script) {
         words.push("-ec".to_owned());
     }
     Ok(words)

@@ -22,6 +22,13 @@ pub struct Spec {
     pub jobs: Vec<Arc<Job>>,
 }
 
+impl Spec {
+    /// Each job as each of its backends runs it.
+    pub(super) fn jobs_by_backend(&self) -> impl Iterator<Item = (&BackendSpec, &Job)> {
+        self.backends.iter().flat_map(|backend| backend.jobs.iter().map(move |job| (backend, &**job)))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct BackendSpec {
     pub name: Name,

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use crate::model::Fault;
@@ -35,11 +35,10 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match read {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("can't read {}", path.display())),
-        Ok(size) if size as u64 > MAX_FILE_BYTES => Err(Fault::new(
+        Ok(size) if size as u64 > MAX_FILE_BYTES => bail!(Fault::new(
             format!("{} is larger than the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20),
             "check that this is the right file, or split it",
-        )
-        .into()),
+        )),
         Ok(_) => Ok(Some(bytes)),
     }
 }

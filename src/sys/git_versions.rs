@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::{could_commit, git, root};
+use super::git::{could_commit, git, is_shallow, root};
 use super::{Host, fs};
 
 /// Files of one repository. They are known by name, so that moving their folder loses no version.
@@ -43,7 +43,7 @@ impl<'a> Versions<'a> {
 
     /// Their texts in every commit of every branch. None in a shallow clone, which lacks some.
     pub fn all(&self) -> Option<Vec<String>> {
-        self.ask(&["rev-parse", "--is-shallow-repository"], b"").filter(|it| it.starts_with(b"false"))?;
+        (!is_shallow(self.host, &self.root)).then_some(())?;
         let extensions = self.parts(Path::extension).into_iter().flatten();
         let patterns: Vec<_> = extensions.map(|it| format!("*.{}", it.to_string_lossy())).collect();
         let mut log = vec!["log", "--all", "--full-history", "--root", "-m", "--raw", "-z", "--format="];

@@ -79,8 +79,8 @@ impl Reply {
 
     /// What the server says went wrong, where APIs usually put it.
     pub fn message(&self) -> &str {
-        let found = ["/message", "/error/message"].iter().find_map(|at| self.body.pointer(at)?.as_str());
-        found.unwrap_or("no reason given")
+        let reason = ["/message", "/error/message"].iter().find_map(|at| self.body.pointer(at)?.as_str());
+        reason.unwrap_or("no reason given")
     }
 }
 
@@ -142,24 +142,18 @@ impl Api {
         if reply.is_success() {
             return Ok(reply.body);
         }
-        let said = if self.token.is_empty() {
-            reply.message().to_owned()
-        } else {
-            reply.message().replace(&self.token, "***")
-        };
+        let (said, token) = (reply.message(), &self.token);
+        let said = if token.is_empty() { said.to_owned() } else { said.replace(token, "***") };
         let minutes = reply.retry_after.map(|wait| wait.as_secs().div_ceil(60).max(1));
+        let minutes = minutes.filter(|_| reply.is_rate_limit());
         let later = minutes.map(|minutes| format!("its rate limit is reached: try again in {minutes} min"));
         let help = match reply.status {
-            _ if reply.is_rate_limit()
-                && let Some(later) = &later =>
-            {
-                later
-            }
             401 => "the token is wrong or has expired: get a new one",
             403 | 404 => "check the names, and that the token may do this",
             429 | 500.. => "try again in a while",
             _ => "mend what the server names, and try again",
         };
+        let help = later.as_deref().unwrap_or(help);
         bail!(Fault::new(format!("can't {what}: {} answered {}: {said}", self.name, reply.status), help))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::Span;
+use crate::model::{Diagnostics, Fault, Span};
 
 /// A value and where it stood. Cloning is cheap, and equality is by meaning alone.
 #[derive(Clone, Debug, Default)]
@@ -105,6 +105,25 @@ impl Node {
         if let Value::Map(map) = &self.value { Some(map) } else { None }
     }
 
+    /// Its map; an empty one if it is anything else.
+    pub fn to_map(&self) -> Map {
+        self.as_map().cloned().unwrap_or_default()
+    }
+
+    /// A map's entries. Anything else has none.
+    pub fn entries(&self) -> std::slice::Iter<'_, Entry> {
+        self.as_map().map(Map::iter).unwrap_or_default()
+    }
+
+    /// What `parse` makes of its text, or nothing once the fault is recorded.
+    pub fn parsed<T>(
+        &self,
+        parse: impl FnOnce(&str) -> Result<T, Fault>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<T> {
+        diagnostics.take(parse(self.text()?), &self.span)
+    }
+
     /// A list's items; any other value but null is a list of one.
     pub fn items(&self) -> &[Node] {
         match &self.value {
@@ -130,20 +149,17 @@ impl Node {
             },
             Value::Text(text) => Json::from(&**text),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(map) => map.iter().map(|entry| (entry.name(), entry.value.to_json())).collect(),
+            Value::Map(map) => map.pairs().map(|(name, value)| (name, value.to_json())).collect(),
         }
     }
 }
 
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
-        let same = |a: &Entry, b: &Entry| a.name() == b.name() && a.value == b.value;
         match (&self.value, &other.value) {
             (Value::Null, Value::Null) => true,
             (Value::List(a), Value::List(b)) => a == b,
-            (Value::Map(a), Value::Map(b)) => {
-                a.0.len() == b.0.len() && a.iter().zip(b.iter()).all(|(a, b)| same(a, b))
-            }
+            (Value::Map(a), Value::Map(b)) => a.pairs().eq(b.pairs()),
             _ => self.text().is_some() && self.text() == other.text(),
         }
     }
@@ -156,6 +172,10 @@ impl Map {
 
     pub fn iter(&self) -> std::slice::Iter<'_, Entry> {
         self.0.iter()
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (&str, &Node)> {
+        self.iter().map(|entry| (entry.name(), &entry.value))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -183,6 +203,11 @@ impl Map {
     /// Whether a key holds this word, in any case.
     pub fn is(&self, key: &str, word: &str) -> bool {
         self.text(key).is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
+    }
+
+    /// The value of the word that a key holds, or the default.
+    pub fn choice<T: Copy + Default>(&self, key: &str, words: &[(&str, T)]) -> T {
+        words.iter().find(|(word, _)| self.is(key, word)).map_or_else(T::default, |(_, value)| *value)
     }
 
     /// The map under a key; empty if there is none.
@@ -238,18 +263,16 @@ impl Map {
         }
         let mut entries = self.0.to_vec();
         for entry in upper.iter() {
-            let at = entries.iter().take(self.0.len()).position(|lower| lower.name() == entry.name());
-            let lower = at.and_then(|at| entries.get_mut(at));
-            let Some(lower) = lower else {
+            let Some(lower) = entries.iter_mut().take(self.0.len()).find(|it| it.name() == entry.name())
+            else {
                 entries.push(entry.clone());
                 continue;
             };
             let merged = lower.value.as_map().zip(entry.value.as_map()).map(|(a, b)| a.overlaid(b));
-            lower.key = entry.key.clone();
-            lower.value = merged.map_or_else(
-                || entry.value.clone(),
-                |map| Node { value: Value::Map(map), ..entry.value.clone() },
-            );
+            (lower.key, lower.value) = (entry.key.clone(), entry.value.clone());
+            if let Some(map) = merged {
+                lower.value.value = Value::Map(map);
+            }
         }
         entries.into_iter().filter(|entry| !entry.value.is_null()).collect()
     }

@@ -88,8 +88,7 @@ impl<'a> Reader<'a> {
                 if let Some(tag) = tag.as_ref().filter(|tag| !tag.is_yaml_core_schema()) {
                     let message =
                         format!("YAML reads `{}` as a tag, and drops it from the value", tag.original());
-                    self.diagnostics
-                        .push(Diagnostic::error(message, "put the whole value in quotes").at(&span));
+                    self.diagnostics.error(&span, message, "put the whole value in quotes");
                 }
                 let typed =
                     matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
@@ -180,16 +179,14 @@ impl<'a> Reader<'a> {
                 Value::Null => "null".into(),
                 _ => {
                     let help = "if a value begins with `{` or `[`, put it in quotes";
-                    self.diagnostics.push(Diagnostic::error("a key must be text", help).at(&key.span));
+                    self.diagnostics.error(&key.span, "a key must be text", help);
                     continue;
                 }
             };
             match seen.insert(name.clone(), key.span.range().start) {
                 Some(first) => {
                     let help = format!("it is on line {} too: keep one", self.source.line_at(first).0);
-                    self.diagnostics.push(
-                        Diagnostic::error(format!("`{name}` is given twice"), help).at(&key.span).unquoted(),
-                    );
+                    self.diagnostics.error_unquoted(&key.span, format!("`{name}` is given twice"), help);
                 }
                 None => entries.push(Entry { key, value, comment: None }),
             }
@@ -197,8 +194,7 @@ impl<'a> Reader<'a> {
         let mut merged = HashSet::new();
         for other in &merges {
             let Some(map) = other.as_map() else {
-                self.diagnostics
-                    .push(Diagnostic::error("`<<` merges maps only", "write `<<: *anchor`").at(&other.span));
+                self.diagnostics.error(&other.span, "`<<` merges maps only", "write `<<: *anchor`");
                 continue;
             };
             let new =

@@ -156,7 +156,6 @@ impl<'a> Judge<'a> {
 
     /// `others` are the schedules beside this one, which may serve the other season.
     pub fn seasonal(&self, others: &[Schedule]) -> Option<Fault> {
-        const MOST_OTHERS: usize = 50;
         let runs = &self.runs;
         let (claim, zone) = self.judged().find_map(|(claim, truth)| match truth {
             Truth::Sometimes(zone) if !claim.is_aside && claim.hours.is_some() => Some((claim, zone)),
@@ -171,7 +170,7 @@ impl<'a> Judge<'a> {
                 let timing = Timing::new(schedule.clone(), runs.timing.zone.clone());
                 Runs::new(&timing, runs.now, runs.leeway).fit(claim, shift).hours
             };
-            self.comment.claims.iter().any(by_claim) || others.iter().take(MOST_OTHERS).any(by_schedule)
+            self.comment.claims.iter().any(by_claim) || others.iter().any(by_schedule)
         };
         let is_for_a_season = |days: Days| (2..12).contains(&days.months.len()) && !days.restricts_dates();
         let knows = cues::SEASONS.are_in(&self.comment.text)

@@ -5,9 +5,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::claims::{Claim, Hours};
 use crate::schedule::words::Clock;
-use crate::schedule::{Days, Pick, Times, Timing, Zone};
-
-const DAY: i32 = 24 * 60;
+use crate::schedule::{DAY, Days, Pick, Times, Timing, Zone};
 
 /// How far a comment may be from the letter.
 #[derive(Clone, Copy)]
@@ -149,7 +147,7 @@ impl<'a> Runs<'a> {
             for (index, part) in self.timing.pattern.parts().iter().enumerate() {
                 let carry =
                     |time: Option<i32>| (time.unwrap_or(0) + shift - day_begins).div_euclid(DAY) as isize;
-                let carries = [carry(part.times.iter().next()), carry(part.times.iter().last())];
+                let carries = [carry(part.times.first()), carry(part.times.last())];
                 for (day, _) in self.dates.iter().enumerate().filter(|(_, (_, parts))| parts[index]) {
                     for moved in carries.iter().filter_map(|carry| day.checked_add_signed(*carry)) {
                         runs.get_mut(moved).into_iter().for_each(|run| *run = true);

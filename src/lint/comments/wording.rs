@@ -8,7 +8,7 @@ use super::truth::{Fit, Runs};
 use super::zones;
 use crate::model::Fault;
 use crate::schedule::words::{self, print};
-use crate::schedule::{Days, Part, Schedule, Times, Timing, Values, Zone};
+use crate::schedule::{DAY, Days, Part, Schedule, Times, Timing, Values, Zone};
 
 const OR_REWRITE: &str = "or correct the comment";
 
@@ -59,8 +59,8 @@ fn claimed_times(hours: &Hours, own: &Times) -> Times {
     match hours {
         Hours::At(clocks) => clocks.iter().map(|clock| clock.minutes).collect(),
         Hours::Window(first, last) => {
-            let step = own.iter().zip(own.iter().skip(1)).map(|(a, b)| b - a).min().unwrap_or(60);
-            let length = (last.minutes - first.minutes).rem_euclid(24 * 60);
+            let step = own.shortest_gap().unwrap_or(60);
+            let length = (last.minutes - first.minutes).rem_euclid(DAY);
             (first.minutes..=first.minutes + length).step_by(step as usize).collect()
         }
     }
@@ -124,7 +124,7 @@ pub fn wrong_pace(runs: &Runs, pace: &Pace, write: Writer) -> Fault {
     let pattern = &runs.timing.pattern;
     let message = format!("this runs {} {}, not {}", phrases(pattern.parts()), runs.timing.zone, pace.words);
     let own = runs.times(0);
-    let first = own.iter().next().unwrap_or(0);
+    let first = own.first().unwrap_or(0);
     let at = print::times(&[first].into_iter().collect(), true);
     let text = match (pace.minutes / (24 * 60), pace.minutes) {
         (0, minutes) => {

@@ -290,13 +290,14 @@ pub fn wake_ups(expressions: &[Expression], clock: &Place, daemon: Daemon, span:
     let lines: Vec<_> =
         lines.map(|it| (daemon == Daemon::Vixie && !it.starred(0) && !it.starred(1), it)).collect();
     let minutes = lines.iter().fold(0, |all, (_, line)| all | line.minutes);
-    let mut found = Vec::new();
+    let mut wake_ups = Vec::new();
     clock.walk(span, |tick| {
         if minutes >> (tick.wall % 60) & 1 == 0 && tick.skipped.is_none() {
             return;
         }
         for (careful, line) in &lines {
-            let mut fire = |minute, wall| found.push(WakeUp { minute, wall, expression: line.text.clone() });
+            let mut fire =
+                |minute, wall| wake_ups.push(WakeUp { minute, wall, expression: line.text.clone() });
             if line.has(tick.wall) && !(*careful && tick.repeated) {
                 fire(tick.minute, tick.wall);
             }
@@ -305,6 +306,6 @@ pub fn wake_ups(expressions: &[Expression], clock: &Place, daemon: Daemon, span:
             }
         }
     });
-    found.sort_by_key(|wake_up| wake_up.minute);
-    found
+    wake_ups.sort_by_key(|wake_up| wake_up.minute);
+    wake_ups
 }

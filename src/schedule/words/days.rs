@@ -3,7 +3,7 @@
 use super::advice;
 use super::term::{Day, Parsed, Term, joined, joint, list, skip};
 use super::token::Token::{self, *};
-use super::token::Unit::{self, Quarter, Week, Year};
+use super::token::Unit::{self, Week};
 use crate::model::Fault;
 use crate::schedule::cron_fields;
 use crate::schedule::dialect::Dialect;
@@ -12,10 +12,6 @@ use crate::schedule::sets::Values;
 
 pub const WEEKDAYS: Values = Values::span(1, 5);
 pub const WEEKENDS: Values = Values(1 | 1 << 6);
-
-fn union(sets: Vec<Values>) -> Values {
-    sets.into_iter().fold(Values::NONE, |all, set| all | set)
-}
 
 /// From `first` to `last` in a cycle of `size` that begins at `low`.
 fn cycle(first: u8, last: u8, low: u8, size: u8) -> Values {
@@ -36,6 +32,10 @@ fn named(tokens: &[Token], low: u8, size: u8, name: fn(&[Token]) -> Parsed<'_, u
     }))
 }
 
+fn between_names(tokens: &[Token]) -> Option<&[Token]> {
+    Some(skip(joint(tokens), Slash))
+}
+
 /// `mon`, `tuesdays and thursdays`, `monday through friday` or `weekends`.
 pub(super) fn weekdays(tokens: &[Token]) -> Parsed<'_, Values> {
     fn item(tokens: &[Token]) -> Parsed<'_, Values> {
@@ -50,8 +50,7 @@ pub(super) fn weekdays(tokens: &[Token]) -> Parsed<'_, Values> {
             }),
         }
     }
-    let (sets, rest) = list(tokens, item, |tokens| Some(skip(joint(tokens), Slash)))?;
-    Some((union(sets), rest))
+    list(tokens, item, between_names).map(|(sets, rest)| (Values::union(sets), rest))
 }
 
 /// `jan`, `june to august` or `1,7월`.
@@ -68,10 +67,10 @@ pub(super) fn months(tokens: &[Token]) -> Parsed<'_, Values> {
             _ => None,
         }
     }
-    let (sets, rest) =
-        list(tokens, |tokens| named(tokens, 1, 12, name), |tokens| Some(skip(joint(tokens), Slash)))?;
+    let (sets, rest) = list(tokens, |tokens| named(tokens, 1, 12, name), between_names)?;
     // `from march` alone is a start, which a schedule doesn't hold.
-    let all = union(sets);
+
+    let all = Values::union(sets);
     (all.len() > 1 || !matches!(tokens, [From | Between, ..])).then_some((all, rest))
 }
 
@@ -166,9 +165,7 @@ pub(super) fn counted(tokens: &[Token]) -> Parsed<'_, Term> {
             _ => None,
         }
     }
-    let is_long = |token: &Token| {
-        matches!(token, Unit(Unit::Month | Quarter | Year) | Each(Unit::Month | Quarter | Year))
-    };
+
     let edge = |edge: &Token| {
         Term::Days(vec![if *edge == End { Day::LastDate } else { Day::Dates(Values::one(1)) }])
     };
@@ -177,7 +174,9 @@ pub(super) fn counted(tokens: &[Token]) -> Parsed<'_, Term> {
         | [Nearest, Weekdays, To, Ordinal(date @ 1..=31) | Number(date @ 1..=31), rest @ ..] => {
             return Some((Term::Days(vec![Day::Nearest(*date as u8)]), rest));
         }
-        [it @ (Start | End), rest @ ..] if skip(rest, Every).first().is_some_and(is_long) => {
+        [it @ (Start | End), rest @ ..]
+            if skip(rest, Every).first().is_some_and(Token::is_month_or_longer) =>
+        {
             return Some((edge(it), rest));
         }
         [Workday, rest @ ..] => return Some((Term::Days(vec![Day::Workdays]), rest)),
@@ -185,6 +184,8 @@ pub(super) fn counted(tokens: &[Token]) -> Parsed<'_, Term> {
     }
     let (places, rest) = list(tokens, place, |tokens| joined(tokens).or(tokens.strip_prefix(&[Slash])))?;
     let each = |day: &dyn Fn(i8) -> Day| Term::Days(places.iter().map(|&place| day(place)).collect());
+    let each_if =
+        |fits, day: &dyn Fn(i8) -> Day| if fits { each(day) } else { Term::Faulty(advice::no_such_place()) };
     let is_repeated = (1..places.len()).any(|index| places[..index].contains(&places[index]));
     let (term, rest) = match rest {
         [Workday, rest @ ..] => (each(&Day::CountedWorkday), rest),
@@ -192,30 +193,17 @@ pub(super) fn counted(tokens: &[Token]) -> Parsed<'_, Term> {
         [Weekday(_), ..] | [Unit(Week), Weekday(_), ..] => {
             let (days, rest) = weekdays(skip(rest, Unit(Week)))?;
             let fits = places.iter().all(|place| matches!(place, -1 | 1..=5));
-            (
-                if fits {
-                    each(&|place| Day::Counted(place, days))
-                } else {
-                    Term::Faulty(advice::no_such_place())
-                },
-                rest,
-            )
+            (each_if(fits, &|place| Day::Counted(place, days)), rest)
         }
         // `last` alone is the last day only before its month: `1st and last of the month`.
         _ if places.iter().any(|place| *place < 0) => {
-            let of_month =
-                skip(rest, Every).first().is_some_and(|token| is_long(token) || matches!(token, Month(_)));
+            let of_month = skip(rest, Every)
+                .first()
+                .is_some_and(|token| token.is_month_or_longer() || matches!(token, Month(_)));
             let rest = rest.strip_prefix(&[Unit(Unit::Day)]).or(of_month.then_some(rest))?;
             let date =
                 |place: i8| if place < 0 { Day::LastDate } else { Day::Dates(Values::one(place as u8)) };
-            (
-                if places.iter().all(|place| *place >= -1) {
-                    each(&date)
-                } else {
-                    Term::Faulty(advice::no_such_place())
-                },
-                rest,
-            )
+            (each_if(places.iter().all(|place| *place >= -1), &date), rest)
         }
         _ => return None,
     };

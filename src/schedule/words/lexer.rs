@@ -51,28 +51,22 @@ fn longest(lexicon: &Lexicon, text: &str) -> Option<(usize, &'static [Token])> {
     })
 }
 
-/// Tokens, and the bytes of the text that each came from.
-#[derive(Default)]
-pub(super) struct Tokens {
-    pub tokens: Vec<Token>,
-    pub spans: Vec<Range<usize>>,
-}
-
-/// `text` is [normalised](normalise).
-pub(super) fn tokens(text: &str) -> Tokens {
+/// The tokens of a [normalised](normalise) text, and the bytes that each came from.
+pub(super) fn tokens(text: &str) -> (Vec<Token>, Vec<Range<usize>>) {
     let lower = text.to_ascii_lowercase();
-    let mut lexer = Lexer { text, lower: &lower, at: 0, found: Tokens::default() };
+    let mut lexer = Lexer { text, lower: &lower, at: 0, tokens: Vec::new(), spans: Vec::new() };
     while let Some(first) = lower[lexer.at..].chars().next() {
         lexer.at += lexer.step(first);
     }
-    lexer.found
+    (lexer.tokens, lexer.spans)
 }
 
 struct Lexer<'a> {
     text: &'a str,
     lower: &'a str,
     at: usize,
-    found: Tokens,
+    tokens: Vec<Token>,
+    spans: Vec<Range<usize>>,
 }
 
 impl Lexer<'_> {
@@ -116,46 +110,42 @@ impl Lexer<'_> {
 
     fn push(&mut self, length: usize, tokens: &[Token]) -> usize {
         for &token in tokens {
-            let Tokens { tokens, spans } = &mut self.found;
+            let Self { tokens, spans, at, .. } = self;
             let (token, joins) = match (tokens.last(), token) {
                 (Some(&Token::Number(n)), Token::OrdinalSuffix)
                 | (Some(Token::OrdinalPrefix), Token::Number(n)) => (Token::Ordinal(n), true),
                 (Some(Token::Unknown), Token::Unknown) => {
-                    (token, spans.last().is_some_and(|it| it.end == self.at))
+                    (token, spans.last().is_some_and(|it| it.end == *at))
                 }
                 // Only `of` makes it a date: `first of the quarter`, but not `first quarter`.
                 (Some(Token::Ordinal(_)), Token::Unit(Unit::Month | Unit::Quarter | Unit::Year))
                     if !tokens.contains(&Token::Every)
-                        && spans.last().is_some_and(|it| it.end + 1 >= self.at) =>
+                        && spans.last().is_some_and(|it| it.end + 1 >= *at) =>
                 {
                     (Token::Unknown, true)
                 }
                 _ => (token, false),
             };
-            let start = joins.then(|| tokens.pop().and(spans.pop())).flatten().map_or(self.at, |it| it.start);
+            let start = joins.then(|| tokens.pop().and(spans.pop())).flatten().map_or(*at, |it| it.start);
             tokens.push(token);
-            spans.push(start..self.at + length);
+            spans.push(start..*at + length);
         }
         length
     }
 
     /// The token that ends where this one begins.
     fn touching(&self) -> Option<Token> {
-        self.found
-            .tokens
-            .last()
-            .copied()
-            .filter(|_| self.found.spans.last().is_some_and(|it| it.end == self.at))
+        self.tokens.last().copied().filter(|_| self.spans.last().is_some_and(|it| it.end == self.at))
     }
 
     fn ends_name(&self) -> bool {
         matches!(self.touching(), Some(Token::Weekday(_) | Token::Month(_) | Token::Unit(_)))
-            && self.found.spans.last().is_some_and(|span| span.len() <= 5)
+            && self.spans.last().is_some_and(|span| span.len() <= 5)
     }
 
     fn suffix(&self, rest: &str) -> Option<(usize, &'static [Token])> {
         let touches = self.touching().is_some();
-        match (&self.found.tokens[..], &rest[..run(rest, is_letter)]) {
+        match (&self.tokens[..], &rest[..run(rest, is_letter)]) {
             ([.., Token::Number(_) | Token::Clock(..)], "a") if touches => {
                 Some((1, &[Token::Part(DayPart::Am)]))
             }
@@ -186,13 +176,8 @@ impl Lexer<'_> {
     fn initials(&self, rest: &str, first: char) -> Option<(usize, Vec<Token>)> {
         let place = |letters: &str, letter| letters.chars().position(|it| it == letter).map(|day| day as u8);
         // Chinese lists weekdays by their numbers: `周一、三、五`.
-        let earlier = self
-            .found
-            .tokens
-            .iter()
-            .rev()
-            .take(2)
-            .find(|it| !matches!(it, Token::Comma | Token::To | Token::And));
+        let earlier =
+            self.tokens.iter().rev().take(2).find(|it| !matches!(it, Token::Comma | Token::To | Token::And));
         if let (Some(Token::Weekday(_)), Some(day)) = (earlier, place("日一二三四五六", first))
             && !rest[3..].starts_with(['点', '點', '时', '時', '十', '次'])
         {

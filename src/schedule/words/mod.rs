@@ -109,9 +109,7 @@ fn is_zone(word: &str) -> bool {
 fn unknown(text: &str, terms: &[(Term, Range<usize>)], first: Range<usize>) -> Fault {
     const MOST_MENDED: usize = 3;
     let word = &text[first];
-    if let Some(fault) =
-        terms.iter().find_map(|(term, _)| if let Term::Faulty(fault) = term { Some(fault) } else { None })
-    {
+    if let Some((Term::Faulty(fault), _)) = terms.iter().find(|(term, _)| matches!(term, Term::Faulty(_))) {
         return fault.clone();
     }
     let spans: Vec<_> =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{self, Tokens};
+use super::lexer;
 use super::term::{Day, Parsed, Term, skip};
 use super::token::Token::{self, *};
 use super::token::Unit::{self, Quarter, Year};
@@ -11,23 +11,17 @@ use crate::schedule::sets::Values;
 
 /// The terms of a [normalised](lexer::normalise) text, each with its bytes.
 pub fn terms(text: &str) -> Vec<(Term, Range<usize>)> {
-    let Tokens { tokens, spans } = lexer::tokens(text);
-    let is_long = |token: &Token| {
-        matches!(
-            token,
-            Unit(Unit::Month | Quarter | Year) | Each(Unit::Month | Quarter | Year) | Month(_) | MonthSuffix
-        )
-    };
-    let names_month = tokens.iter().any(is_long);
-    let (mut found, mut rest) = (Vec::<(Term, Range<usize>)>::new(), &tokens[..]);
+    let (tokens, spans) = lexer::tokens(text);
+    let names_month = tokens.iter().any(|it| it.is_month_or_longer() || matches!(it, Month(_) | MonthSuffix));
+    let (mut all, mut rest) = (Vec::<(Term, Range<usize>)>::new(), &tokens[..]);
     while !rest.is_empty() {
-        let previous = found.last().map(|(term, _)| term);
+        let previous = all.last().map(|(term, _)| term);
         let (terms, after) = next(rest, previous, names_month).unwrap_or((vec![Term::Unknown], &rest[1..]));
         let (first, end) = (tokens.len() - rest.len(), tokens.len() - after.len());
-        found.extend(terms.into_iter().map(|term| (term, spans[first].start..spans[end - 1].end)));
+        all.extend(terms.into_iter().map(|term| (term, spans[first].start..spans[end - 1].end)));
         rest = after;
     }
-    found
+    all
 }
 
 /// What the first tokens say. It takes one of them at least.

@@ -1,7 +1,7 @@
 //! Schedules in few words, which the grammar reads back.
 
 use crate::schedule::days::Days;
-use crate::schedule::describe::{clock, counted_weekdays, month_name, ordinal, picked, weekday_ranges};
+use crate::schedule::describe::{self, clock, counted_weekdays, month_name, ordinal, picked, weekday_ranges};
 use crate::schedule::field::{Field, ranges};
 use crate::schedule::pick::Pick;
 use crate::schedule::rule::Part;
@@ -51,14 +51,7 @@ pub fn times(times: &Times, is_daily: bool) -> String {
     match times.step().map(|step| (window(first, last), step)).or_else(overnight) {
         Some((windows, step)) => format!("{windows} {}", every(step)),
         _ if count <= 6 => listed(),
-        _ => {
-            let numbers = |values| ranges(values, "-", |value| value.to_string()).join(",");
-            let products = times.products().into_iter().map(|(minutes, hours)| match hours {
-                Values::HOURS => format!("at minute {} of every hour", numbers(minutes)),
-                _ => format!("at minute {} of hour {}", numbers(minutes), numbers(hours)),
-            });
-            products.collect::<Vec<_>>().join(" and ")
-        }
+        _ => describe::minutes_of_hours(times, |values| ranges(values, "-", |it| it.to_string()).join(",")),
     }
 }
 

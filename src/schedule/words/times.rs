@@ -96,7 +96,7 @@ fn numbers<'a>(tokens: &'a [Token], limit: u32) -> Parsed<'a, Values> {
         (first <= last && last < limit).then(|| (Values::span(first as u8, last as u8), rest))
     };
     let (items, rest) = list(tokens, item, joined)?;
-    Some((items.into_iter().fold(Values::NONE, |all, item| all | item), rest))
+    Some((Values::union(items), rest))
 }
 
 /// `at :15 and :45`, `15 minutes past the hour` or `at minute 15 of hour 9 to 17`.
@@ -123,7 +123,7 @@ pub(super) fn past(tokens: &[Token]) -> Parsed<'_, Term> {
         Some((Values::one(minute), rest))
     }
     let (items, rest) = list(tokens, item, joined)?;
-    let minutes = items.into_iter().fold(Values::NONE, |all, item| all | item);
+    let minutes = Values::union(items);
     let (hours, rest) = match skip(rest, Past) {
         [Every, Unit(Hour), rest @ ..] => (Some(Values::HOURS), rest),
         [Unit(Hour), rest @ ..] => {

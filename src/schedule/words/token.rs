@@ -99,3 +99,9 @@ pub(super) enum Token {
     Vague(Vague),
     Unknown,
 }
+
+impl Token {
+    pub fn is_month_or_longer(&self) -> bool {
+        matches!(self, Self::Unit(unit) | Self::Each(unit) if *unit >= Unit::Month)
+    }
+}

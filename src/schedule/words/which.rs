@@ -164,10 +164,8 @@ fn chosen(group: &[Term]) -> Result<Vec<Days>, Fault> {
         let mut distinct: Vec<Days> = Vec::new();
         factor.iter().for_each(|days| distinct.extend(Some(*days).filter(|days| !distinct.contains(days))));
         let both = |known: Days, days: &Days| match kind(days) {
-            Kind::Weekday => {
-                Days { dates: known.dates, last_date: known.last_date, pick: known.pick, ..*days }
-            }
-            Kind::Date => Days { dates: days.dates, last_date: days.last_date, ..known },
+            Kind::Weekday => Days { pick: known.pick, ..days.with_dates_of(&known) },
+            Kind::Date => known.with_dates_of(days),
             Kind::Pick => Days { pick: days.pick, ..known },
         };
         all = all.iter().flat_map(|known| distinct.iter().map(|days| both(*known, days))).collect();
@@ -180,14 +178,9 @@ fn chosen(group: &[Term]) -> Result<Vec<Days>, Fault> {
 
 /// Adds `days` to one that differs from it in a single field, or else to the list.
 fn merge(all: &mut Vec<Days>, days: Days) {
-    let with_dates = |known: &Days| Days { dates: known.dates, last_date: known.last_date, ..days };
-    let with_weekdays = |known: &Days| Days {
-        dates: days.dates,
-        last_date: days.last_date,
-        months: days.months,
-        pick: days.pick,
-        ..*known
-    };
+    let with_dates = |known: &Days| days.with_dates_of(known);
+    let with_weekdays =
+        |known: &Days| Days { months: days.months, pick: days.pick, ..known.with_dates_of(&days) };
     if let Some(known) = all.iter_mut().find(|known| with_dates(known) == **known) {
         (known.dates, known.last_date) = (known.dates | days.dates, known.last_date || days.last_date);
     } else if let Some(known) = all.iter_mut().find(|known| with_weekdays(known) == **known) {

@@ -14,7 +14,7 @@ impl Document {
     /// A key that the map lacks, or has only by a merge, goes before its first.
     pub(super) fn set(&self, map: &Node, key: &str, value: &Node, comment: &str, out: &mut Splices) {
         let (text, in_flow) = (&self.text, map.form == Form::Flow);
-        let entry = text.own_entries(map).find(|entry| entry.name() == key);
+        let entry = text.own_entry(map, key);
         let Some(at) = entry.or(text.own_entries(map).next()).map(|it| it.key.span.range().start) else {
             return;
         };
@@ -34,7 +34,7 @@ impl Document {
     }
 
     pub(super) fn set_after(&self, map: &Node, after: &str, key: &str, value: &Node, out: &mut Splices) {
-        let own = |name: &str| self.text.own_entries(map).find(|entry| entry.name() == name);
+        let own = |name| self.text.own_entry(map, name);
         let (Some(before), None) = (own(after), own(key)) else { return self.set(map, key, value, "", out) };
         let (span, pair) = (self.text.entry(before), format!("{key}: {}", emit(value)));
         match map.form {
@@ -44,7 +44,7 @@ impl Document {
     }
 
     pub(super) fn expand(&self, map: &Node, key: &str, words: &[String], out: &mut Splices) {
-        let Some(entry) = self.text.own_entries(map).find(|entry| entry.name() == key) else { return };
+        let Some(entry) = self.text.own_entry(map, key) else { return };
         let (text, span, items) = (&self.text, self.text.entry(entry), self.items(&entry.value));
         let (old, column) = (text.value(entry), text.depth(span.start));
         let several_lines = old.clone().is_some_and(|old| text.part(old).contains('\n'));

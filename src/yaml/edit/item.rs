@@ -102,7 +102,7 @@ impl Item<'_> {
 
     /// The comment that ends a key's line, with the space before it. An item in `[…]` holds none.
     pub fn comment_beside(&self, key: &str) -> Option<&str> {
-        let (text, entry) = (self.text, self.text.own_entries(self.node).find(|it| it.name() == key)?);
+        let (text, entry) = (self.text, self.text.own_entry(self.node, key)?);
         let end = text.entry(entry).end;
         let comment = text.comments(end..text.next_line(end)).next().filter(|_| self.column.is_some())?;
         Some(text.part(text.before_comment(end)..comment.end))

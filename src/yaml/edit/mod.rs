@@ -236,7 +236,7 @@ impl Document {
     /// Whether a line break at the file's end would, for libyaml though not for our parser, add to a value.
     fn ends_within_block_scalar(&self) -> bool {
         fn last_child<'a>(node: &&'a Node) -> Option<&'a Node> {
-            let values = node.as_map().into_iter().flat_map(|map| map.iter()).map(|entry| &entry.value);
+            let values = node.entries().map(|entry| &entry.value);
             values.chain(node.as_list().unwrap_or_default()).max_by_key(|child| child.span.range().end)
         }
         let last = std::iter::successors(Some(&self.root), last_child).last().unwrap_or(&self.root);
@@ -253,16 +253,14 @@ impl Document {
     }
 
     fn means(&self, text: &str, mut wanted: Json, edits: &[Edit]) -> bool {
-        let Ok(mut found) = Self::new(&self.name, Some(text), self.several).map(|new| new.root.to_json())
-        else {
-            return false;
-        };
+        let Ok(new) = Self::new(&self.name, Some(text), self.several) else { return false };
+        let mut written = new.root.to_json();
         for edit in edits {
             if let Edit::List(list) = edit {
-                [&mut wanted, &mut found].into_iter().for_each(|meaning| list.forget_if_empty(meaning));
+                [&mut wanted, &mut written].into_iter().for_each(|meaning| list.forget_if_empty(meaning));
             }
         }
-        wanted == found
+        wanted == written
     }
 }
 

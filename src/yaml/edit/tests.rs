@@ -85,10 +85,10 @@ fn reconcile(text: &str, wanted: &BTreeMap<&str, &str>) -> Result<String, String
     let (mut edit, mut missing) =
         (ListEdit { key: "services", spaced: true, ..ListEdit::default() }, wanted.clone());
     let items = document.root().get("services").map(|list| document.items(list)).unwrap_or_default();
-    for (index, found) in items.iter().enumerate() {
-        let Some(name) = found.note().and_then(|note| note.marker.job) else { continue };
+    for (index, listed) in items.iter().enumerate() {
+        let Some(name) = listed.note().and_then(|note| note.marker.job) else { continue };
         let new = missing.remove(&*name).map(|text| item(&name, text));
-        if new != Some(found.written()) {
+        if new != Some(listed.written()) {
             edit.changes.insert(index, new);
         }
     }

@@ -38,12 +38,12 @@ impl Text {
     }
 
     pub fn line_start(&self, at: usize) -> usize {
-        self.part(0..at).rfind('\n').map_or(0, |found| found + 1)
+        self.part(0..at).rfind('\n').map_or(0, |newline| newline + 1)
     }
 
     /// Where the next line begins.
     pub fn next_line(&self, at: usize) -> usize {
-        self.from(at).find('\n').map_or(self.len(), |found| at + found + 1)
+        self.from(at).find('\n').map_or(self.len(), |newline| at + newline + 1)
     }
 
     /// The lines from an offset on, each with its own.
@@ -93,8 +93,11 @@ impl Text {
     /// The entries that are written in a map, rather than merged into it.
     pub fn own_entries<'a>(&self, map: &'a Node) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let within = map.span.range();
-        let entries = map.as_map().into_iter().flat_map(|map| map.iter());
-        entries.filter(move |entry| within.contains(&entry.key.span.range().start))
+        map.entries().filter(move |entry| within.contains(&entry.key.span.range().start))
+    }
+
+    pub fn own_entry<'a>(&self, map: &'a Node, key: &str) -> Option<&'a Entry> {
+        self.own_entries(map).find(|entry| entry.name() == key)
     }
 
     /// The comments in a stretch that holds no scalar, each from its `#` to the end of its words.
