@@ -11,7 +11,7 @@ use crate::model::{Diagnostics, Marker, Name, Source};
 use crate::plan::{self, Goal, Lock, Progress};
 use crate::report::{self, diagnostics, plan::View};
 use crate::runner::env_file;
-use crate::schedule::{Schedule, Target, Timing, Zone, translate};
+use crate::schedule::{Schedule, Timing, Zone, translate_single};
 use crate::secrets::{Hide, mask};
 use crate::sys::Host;
 
@@ -26,7 +26,7 @@ pub fn schedule(text: &str) {
     let (Ok(zone), Ok(schedule)) = (Zone::parse(zone), Schedule::parse(texts)) else { return };
     let timing = Timing::new(schedule, zone);
     drop((timing.pattern.describe(), timing.pattern.warnings(), timing.caption_on(&Zone::utc())));
-    let Ok(translation) = translate(&timing, &Target::single(Zone::utc())) else { return };
+    let Ok(translation) = translate_single(&timing, &Zone::utc()) else { return };
     let texts: Vec<_> = translation.expressions.iter().map(ToString::to_string).collect();
     let wakes = Timing::new(Schedule::parse(&texts).unwrap(), Zone::utc());
     let start: Timestamp = "2027-03-13T00:00:00Z".parse().unwrap();

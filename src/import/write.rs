@@ -31,7 +31,7 @@ fn spaced(jobs: &Map) -> String {
 
 pub fn top_level(text: &str) -> Result<Map> {
     let document = yaml::parse(&Source::new("the spec", text), &mut Diagnostics::default())?;
-    Ok(document.as_map().cloned().unwrap_or_default())
+    Ok(document.to_map())
 }
 
 /// `text`, whose keys are `top`, with the parts at the ends of their maps.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use crate::model::{Code, Diagnostic, Diagnostics};
-use crate::schedule::{Difference, DstPolicy, Target, Zone, clock_change_difference, translate};
+use crate::schedule::{Difference, DstPolicy, Zone, clock_change_difference, translate};
 use crate::scheduler::{BackendConfig, Candidate};
 use crate::spec::{CatchUp, Job};
 use crate::sys::Host;
@@ -73,7 +73,7 @@ pub fn reason(host: &Host, job: &Job, dst_policy: DstPolicy) -> Option<String> {
 
 /// Lets an imported job that is attached go on as its scheduler runs it today, and says so.
 pub fn accept_as_found(job: &mut Candidate, dst_policy: DstPolicy) {
-    let is_exact_in_utc = || translate(&job.timing, &Target::several(Zone::utc())).is_ok_and(|it| it.exact);
+    let is_exact_in_utc = || translate(&job.timing, &Zone::utc()).is_ok_and(|it| it.exact);
     if job.options.get("attach").is_some() && job.timing.departs_under(dst_policy) && !is_exact_in_utc() {
         job.set("clock_changes", "accept");
         job.notes.push(

@@ -146,7 +146,7 @@ fn keys(job: &Job) -> Result<Map> {
             }
             ("enabled", _) if job.enabled => {}
             ("action", Some(Action::Command(_) | Action::Http(_))) => {
-                keys = keys.overlaid(&value.as_map().cloned().unwrap_or_default());
+                keys = keys.overlaid(&value.to_map());
             }
             ("shell", _) => {
                 // A shell that is written with its flags gets no `pipefail`.

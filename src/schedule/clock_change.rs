@@ -7,6 +7,7 @@ use jiff::civil::Date;
 
 use super::calendar::Step;
 use super::search::wall_clock;
+use super::sets::Values;
 use super::timing::Timing;
 use super::translate::native;
 use super::window;
@@ -98,7 +99,7 @@ fn in_pattern(timing: &Timing, dst_policy: DstPolicy, after: Timestamp) -> Optio
     let elapsed = timing.pattern.follows_elapsed_time();
     if elapsed
         && dst_policy.hourly_follows_elapsed_time
-        && native(timing).expressions.iter().all(|e| e.hours().is_none())
+        && native(timing).expressions.iter().all(|e| e.hours == Values::HOURS)
     {
         return None;
     }

@@ -1,7 +1,6 @@
 //! Finds cron expressions that take in given days and times.
 
 use super::days::{Days, Month};
-use super::expression::Expression;
 use super::rule::Rule;
 use super::sets::{Times, Values};
 use super::timetable::{Table, Timetable, join_rows};
@@ -116,26 +115,22 @@ impl Cover {
         self.0.add(times, &pattern(days));
     }
 
-    pub fn expressions(&self, overlap: Overlap) -> Vec<Expression> {
+    pub fn expressions(&self, overlap: Overlap) -> Vec<Rule> {
         let rows = join_rows(self.0.rows().iter().map(|&(times, pattern)| (times, tidy(pattern, overlap))));
         let fields = rows
             .iter()
             .flat_map(|(times, pattern)| day_fields(pattern).into_iter().map(|days| (*times, days)));
-        join_rows(fields)
-            .iter()
-            .flat_map(|(times, days)| Rule::factor(*days, times))
-            .map(Expression)
-            .collect()
+        join_rows(fields).iter().flat_map(|(times, days)| Rule::factor(*days, times)).collect()
     }
 }
 
 /// The tightest single expression that takes in all of `table`.
-pub(super) fn single(table: &Timetable) -> Expression {
+pub(super) fn single(table: &Timetable) -> Rule {
     let (mut times, mut days) = (Times::default(), DaySet::NONE);
     for (row_times, row_days) in table.rows() {
         times = times | *row_times;
         days.add(&DaySet(*row_days));
     }
     let days = without_idle_months(hull(&projection(&days)));
-    Expression(Rule { minutes: times.minutes(), hours: times.hours(), days })
+    Rule { minutes: times.minutes(), hours: times.hours(), days }
 }

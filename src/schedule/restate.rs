@@ -10,7 +10,7 @@ use super::rule::{Part, Rule};
 use super::sets::Values;
 use super::timetable;
 use super::timing::Timing;
-use super::translate::{Target, translate};
+use super::translate::translate;
 use super::words::print::{interval, phrase};
 use super::words::{WEEKDAYS, WEEKENDS};
 use super::zone::Zone;
@@ -32,8 +32,8 @@ impl Timing {
             moved.map(|(days, times)| Some(Part { days: days?, times })).collect()
         };
         let covered = std::iter::once_with(|| {
-            let expressions = translate(self, &Target::several(zone.clone())).ok()?.expressions;
-            Some(expressions.iter().map(|e| Part { days: *e.day_fields(), times: e.times() }).collect())
+            let expressions = translate(self, zone).ok()?.expressions;
+            Some(expressions.iter().map(|e| Part { days: e.days, times: e.times() }).collect())
         });
         let candidates = shifts(self, zone).into_iter().map(shifted).chain(covered).flatten();
         let candidates =

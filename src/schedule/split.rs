@@ -3,12 +3,11 @@
 use std::cell::LazyCell;
 
 use super::cover;
-use super::expression::Expression;
 use super::rule::Rule;
 use super::sets::{Times, Values};
 use super::timetable::{self, Timetable};
 use super::timing::Timing;
-use super::translate::{Target, Translation, translate};
+use super::translate::{Translation, translate, translate_single};
 use super::window::{self, DaySet};
 use super::zone::Zone;
 use crate::model::Fault;
@@ -24,7 +23,7 @@ fn minutes_late(timing: &Timing) -> i32 {
 /// when it was due. Each translation has one expression, and no two fire at once. There are several only where
 /// one would put a spare wake-up so near a run that a late start could be taken for the other.
 pub fn split(timing: &Timing) -> Result<Vec<Translation>, Fault> {
-    let whole = translate(timing, &Target::single(Zone::utc()))?;
+    let whole = translate_single(timing, &Zone::utc())?;
     if whole.exact || !whole.wakes_closer_than(MOST_MINUTES_LATE) {
         return Ok(vec![whole]);
     }
@@ -32,11 +31,11 @@ pub fn split(timing: &Timing) -> Result<Vec<Translation>, Fault> {
     if whole.expressions.iter().all(|it| runs.have_room(it)) {
         return Ok(vec![whole]);
     }
-    let (by_minute, several) = (runs.by_minute(), translate(timing, &Target::several(Zone::utc()))?);
+    let (by_minute, several) = (runs.by_minute(), translate(timing, &Zone::utc())?);
     let serves = several.expressions.len() <= by_minute.len()
         && !several.overlaps()
         && several.expressions.iter().all(|it| runs.have_room(it));
-    let alone = |expression: Expression| Translation {
+    let alone = |expression: Rule| Translation {
         exact: !timing.picks_days() && runs.fill(&expression),
         expressions: vec![expression],
     };
@@ -51,20 +50,20 @@ struct Runs {
 
 impl Runs {
     /// Those at which an expression fires.
-    fn of(&self, expression: &Expression) -> impl Iterator<Item = (Times, DaySet)> {
-        let (times, days) = (expression.times(), DaySet::of(expression.day_fields()));
+    fn of(&self, expression: &Rule) -> impl Iterator<Item = (Times, DaySet)> {
+        let (times, days) = (expression.times(), DaySet::of(&expression.days));
         self.table.rows().iter().map(move |(at, on)| (*at & times, DaySet(*on).and(&days)))
     }
 
     /// Whether each of an expression's wake-ups is a run.
-    fn fill(&self, expression: &Expression) -> bool {
+    fn fill(&self, expression: &Rule) -> bool {
         let runs: usize = self.of(expression).map(|(times, days)| times.len() * days.len()).sum();
-        runs == expression.times().len() * window::count(expression.day_fields())
+        runs == expression.times().len() * window::count(&expression.days)
     }
 
     /// Whether none of an expression's runs has another of its wake-ups close before or after it.
-    fn have_room(&self, expression: &Expression) -> bool {
-        let (woken_at, woken_on) = (expression.times(), DaySet::of(expression.day_fields()));
+    fn have_room(&self, expression: &Rule) -> bool {
+        let (woken_at, woken_on) = (expression.times(), DaySet::of(&expression.days));
         self.of(expression).all(|(times, days)| {
             let mut near = (1..self.minutes_late).flat_map(|by| times.shifted(by).chain(times.shifted(-by)));
             near.all(|(carry, at)| {
@@ -74,7 +73,7 @@ impl Runs {
     }
 
     /// Expressions that share no minute of the hour. One with a single minute always has room.
-    fn by_minute(&self) -> Vec<Expression> {
+    fn by_minute(&self) -> Vec<Rule> {
         let all = Values::union(self.table.rows().iter().map(|(times, _)| times.minutes()));
         let mut groups: Vec<Values> = Vec::new();
         for minute in all.iter().map(Values::one) {
@@ -87,7 +86,7 @@ impl Runs {
     }
 
     /// The tightest expression for the runs at these minutes of the hour.
-    fn at_minutes(&self, minutes: Values) -> Expression {
+    fn at_minutes(&self, minutes: Values) -> Rule {
         let mut table = Timetable::default();
         for (times, days) in self.table.rows() {
             table.add(*times & Times::product(minutes, Values::HOURS), days);
@@ -101,14 +100,13 @@ impl Translation {
     /// expression, and so has each minute where there are just two, or where they lie too close for a late start.
     pub fn by_hour(&self, timing: &Timing) -> Self {
         let (mut expressions, minutes_late) = (Vec::new(), LazyCell::new(|| minutes_late(timing)));
-        for &Expression(rule) in &self.expressions {
+        for &rule in &self.expressions {
             let gap = rule.minutes.shortest_gap();
             let apart = rule.minutes.len() == 2 || gap.is_some_and(|gap| gap < *minutes_late);
             let minutes =
                 if apart { rule.minutes.iter().map(Values::one).collect() } else { vec![rule.minutes] };
             for hours in rule.hours.iter().map(Values::one) {
-                expressions
-                    .extend(minutes.iter().map(|&minutes| Expression(Rule { minutes, hours, ..rule })));
+                expressions.extend(minutes.iter().map(|&minutes| Rule { minutes, hours, ..rule }));
             }
         }
         Self { expressions, exact: self.exact }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::rule::Part;
+use super::rule::{Part, Rule};
 use super::sets::{DAY, Times};
 use super::timing::Timing;
 use super::window::{self, DaySet};
@@ -154,8 +154,14 @@ fn find_regions(zone: &[Period], clock: &[Period]) -> Arc<[Region]> {
         .collect()
 }
 
-/// Whether a change of `zone`'s clocks skips or repeats one of `part`'s times.
-pub(super) fn meets_clock_changes(part: &Part, zone: &Zone) -> bool {
+impl Rule {
+    /// Whether a change of `zone`'s clocks skips or repeats one of its times.
+    pub fn meets_clock_changes(&self, zone: &Zone) -> bool {
+        meets_clock_changes(&Part { days: self.days, times: self.times() }, zone)
+    }
+}
+
+fn meets_clock_changes(part: &Part, zone: &Zone) -> bool {
     regions(zone, &Zone::utc()).iter().filter(|region| region.showing != Showing::First).any(|region| {
         !(part.times & region.times).is_empty() && !DaySet::of(&part.days).and(&region.days).is_empty()
     })

@@ -2,7 +2,7 @@
 
 use super::cover::{self, Cover, Overlap};
 use super::days::Days;
-use super::expression::Expression;
+use super::field::Field;
 use super::rule::Rule;
 use super::sets::{Times, Values};
 use super::timetable::{self, Showing, Slots, Timetable};
@@ -11,31 +11,11 @@ use super::window::{self, DaySet};
 use super::zone::Zone;
 use crate::model::Fault;
 
-/// What a scheduler takes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
-    /// The clock on which it reads expressions.
-    pub clock: Zone,
-    /// Whether a job gets one expression only.
-    pub single: bool,
-}
-
-impl Target {
-    /// A scheduler that takes any number of expressions for a job.
-    pub fn several(clock: Zone) -> Self {
-        Self { clock, single: false }
-    }
-
-    /// A scheduler that takes one expression for a job.
-    pub fn single(clock: Zone) -> Self {
-        Self { clock, single: true }
-    }
-}
-
 /// Expressions that wake a job in the minute of each of its slots.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Translation {
-    pub expressions: Vec<Expression>,
+    /// In the subset that every scheduler reads alike: numbers only, and one day field at most.
+    pub expressions: Vec<Rule>,
     /// Whether they wake it once for each slot and never else. If not, a gate must turn the rest away.
     pub exact: bool,
 }
@@ -49,7 +29,7 @@ impl Translation {
     fn table(&self) -> Timetable {
         let mut table = Timetable::default();
         for expression in &self.expressions {
-            table.add(expression.times(), &DaySet::of(expression.day_fields()).shifted(0).0);
+            table.add(expression.times(), &DaySet::of(&expression.days).shifted(0).0);
         }
         table
     }
@@ -65,28 +45,37 @@ impl Translation {
     }
 }
 
-/// Expressions on the target's clock. They overlap only where days of the month meet days of the week,
+/// Expressions on a scheduler's clock. They overlap only where days of the month meet days of the week,
 /// which counts as not exact.
-pub fn translate(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
+pub fn translate(timing: &Timing, clock: &Zone) -> Result<Translation, Fault> {
+    on_clock(timing, clock, false)
+}
+
+/// The same for a scheduler that takes one expression for a job.
+pub fn translate_single(timing: &Timing, clock: &Zone) -> Result<Translation, Fault> {
+    on_clock(timing, clock, true)
+}
+
+fn on_clock(timing: &Timing, clock: &Zone, single: bool) -> Result<Translation, Fault> {
     let covered = timing.to_cover();
-    let translation = by_fields(&covered, target).map_or_else(|| by_window(&covered, target), Ok)?;
+    let translation =
+        by_fields(&covered, clock, single).map_or_else(|| by_window(&covered, clock, single), Ok)?;
     Ok(Translation { exact: translation.exact && !timing.picks_days(), ..translation })
 }
 
 /// What [`by_window`] gives, for the usual job that needs no comparing: the two clocks keep their distance, and
 /// plain fields say the days that its times move to.
-pub(super) fn by_fields(timing: &Timing, target: &Target) -> Option<Translation> {
+pub(super) fn by_fields(timing: &Timing, clock: &Zone, single: bool) -> Option<Translation> {
     let [part] = timing.pattern.parts() else { return None };
     let mut cover = Cover::default();
-    for (carry, times) in part.times.shifted(timing.zone.steady_distance(&target.clock)?) {
+    for (carry, times) in part.times.shifted(timing.zone.steady_distance(clock)?) {
         cover.add_plain(times, &part.days.shifted(carry).filter(Days::is_plain)?);
     }
     let expressions = cover.expressions(Overlap::Allowed);
-    (!target.single || expressions.len() == 1).then_some(Translation { expressions, exact: true })
+    (!single || expressions.len() == 1).then_some(Translation { expressions, exact: true })
 }
 
-pub(super) fn by_window(timing: &Timing, target: &Target) -> Result<Translation, Fault> {
-    let clock = &target.clock;
+pub(super) fn by_window(timing: &Timing, clock: &Zone, single: bool) -> Result<Translation, Fault> {
     let slots = timetable::slots(timing, clock);
     let first_pass = timetable::on_clock(slots.iter().filter(|slots| !slots.clock_repeats));
     let second_pass = timetable::on_clock(slots.iter().filter(|slots| slots.clock_repeats));
@@ -98,18 +87,18 @@ pub(super) fn by_window(timing: &Timing, target: &Target) -> Result<Translation,
             help,
         ));
     }
-    let compare = |expressions: Vec<Expression>| {
+    let compare = |expressions: Vec<Rule>| {
         let exact = wake_ups(&expressions, clock) == Some(wanted);
         Translation { expressions, exact }
     };
-    let single = || {
+    let as_one = || {
         compare(vec![match second_pass.rows() {
             [] => cover::single(&first_pass),
             _ => wildcard(cover::single(&timetable::on_clock(slots.iter()))),
         }])
     };
-    if target.single {
-        return Ok(single());
+    if single {
+        return Ok(as_one());
     }
     let covered = |all_year| {
         let mut expressions = cover(timing, &slots, all_year).expressions(Overlap::Allowed);
@@ -124,7 +113,7 @@ pub(super) fn by_window(timing: &Timing, target: &Target) -> Result<Translation,
     // A date that is always in summer time, or never, can be said exactly with a list of months.
     let by_season = (slots.len() > parts).then(|| covered(false));
     // Parts that cron can't say one by one may add up to something that it can.
-    let joined = (parts > 1).then(single);
+    let joined = (parts > 1).then(as_one);
     Ok(by_season.into_iter().chain(joined).find(|other| other.exact).unwrap_or(plain))
 }
 
@@ -153,12 +142,12 @@ fn cover(timing: &Timing, slots: &[Slots], all_year: bool) -> Cover {
 }
 
 /// Extra expressions for the slots in the clock's repeated hour, in which Debian's cron wakes wildcard lines only.
-fn for_repeated_hours(slots: &Timetable, expressions: &[Expression]) -> Vec<Expression> {
+fn for_repeated_hours(slots: &Timetable, expressions: &[Rule]) -> Vec<Rule> {
     let mut cover = Cover::default();
     for (times, days) in slots.rows() {
         let days = DaySet(*days);
-        let wakes = |expression: &&Expression| {
-            expression.is_wildcard() && days.without(&DaySet::of(expression.day_fields())).is_empty()
+        let wakes = |expression: &&Rule| {
+            is_wildcard(expression) && days.without(&DaySet::of(&expression.days)).is_empty()
         };
         cover.add(
             expressions.iter().filter(wakes).fold(*times, |rest, woken| rest.without(&woken.times())),
@@ -168,22 +157,26 @@ fn for_repeated_hours(slots: &Timetable, expressions: &[Expression]) -> Vec<Expr
     cover.expressions(Overlap::Allowed).into_iter().map(wildcard).collect()
 }
 
-/// The wildcard line with the fewest wake-ups that has all of `expression`'s.
-fn wildcard(expression: Expression) -> Expression {
-    let Expression(rule) = expression;
+/// Whether the minute or the hour begins with `*`. Across a clock change Debian's cron lets such a
+/// line follow the wall clock, as other daemons do with every line.
+fn is_wildcard(rule: &Rule) -> bool {
+    Field::Minute.star_step(rule.minutes).or(Field::Hour.star_step(rule.hours)).is_some()
+}
+
+/// The wildcard line with the fewest wake-ups that has all of `rule`'s.
+fn wildcard(rule: Rule) -> Rule {
     let steps = (1..=30).map(|step| (0..60).step_by(step).collect::<Values>());
     let by_minute = steps
         .filter(|&minutes| minutes & rule.minutes == rule.minutes)
         .map(|minutes| Rule { minutes, ..rule });
-    let candidates =
-        [rule, Rule { hours: Values::HOURS, ..rule }].into_iter().chain(by_minute).map(Expression);
-    candidates.filter(Expression::is_wildcard).min_by_key(|wider| wider.times().len()).unwrap_or(expression)
+    let candidates = [rule, Rule { hours: Values::HOURS, ..rule }].into_iter().chain(by_minute);
+    candidates.filter(is_wildcard).min_by_key(|wider| wider.times().len()).unwrap_or(rule)
 }
 
 /// How often `expressions` fire in the window; `None` if that depends on the daemon.
 ///
 /// A cover has a wake-up for every slot, so it is exact if it has no more wake-ups than there are slots.
-fn wake_ups(expressions: &[Expression], clock: &Zone) -> Option<usize> {
+fn wake_ups(expressions: &[Rule], clock: &Zone) -> Option<usize> {
     let mut total = on_wall(expressions);
     if !clock.changes_clocks() {
         return Some(total);
@@ -194,8 +187,8 @@ fn wake_ups(expressions: &[Expression], clock: &Zone) -> Option<usize> {
             if times == 0 {
                 continue;
             }
-            let affected = times * DaySet::of(expression.day_fields()).and(&region.days).shifted(0).len();
-            if affected > 0 && !expression.is_wildcard() {
+            let affected = times * DaySet::of(&expression.days).and(&region.days).shifted(0).len();
+            if affected > 0 && !is_wildcard(expression) {
                 return None;
             }
             total = if region.showing == Showing::Second { total + affected } else { total - affected };
@@ -204,11 +197,8 @@ fn wake_ups(expressions: &[Expression], clock: &Zone) -> Option<usize> {
     Some(total)
 }
 
-fn on_wall(expressions: &[Expression]) -> usize {
-    expressions
-        .iter()
-        .map(|Expression(rule)| rule.minutes.len() * rule.hours.len() * window::count(&rule.days))
-        .sum()
+fn on_wall(expressions: &[Rule]) -> usize {
+    expressions.iter().map(|rule| rule.minutes.len() * rule.hours.len() * window::count(&rule.days)).sum()
 }
 
 /// Expressions on the job's own clock, no two of which fire in the same minute.
@@ -230,7 +220,7 @@ pub fn native_single(timing: &Timing) -> Translation {
     on_own_clock(timing, |_, table| vec![cover::single(table)])
 }
 
-fn on_own_clock(timing: &Timing, express: impl Fn(&Cover, &Timetable) -> Vec<Expression>) -> Translation {
+fn on_own_clock(timing: &Timing, express: impl Fn(&Cover, &Timetable) -> Vec<Rule>) -> Translation {
     let (mut cover, mut table) = (Cover::default(), Timetable::default());
     for part in timing.to_cover().pattern.parts() {
         let days = DaySet::of(&part.days).shifted(0);

@@ -22,7 +22,7 @@ pub fn ungated(timing: &Timing, dialect: &Dialect) -> Result<Vec<Rule>, Fault> {
     }
     let portable = native(timing);
     if portable.exact {
-        return Ok(portable.expressions.iter().map(|expression| *expression.rule()).collect());
+        return Ok(portable.expressions);
     }
     let rules = timing.pattern.rules();
     let counts = |rule: &Rule| rule.days.last_date || rule.days.counts_weekdays();

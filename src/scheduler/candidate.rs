@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{BackendConfig, Kind};
 use crate::model::{Diagnostics, Lineage, Marker, Name, without_silencing};
-use crate::schedule::{self, Timing, Zone, translate};
+use crate::schedule::{Timing, Zone, translate};
 use crate::secrets::{Marked, is_secret, looks_secret};
 use crate::spec::{BackendSpec, Period};
 use crate::sys::Host;
@@ -114,7 +114,7 @@ impl Candidate {
 
     /// Whether plain cron lines on this clock give just its runs.
     pub fn is_exact_on(&self, clock: &Zone) -> bool {
-        translate(&self.timing, &schedule::Target::several(clock.clone())).is_ok_and(|it| it.exact)
+        translate(&self.timing, clock).is_ok_and(|it| it.exact)
     }
 
     /// Sets an option as [`Self::set`] does a key.

@@ -275,11 +275,8 @@ fn named(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> (Name, Map
 fn body(entry: &Entry, what: &str, diagnostics: &mut Diagnostics) -> Map {
     if !entry.value.is_null() && entry.value.as_map().is_none() {
         let message = format!("`{}` is read as {what}, and must be a map of keys", entry.name());
-        diagnostics.error(
-            &entry.key.span,
-            message,
-            "check its indentation, and put its keys on the lines under it",
-        );
+        let help = "check its indentation, and put its keys on the lines under it";
+        diagnostics.error(&entry.key.span, message, help);
     }
     entry.value.to_map()
 }

@@ -40,11 +40,8 @@ impl Mail {
 
     pub(super) fn read(keys: &Map, diagnostics: &mut Diagnostics) -> Option<Self> {
         let Some(node) = keys.get("mail") else {
-            diagnostics.error(
-                &keys.get("mail_on")?.span,
-                "`mail_on` needs `mail`",
-                "add `mail: true`, or an address",
-            );
+            let help = "add `mail: true`, or an address";
+            diagnostics.error(&keys.get("mail_on")?.span, "`mail_on` needs `mail`", help);
             return None;
         };
         node.flag().map(Self::Switch).or_else(|| node.parsed(Self::to, diagnostics))

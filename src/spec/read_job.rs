@@ -104,18 +104,12 @@ impl Reader<'_> {
         let node = keys.get(key)?;
         let text = node.text().unwrap_or("?");
         if text.trim().is_empty() {
-            self.diagnostics.error(
-                &node.span,
-                format!("`{key}` is empty"),
-                "write what to run, or remove the key",
-            );
+            let help = "write what to run, or remove the key";
+            self.diagnostics.error(&node.span, format!("`{key}` is empty"), help);
         } else if node.ends_at_a_comment() && shlex::split(text).is_none() {
             let message = format!("YAML reads ` #` as a comment, which cuts `{key}` short inside its quotes");
-            self.diagnostics.error(
-                &node.span,
-                message,
-                format!("write `{key}: |`, and the text on the line under it"),
-            );
+            let help = format!("write `{key}: |`, and the text on the line under it");
+            self.diagnostics.error(&node.span, message, help);
         }
         Some(text.trim_start_matches('\n').trim_end_matches('\n').to_owned())
     }
@@ -137,11 +131,8 @@ impl Reader<'_> {
             keys.iter().filter(|entry| ACTIONS.contains(&entry.name()) && !entry.value.is_null()).collect();
         if let [first, second, ..] = given.as_slice() {
             let message = format!("job `{}` has both `{}` and `{}`", self.name, first.name(), second.name());
-            self.diagnostics.error(
-                &second.key.span,
-                message,
-                "keep one action, or put the other under `overrides`",
-            );
+            let help = "keep one action, or put the other under `overrides`";
+            self.diagnostics.error(&second.key.span, message, help);
         }
         match given.first()?.name() {
             "command" => Some(Action::Command(match program(keys) {
@@ -189,12 +180,9 @@ impl Reader<'_> {
                 let help = "write `NAME: value`, with letters, digits and `_` in the name";
                 self.diagnostics.error_unquoted(span, message, help);
             } else if secrets.iter().any(|secret| secret == name) && !entry.value.is_null() {
+                let message = format!("`{name}` is in both `env` and `secrets`");
                 let help = "remove it from `env`: a secret's value stays out of the spec";
-                self.diagnostics.error_unquoted(
-                    span,
-                    format!("`{name}` is in both `env` and `secrets`"),
-                    help,
-                );
+                self.diagnostics.error_unquoted(span, message, help);
             } else {
                 env.extend(entry.value.text().map(|value| (name.to_owned(), value.to_owned())));
             }

@@ -84,7 +84,6 @@ fn faults(job: &Name, keys: &Map, timing: &Timing) -> Vec<(&'static str, Fault)>
     let (filter, mut faults) = (&timing.filter, Vec::new());
     let mut fault =
         |key, what: &str, help: &str| faults.push((key, Fault::new(format!("job `{job}` {what}"), help)));
-
     if keys.get("calendar").is_none() && timing.pattern.has_pick(Pick::needs_calendar) {
         let help = format!(
             "{ADD_CALENDAR}; for Monday to Friday with no holidays, write `weekday` in place of `workday`"
@@ -119,11 +118,8 @@ pub fn check_calendar_is_used<'a>(
 ) {
     // After another fault, the schedule may be a stand-in.
     if !variants.any(|job| uses_calendar(&job.timing)) && !diagnostics.has_errors() {
+        let message = "nothing uses this job's `calendar`, so it would run on holidays too";
         let help = "use `workdays` in the schedule, or add `on_day_off: skip`, `before` or `after`";
-        diagnostics.error(
-            &node.span,
-            "nothing uses this job's `calendar`, so it would run on holidays too",
-            help,
-        );
+        diagnostics.error(&node.span, message, help);
     }
 }

@@ -7,12 +7,8 @@ use anyhow::{Result, anyhow};
 use crate::model::Fault;
 
 /// A connection on which nothing waits longer than `limit`. No error holds the URL, a secret.
-pub fn connect(url: &str, limit: Duration) -> Result<redis::Connection> {
-    connect_trusting(url, None, limit)
-}
-
-/// As [`connect`], with root certificates in PEM in place of the system's.
-pub fn connect_trusting(url: &str, roots: Option<Vec<u8>>, limit: Duration) -> Result<redis::Connection> {
+/// `roots` are certificates in PEM, which take the place of the system's.
+pub fn connect(url: &str, roots: Option<Vec<u8>>, limit: Duration) -> Result<redis::Connection> {
     super::http::install_tls();
     let client = redis::Client::open(url).map_err(|_| {
         Fault::new(

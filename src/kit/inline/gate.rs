@@ -105,8 +105,8 @@ pub(super) fn wake_from_name() -> Lines {
 /// of that count by one of `shifts` minutes.
 fn find_wake_up(platform: &Platform, now: &str, date: &str, shifts: &[i32], lines: &mut Lines) {
     let expressions = &platform.translation.expressions;
-    let globs = Globs::of_rules(expressions.iter().map(|expression| *expression.rule()));
-    let (step, phase) = grid(expressions.iter().fold(Values::NONE, |all, e| all | e.rule().minutes), shifts);
+    let globs = Globs::of_rules(expressions.iter().copied());
+    let (step, phase) = grid(Values::union(expressions.iter().map(|it| it.minutes)), shifts);
     let subject = globs.subject(date, "sp_wake");
     let named = platform.wake == Wake::Named && expressions.len() > 1;
     let (which, patterns) = if named {

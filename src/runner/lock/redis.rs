@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Connection, Held, Store};
-use crate::sys::redis::connect_trusting;
+use crate::sys::redis::connect;
 
 /// The arguments are a value, its milliseconds to live or 0 for ever, and what each key must hold now.
 /// An empty text stands for no key. Says whether the keys were changed.
@@ -25,7 +25,7 @@ pub(super) struct Redis<'a> {
 
 impl<'a> Redis<'a> {
     pub fn connect(store: &'a Store) -> Result<Self> {
-        Ok(Self { store, connection: connect_trusting(&store.url, store.certificates.clone(), store.limit)? })
+        Ok(Self { store, connection: connect(&store.url, store.certificates.clone(), store.limit)? })
     }
 
     fn get(&mut self, name: &str) -> Result<String> {

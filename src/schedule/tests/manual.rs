@@ -1,7 +1,7 @@
 //! The tables of the manual are true.
 
 use super::{assert_rows, timing};
-use crate::schedule::{Schedule, TZDB_VERSION, Target, Zone, translate};
+use crate::schedule::{Schedule, TZDB_VERSION, Zone, translate, translate_single};
 
 const SCHEDULES: &str = include_str!("../../../docs/schedules.md");
 const TIME_ZONES: &str = include_str!("../../../docs/time-zones.md");
@@ -31,8 +31,8 @@ fn each_example_runs_when_the_manual_says() {
 #[test]
 fn each_example_converts_as_the_manual_says() {
     for row in rows(TIME_ZONES, "| Schedule | Zone |") {
-        let [several, single] = [Target::several, Target::single].map(|target| {
-            let translation = translate(&timing(row[0], row[1]), &target(Zone::utc())).unwrap();
+        let [several, single] = [translate, translate_single].map(|translate| {
+            let translation = translate(&timing(row[0], row[1]), &Zone::utc()).unwrap();
             let quoted: Vec<_> = translation.expressions.iter().map(|it| format!("`{it}`")).collect();
             quoted.join(" and ") + if translation.exact { "" } else { ", gated" }
         });

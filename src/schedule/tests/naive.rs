@@ -9,7 +9,7 @@ use chrono_tz::Tz;
 use fastrand::Rng;
 use jiff::Timestamp;
 
-use crate::schedule::{Expression, Timing, Zone};
+use crate::schedule::{Rule, Timing, Zone};
 
 pub const DAY: i64 = 1440;
 /// 2027 to 2054.
@@ -285,7 +285,7 @@ pub struct WakeUp {
 }
 
 /// In order, with one for each expression that fires.
-pub fn wake_ups(expressions: &[Expression], clock: &Place, daemon: Daemon, span: &Range<i64>) -> Vec<WakeUp> {
+pub fn wake_ups(expressions: &[Rule], clock: &Place, daemon: Daemon, span: &Range<i64>) -> Vec<WakeUp> {
     let lines = expressions.iter().map(|expression| Line::portable(&expression.to_string()));
     let lines: Vec<_> =
         lines.map(|it| (daemon == Daemon::Vixie && !it.starred(0) && !it.starred(1), it)).collect();

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::naive::{Case, DAY, Daemon, PLACES, Place, YEARS, rounds, timestamp, wake_ups};
 use crate::schedule::translate::{by_fields, by_window};
 use crate::schedule::{
-    Schedule, Target, Timing, Translation, Zone, native, native_overlapping, native_single, translate,
+    Schedule, Timing, Translation, Zone, native, native_overlapping, native_single, translate,
+    translate_single,
 };
 
 fn minutes(slots: impl Iterator<Item = jiff::Timestamp>) -> impl Iterator<Item = i64> {
@@ -59,8 +60,8 @@ fn a_translation_to_utc_wakes_every_slot_and_nothing_else_if_it_is_exact() {
     let utc = Place::named("UTC");
     for (round, mut rng) in rounds(2 * PLACES.len()) {
         let case = Case::random(round, &mut rng);
-        let [single, several] = [Target::single, Target::several]
-            .map(|target| translate(&case.timing, &target(Zone::utc())).unwrap());
+        let [single, several] =
+            [translate_single, translate].map(|translate| translate(&case.timing, &Zone::utc()).unwrap());
         assert_eq!(single.expressions.len(), 1);
         assert!(several.exact || !single.exact, "{case} is exact as one expression only");
         for span in case.spans(utc, &mut rng) {
@@ -77,9 +78,13 @@ fn the_short_way_to_a_translation_gives_what_the_comparison_does() {
     for (round, mut rng) in rounds(4 * PLACES.len()) {
         let case = Case::random(round, &mut rng);
         let clock = if rng.bool() { Zone::utc() } else { PLACES[rng.usize(..PLACES.len())].zone.clone() };
-        for target in [Target::single(clock.clone()), Target::several(clock)] {
-            let Some(short) = by_fields(&case.timing, &target) else { continue };
-            assert_eq!(Ok(short), by_window(&case.timing, &target), "{case} on {target:?}");
+        for single in [true, false] {
+            let Some(short) = by_fields(&case.timing, &clock, single) else { continue };
+            assert_eq!(
+                Ok(short),
+                by_window(&case.timing, &clock, single),
+                "{case} on {clock}, single: {single}"
+            );
             taken += 1;
         }
     }
@@ -91,8 +96,8 @@ fn a_translation_to_a_host_with_summer_time_holds_under_either_kind_of_cron() {
     for (round, mut rng) in rounds(400) {
         let case = Case::random(round, &mut rng);
         let host = if round % 3 == 0 { case.place } else { Place::with_summer_time(&mut rng) };
-        let target = if round % 5 == 0 { Target::single } else { Target::several };
-        let translation = translate(&case.timing, &target(host.zone.clone())).unwrap();
+        let translate = if round % 5 == 0 { translate_single } else { translate };
+        let translation = translate(&case.timing, &host.zone).unwrap();
         for span in case.spans(host, &mut rng) {
             check(&case, &translation, host, &span, &case.slots(&span));
         }
@@ -103,7 +108,7 @@ fn a_translation_to_a_host_with_summer_time_holds_under_either_kind_of_cron() {
 fn an_expression_is_gated_only_if_it_has_a_spare_wake_up() {
     for (round, mut rng) in rounds(300) {
         let case = Case::random(round, &mut rng);
-        let translation = translate(&case.timing, &Target::single(Zone::utc())).unwrap();
+        let translation = translate_single(&case.timing, &Zone::utc()).unwrap();
         if !translation.exact {
             let woken = super::timing(&translation.expressions[0].to_string(), "UTC");
             let [woken, slots] =
@@ -132,8 +137,8 @@ fn every_slot_of_a_rare_schedule_is_woken_through_all_the_years() {
         let text = format!("30 {} {}", rng.choice([0, 1, 2, 3, 23]).unwrap(), days[round % days.len()]);
         let timing = super::timing(&text, place.zone.name());
         let slots = slots_in(&timing, &YEARS);
-        for target in [Target::single, Target::several] {
-            let Translation { expressions, exact } = translate(&timing, &target(Zone::utc())).unwrap();
+        for translate in [translate_single, translate] {
+            let Translation { expressions, exact } = translate(&timing, &Zone::utc()).unwrap();
             let woken = slots_in(&super::timing(&super::joined(&expressions), "UTC"), &YEARS);
             assert!(slots.iter().all(|slot| woken.binary_search(slot).is_ok()), "{text} in {}", place.zone);
             assert!(!exact || woken == slots, "{text} in {}", place.zone);

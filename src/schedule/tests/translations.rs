@@ -1,16 +1,19 @@
 //! Schedules that are easy to convert wrongly.
 
 use super::{assert_rows, joined, timing};
+use crate::model::Fault;
 use crate::schedule::{
-    Target, Translation, Zone, native, native_overlapping, native_single, split, translate,
+    Timing, Translation, Zone, native, native_overlapping, native_single, split, translate, translate_single,
 };
 
 fn shown(translation: &Translation) -> String {
     joined(&translation.expressions) + if translation.exact { "" } else { " gated" }
 }
 
-fn on(clock: &str, target: fn(Zone) -> Target, text: &str, zone: &str) -> Translation {
-    translate(&timing(text, zone), &target(Zone::parse(clock).unwrap())).unwrap()
+type Translate = fn(&Timing, &Zone) -> Result<Translation, Fault>;
+
+fn on(clock: &str, translate: Translate, text: &str, zone: &str) -> Translation {
+    translate(&timing(text, zone), &Zone::parse(clock).unwrap()).unwrap()
 }
 
 #[test]
@@ -50,7 +53,7 @@ fn to_utc_as_several_expressions_and_as_one() {
     ];
     assert_rows(rows.into_iter().flat_map(|(text, zone, several, single)| {
         let single = if single.is_empty() { several } else { single };
-        [(Target::several as fn(_) -> _, several), (Target::single, single)]
+        [(translate as Translate, several), (translate_single, single)]
             .map(|(target, wanted)| (shown(&on("UTC", target, text, zone)), wanted))
     }));
 }
@@ -66,7 +69,7 @@ fn to_a_host_with_summer_time() {
         ("02:30", "Europe/Berlin", "30 2 * * *;30 3 * 3 0 gated"),
     ];
     assert_rows(
-        rows.map(|(text, zone, wanted)| (shown(&on("Europe/Berlin", Target::several, text, zone)), wanted)),
+        rows.map(|(text, zone, wanted)| (shown(&on("Europe/Berlin", translate, text, zone)), wanted)),
     );
 }
 
@@ -85,7 +88,7 @@ fn to_the_jobs_own_clock() {
 
 #[test]
 fn a_translation_knows_its_shape() {
-    let several = |text, zone| on("UTC", Target::several, text, zone);
+    let several = |text, zone| on("UTC", translate, text, zone);
     assert_eq!(
         shown(&several("mon 09:00", "America/New_York").by_hour(&timing("mon 09:00", "America/New_York"))),
         "0 13 * * 1;0 14 * * 1 gated"

@@ -2,9 +2,7 @@
 
 use crate::kit::clock;
 use crate::model::Fault;
-use crate::schedule::{
-    Days, DstPolicy, Missing, Repeated, Rule, Target, Timing, Values, Zone, native, translate,
-};
+use crate::schedule::{Days, DstPolicy, Missing, Repeated, Rule, Timing, Values, Zone, native, translate};
 use crate::scheduler::Explanation;
 use crate::spec::Job;
 
@@ -29,7 +27,7 @@ impl Timetable {
         if !own.clock_changes.is_some_and(|it| job.timing.departs_under(it)) {
             return Ok(own);
         }
-        let in_utc = translate(&job.timing, &Target::several(Zone::utc()))?;
+        let in_utc = translate(&job.timing, &Zone::utc())?;
         if !in_utc.exact && clock::step_to_a_gate(job).is_some() {
             return Ok(own);
         }
@@ -100,7 +98,7 @@ impl Timetable {
 fn rules(timing: &Timing) -> Vec<Rule> {
     let portable = native(timing);
     if portable.exact {
-        return portable.expressions.iter().map(|expression| *expression.rule()).collect();
+        return portable.expressions;
     }
     let parts = timing.pattern.parts().iter();
     parts

@@ -78,7 +78,7 @@ fn statuses(backend: &BullMq, host: &Host, url: &str) -> Result<Vec<Status>> {
     let config = &backend.config;
     let entries: Vec<_> = config.jobs.iter().map(|job| Entry::new(config, job)).collect::<Result<_, _>>()?;
     let entries: Vec<Entry> = entries.into_iter().flatten().collect();
-    let mut redis = connect(url, host.timeout())?;
+    let mut redis = connect(url, None, host.timeout())?;
     let mut queues = read_queues(backend, &entries, &mut redis).map_err(failed("read the queues in"))?;
 
     let sync = format!("sync with `node {}`, or restart the application that imports it", backend.location());
@@ -200,7 +200,7 @@ fn runs(entry: &Entry, queue: &Queue, schedulers: &[JobScheduler]) -> Runs {
 /// The runs of one job.
 fn history(backend: &BullMq, host: &Host, url: &str, job: &Job) -> Result<Runs> {
     let Some(entry) = Entry::new(&backend.config, job)? else { return Ok(Runs::default()) };
-    let mut redis = connect(url, host.timeout())?;
+    let mut redis = connect(url, None, host.timeout())?;
     let mut queue = read_queue(backend, entry.queue, &mut redis).map_err(failed("read the queues in"))?;
     let there: Vec<_> = entry.schedulers.iter().filter_map(|(id, _)| queue.schedulers.remove(id)).collect();
     Ok(runs(&entry, &queue, &there))

@@ -2,8 +2,7 @@
 
 use crate::model::Fault;
 use crate::schedule::{
-    self, BackwardRanges, BothDays, Cron, Dialect, Presence, Rule, Schedule, Target, Timing, Translation,
-    Zone,
+    self, BackwardRanges, BothDays, Cron, Dialect, Presence, Rule, Schedule, Timing, Translation, Zone,
 };
 
 pub const DIALECT: Dialect = Dialect {
@@ -25,7 +24,7 @@ pub(super) struct Wakes {
 
 impl Wakes {
     pub fn of(timing: &Timing) -> Result<Self, Fault> {
-        let plain = schedule::translate(timing, &Target::several(Zone::utc()))?;
+        let plain = schedule::translate(timing, &Zone::utc())?;
         if !plain.exact
             && let Some(expressions) = with_counted_days(timing)
         {
@@ -33,8 +32,8 @@ impl Wakes {
         }
         // An account has few triggers, so a job that needs a gate anyway gets one.
         let Translation { expressions, exact } =
-            if plain.exact { plain } else { schedule::translate(timing, &Target::single(Zone::utc()))? };
-        let written = expressions.iter().map(|it| DIALECT.write(it.rule())).collect::<Option<_>>();
+            if plain.exact { plain } else { schedule::translate_single(timing, &Zone::utc())? };
+        let written = expressions.iter().map(|it| DIALECT.write(it)).collect::<Option<_>>();
         let unsaid = || Fault::new("Cloudflare's cron can't say it", "choose another schedule");
         Ok(Self::new(written.ok_or_else(unsaid)?, exact))
     }

@@ -8,7 +8,7 @@ use super::line::assignment;
 use crate::kit::clock::ANOTHER_TIME;
 use crate::kit::local::{HostPaths, Local};
 use crate::model::{Fault, Summary};
-use crate::schedule::{Target, Zone, native, translate};
+use crate::schedule::{Zone, native, translate};
 use crate::spec::{Job, Mail};
 use crate::sys::{fs, shell};
 
@@ -19,7 +19,7 @@ const CATCH_UP: &str = "*/10 * * * *";
 
 /// The time fields of each line, and whether they fire at the job's slots alone, leaving catch-up aside.
 pub(super) fn wake_ups(local: &Local, job: &Job, clock: &Zone) -> Result<(Vec<String>, bool), Fault> {
-    let mut translation = translate(&job.timing, &Target::several(clock.clone()))?;
+    let mut translation = translate(&job.timing, clock)?;
     if !translation.exact
         && !local.uses_runner(job)
         && job.accepts_clock_changes()

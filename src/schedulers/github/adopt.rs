@@ -26,7 +26,7 @@ const DST_POLICY: DstPolicy = DstPolicy {
 
 pub(super) fn workflow(file: &File, adoption: &mut Adoption) -> Result<()> {
     let document = file.yaml()?;
-    let (top, entries) = (document.root().as_map().cloned().unwrap_or_default(), read::entries(&document));
+    let (top, entries) = (document.root().to_map(), read::entries(&document));
     let text = document.root().span.source().map_or("", |source| &source.text);
     let timings: Vec<_> = entries.iter().filter_map(|entry| adoption.timing(entry)).collect();
     let Some(first) = entries.first().filter(|_| timings.len() == entries.len()) else { return Ok(()) };
@@ -71,7 +71,7 @@ fn generated(adoption: &mut Adoption, mut job: Candidate, top: &Map, file: &File
     let mut script = String::new();
     match own.map(|at| steps.split_at(at)) {
         Some((before, [step, after @ ..])) => {
-            let step = step.as_map().cloned().unwrap_or_default();
+            let step = step.to_map();
             let checks_out = before.first().is_some_and(is_checkout);
             let variables = step.map("env").filter(|it| it.name() != WAKE_VARIABLE);
             job.keys = Map::new();
@@ -149,7 +149,7 @@ fn as_command(job: &mut Candidate, top: &Map, file: &File, marked: &Marked) -> R
         [first, step] if is_checkout(first) && is_bare(first) => (true, step),
         _ => return Err("it has other steps than a checkout and one command".to_owned()),
     };
-    let step = step.as_map().cloned().unwrap_or_default();
+    let step = step.to_map();
     only(top, &["name", "on", "permissions", "env", "jobs"])?;
     only(&on, &["schedule", "workflow_dispatch"])?;
     only(&on.map("workflow_dispatch"), &[])?;

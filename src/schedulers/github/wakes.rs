@@ -2,9 +2,7 @@
 
 use crate::kit::clock;
 use crate::model::{Diagnostics, Fault, Summary};
-use crate::schedule::{
-    self, BothDays, Dialect, DstPolicy, Missing, Repeated, Sunday, Target, Translation, Zone,
-};
+use crate::schedule::{self, BothDays, Dialect, DstPolicy, Missing, Repeated, Sunday, Translation, Zone};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
 use crate::sys::Host;
@@ -41,7 +39,7 @@ impl Wakes {
         // GitHub's own way with clock changes is avoided wherever a gate can run.
         let departs =
             || !is_attached && timing.departs_under(dst_policy(&own())) && timing.zone.offsets().is_ok();
-        let converted = || schedule::translate(timing, &Target::several(utc.clone()));
+        let converted = || schedule::translate(timing, &utc);
         let converted = (!options.is("clock", "native")).then(converted).transpose()?;
         let (translation, clock) = match converted {
             Some(converted) if converted.exact || options.is("clock", "utc") || departs() => {

@@ -144,7 +144,7 @@ fn own_steps(
 }
 
 fn if_it_ran(step: &Node) -> Node {
-    let keys = step.as_map().cloned().unwrap_or_default();
+    let keys = step.to_map();
     let condition = keys.text("if").map(str::trim).map_or(RAN.to_owned(), |theirs| {
         let bare = theirs.strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or(theirs);
         format!("({RAN}) && ({})", bare.trim())

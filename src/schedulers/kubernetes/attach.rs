@@ -12,7 +12,7 @@ use super::{clock_changes, run};
 use crate::kit::attached;
 use crate::kit::clock::{ANOTHER_TIME, Departure};
 use crate::model::{Change, Code, Diagnostic, Diagnostics, Fault, Marker, Observed, Resource, did_you_mean};
-use crate::schedule::{Target, Translation, Zone, translate};
+use crate::schedule::{Translation, Zone, translate_single};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::Job;
 use crate::sys::Host;
@@ -40,7 +40,7 @@ impl Ungated {
         let expression = only(&wake_ups).or_else(either_day);
         // What takes two expressions on the job's own clock may take one in UTC, where it was first written.
         if expression.is_none()
-            && let Some(in_utc) = only(&translate(timing, &Target::single(Zone::utc()))?)
+            && let Some(in_utc) = only(&translate_single(timing, &Zone::utc())?)
         {
             return Ok(Self { expression: Some(in_utc), clock: Zone::utc(), departure: None });
         }

@@ -32,7 +32,7 @@ pub fn first(host: &Host, job: &Job, wake_ups: &Translation) -> Option<Departure
 }
 
 fn first_slip(job: &Job, timing: &Timing, wake_ups: &Translation, from: Timestamp) -> Option<Departure> {
-    let (rule, has_deadline) = (wake_ups.expressions.first()?.rule(), job.catch_up == CatchUp::None);
+    let (rule, has_deadline) = (wake_ups.expressions.first()?, job.catch_up == CatchUp::None);
     let mut changes = timing.zone.tz().following(from).take(CHANGES);
     changes.find_map(|change| slip(timing, rule, has_deadline, change.timestamp()))
 }

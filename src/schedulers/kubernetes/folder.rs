@@ -98,7 +98,7 @@ impl Kubernetes {
         let path = KUSTOMIZATIONS.iter().map(|name| self.folder.join(name)).find(|path| path.is_file())?;
         let text = files::normalised(&fs::read(&path).ok().flatten().unwrap_or_default());
         let keys = yaml::parse(&Source::new("", text), &mut Diagnostics::default()).unwrap_or_default();
-        Some((path, keys.as_map().cloned().unwrap_or_default()))
+        Some((path, keys.to_map()))
     }
 
     fn paths<'a>(&self, nodes: impl Iterator<Item = &'a Node>) -> HashSet<PathBuf> {

@@ -5,7 +5,7 @@ use crate::kit::clock;
 use crate::kit::inline::{self, Native, Platform, RunSite, WAKE_VARIABLE, Wake};
 use crate::model::{Diagnostics, Fault};
 use crate::runner::LATENESS;
-use crate::schedule::{Target, Translation, Zone, native_single, translate};
+use crate::schedule::{Translation, Zone, native_single, translate_single};
 use crate::scheduler::{BackendConfig, Explanation};
 use crate::spec::{CatchUp, Job, Notify, Period};
 use crate::sys::Host;
@@ -47,7 +47,7 @@ fn step_to_a_gate(job: &Job) -> Option<&'static str> {
 pub fn wake_ups(job: &Job) -> Result<(Translation, Zone), Fault> {
     let own = native_single(&job.timing);
     if clock_changes::any(job, &own) {
-        let in_utc = translate(&job.timing, &Target::single(Zone::utc()))?;
+        let in_utc = translate_single(&job.timing, &Zone::utc())?;
         if in_utc.exact || step_to_a_gate(job).is_none() {
             return Ok((in_utc, Zone::utc()));
         }

@@ -6,7 +6,7 @@ use plist::{Dictionary, Value};
 
 use crate::kit::local::{HostPaths, Local};
 use crate::model::{Diagnostic, Diagnostics, Fault};
-use crate::schedule::{Target, Zone, translate};
+use crate::schedule::{Zone, translate};
 use crate::scheduler::BackendConfig;
 use crate::spec::Job;
 use crate::yaml::Node;
@@ -41,8 +41,8 @@ pub(super) type Interval = [Option<u8>; 5];
 /// launchd takes no zone and a Mac travels, so the entries name only minutes: each that a slot can fall in,
 /// on any clock.
 pub(super) fn wake_ups(job: &Job) -> Result<Vec<Interval>, Fault> {
-    let in_utc = translate(&job.timing, &Target::several(Zone::utc()))?.expressions;
-    let slots = in_utc.iter().flat_map(|expression| expression.rule().minutes.iter());
+    let in_utc = translate(&job.timing, &Zone::utc())?.expressions;
+    let slots = in_utc.iter().flat_map(|expression| expression.minutes.iter());
     let mut minutes: BTreeSet<u8> = slots.flat_map(|minute| OFFSETS.map(|by| (minute + by) % 60)).collect();
     if job.needs_extra_wake_ups() {
         minutes.extend((0..60).step_by(10));

@@ -97,7 +97,7 @@ fn settings(job: &mut Candidate, service: &Map) -> Result<(), String> {
     }
     let (mut env, mut secrets, mut sources, mut groups) = (Map::new(), Vec::new(), Map::new(), Vec::new());
     for item in service.items("envVars").iter().filter(|item| !is_preview(item)) {
-        let variable = item.as_map().cloned().unwrap_or_default();
+        let variable = item.to_map();
         let source = variable.filter(|entry| entry.name() != "key");
         match (variable.text("key").filter(|key| is_identifier(key)), source.iter().as_slice()) {
             (None, [only]) if only.name() == "fromGroup" => groups.push(item.clone()),

@@ -129,7 +129,7 @@ pub(super) fn check_service(service: &Map, span: &Span, diagnostics: &mut Diagno
 
 pub fn check_secrets(secrets: &Map, diagnostics: &mut Diagnostics) {
     for entry in secrets.iter().filter(|entry| !entry.value.is_null()) {
-        let keys: Vec<_> = entry.value.as_map().into_iter().flat_map(Map::iter).collect();
+        let keys: Vec<_> = entry.value.entries().collect();
         let has = |source: &Entry, keys: [&str; 2]| keys.iter().all(|key| source.value.get(key).is_some());
         let is_sound = |source: &Entry| match source.name() {
             "fromGroup" => source.value.text().is_some(),

@@ -4,8 +4,7 @@ use jiff::Timestamp;
 
 use crate::model::Fault;
 use crate::schedule::{
-    Days, Dialect, DstPolicy, Missing, Repeated, Rule, Target, Times, Timing, Values, Zone, just_before,
-    translate,
+    Days, Dialect, DstPolicy, Missing, Repeated, Rule, Times, Timing, Values, Zone, just_before, translate,
 };
 use crate::spec::Job;
 
@@ -32,17 +31,15 @@ impl Calendar {
         let affected = timing.zone.changes_clocks() && timing.meets_clock_changes();
         if affected && timing.pattern.follows_elapsed_time() {
             // systemd passes over the repeated hour, and UTC has none.
-            let in_utc = translate(timing, &Target::several(Zone::utc()))?;
+            let in_utc = translate(timing, &Zone::utc())?;
             if gated || in_utc.exact {
-                calendar =
-                    Self::new(&Zone::utc(), in_utc.expressions.iter().map(|expression| *expression.rule()));
+                calendar = Self::new(&Zone::utc(), in_utc.expressions.into_iter());
                 calendar.exact = in_utc.exact;
             }
         } else if affected && gated {
             // It passes over a time that doesn't exist too, so the time to which that moves is added.
             let (months, moved) = after_jumps(timing);
-            for expression in translate(timing, &Target::several(timing.zone.clone()))?.expressions {
-                let rule = expression.rule();
+            for rule in translate(timing, &timing.zone)?.expressions {
                 let said = parts.iter().filter(|part| [rule.days, Days::EVERY].contains(&part.days));
                 let more = said.fold(rule.times() & moved, |times, part| times.without(&part.times));
                 let days = Days { months: rule.days.months & months, ..rule.days };

@@ -27,7 +27,7 @@ pub(super) const READER: Reader = Reader {
 
 /// `crons` is a list. `schedules`, which succeeds it, is a map by name and takes a zone.
 fn entries(file: &File, _: &Host) -> Result<Vec<Entry>> {
-    let top = file.json()?.as_map().cloned().unwrap_or_default();
+    let top = file.json()?.to_map();
     let named = top.map("schedules");
     let listed =
         top.items("crons").iter().map(|it| (it.get("path").and_then(|it| it.text()).unwrap_or(""), it));

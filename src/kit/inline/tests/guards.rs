@@ -9,7 +9,9 @@ use super::{job, on_utc, sh};
 use crate::kit::inline::{Platform, Wake, script};
 use crate::schedule::tests::naive::{Case, DAY, Daemon, Place, WakeUp, rounds, timestamp, wake_ups};
 use crate::schedule::tests::{instant, timing};
-use crate::schedule::{Start, Target, Translation, Zone, native, native_overlapping, split, translate};
+use crate::schedule::{
+    Start, Translation, Zone, native, native_overlapping, split, translate, translate_single,
+};
 use crate::spec::Job;
 use crate::sys::shell::quote;
 
@@ -118,8 +120,8 @@ fn job_of(case: &Case) -> Job {
 
 fn utc_scheduler(case: &Case, wake: Wake) -> Scheduler {
     let translation = match wake {
-        Wake::ByClock | Wake::Numbered => translate(&case.timing, &Target::single(Zone::utc())).unwrap(),
-        Wake::Named => translate(&case.timing, &Target::several(Zone::utc())).unwrap().by_hour(&case.timing),
+        Wake::ByClock | Wake::Numbered => translate_single(&case.timing, &Zone::utc()).unwrap(),
+        Wake::Named => translate(&case.timing, &Zone::utc()).unwrap().by_hour(&case.timing),
     };
     Scheduler { translation, clock: Place::named("UTC"), daemon: Daemon::Literal, wake }
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use super::{Native, Platform, Script, Wake, script};
 use crate::model::{Diagnostics, Source};
-use crate::schedule::{Target, Zone, translate};
+use crate::schedule::{Zone, translate_single};
 use crate::spec::{Job, Spec};
 
 /// A job with these YAML keys over the defaults: Monday 09:00 in Seoul.
@@ -27,7 +27,7 @@ fn job(keys: &str) -> Job {
 /// The script for a platform that takes one expression in UTC.
 fn on_utc(job: &Job, native: &[Native]) -> Result<Script, crate::model::Fault> {
     let clock = &Zone::utc();
-    let translation = &translate(&job.timing, &Target::single(Zone::utc())).unwrap();
+    let translation = &translate_single(&job.timing, &Zone::utc()).unwrap();
     script(
         job,
         &Platform { project: "p", translation, clock, wake: Wake::ByClock, native, run: Default::default() },

@@ -5,7 +5,7 @@ use super::{job, on_utc};
 use crate::kit::inline::{Platform, Wake, script};
 use crate::schedule::tests::instant;
 use crate::schedule::tests::naive::Place;
-use crate::schedule::{Target, Zone, translate};
+use crate::schedule::{Zone, translate_single};
 
 const PRINT: &str = "command: echo $SCHEDPLAN_JOB $SCHEDPLAN_SCHEDULED_AT $SCHEDPLAN_INTERVAL_START \
     $SCHEDPLAN_INTERVAL_END $SCHEDPLAN_DATA_DATE";
@@ -27,7 +27,7 @@ fn a_late_start_and_a_run_by_hand_get_the_runners_values() {
     ] {
         let job = job(&format!("{PRINT}\ntimezone: {zone}\nschedule: {keys}"));
         let (timing, clock) = (&job.timing, &Zone::utc());
-        let translation = &translate(timing, &Target::single(Zone::utc())).unwrap();
+        let translation = &translate_single(timing, &Zone::utc()).unwrap();
         for (wake, forced) in [(Wake::Numbered, ""), (Wake::ByClock, "SCHEDPLAN_FORCE=1")] {
             let text = script(
                 &job,
