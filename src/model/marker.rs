@@ -1,6 +1,6 @@
 //! The mark of ownership that schedplan leaves in what it writes.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::{Fault, Name};
 
@@ -59,10 +59,13 @@ impl Marker {
 
     /// The marker and a word to readers, for the first comment of a generated text.
     pub fn banner(&self) -> String {
-        match self.stopped {
-            true => format!("{self} (a placeholder: once it is deployed, run schedplan apply --prune)"),
-            false => format!("{self} (generated: edit the spec, then run schedplan apply)"),
-        }
+        let note = match self.stopped {
+            true => "a placeholder: once it is deployed, run schedplan apply --prune",
+            false => "generated: edit the spec, then run schedplan apply",
+        };
+        let mut banner = String::with_capacity(128);
+        let _ = write!(banner, "{self} ({note})");
+        banner
     }
 
     /// Reads a line that holds a marker, bare or in a comment. A note may follow it.

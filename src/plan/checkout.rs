@@ -59,7 +59,8 @@ pub(super) fn other_checkout(
     }
     let owners = config.lineage.owners(&config.project, &config.name);
     let mut noted = owners.iter().rev().filter_map(|(project, backend)| applied_from(host, project, backend));
-    let root = owned.iter().find_map(|resource| JobFile::parse(&resource.text).ok()).map(|file| file.root);
+    let mut files = owned.iter().filter(|resource| resource.file.is_some());
+    let root = files.find_map(|resource| JobFile::parse(&resource.text).ok()).map(|file| file.root);
     let mut folders =
         owned.iter().flat_map(|resource| resource.text.lines()).filter_map(folder_of_plain_line);
     if let Some(first) = noted.next() {

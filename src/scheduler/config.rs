@@ -1,6 +1,7 @@
 //! What the spec gives one backend.
 
 use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -150,9 +151,12 @@ impl BackendConfig {
     /// A path as plans show it: from the spec's folder inside the repository, else from `~`.
     pub fn show(&self, path: &Path) -> String {
         // Most paths lie below the spec or the home folder, and text is much quicker to compare than components.
-        let text = path.to_str().filter(|text| !["//", "/./"].iter().any(|it| text.contains(it)));
-        let text = text.filter(|text| !text.ends_with(['/', '.']));
-        let below = |top: &Path| text?.strip_prefix(top.to_str()?)?.strip_prefix('/');
+        let below = |top: &Path| {
+            let rest =
+                path.as_os_str().as_bytes().strip_prefix(top.as_os_str().as_bytes())?.strip_prefix(b"/")?;
+            let is_tidy = !rest.split(|byte| *byte == b'/').any(|part| matches!(part, b"" | b"."));
+            str::from_utf8(rest).ok().filter(|_| is_tidy)
+        };
         let has_top = self.repository.parent().is_some();
         if let Some(rest) = below(&self.dir).filter(|_| has_top) {
             return rest.to_owned();

@@ -1,10 +1,13 @@
 //! Work done side by side, whose results and diagnostics keep their order.
 
 use std::panic;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, mpsc};
 use std::thread::{self, Scope};
 
 use crate::model::Diagnostics;
+
+/// Counting them reads several files, which small work is spared.
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// Starts work on a thread, and gives the way to wait for it. If the system gives no thread, waiting does the work.
 fn start<'scope, R: Send + 'scope>(
@@ -56,8 +59,6 @@ pub fn shared<T: Sync, R: Send>(
     work: impl Fn(&T, &mut Diagnostics) -> R + Sync,
 ) -> impl Iterator<Item = R> {
     const WORTH_A_THREAD: usize = 100;
-    // Counting them reads several files.
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     let cores = if items.len() > WORTH_A_THREAD { *CORES } else { 1 };
     let shares: Vec<_> = items.chunks(items.len().div_ceil(cores).max(WORTH_A_THREAD)).collect();
     let share =
@@ -65,10 +66,42 @@ pub fn shared<T: Sync, R: Send>(
     each::<_, Vec<R>>(&shares, diagnostics, share).into_iter().flatten()
 }
 
+/// Hands `consume` the items that `produce` gives. If there are `many`, another thread keeps ahead of it.
+pub fn ahead<T: Send, I: Iterator<Item = T>, R>(
+    many: bool,
+    produce: impl Fn() -> I + Sync,
+    consume: impl FnOnce(&mut dyn Iterator<Item = T>) -> R,
+) -> R {
+    const BATCH: usize = 256;
+    thread::scope(|scope| {
+        let ((sender, batches), produce) = (mpsc::sync_channel::<Vec<T>>(4), &produce);
+        let send = move || {
+            let mut items = produce();
+            let batch = || {
+                let mut batch = Vec::with_capacity(BATCH);
+                batch.extend(items.by_ref().take(BATCH));
+                Some(batch).filter(|it| !it.is_empty())
+            };
+            std::iter::from_fn(batch).try_for_each(|batch| sender.send(batch).ok())
+        };
+        match many && *CORES > 1 && thread::Builder::new().spawn_scoped(scope, send).is_ok() {
+            true => consume(&mut batches.into_iter().flatten()),
+            false => consume(&mut produce()),
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::model::Diagnostic;
+
+    #[test]
+    fn items_from_ahead_keep_their_order_and_an_endless_producer_stops_with_its_consumer() {
+        let taken = ahead(true, || 0.., |items| items.take(1000).collect::<Vec<u32>>());
+        assert_eq!(taken, Vec::from_iter(0..1000));
+        assert_eq!(ahead(true, || 0..700, |items| items.count()), 700);
+    }
 
     #[test]
     fn results_and_diagnostics_keep_the_order_of_the_items() {

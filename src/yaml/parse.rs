@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
 use super::{Entry, Form, Map, Node, Value};
 use crate::model::{Diagnostic, Diagnostics, Source, Span};
+use crate::sys::threads;
 
+/// From this many bytes, one core reads the text while another builds the tree.
+const WORTH_A_THREAD: usize = 16 << 10;
 const MAX_DEPTH: usize = 64;
 const MAX_ANCHORS: usize = 50_000;
 /// These two count an alias as all that it stands for.
@@ -30,16 +33,13 @@ pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Node
 
 /// As [`parse`], for any number of documents: a list of those that aren't empty.
 pub fn parse_several(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Result<Node, Diagnostic> {
-    let parser = Parser::new_from_str(&source.text);
-    let mut reader = Reader { source, parser, diagnostics, anchors: HashMap::new(), size: Size::default() };
-    let mut documents = Vec::new();
-    loop {
-        match reader.next()? {
-            (Event::StreamEnd { .. }, _) => break,
-            (event, range) if event.is_node() => documents.push(reader.node(event, range, 0)?.0),
-            _ => {}
-        }
-    }
+    let events = || {
+        let placed = |(event, span): (_, granit_parser::Span)| (event, span.byte_range().unwrap_or_default());
+        Parser::new_from_str(&source.text).map(move |next| next.map(placed).map_err(Box::new))
+    };
+    let mut documents = threads::ahead(source.text.len() > WORTH_A_THREAD, events, |events| {
+        Reader { source, events, diagnostics, anchors: HashMap::new(), size: Size::default() }.documents()
+    })?;
     documents.retain(|document| !document.is_null());
     Ok(Node { span: Span::new(source, 0..source.text.len()), ..Node::list(documents) })
 }
@@ -50,22 +50,30 @@ struct Size {
     bytes: usize,
 }
 
-struct Reader<'a> {
+struct Reader<'a, 'r> {
     source: &'a Arc<Source>,
-    parser: Parser<'a, StrInput<'a>>,
-    diagnostics: &'a mut Diagnostics,
+    events: &'r mut dyn Iterator<Item = Result<(Event<'a>, Range<usize>), Box<ScanError>>>,
+    diagnostics: &'r mut Diagnostics,
     /// Each anchor's node, size and height.
     anchors: HashMap<usize, (Node, Size, usize)>,
     size: Size,
 }
 
-impl<'a> Reader<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, Range<usize>), Diagnostic> {
-        match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or_default())),
-            Some(Err(error)) => Err(syntax_error(self.source, &error)),
-            None => Ok((Event::stream_end(), 0..0)),
+impl<'a> Reader<'a, '_> {
+    fn documents(mut self) -> Result<Vec<Node>, Diagnostic> {
+        let mut documents = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(documents),
+                (event, range) if event.is_node() => documents.push(self.node(event, range, 0)?.0),
+                _ => {}
+            }
         }
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Range<usize>), Diagnostic> {
+        let next = self.events.next().unwrap_or_else(|| Ok((Event::stream_end(), 0..0)));
+        next.map_err(|error| syntax_error(self.source, &error))
     }
 
     fn error(&self, message: impl Into<String>, help: &str, range: Range<usize>) -> Diagnostic {

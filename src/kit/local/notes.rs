@@ -12,13 +12,14 @@ const LONGEST_BYTES: usize = 300;
 impl Local {
     /// The comments that open a job's resource, a line each. `clock` is the scheduler's, unless it takes a zone.
     pub fn notes(&self, job: &Job, summary: &Summary, clock: Option<&Zone>) -> Vec<String> {
-        let mut notes = vec![self.config.banner(Some(&job.name)), summary.to_string()];
+        let mut notes = Vec::with_capacity(4);
+        notes.extend([self.config.banner(Some(&job.name)), summary.to_string()]);
         notes.extend(clock.and_then(clock::note));
         // The labels keep users' text from being read as a marker.
         notes.extend(job.description.as_deref().map(|text| format!("About: {}", one_line(text))));
         match &job.action {
             _ if !self.uses_runner(job) => {}
-            Some(Action::Command(command)) => notes.push(format!("Runs: {}", one_line(command))),
+            Some(Action::Command(command)) => notes.push(["Runs: ", &one_line(command)].concat()),
             Some(Action::Http(_)) => notes.push("Runs: an HTTP request".to_owned()),
             Some(Action::Enqueue(_)) | None => {}
         }

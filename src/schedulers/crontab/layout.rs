@@ -7,6 +7,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
 
+use bstr::ByteSlice;
+
 use super::line::{Line, assignment};
 use super::rows::Row;
 use super::table::{Placed, Table};
@@ -200,10 +202,9 @@ fn mail_settings(text: &str) -> Vec<(String, String)> {
         _ => None,
     };
     let is_about_mail = |name: &str| name == "MAILTO" || MAIL_HEADERS.iter().any(|(known, _)| *known == name);
-    // Few texts have any, and a search is much quicker than reading their lines.
-    let text = if text.contains("MAIL") || text.contains("CONTENT_") { text } else { "" };
-    text.lines()
-        .filter(|line| line.starts_with(['M', 'C']))
+    let lines = text.as_bytes().lines().filter(|line| matches!(line.first(), Some(b'M' | b'C')));
+    lines
+        .filter_map(|line| line.to_str().ok())
         .filter_map(setting)
         .filter(|(name, _)| is_about_mail(name))
         .collect()
