@@ -141,8 +141,8 @@ pub fn audit(bytes: &[u8]) {
     let file = folder.path().join(name);
     std::fs::create_dir_all(file.parent().unwrap()).unwrap();
     std::fs::write(&file, text).unwrap();
-    if let Ok(found) = Auditor::new(&host, Some(Zone::utc())).paths(&[file], None) {
-        report::audit::text(&found, &Zone::utc());
+    if let Ok(audit) = Auditor::new(&host, Some(Zone::utc())).paths(&[file], None) {
+        report::audit::drawn(&audit, &Zone::utc(), report::Format::Text);
     }
 }
 
