@@ -334,6 +334,7 @@ fn a_hand_written_cronjob_of_the_same_name_is_in_the_way_in_any_file() {
         ("all.yaml", format!("\u{feff}kind: ConfigMap\r\n---\r\n{}\r\n", cron_job("web"))),
         ("list.json", json!({"kind": "List", "items": [cron_job("web")]}).to_string()),
         ("app-sync.yml", "kind: CronJob\nmetadata: {name: app-sync}".to_owned()),
+        ("half.yaml", format!("{}\n---\nkind: [", cron_job("web"))),
     ] {
         seen.note(file);
         let sandbox = project("namespace: web", "");

@@ -10,7 +10,6 @@ use super::{Kubernetes, read};
 use crate::kit::files;
 use crate::model::{Code, Diagnostic, Diagnostics, Fault, Marker, Resource, Source};
 use crate::sys::fs;
-use crate::yaml::edit::Document;
 use crate::yaml::{self, Map, Node};
 
 /// What `kubectl apply -f FOLDER` reads.
@@ -48,9 +47,7 @@ impl Kubernetes {
             if is_patch || !read::has_sign(&text) || Marker::find(&text).is_some_and(|it| !it.attached) {
                 continue;
             }
-            // kubectl can't apply what isn't YAML either, such as a template.
-            let Ok(document) = Document::read_several("", &text) else { continue };
-            let identities = read::cron_jobs(&document).into_iter().filter_map(|it| Identity::of(&it));
+            let identities = Identity::all_in(&text).into_iter();
             theirs.extend(identities.map(|identity| HandWritten { file: file.clone(), identity }));
         }
         Ok(theirs)

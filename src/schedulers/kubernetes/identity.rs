@@ -16,7 +16,13 @@ impl Identity {
         Self::of(cron_jobs(&Document::read("", Some(text)).ok()?).first()?)
     }
 
-    pub fn of(cron_job: &CronJob) -> Option<Self> {
+    /// Those in a file. Each document is read by itself, since kubectl applies the others where one is faulty.
+    pub fn all_in(text: &str) -> Vec<Self> {
+        let documents = text.split("\n---").filter_map(|part| Document::read_several("", part).ok());
+        documents.flat_map(|it| Vec::from_iter(cron_jobs(&it).iter().filter_map(Self::of))).collect()
+    }
+
+    fn of(cron_job: &CronJob) -> Option<Self> {
         let word = |text: &str| quote(text).into_owned();
         (!cron_job.name.is_empty())
             .then(|| Self { name: word(cron_job.name), namespace: cron_job.namespace.map(word) })

@@ -1,7 +1,7 @@
 //! `kubectl apply` deletes nothing, so a CronJob that is removed stays in the folder, suspended.
 
+use super::Kubernetes;
 use super::identity::Identity;
-use super::{Kubernetes, read};
 use crate::kit::files;
 use crate::model::{Change, Code, Diagnostic, Fault, Marker, Resource};
 use crate::scheduler::{Declared, Lingering};
@@ -30,8 +30,7 @@ impl Lingering for Kubernetes {
     fn declared_in(&self, text: &str) -> Vec<Declared> {
         let text = files::normalised(text.as_bytes());
         let is_stopped = Marker::find(&text).is_some_and(|marker| marker.stopped);
-        let Ok(document) = Document::read_several("", &text) else { return Vec::new() };
-        let identities = read::cron_jobs(&document).into_iter().filter_map(|it| Identity::of(&it));
+        let identities = Identity::all_in(&text).into_iter();
         identities.map(|identity| Declared { thing: identity.in_words(), is_stopped }).collect()
     }
 
