@@ -171,7 +171,7 @@ impl Section {
 }
 
 pub(super) fn observe(host: &Host, instance: &Instance, desired: &[Resource]) -> Result<Observed> {
-    let unread = || format!("can't read {} ({})", instance.config.name, instance.backend.location());
+    let unread = || format!("can't plan for {} ({})", instance.config.name, instance.backend.location());
     instance.backend.observe(host, desired).with_context(unread)
 }
 

@@ -88,8 +88,7 @@ impl Backend for Kubernetes {
                 resources.extend(attach::wanted(config, host, job, diagnostics));
                 continue;
             }
-            let run = Run::of(config, job);
-            let Some(run) = diagnostics.take(run, job.span_of("schedule")) else { continue };
+            let Ok(run) = Run::of(config, job).map_err(|error| diagnostics.push(error)) else { continue };
             run.check(config, host, job, diagnostics);
             let options = Options::of(config, job);
             let path = self.folder.join(format!("{}.yaml", options.identity.name));

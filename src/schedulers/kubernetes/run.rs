@@ -3,7 +3,7 @@
 use super::clock_changes;
 use crate::kit::clock;
 use crate::kit::inline::{self, Native, Platform, RunSite, WAKE_VARIABLE, Wake};
-use crate::model::{Diagnostics, Fault};
+use crate::model::{Diagnostic, Diagnostics, Fault};
 use crate::runner::LATENESS;
 use crate::schedule::{Translation, Zone, native_single, translate_single};
 use crate::scheduler::{BackendConfig, Explanation};
@@ -62,8 +62,9 @@ fn logs_command(config: &BackendConfig, job: &Job) -> String {
 }
 
 impl Run {
-    pub fn of(config: &BackendConfig, job: &Job) -> Result<Self, Fault> {
-        let (translation, clock) = wake_ups(job)?;
+    pub fn of(config: &BackendConfig, job: &Job) -> Result<Self, Diagnostic> {
+        let at_schedule = |fault: Fault| fault.at(job.span_of("schedule"));
+        let (translation, clock) = wake_ups(job).map_err(at_schedule)?;
         let working_dir = job.workdir.clone().filter(|folder| folder.starts_with('/'));
         let mut native = vec![Native::Enabled, Native::Errexit];
         native.extend(working_dir.is_some().then_some(Native::Workdir));
@@ -77,7 +78,7 @@ impl Run {
             native: &native,
             run: RunSite { link: &link, ..RunSite::default() },
         };
-        let script = inline::script(job, &platform)?;
+        let script = inline::script(job, &platform).map_err(at_schedule)?;
         let (name, backend, filter) = (&job.name, &config.name, &job.timing.filter);
         if job.catch_up == CatchUp::Latest
             && (!translation.exact || filter.may_excuse() || filter.end.is_some())
@@ -88,7 +89,7 @@ impl Run {
                 format!(
                     "Kubernetes makes up only its latest start, which may have no run: clear the key with `overrides: {{{backend}: {{catch_up: null}}}}`"
                 ),
-            ));
+            ).at(job.span_of("catch_up")));
         }
         if !job.program.is_empty() && !script.plain {
             return Err(Fault::new(
@@ -96,7 +97,8 @@ impl Run {
                     "job `{name}` needs a shell on `{backend}`, but its `command` is a list, which gets none"
                 ),
                 format!("{AS_TEXT}; `schedplan explain {name}` then shows what is done inline"),
-            ));
+            )
+            .at(job.span_of("command")));
         }
         let lateness = if translation.exact { LATENESS.as_secs() } else { GATED_LATENESS };
         let in_shell = job.program.is_empty();

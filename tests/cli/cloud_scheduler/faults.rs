@@ -106,7 +106,7 @@ fn a_listing_that_fails_on_any_page_is_never_taken_for_empty() {
     ];
     for (fault, page) in faults.into_iter().flat_map(|fault| [(fault, "pageSize"), (fault, "2")]) {
         cloud.intercept(move |_, request| request.path.rsplit('/').next()?.contains(page).then(fault));
-        sandbox.run("apply --yes").exits(2).says("can't read cloud-scheduler").never_says("to add");
+        sandbox.run("apply --yes").exits(2).says("can't plan for cloud-scheduler").never_says("to add");
     }
     assert_eq!(cloud.writes(), ["POST jobs"; 3]);
 }
