@@ -1,5 +1,7 @@
 //! Takes the values of secrets out of a stream, wherever its pieces happen to be cut.
 
+use std::borrow::Cow;
+
 use super::command;
 use super::value::{is_file, is_harmless};
 use super::words::{among, is_everyday, is_name};
@@ -59,14 +61,14 @@ impl Redactor {
     }
 
     /// What can be shown of the stream so far.
-    pub fn feed(&mut self, piece: &[u8]) -> Vec<u8> {
+    pub fn feed<'a>(&mut self, piece: &'a [u8]) -> Cow<'a, [u8]> {
         if self.secrets.is_empty() {
-            return piece.to_vec();
+            return piece.into();
         }
         let text = [&self.held, piece].concat();
         let (clean, held) = self.scan(&text, true);
         self.held = held.to_vec();
-        clean
+        clean.into()
     }
 
     /// What was held back, now that the stream has ended.
@@ -108,7 +110,8 @@ mod tests {
         let text = "hhunter2 hunter2-more hunter2-m no 비밀번호 s3cr3t db://me:s3cr3t@host/x hunt";
         for size in 1..=text.len() {
             let mut redactor = Redactor::new(secrets.into_iter());
-            let mut clean: Vec<u8> = text.as_bytes().chunks(size).flat_map(|it| redactor.feed(it)).collect();
+            let mut clean: Vec<u8> =
+                text.as_bytes().chunks(size).flat_map(|it| redactor.feed(it).into_owned()).collect();
             clean.extend(redactor.finish());
             assert_eq!(String::from_utf8(clean).unwrap(), "h*** *** ***-m no *** *** *** hunt");
         }
