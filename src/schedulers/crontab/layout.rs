@@ -187,15 +187,6 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// A filter for a block's lines, from the top down, that keeps those of its jobs.
-pub(super) fn of_jobs() -> impl FnMut(&str) -> bool {
-    let mut between = false;
-    move |line| {
-        between = line.trim() == BETWEEN_JOBS || (between && Line::parse(line, false).variable().is_some());
-        !between
-    }
-}
-
 fn mail_settings(text: &str) -> Vec<(String, String)> {
     let setting = |line| match Line::parse(line, false) {
         Line::Variable { name, value } => Some((name, value)),

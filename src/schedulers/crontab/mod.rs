@@ -12,6 +12,7 @@ mod managers;
 mod observe;
 mod read;
 mod rows;
+mod sections;
 mod store;
 mod table;
 mod write;

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::layout::{self, Layout, Piece};
+use super::layout::{Layout, Piece};
 use super::read::described_by;
+use super::sections::{Section, sections};
 use super::store::Store;
 use super::{Crontab, Entry, Line, Row, Table, limits};
 use crate::kit::local::duplicates::{Finder, Start, replaced as replaces};
@@ -119,7 +120,7 @@ impl Crontab {
         }
     }
 
-    /// A line belongs to the marker above it, so that one added by hand shows as that job's drift.
+    /// A line that was added by hand shows as drift of the job above it.
     pub(super) fn entries(&self, document: &Document, into: &mut Observed) -> Result<()> {
         let (table, installed) = (&document.table, self.local.installs());
         let config = &self.local.config;
@@ -143,15 +144,14 @@ impl Crontab {
                 })
             };
             let mut current = None;
-            let mut of_jobs = layout::of_jobs();
-            for line in table.inside(block).filter(|line| of_jobs(line)) {
-                if let Some(marker) = Marker::parse(&line)
+            for Section { marker, text, .. } in sections(table.inside(block)) {
+                if let Some(marker) = marker
                     && config.owns(&marker)?
                 {
                     current = Some(open(config.job_of(&marker), &mut owned));
                 }
                 let at = *current.get_or_insert_with(|| open(None, &mut owned));
-                owned[at].text.extend([&line, "\n"]);
+                owned[at].text += &text;
             }
             if current.is_none() {
                 open(None, &mut owned);

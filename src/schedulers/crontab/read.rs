@@ -7,11 +7,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use self::zone::Named;
-use super::layout::BETWEEN_JOBS;
+use super::sections::{Section, sections};
 use super::{Line, Row, SYSTEM_FOLDER, Table, line, store};
 use crate::kit::words;
 use crate::model::script::Script;
-use crate::model::{Diagnostic, Fault, Marker, Source, Span};
+use crate::model::{Diagnostic, Fault, Source, Span};
 use crate::schedule::{BackwardRanges, Cron, Dialect, DstPolicy, Missing, Repeated, Schedule};
 use crate::scheduler::{Entry, File, FileName, Match, Reader, Starts, host_zone};
 use crate::secrets;
@@ -74,10 +74,10 @@ fn entries(file: &File, host: &Host) -> Result<Vec<Entry>> {
         }
         all.extend(tab.entry(&row).map(|entry| zone.iter().fold(entry, |entry, zone| zone.apply(entry))));
     }
-    for (owner, start, lines) in tab.generated() {
-        for (text, number) in lines.iter().zip(start + 1..) {
+    for Section { marker, number, text } in sections(tab.source.text.lines()) {
+        for (text, number) in text.lines().zip(number..).filter(|_| marker.is_some()) {
             let entry = Line::parse(text, tab.has_users).entry().map(|line| tab.timed(&line, number));
-            all.extend(entry.map(|entry| Entry { marker: Some(owner.clone()), ..entry }));
+            all.extend(entry.map(|entry| Entry { marker: marker.clone(), ..entry }));
         }
     }
     all.sort_by_key(|entry| entry.span.range().start);
@@ -224,23 +224,6 @@ impl<'a> Tab<'a> {
             cut_at: is_cut.then(|| Span::new(&self.source, start + cut_at.start..start + cut_at.end)),
             ..Entry::new(&line.command, times, &Dialect::VIXIE, starts, &span)
         }
-    }
-
-    /// Each job that schedplan wrote: its marker, the number of that line, and the lines below it.
-    pub fn generated(&self) -> Vec<(Marker, usize, Vec<&str>)> {
-        let (mut lines, mut jobs) = (self.source.text.lines().zip(1..).peekable(), Vec::new());
-        while let Some((line, number)) = lines.next() {
-            let Some(owner) = Marker::parse(line) else { continue };
-            let is_its = |(line, _): &(&str, usize)| {
-                Marker::parse(line).is_none() && !line.starts_with("# END") && *line != BETWEEN_JOBS
-            };
-            jobs.push((
-                owner,
-                number,
-                std::iter::from_fn(|| lines.next_if(is_its)).map(|(line, _)| line).collect(),
-            ));
-        }
-        jobs
     }
 }
 

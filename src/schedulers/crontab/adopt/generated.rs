@@ -8,11 +8,13 @@ use super::{Line, Tab, job};
 use crate::kit::recover::{self, in_own_zone};
 use crate::schedule::{Schedule, Timing, Zone};
 use crate::scheduler::{Adoption, Candidate, Target};
+use crate::schedulers::crontab::sections::{Section, sections};
 
 pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Zone) -> Result<()> {
-    for (owner, number, own) in tab.generated() {
-        let entries: Vec<_> =
-            own.iter().filter_map(|line| Line::parse(line, tab.has_users).entry()).collect();
+    for Section { marker, number, text } in sections(tab.source.text.lines()) {
+        let Some(owner) = marker else { continue };
+        let lines: Vec<_> = text.lines().map(|line| Line::parse(line, tab.has_users)).collect();
+        let entries: Vec<_> = lines.iter().cloned().filter_map(Line::entry).collect();
         let from = format!("{}:{number}", tab.source.name);
         // With `runner: false` there is no job file, and the lines say it all.
         let plain = || {
@@ -20,7 +22,7 @@ pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Z
             let timing = Timing::new(Schedule::parse(&times).ok()?, zone.clone());
             let (folder, command) = entries.first()?.command.strip_prefix("cd ")?.split_once(" && ")?;
             let folder = shlex::split(folder)?.pop()?;
-            let timing = in_own_zone(timing, &format!("{owner}\n{}", own.join("\n")));
+            let timing = in_own_zone(timing, &text);
             let mut job = Candidate::new(from.clone(), "", timing, target.clone());
             job.own(Some(owner.clone()));
             job.elsewhere = !target.is_export() && Path::new(&folder) != adoption.dir;
@@ -31,7 +33,6 @@ pub(super) fn jobs(adoption: &mut Adoption, tab: &Tab, target: &Target, zone: &Z
             if !job.is_exact_on(zone) {
                 job.set("clock_changes", "accept");
             }
-            let lines: Vec<_> = own.iter().map(|line| Line::parse(line, tab.has_users)).collect();
             if let Some((_, value)) = lines.iter().filter_map(Line::variable).find(|it| it.0 == "MAILTO") {
                 job.set("mail", job::mail(Some(value)).ok()?);
             }
