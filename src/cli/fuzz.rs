@@ -8,7 +8,7 @@ use super::project::Project;
 use crate::import::{self, Draft, Hints, ImportContext};
 use crate::lint::Auditor;
 use crate::model::{Diagnostics, Marker, Name, Source};
-use crate::plan::{self, Goal, Lock, Progress};
+use crate::plan::{self, Aim, Goal, Lock, Progress};
 use crate::report::{self, diagnostics, plan::View};
 use crate::runner::env_file;
 use crate::schedule::{Schedule, Timing, Zone, translate_single};
@@ -66,19 +66,21 @@ pub fn edit(bytes: &[u8]) {
     );
     let project = read(&host, folder.path(), &spec).unwrap();
     let (backends, lock) = ([&project.backends[0]], Lock::take(&host, || ()).unwrap());
-    let apply = |goal| {
+    let apply = |goal, prune| {
         let mut diagnostics = Diagnostics::default();
-        let plan = plan::make(&host, &project.spec.project, None, &backends, goal, &mut diagnostics)?;
+        let aim = Aim { goal, prune };
+        let plan = plan::make(&host, &project.spec.project, None, &backends, aim, &mut diagnostics)?;
         anyhow::ensure!(!plan.adopts());
         report::plan::text(&View::new(&plan, &[], &diagnostics));
         plan.apply(&host, &lock, &mut Progress::default(), &|| ())
     };
     let now = || std::fs::read(&file).unwrap_or_default();
-    if let Err(error) = apply(Goal::Spec) {
+    if let Err(error) = apply(Goal::Spec, false) {
         assert!(now() == theirs, "a refused apply wrote: {error:#}");
         return;
     }
-    apply(Goal::Nothing).unwrap();
+    apply(Goal::Nothing, false).unwrap();
+    apply(Goal::Nothing, true).unwrap();
     // An attached job leaves its schedule behind, and cron needs a final newline.
     let restorable = kind % 4 == 0 || (kind % 4 == 1 && theirs.ends_with(b"\n"));
     if restorable && !String::from_utf8_lossy(theirs).contains("schedplan") {
