@@ -144,7 +144,7 @@ pub fn ask_zone(host: &Host) -> Result<Option<Zone>> {
 
 fn ask_backends<'a>(cx: &Context, offers: &'a [Offer]) -> Result<Option<Vec<&'a Offer>>> {
     if cx.flags.yes {
-        let here: Vec<_> = offers.iter().filter(|offer| offer.found).collect();
+        let here: Vec<_> = offers.iter().filter(|offer| offer.is_in_use).collect();
         let help = "name one with --backend, such as `--backend github`";
         ensure!(
             !here.is_empty(),
@@ -153,7 +153,10 @@ fn ask_backends<'a>(cx: &Context, offers: &'a [Offer]) -> Result<Option<Vec<&'a 
         return Ok(Some(here));
     }
     let item = |offer: &Offer| {
-        (format!("{}{}", offer.kind.name, if offer.found { " (found here)" } else { "" }), offer.found)
+        (
+            format!("{}{}", offer.kind.name, if offer.is_in_use { " (found here)" } else { "" }),
+            offer.is_in_use,
+        )
     };
     loop {
         let prompt = MultiSelect::new()

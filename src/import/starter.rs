@@ -14,7 +14,7 @@ use crate::yaml::{self, Map, Node};
 pub struct Offer {
     pub kind: &'static Kind,
     /// Whether this folder or machine already uses it.
-    pub found: bool,
+    pub is_in_use: bool,
     options: Map,
 }
 
@@ -32,12 +32,12 @@ pub fn offers(host: &Host, dir: &Path) -> Vec<Offer> {
     let mut installed = SCHEDULERS.iter().filter(is_installed).map(|it| it.name);
     let local = if cfg!(target_os = "macos") { installed.next_back() } else { installed.next() };
     let offer = |it: &Scheduler| {
-        let found = local == Some(it.name)
+        let is_in_use = local == Some(it.name)
             || matches!(it.sign, Some(Sign::Path(path)) if repository.join(path).exists());
-        Some(Offer { kind: it.backend?, found, options: (it.first_options)(dir, repository) })
+        Some(Offer { kind: it.backend?, is_in_use, options: (it.first_options)(dir, repository) })
     };
     let mut offers: Vec<_> = SCHEDULERS.iter().filter_map(offer).collect();
-    offers.sort_by_key(|offer| !offer.found);
+    offers.sort_by_key(|offer| !offer.is_in_use);
     offers
 }
 

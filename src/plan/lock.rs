@@ -25,8 +25,8 @@ pub struct Lock {
 impl Lock {
     /// Waits for its turn, and calls `waiting` first if it has to.
     pub fn take(host: &Host, waiting: impl FnOnce()) -> Result<Self> {
-        let [first, others @ ..] = PLACES.map(|span| host.system_path(span));
-        let elsewhere = || others.iter().find_map(|span| own_folders(span, host.uid()).ok());
+        let [first, others @ ..] = PLACES.map(|place| host.system_path(place));
+        let elsewhere = || others.iter().find_map(|place| own_folders(place, host.uid()).ok());
         let paths = own_folders(&first, host.uid())
             .or_else(|error| elsewhere().ok_or(error))
             .with_context(|| format!("can't make a folder to lock in {}", first.display()))?;
@@ -65,13 +65,11 @@ fn own_folders(shared: &Path, uid: u32) -> io::Result<Vec<PathBuf>> {
     if std::fs::create_dir(shared).is_ok() {
         std::fs::set_permissions(shared, Permissions::from_mode(0o1777))?;
     }
-    let found = list()?;
-    if !found.is_empty() {
-        return Ok(found);
+    let own = list()?;
+    if !own.is_empty() {
+        return Ok(own);
     }
     let (prefix, mode) = (format!("{name}."), Permissions::from_mode(0o700));
     let _ = tempfile::Builder::new().prefix(&prefix).permissions(mode).tempdir_in(shared)?.keep();
-    Some(list()?)
-        .filter(|found| !found.is_empty())
-        .ok_or_else(|| io::Error::other("it keeps no owners or modes"))
+    Some(list()?).filter(|own| !own.is_empty()).ok_or_else(|| io::Error::other("it keeps no owners or modes"))
 }

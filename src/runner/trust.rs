@@ -11,9 +11,9 @@ const STICKY: u32 = 0o1000;
 /// The first part of a path, as written or with its links followed, that someone but root can change.
 pub fn open_to_others(path: &Path) -> Option<PathBuf> {
     let open = |path: &&Path| {
-        path.metadata().is_ok_and(|found| {
-            let writers = found.mode() & if found.gid() == 0 { 0o002 } else { 0o022 };
-            found.uid() != 0 || (writers != 0 && !(found.is_dir() && found.mode() & STICKY != 0))
+        path.metadata().is_ok_and(|about| {
+            let writers = about.mode() & if about.gid() == 0 { 0o002 } else { 0o022 };
+            about.uid() != 0 || (writers != 0 && !(about.is_dir() && about.mode() & STICKY != 0))
         })
     };
     let real = path.canonicalize().unwrap_or_default();
@@ -33,7 +33,7 @@ pub(super) fn check(host: &Host, job_file: &Path) -> Result<(), Fault> {
 
 /// Files that root left in another user's state folder would keep that user's runner out for good.
 pub(super) fn check_state(host: &Host, folder: &Path) -> Result<(), Fault> {
-    if host.uid() == 0 && folder.metadata().is_ok_and(|found| found.uid() != 0) {
+    if host.uid() == 0 && folder.metadata().is_ok_and(|about| about.uid() != 0) {
         return Err(Fault::new(
             format!("root won't run a job whose records, in {}, are another user's", folder.display()),
             "run this as that user: without sudo, or with `sudo -u USER`",
