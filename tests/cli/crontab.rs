@@ -331,3 +331,18 @@ fn a_machine_without_crontab_is_passed_over_unless_it_is_named() {
     sandbox.run("apply --yes").ok().shown(&seen);
     sandbox.run("apply --yes --backend crontab").exits(2).shown(&seen);
 }
+
+#[test]
+fn a_new_file_in_cron_d_leaves_its_folder_with_a_later_second_than_its_own() {
+    use std::os::unix::fs::MetadataExt;
+    let user = Sandbox::new().sh("id -un").ok().stdout;
+    let sandbox = Sandbox::with_spec(&format!(
+        "{{project: p, timezone: UTC, backends: {{crontab: {{user: {}, runner: false}}}}, \
+         jobs: {{j: {{schedule: daily 09:00, command: 'true'}}}}}}",
+        user.trim()
+    ));
+    let folder = sandbox.system.join("etc/cron.d");
+    std::fs::create_dir_all(&folder).unwrap();
+    sandbox.run("apply --yes").ok();
+    assert!(folder.metadata().unwrap().mtime() > folder.join("schedplan-p").metadata().unwrap().mtime());
+}

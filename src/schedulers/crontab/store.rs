@@ -1,7 +1,9 @@
 //! Where a backend's table is kept: with the `crontab` command, in cron.d, or in an exported file.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
@@ -68,7 +70,10 @@ impl Store {
     /// Replaces the table. One with nothing left in it is removed.
     pub fn write(&self, host: &Host, bytes: &[u8]) -> Result<()> {
         match self {
-            Self::System(path) if !bytes.is_empty() => folder::write_public(path, bytes),
+            Self::System(path) if !bytes.is_empty() && path.exists() => folder::write_public(path, bytes),
+            Self::System(path) if !bytes.is_empty() => {
+                folder::write_public(path, bytes).inspect(|()| announce(path.parent().unwrap_or(path)))
+            }
             Self::System(path) | Self::Exported(path) => write_file(path, bytes),
             Self::User => {
                 let mut command = crontab(if bytes.is_empty() { "-r" } else { "-" });
@@ -81,6 +86,14 @@ impl Store {
             }
         }
     }
+}
+
+/// Debian's cron knows a new file by its folder's time, to the second. If it looked in while the file was being
+/// written, it has that second already, so the folder gets the next.
+fn announce(folder: &Path) {
+    let into_second = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+    std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(into_second.into()));
+    let _ = File::open(folder).and_then(|folder| folder.set_modified(SystemTime::now()));
 }
 
 pub(super) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
